@@ -1,0 +1,1 @@
+"""Controllers: sensor values in, an action out."""

@@ -1,0 +1,13 @@
+"""From a genome to the controller that plays it."""
+
+from screenbot.control.network import NetworkController
+from screenbot.spec.calibration import Calibration
+from screenbot.spec.genome import Genome
+from screenbot.spec.network import NetworkSpec
+from screenbot.spec.protocols import Controller
+
+
+def build_controller(genome: Genome, calibration: Calibration) -> Controller:
+    match genome.controller:
+        case NetworkSpec() as network:
+            return NetworkController(network, genome.sensors, genome.actions)

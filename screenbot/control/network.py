@@ -1,0 +1,56 @@
+"""Playing by a neural network."""
+
+import math
+import operator
+from collections.abc import Callable, Sequence
+
+from screenbot.spec.network import Activation, Input, NetworkSpec
+from screenbot.spec.protocols import Action, Controller, Values
+
+_ACTIVATIONS: dict[Activation, Callable[[float], float]] = {
+    "identity": lambda z: z,
+    "tanh": math.tanh,
+    "logistic": lambda z: 0.5 + 0.5 * math.tanh(z / 2),  # This form cannot overflow.
+    "relu": lambda z: max(z, 0.0),
+}
+_BAND = (0.45, 0.55)
+
+
+def scaled(inputs: Sequence[Input], observation: Values) -> list[float]:
+    """An observation as a network sees it, with each range mapped to -1 to 1."""
+    vector = []
+    for each in inputs:
+        low, high = each.range
+        value = 2 * (observation.get(each.value, each.missing) - low) / (high - low) - 1
+        vector.append(min(max(value, -1.0), 1.0) if each.clip else value)
+    return vector
+
+
+def evaluate(network: NetworkSpec, vector: Sequence[float]) -> list[float]:
+    """The outputs. For networks this small, plain Python is quicker than numpy."""
+    levels = list(vector)
+    for node in network.nodes:
+        total = sum(map(operator.mul, node.weights, map(levels.__getitem__, node.sources)), node.bias)
+        levels.append(_ACTIVATIONS[node.activation](total))
+    return [levels[output] for output in network.outputs]
+
+
+class NetworkController(Controller):
+    def __init__(self, network: NetworkSpec, inputs: Sequence[Input], actions: Sequence[str]) -> None:
+        self._network, self._inputs, self._actions = network, inputs, actions
+
+    def reset(self) -> None:
+        """A feed-forward network remembers nothing."""
+
+    def act(self, observation: Values, game_time: float) -> Action:
+        outputs = evaluate(self._network, scaled(self._inputs, observation))
+        match self._network.decoding:
+            case "strongest":
+                strongest = max(outputs, default=0)
+                chosen = [self._actions[outputs.index(strongest)]] if strongest > 0 else []
+            case "each":
+                chosen = [action for action, level in zip(self._actions, outputs, strict=True) if level > 0]
+            case "band":
+                sides = (outputs[0] > _BAND[1], outputs[0] < _BAND[0])
+                chosen = [action for action, on in zip(self._actions, sides, strict=False) if on]
+        return frozenset(chosen)

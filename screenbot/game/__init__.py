@@ -1,0 +1,1 @@
+"""Pixels to phase, score, sensor values and measures."""

@@ -1,0 +1,23 @@
+"""Sensors at work: one class for each kind in `spec.sensors`."""
+
+from collections.abc import Callable
+from typing import Any
+
+from screenbot.game.sensors.base import Context, Sensor
+from screenbot.game.sensors.beam import Beam
+from screenbot.game.sensors.blobs import Blobs
+from screenbot.game.sensors.derived import Count, Offset, Tracker
+from screenbot.game.sensors.digits import Digits
+from screenbot.game.sensors.probe import Probe
+from screenbot.game.sensors.ray import Ray
+
+SENSORS: dict[str, Callable[[Any, Context], Sensor]] = {
+    "probe": Probe,
+    "digits": Digits,
+    "ray": Ray,
+    "beam": Beam,
+    "blobs": Blobs,
+    "track": Tracker,
+    "offset": Offset,
+    "count": Count,
+}

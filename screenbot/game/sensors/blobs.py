@@ -1,0 +1,52 @@
+"""Shapes in an area."""
+
+from collections import Counter, deque
+from collections.abc import Callable, Sequence
+
+from screenbot.game.sensors.base import FOUND_COLOUR, AreaSensor, Context
+from screenbot.spec.protocols import Frame, Mark, Values
+from screenbot.spec.sensors.blobs import BLOB_FIELDS, BlobsSpec
+from screenbot.vision.blobs import Blob, find_blobs
+
+_ORDERS: dict[str, Callable[[Blob], float]] = {
+    "size": lambda blob: -blob.size,
+    "left": lambda blob: blob.left,
+    "right": lambda blob: -blob.right,
+    "top": lambda blob: blob.top,
+    "bottom": lambda blob: -blob.bottom,
+}
+_STEADY_MEMORY = 40
+_STEADY_PIXELS = 6
+
+
+class Blobs(AreaSensor):
+    def __init__(self, spec: BlobsSpec, context: Context) -> None:
+        super().__init__(spec, context)
+        self._spec = spec
+        self._names = [[field + suffix for field in BLOB_FIELDS] for suffix in spec.suffixes]
+        self.reset()
+
+    def reset(self) -> None:
+        self._kept: list[Blob] = []
+        self._recent_lefts: deque[int] = deque(maxlen=_STEADY_MEMORY)
+
+    def read(self, frame: Frame, values: Values) -> dict[str, float]:
+        spec = self._spec
+        blobs = find_blobs(self.mask(frame), self.area, spec.smallest, spec.largest)
+        blobs = self._steady(blobs) if spec.order == "steady" else sorted(blobs, key=_ORDERS[spec.order])
+        self._kept = blobs[: spec.keep]
+        found: dict[str, float] = {"number": len(blobs)}
+        for names, blob in zip(self._names, self._kept, strict=False):
+            found.update(zip(names, blob, strict=False))
+        return found
+
+    def _steady(self, blobs: list[Blob]) -> list[Blob]:
+        if not blobs:
+            return []
+        self._recent_lefts.extend(sorted(blob.left for blob in blobs))
+        usual = Counter(self._recent_lefts).most_common(1)[0][0]
+        near = (blob for blob in blobs if abs(blob.left - usual) <= _STEADY_PIXELS)
+        return sorted(near, key=lambda blob: abs(blob.left - usual))
+
+    def marks(self) -> Sequence[Mark]:
+        return [Mark("box", [(b.left, b.top), (b.right, b.bottom)], FOUND_COLOUR) for b in self._kept]

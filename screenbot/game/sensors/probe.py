@@ -1,0 +1,33 @@
+"""Whether an area looks a certain way."""
+
+import numpy as np
+
+from screenbot.game.sensors.base import AreaSensor, Context
+from screenbot.spec.protocols import Frame, Values
+from screenbot.spec.sensors.probe import ProbeSpec
+from screenbot.vision.images import grey
+from screenbot.vision.templates import best_match
+
+
+class Probe(AreaSensor):
+    def __init__(self, spec: ProbeSpec, context: Context) -> None:
+        super().__init__(spec, context)
+        self._spec = spec
+        self._template = None
+        if spec.image:
+            self._template = context.grey_image(spec.image)[:: spec.step[1], :: spec.step[0]].copy()
+            self.areas = (self.area,)
+            if self._template.shape[0] > self.area.rows or self._template.shape[1] > self.area.columns:
+                raise ValueError(f"{spec.image} is larger than the area")
+            if self._template.min() == self._template.max():
+                raise ValueError(f"{spec.image} is one flat shade, which matches anything; use a colour mask")
+
+    def read(self, frame: Frame, values: Values) -> dict[str, float]:
+        if self._template is None:
+            level = int(np.count_nonzero(self.mask(frame))) / (self.area.rows * self.area.columns)
+        else:
+            pixels = grey(frame.pixels[self.area])
+            flat = pixels.min() == pixels.max()
+            level = 0 if flat else best_match(pixels, self._template, self._spec.invertible).likeness
+        low, high = self._spec.between
+        return {"level": level, "on": float(low <= level <= high)}

@@ -1,0 +1,149 @@
+"""Things that come toward the player, followed from first sight until they have passed."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from screenbot.game.sensors.base import FOUND_COLOUR, AreaSensor, Context
+from screenbot.spec.protocols import Frame, Mark, Values
+from screenbot.spec.sensors.rays import RaySpec
+from screenbot.vision.rays import Hit, scan
+
+# A new thing is taken to be as fast as the last, with the weight of this many seconds of watching.
+_PRIOR_SECONDS = 0.15
+_UNSEEN_SECONDS = 0.25
+_MATCH_PIXELS = 30
+_LOOKS_TO_TRUST = 3
+
+
+@dataclass
+class _Thing:
+    """Lengths run along the rays from the area's near edge; heights run up from its floor."""
+
+    near: float
+    width: float
+    height: float
+    clearance: float
+    seen: float
+    speed: float | None
+    prior: float | None
+    first_sight: tuple[float, float]
+    looks: int = 1
+
+    @property
+    def far(self) -> float:
+        return self.near + self.width
+
+    def time_at(self, time: float) -> None:
+        """Refine the speed from the whole way that it has come, so that one late frame matters little."""
+        seconds, way = time - self.first_sight[0], self.first_sight[1] - self.near
+        if self.prior is not None:
+            seconds, way = seconds + _PRIOR_SECONDS, way + self.prior * _PRIOR_SECONDS
+        if seconds > 0:
+            self.speed = way / seconds
+
+
+class Ray(AreaSensor):
+    def __init__(self, spec: RaySpec, context: Context) -> None:
+        super().__init__(spec, context)
+        self._spec = spec
+        area = self.area
+        self._upright = spec.direction in ("up", "down")
+        self._sign = 1 if spec.direction in ("right", "down") else -1
+        along, across = (area.left, area.width, area.step_x), (area.top, area.height, area.step_y)
+        if self._upright:
+            along, across = across, along
+        self._near_edge = along[0] if self._sign > 0 else along[0] + along[1]
+        self._floor = across[0] + across[1]
+        self._cell_length, self._cell_height = along[2], across[2]
+        self.reset()
+
+    def reset(self) -> None:
+        self._things: list[_Thing] = []
+        self._speed: float | None = None
+        self._origin = 0.0
+        self._time: float | None = None
+
+    def read(self, frame: Frame, values: Values) -> dict[str, float]:
+        if (origin := values.get(self._spec.origin or "")) is not None:
+            self._origin = (origin - self._near_edge) * self._sign
+        mask = self.mask(frame)
+        mask = (mask.T if self._upright else mask)[:, :: self._sign]
+        blind = min(
+            max(0, math.ceil((self._origin + self._spec.blind) / self._cell_length)), mask.shape[1] - 1
+        )
+
+        self._move_on(frame.time)
+        for hit in scan(mask[:, blind:], self._spec.join // self._cell_length):
+            self._take_in(hit, blind, len(mask), frame.time)
+        start = blind * self._cell_length
+        self._things = sorted(
+            (thing for thing in self._things if self._still_matters(thing, start, frame.time)),
+            key=lambda thing: thing.near,
+        )
+        return self._describe()
+
+    def _move_on(self, time: float) -> None:
+        for thing in self._things:
+            thing.near -= (thing.speed or 0) * (time - (time if self._time is None else self._time))
+        self._time = time
+
+    def _take_in(self, hit: Hit, blind: int, rows: int, time: float) -> None:
+        near, far = (blind + hit.near) * self._cell_length, (blind + hit.far) * self._cell_length
+        height, clearance = (rows - hit.top) * self._cell_height, (rows - hit.bottom) * self._cell_height
+        thing = next(
+            (t for t in self._things if near < t.far + _MATCH_PIXELS and far > t.near - _MATCH_PIXELS), None
+        )
+        if thing is None:
+            speed = self._speed
+            self._things.append(_Thing(near, far - near, height, clearance, time, speed, speed, (time, near)))
+            return
+        thing.seen, thing.looks = time, thing.looks + 1
+        if min(near, thing.near) <= blind * self._cell_length + self._spec.join:
+            return  # Partly out of sight, so its course says more than its pixels.
+        # Wings flap and things enter bit by bit: the size is the most that was ever seen.
+        thing.near, thing.width = near, max(thing.width, far - near)
+        thing.height, thing.clearance = max(thing.height, height), min(thing.clearance, clearance)
+        thing.time_at(time)
+        if thing.looks > _LOOKS_TO_TRUST:
+            self._speed = thing.speed
+
+    def _still_matters(self, thing: _Thing, start: float, time: float) -> bool:
+        if thing.far < self._origin:
+            return False
+        if thing.seen == time:
+            return True
+        beside_player = thing.near <= start + self._spec.join and (thing.speed or 0) > 0
+        return thing.looks >= _LOOKS_TO_TRUST and (beside_player or time - thing.seen <= _UNSEEN_SECONDS)
+
+    def _describe(self) -> dict[str, float]:
+        if not self._things:
+            return {} if self._speed is None else {"speed": self._speed}
+        thing = self._things[0]
+        distance = thing.near - self._origin - self._spec.body
+        found = {
+            "distance": distance,
+            "width": thing.width,
+            "height": thing.height,
+            "clearance": thing.clearance,
+        }
+        if len(self._things) > 1:
+            found["gap"] = self._things[1].near - thing.far
+        if thing.speed is not None:
+            found["speed"] = thing.speed
+            if thing.speed > 0:
+                found |= {
+                    "contact": distance / thing.speed,
+                    "passed": (thing.far - self._origin) / thing.speed,
+                }
+        return found
+
+    def marks(self) -> Sequence[Mark]:
+        def corner(length: float, height: float) -> tuple[float, float]:
+            along, across = self._near_edge + self._sign * length, self._floor - height
+            return (across, along) if self._upright else (along, across)
+
+        return [
+            Mark("box", [corner(thing.near, thing.height), corner(thing.far, thing.clearance)], FOUND_COLOUR)
+            for thing in self._things
+        ]

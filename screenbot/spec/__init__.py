@@ -1,0 +1,1 @@
+"""The schemas of calibrations, genomes and runs, and the types that all layers share."""

@@ -1,0 +1,188 @@
+"""The schema of `game.toml`."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, JsonValue, model_validator
+
+from screenbot.spec.base import Bounds, Model, Name, Point, Range, Seconds, Size, ValueName
+from screenbot.spec.finders import FinderSpec, LandmarkFinder
+from screenbot.spec.masks import InkMask, MaskSpec
+from screenbot.spec.network import Input
+from screenbot.spec.sensors import SensorSpec
+from screenbot.spec.sensors.base import ReaderBase
+from screenbot.spec.source import Source
+from screenbot.spec.steps import Button, Click, Phase, Press, Seat, StepLists
+from screenbot.spec.training import Training
+
+BUILT_IN_MEASURES = ("score", "seconds", "won")
+
+
+class PhaseRule(Model):
+    phase: Phase
+    probes: tuple[Name, ...] = ()
+    """All of these must be on."""
+
+
+class Measure(Model):
+    """One number that sums up a value over an episode."""
+
+    value: ValueName
+    take: Literal["last", "first", "max", "min", "mean"] = "last"
+    range: Range | None = None
+    """The values that count as 0 and 1. Without it, the measure is the value itself."""
+    missing: float = 0
+    """The measure of an episode in which the value was never read."""
+    about: str = ""
+
+
+class Timing(Model):
+    decide_seconds: Annotated[float, Field(ge=0.005, le=10)] = 1 / 30
+    """From one look and decision to the next."""
+    phase_seconds: Seconds = 0
+    """How often to read the phase; 0 is at every look."""
+    score_seconds: Seconds = 0.25
+    """How often to read the score."""
+    frozen_seconds: Annotated[float, Field(gt=0)] | None = None
+    """A game in play whose pixels stand still for this long is paused or hung."""
+    reload_minutes: Annotated[float, Field(gt=0)] | None = None
+    """How often to reload a live page, between episodes."""
+    reloadable: bool = True
+    """False for a game that is not a web page."""
+    delay_ms: Annotated[Bounds, Field(examples=[[10, 40]])] = (10, 40)
+    """The stepped stage delays keys by a time in this range, as a live desktop does."""
+
+
+class Calibration(Model):
+    """All that is particular to one game."""
+
+    version: Literal[1] = 1
+    extends: Name | None = None
+    """A bundled calibration to start from. Tables are merged; anything else replaces."""
+    title: str
+    size: Size
+    """The game's width and height in its own pixels."""
+    source: Source = Source()
+    find: Annotated[tuple[FinderSpec, ...], Field(min_length=1, max_length=20)]
+    """Ways to find the game, tried in order."""
+    masks: dict[Name, MaskSpec] = {}
+    """Named masks. `ink` exists even where it is not listed."""
+    sensors: Annotated[dict[Name, SensorSpec], Field(max_length=200)] = {}
+    """Named sensors. One may use the values of those above it."""
+    phases: Annotated[tuple[PhaseRule, ...], Field(min_length=1)]
+    """The first rule that matches gives the phase."""
+    score: ValueName | None = None
+    """The value that is the score. Without it, the score is the seconds survived."""
+    player: ValueName | None = None
+    """A value that the keys move. With it, training can tell that the keys have no effect."""
+    focus: Point | None = None
+    """Where a click gives the game the focus and does no harm. By default, its middle."""
+    buttons: dict[Name, Button]
+    """Each is a key, or a point to click. No other key is ever pressed for the game."""
+    actions: Annotated[tuple[Name, ...], Field(min_length=1)]
+    """The buttons that a player uses."""
+    seats: dict[Name, Seat] = {}
+    steps: StepLists = StepLists()
+    observations: dict[Name, tuple[Input, ...]] = {}
+    """Named lists of the values that a controller sees."""
+    measures: dict[Name, Measure] = {}
+    timing: Timing = Timing()
+    genome: Name = "champion"
+    """The genome that `play` uses when none is named."""
+    training: Training = Training()
+    presets: dict[Name, dict[str, JsonValue]] = {}
+    """Named changes to `training`. The one called `live` applies by itself on the live stages."""
+
+    def mask(self, name: str) -> MaskSpec:
+        return self.masks.get(name, InkMask())
+
+    @property
+    def value_names(self) -> list[str]:
+        return [f"{name}.{field}" for name, sensor in self.sensors.items() for field in sensor.fields]
+
+    @property
+    def keys(self) -> list[str]:
+        """Every key that may be pressed for the game."""
+        seated = (key for seat in self.seats.values() for key in seat.buttons.values())
+        return list(
+            dict.fromkeys(each for each in (*self.buttons.values(), *seated) if isinstance(each, str))
+        )
+
+    @property
+    def clicks(self) -> bool:
+        """Whether a button or a step is a click."""
+        in_steps = any(isinstance(step, Click) for _, steps in self.steps for step in steps)
+        return in_steps or not all(isinstance(button, str) for button in self.buttons.values())
+
+    @property
+    def measure_names(self) -> list[str]:
+        return list(dict.fromkeys([*BUILT_IN_MEASURES, *self.measures]))
+
+    def images(self) -> Iterator[tuple[str, str]]:
+        """Each image that it names, after the place that names it."""
+        for index, finder in enumerate(self.find):
+            if isinstance(finder, LandmarkFinder):
+                yield f"find.{index}", finder.image
+        for name, sensor in self.sensors.items():
+            yield from ((f"sensors.{name}", image) for image in sensor.images)
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        for place, name, known in self._references():
+            if name not in known:
+                raise ValueError(
+                    f"{place}: there is no {name!r}; choose from {', '.join(known) or 'nothing'}"
+                )
+        for place, (left, top, width, height) in self._boxes():
+            if left + width > self.size[0] or top + height > self.size[1]:
+                raise ValueError(f"{place}: reaches outside the game, which is {self.size[0]}x{self.size[1]}")
+        return self
+
+    def _references(self) -> Iterator[tuple[str, str, list[str]]]:
+        values: list[str] = []
+        for name, sensor in self.sensors.items():
+            yield from ((f"sensors.{name}", need, values) for need in sensor.needs)
+            if isinstance(sensor, ReaderBase):
+                yield f"sensors.{name}.mask", sensor.mask, ["ink", *self.masks]
+            values += [f"{name}.{field}" for field in sensor.fields]
+        probes = [name for name, sensor in self.sensors.items() if "on" in sensor.fields]
+        for index, rule in enumerate(self.phases):
+            yield from ((f"phases.{index}.probes", probe, probes) for probe in rule.probes)
+        for place, value in (("score", self.score), ("player", self.player)):
+            if value:
+                yield place, value, values
+        for name, inputs in self.observations.items():
+            yield from ((f"observations.{name}", each.value, values) for each in inputs)
+        yield from ((f"measures.{name}", measure.value, values) for name, measure in self.measures.items())
+        buttons = list(self.buttons)
+        yield from (("actions", action, buttons) for action in self.actions)
+        for name, seat in self.seats.items():
+            yield from ((f"seats.{name}.buttons", button, buttons) for button in seat.buttons)
+        for name, steps in self.steps:
+            yield from ((f"steps.{name}", step.press, buttons) for step in steps if isinstance(step, Press))
+
+    def _boxes(self) -> Iterator[tuple[str, tuple[int, int, int, int]]]:
+        for name, sensor in self.sensors.items():
+            if isinstance(sensor, ReaderBase):
+                yield f"sensors.{name}.area", sensor.area
+        for name, mask in self.masks.items():
+            if isinstance(mask, InkMask) and mask.line:
+                yield f"masks.{name}.line", mask.line
+        # A click outside the game would land in some other window.
+        if self.focus:
+            yield "focus", (*self.focus, 1, 1)
+        for name, button in self.buttons.items():
+            if not isinstance(button, str):
+                yield f"buttons.{name}", (*button, 1, 1)
+        for name, steps in self.steps:
+            yield from ((f"steps.{name}", (*step.click, 1, 1)) for step in steps if isinstance(step, Click))
+
+
+@dataclass(frozen=True)
+class Game:
+    """A calibration with its files. It holds no path, so it can travel to a worker."""
+
+    name: str
+    calibration: Calibration
+    files: Mapping[str, bytes]

@@ -1,0 +1,25 @@
+"""Errors meant for the user. Each message names the cause and the cure."""
+
+
+class ScreenbotError(Exception):
+    """The base of every error that screenbot explains."""
+
+    exit_status = 1
+
+
+class NotFoundError(ScreenbotError):
+    """The game, the display or a program is not there."""
+
+
+class StageLostError(NotFoundError):
+    """The browser or the display died or froze. A new stage may work."""
+
+
+class SpoiledError(ScreenbotError):
+    """Something outside the game disturbed an episode, so its result says nothing of the player."""
+
+
+class BadInputError(ScreenbotError):
+    """An argument or a file is wrong."""
+
+    exit_status = 2

@@ -1,0 +1,53 @@
+"""The genome file: a controller, what it needs, how it came about and what it scored."""
+
+from typing import Literal, Self
+
+from pydantic import JsonValue, model_validator
+
+from screenbot.spec.base import Model, Name
+from screenbot.spec.network import Input, NetworkSpec
+
+ControllerSpec = NetworkSpec
+
+
+class Origin(Model):
+    """How a genome was made."""
+
+    learner: str
+    stage: str | None = None
+    seed: int | None = None
+    generation: int | None = None
+    game_seconds: float | None = None
+    settings: dict[str, JsonValue] = {}
+    parent: "Origin | None" = None
+    """How the genome that it went on from was made. Only one step back is kept."""
+
+
+class Scores(Model):
+    """What a genome scored in some games."""
+
+    stage: str
+    scores: tuple[float, ...]
+    fitness: float | None = None
+    """The mean over those games."""
+    limit: float | None = None
+    """The seconds after which each game was cut off."""
+
+
+class Genome(Model):
+    format: Literal["screenbot-genome"] = "screenbot-genome"
+    version: Literal[1] = 1
+    game: Name
+    observation: Name | None = None
+    """The calibration's name for `sensors`. A controller that plays blind has none."""
+    sensors: tuple[Input, ...] = ()
+    actions: tuple[Name, ...]
+    controller: ControllerSpec
+    trained: Origin | None = None
+    scored: tuple[Scores, ...] = ()
+
+    @model_validator(mode="after")
+    def _controller_fits(self) -> Self:
+        if misfit := self.controller.misfit(self.sensors, self.actions):
+            raise ValueError(misfit)
+        return self

@@ -1,0 +1,61 @@
+"""Places: parts of a game in its own pixels, and the game on a screen."""
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+Anchor = Literal["left", "centre", "right"]
+_SHIFT_SHARE: dict[Anchor, float] = {"left": 0, "centre": 0.5, "right": 1}
+
+
+class Area(NamedTuple):
+    """Pixels to fetch: every `step_x`th column and `step_y`th row of a box, as grey or RGB."""
+
+    left: int
+    top: int
+    width: int
+    height: int
+    step_x: int = 1
+    step_y: int = 1
+    colour: bool = False
+    anchor: Anchor = "left"
+
+    @property
+    def columns(self) -> int:
+        return -(-self.width // self.step_x)
+
+    @property
+    def rows(self) -> int:
+        return -(-self.height // self.step_y)
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return (self.rows, self.columns, 3) if self.colour else (self.rows, self.columns)
+
+    def left_when(self, shortfall: float) -> float:
+        """The left edge in a game that is `shortfall` pixels narrower than its calibration says."""
+        return self.left - shortfall * _SHIFT_SHARE[self.anchor]
+
+
+@dataclass(frozen=True)
+class View:
+    """Where a game lies in a picture or on a desktop."""
+
+    left: float
+    top: float
+    scale: float
+    """Screen pixels to one game pixel."""
+    size: tuple[int, int]
+    """The calibration's size, in game pixels."""
+    shortfall: float = 0
+    """How many game pixels a narrow window takes off the width."""
+    provisional: bool = False
+    """Only a start screen was found, and the game will move once it starts."""
+
+    @property
+    def region(self) -> tuple[int, int, int, int]:
+        """Left, top, width and height in screen pixels."""
+        width, height = self.size[0] - self.shortfall, self.size[1]
+        return round(self.left), round(self.top), round(width * self.scale), round(height * self.scale)
+
+    def to_screen(self, x: float, y: float) -> tuple[float, float]:
+        return self.left + x * self.scale, self.top + y * self.scale

@@ -1,0 +1,23 @@
+"""What an episode leaves behind."""
+
+from typing import Literal
+
+from screenbot.spec.base import Model
+
+End = Literal["over", "won", "limit", "lost"]
+
+
+class EpisodeRecord(Model):
+    """What happened in one episode. Fitness is worked out from this alone."""
+
+    seed: int
+    score: float
+    """The number that the game showed at the end."""
+    end: End
+    """`over` or `won` as the game said, `limit` when time ran out, `lost` when the game vanished."""
+    game_seconds: float
+    wall_seconds: float
+    measures: dict[str, float]
+    """`score`, `seconds`, `won` (1 or 0) and the calibration's own measures."""
+    symptoms: tuple[str, ...] = ()
+    """Signs that something other than the player was at fault, as keys for `learn.advice`."""

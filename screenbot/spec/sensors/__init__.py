@@ -1,0 +1,16 @@
+"""Every kind of sensor that a calibration can use."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from screenbot.spec.sensors.blobs import BlobsSpec
+from screenbot.spec.sensors.derived import CountSpec, OffsetSpec, TrackSpec
+from screenbot.spec.sensors.digits import DigitsSpec
+from screenbot.spec.sensors.probe import ProbeSpec
+from screenbot.spec.sensors.rays import BeamSpec, RaySpec
+
+SensorSpec = Annotated[
+    ProbeSpec | DigitsSpec | RaySpec | BeamSpec | BlobsSpec | TrackSpec | OffsetSpec | CountSpec,
+    Field(discriminator="kind"),
+]

@@ -1,0 +1,34 @@
+"""What all sensors have in common."""
+
+from screenbot.spec.base import Box, Model, Name, Size
+from screenbot.spec.geometry import Anchor
+
+
+class SensorBase(Model):
+    @property
+    def fields(self) -> tuple[str, ...]:
+        """The values that it gives. Each is known elsewhere as `sensor.field`."""
+        raise NotImplementedError
+
+    @property
+    def needs(self) -> tuple[str, ...]:
+        """The values of other sensors that it works from."""
+        return ()
+
+    @property
+    def images(self) -> tuple[str, ...]:
+        """The files that it works from."""
+        return ()
+
+
+class ReaderBase(SensorBase):
+    """A sensor that looks at pixels."""
+
+    area: Box
+    """Left, top, width and height, in the game's own pixels."""
+    anchor: Anchor = "left"
+    """The edge that the area keeps to when a narrow window cuts the game's width."""
+    step: Size = (1, 1)
+    """Look at only every so many columns and rows, which is faster."""
+    mask: Name = "ink"
+    """The mask that picks the pixels."""

@@ -1,0 +1,27 @@
+"""The sensor that reads numbers."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from screenbot.spec.base import ImageName, Length
+from screenbot.spec.sensors.base import ReaderBase
+
+
+class DigitsSpec(ReaderBase):
+    """The first number in a line of text, as `value`."""
+
+    kind: Literal["digits"]
+    glyphs: ImageName | None = None
+    """The font: `characters` in a row, white on black, with gaps between. Without it Tesseract reads."""
+    characters: Annotated[str, Field(min_length=1, max_length=200)] = "0123456789"
+    pitch: Length | None = None
+    """From one character to the next in a fixed-width font. It parts characters that touch."""
+
+    @property
+    def fields(self) -> tuple[str, ...]:
+        return ("value",)
+
+    @property
+    def images(self) -> tuple[str, ...]:
+        return (self.glyphs,) if self.glyphs else ()

@@ -1,0 +1,49 @@
+"""Sensors that look ahead for what is coming."""
+
+from typing import Literal
+
+from screenbot.spec.base import Coordinate, Length, ValueName
+from screenbot.spec.sensors.base import ReaderBase
+
+
+class RaySpec(ReaderBase):
+    """Follows solid things that come along a bundle of rays, and describes the nearest until it has passed
+    the player: its `distance`, `width`, `height` and `clearance` above the area's floor, its `speed`, the
+    seconds to `contact` and until it has `passed`, and the `gap` to the one behind it."""
+
+    kind: Literal["ray"]
+    direction: Literal["right", "left", "up", "down"] = "right"
+    """Where the rays point. The floor of upright rays is the area's right edge."""
+    origin: ValueName | None = None
+    """The player's rear edge along the rays. Without it, the area's near edge."""
+    body: Coordinate = 0
+    """The player's length. Distances count from its front."""
+    blind: Coordinate = 0
+    """How far from the origin the rays begin, so that they never see the player."""
+    join: Length = 12
+    """Things closer together than this are one."""
+
+    @property
+    def fields(self) -> tuple[str, ...]:
+        return ("distance", "width", "height", "clearance", "speed", "contact", "passed", "gap")
+
+    @property
+    def needs(self) -> tuple[str, ...]:
+        return (self.origin,) if self.origin else ()
+
+
+class BeamSpec(ReaderBase):
+    """One row of pixels, read rightwards: the `distance` to the first hit, the largest `size` seen for it,
+    and the highest `speed` so far. It is crude beside `ray`, and is how the classic bots see."""
+
+    kind: Literal["beam"]
+    reach: Length
+    """Hits farther than this are not seen."""
+    span: Length
+    """How far behind a hit to look for its end."""
+    slowest: float = 0
+    """The speed to report until a higher one is seen, in pixels a second."""
+
+    @property
+    def fields(self) -> tuple[str, ...]:
+        return ("distance", "size", "speed")

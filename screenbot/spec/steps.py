@@ -1,0 +1,52 @@
+"""Buttons, and the steps that start a game."""
+
+from typing import Annotated, Literal
+
+from pydantic import BeforeValidator, Field
+
+from screenbot.spec.base import Model, Name, Point
+from screenbot.spec.keys import KeyName
+
+Phase = Literal["ready", "playing", "over", "won"]
+
+
+class Press(Model):
+    press: Name
+    """A button to tap."""
+
+
+class Click(Model):
+    click: Point
+    """A point to click."""
+
+
+class Wait(Model):
+    wait: Annotated[float, Field(gt=0, le=60)]
+    """Seconds to let pass."""
+
+
+class Until(Model):
+    until: Annotated[tuple[Phase, ...], BeforeValidator(lambda p: [p] if isinstance(p, str) else p)]
+    """A phase to wait for, or any of several."""
+
+
+Steps = Annotated[tuple[Press | Click | Wait | Until, ...], Field(max_length=50)]
+Button = KeyName | Point
+
+
+class StepLists(Model):
+    start: Steps = ()
+    """From `ready` to `playing`."""
+    restart: Steps = ()
+    """From `over` or `won` to `playing` or `ready`. Without them the page is reloaded."""
+    abandon: Steps = ()
+    """From the middle of a game to a new one. Without them the page is reloaded."""
+
+
+class Seat(Model):
+    """Another place from which to play, made to look and feel like the first."""
+
+    flip: Literal["none", "horizontal", "vertical", "both"] = "none"
+    """How to turn the picture."""
+    buttons: dict[Name, KeyName]
+    """The key of each button from this seat."""

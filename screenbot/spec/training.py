@@ -1,0 +1,85 @@
+"""Training settings, as a calibration, its presets and `--config` give them."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from screenbot.spec.base import Model, Name, Share
+from screenbot.spec.network import Decoding
+
+Positive = Annotated[float, Field(gt=0, le=1e6)]
+Episodes = Annotated[int, Field(ge=1, le=1000)]
+
+
+class Round(Model):
+    """One round of a race."""
+
+    share: Annotated[float, Field(gt=0, le=1)] = 1
+    """The share of the population that takes part: the best so far."""
+    episodes: Episodes = 1
+
+
+class NetworkShape(Model):
+    hidden: Annotated[tuple[Annotated[int, Field(ge=1, le=256)], ...], Field(max_length=8)] = ()
+    """The sizes of the hidden layers. NEAT grows its own."""
+    activation: Literal["tanh", "logistic", "relu"] = "tanh"
+    decoding: Decoding = "strongest"
+    """How outputs become buttons: `strongest`, `each` or `band`."""
+
+
+class CmaSettings(Model):
+    sigma: Positive = 1
+    """The spread of the first generation's weights."""
+    refine: Positive = 0.2
+    """The share of that spread with which to go on from `--genome`."""
+
+
+class GaSettings(Model):
+    elite: Share = 0.25
+    """The share that stays unchanged, and are the parents."""
+    crossover: Share = 0.5
+    """The share made by crossover and mutation. The rest are made by mutation alone."""
+    mutation_rate: Share = 0.2
+    mutation_size: Positive = 0.5
+
+
+class NeatSettings(Model):
+    """Named as in neat-python."""
+
+    compatibility_threshold: Positive = 3
+    conn_add_prob: Share = 0.3
+    conn_delete_prob: Share = 0.1
+    node_add_prob: Share = 0.1
+    node_delete_prob: Share = 0.05
+    weight_mutate_rate: Share = 0.6
+    weight_mutate_power: Positive = 0.4
+    bias_mutate_rate: Share = 0.6
+    bias_mutate_power: Positive = 0.4
+    survival_threshold: Annotated[float, Field(gt=0, le=1)] = 0.2
+    elitism: Annotated[int, Field(ge=0, le=100)] = 2
+    max_stagnation: Annotated[int, Field(ge=1, le=1000)] = 15
+
+
+class Training(Model):
+    learner: Name = "cma"
+    observation: Name | None = None
+    """The observation that networks see. By default, the calibration's first."""
+    population: Annotated[int, Field(ge=4, le=100_000)] = 24
+    rounds: Annotated[tuple[Round, ...], Field(min_length=1, max_length=10)] = (
+        Round(),
+        Round(share=0.25, episodes=2),
+    )
+    trials: Episodes = 3
+    """The fresh games on which a generation's winner meets the champion."""
+    seconds: Positive = 60
+    """The time limit of an episode, at first."""
+    longest_seconds: Positive | None = None
+    """The limit doubles, up to this, whenever the champion outlasts it in every trial."""
+    stall_seconds: Positive | None = None
+    """End an episode whose score has not risen for this long."""
+    fitness: dict[Name, float] = {"score": 1}
+    """The weight of each measure. `score`, `seconds` and `won` always exist."""
+    network: NetworkShape = NetworkShape()
+    cma: CmaSettings = CmaSettings()
+    ga: GaSettings = GaSettings()
+    neat: NeatSettings = NeatSettings()

@@ -1,0 +1,1 @@
+"""Files: calibrations, genomes, runs and recordings."""

@@ -1,0 +1,142 @@
+"""Reading users' files with clear errors, and writing so that a crash loses nothing."""
+
+import json
+import os
+import tomllib
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from screenbot.spec.errors import BadInputError, ScreenbotError
+from screenbot.spec.protocols import Pixels
+
+MEGABYTE = 1_000_000
+MAX_NESTING = 32
+M = TypeVar("M", bound=BaseModel)
+
+
+def read_bytes(path: Path, limit: int) -> bytes:
+    try:
+        if path.exists() and not path.is_file():
+            raise BadInputError(f"{path}: not a file.")
+        if path.stat().st_size > limit:
+            raise BadInputError(f"{path}: larger than the limit of {limit // MEGABYTE} MB.")
+        return path.read_bytes()
+    except OSError as error:
+        raise BadInputError(f"{path}: {error.strerror}.") from None
+
+
+def read_text(path: Path, limit: int) -> str:
+    try:
+        return read_bytes(path, limit).decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise BadInputError(f"{path}: not UTF-8 text. Save it with the encoding UTF-8.") from None
+
+
+def read_image(path: Path) -> Pixels:
+    from screenbot.vision.images import decode  # Late, as OpenCV is slow to import.
+
+    try:
+        return decode(read_bytes(path, 200 * MEGABYTE))
+    except ValueError as error:
+        raise BadInputError(f"{path}: {error}.") from None
+
+
+def read_json(path: Path, limit: int = 20 * MEGABYTE) -> Any:
+    return _parsed(path, limit, json.loads, "JSON")
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    table: dict[str, Any] = _parsed(path, MEGABYTE, tomllib.loads, "TOML")
+    return table
+
+
+def _parsed(path: Path, limit: int, parse: Callable[[str], Any], language: str) -> Any:
+    text = read_text(path, limit)
+    if not text.strip():
+        raise BadInputError(f"{path}: the file is empty.")
+    too_deep = BadInputError(f"{path}: nested more than {MAX_NESTING} levels deep.")
+    try:
+        data = parse(text)
+    except RecursionError:
+        raise too_deep from None
+    except ValueError as error:
+        raise BadInputError(f"{path}: not valid {language}, or cut short: {error}.") from None
+    level = [data]
+    for _ in range(MAX_NESTING):
+        level = [
+            child
+            for parent in level
+            if isinstance(parent, dict | list)
+            for child in (parent.values() if isinstance(parent, dict) else parent)
+            if isinstance(child, dict | list)
+        ]
+    if level:
+        raise too_deep
+    return data
+
+
+def validated(model: type[M], data: Any, origin: object) -> M:
+    """`data` as a model, or an error that names `origin` and the field at fault."""
+    if isinstance(data, dict):
+        _check_format(model, data, origin)
+    try:
+        return model.model_validate(data)
+    except ValidationError as error:
+        # A mistyped field also makes one missing, and the slip is the more useful to hear of.
+        problem = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
+        place = ".".join(str(part) for part in problem["loc"] if "[" not in str(part))
+        message = "unknown field" if problem["type"] == "extra_forbidden" else problem["msg"]
+        parts = (str(origin), place, message.removeprefix("Value error, "))
+        raise BadInputError(": ".join(filter(None, parts)) + ".") from None
+
+
+def _check_format(model: type[BaseModel], data: Mapping[str, Any], origin: object) -> None:
+    fields = model.model_fields
+    if "format" in fields and data.get("format") != fields["format"].default:
+        raise BadInputError(f"{origin}: not a {fields['format'].default.replace('-', ' ')} file.")
+    version = data.get("version")
+    if "version" in fields and isinstance(version, int) and version > fields["version"].default:
+        raise BadInputError(
+            f"{origin}: format version {version} is newer than this screenbot reads. Upgrade screenbot."
+        )
+
+
+def read_model(model: type[M], path: Path, limit: int = 20 * MEGABYTE) -> M:
+    return validated(model, read_json(path, limit), path)
+
+
+def merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    """Tables are merged, unless their `kind` differs; anything else replaces."""
+    result = dict(base)
+    for key, new in changes.items():
+        old = result.get(key)
+        alike = isinstance(old, dict) and isinstance(new, dict) and new.get("kind") in (None, old.get("kind"))
+        result[key] = merged(result[key], new) if alike else new
+    return result
+
+
+def write_atomically(path: Path, data: bytes) -> None:
+    """Afterwards the file is either all new or as it was."""
+    draft = path.with_name(f".{path.name}.part")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with draft.open("wb") as file:
+                file.write(data)
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise ScreenbotError(
+            f"Cannot write {path}: {error.strerror}. Free some space or choose another folder; "
+            "what was written before is intact."
+        ) from None
+
+
+def write_model(path: Path, model: BaseModel, indent: int | None = None) -> None:
+    write_atomically(path, model.model_dump_json(indent=indent).encode() + b"\n")

@@ -1,0 +1,80 @@
+"""Calibration folders."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+from screenbot.spec.calibration import Calibration, Game
+from screenbot.spec.errors import BadInputError
+from screenbot.store import bundled
+from screenbot.store.files import MEGABYTE, merged, read_bytes, read_toml, validated
+
+CALIBRATION_FILE = "game.toml"
+USER_CALIBRATIONS = Path("calibration")
+_MAX_FILE_BYTES = 10 * MEGABYTE
+
+
+def game_folders() -> dict[str, Path]:
+    """Every game by name. One in `./calibration` hides a bundled one."""
+    return dict(sorted((_folders_in(bundled.CALIBRATIONS) | _folders_in(USER_CALIBRATIONS)).items()))
+
+
+def _folders_in(root: Path) -> dict[str, Path]:
+    return {path.parent.name: path.parent for path in root.glob(f"*/{CALIBRATION_FILE}")}
+
+
+def find_game(reference: str | Path) -> Path:
+    """The folder of a game, from its name or its path."""
+    path, known = Path(reference), game_folders()
+    if (path / CALIBRATION_FILE).is_file():
+        return path
+    if path.name == CALIBRATION_FILE and path.is_file():
+        return path.parent
+    if str(reference) in known:
+        return known[str(reference)]
+    raise BadInputError(
+        f"There is no game {str(reference)!r}. Name one of {', '.join(known)}, "
+        f"or a folder that holds a {CALIBRATION_FILE}."
+    )
+
+
+def load_game(reference: str | Path) -> Game:
+    folder = find_game(reference)
+    table, folders = _with_base(folder)
+    calibration = validated(Calibration, table, folder / CALIBRATION_FILE)
+    wanted = list(calibration.images())
+    if calibration.source.page:
+        wanted.append(("source.page", calibration.source.page.partition("?")[0]))
+    files = {name: _read_file(folders, place, name) for place, name in wanted}
+    name = re.sub(r"[^A-Za-z0-9_-]+", "-", folder.resolve().name).strip("-_")[:64] or "game"
+    return Game(name, calibration, files)
+
+
+def _with_base(folder: Path) -> tuple[dict[str, Any], list[Path]]:
+    """A calibration's table merged over the one that it extends, and the folders that hold their files."""
+    table = read_toml(folder / CALIBRATION_FILE)
+    if "extends" not in table:
+        return table, [folder]
+    bases = _folders_in(bundled.CALIBRATIONS)
+    if not isinstance(table["extends"], str) or table["extends"] not in bases:
+        raise BadInputError(f"{folder / CALIBRATION_FILE}: extends: choose from {', '.join(sorted(bases))}.")
+    base, folders = _with_base(bases[table["extends"]])
+    return merged(base, table), [folder, *folders]
+
+
+def _read_file(folders: list[Path], place: str, name: str) -> bytes:
+    origin = f"{folders[0] / CALIBRATION_FILE}: {place}"
+    path = next((folder / name for folder in folders if (folder / name).exists()), None)
+    if path is None:
+        raise BadInputError(f"{origin}: the file {name} is missing from the folder.")
+    if path.resolve().parent != path.parent.resolve():
+        raise BadInputError(f"{origin}: {name} is a link that leads out of the folder.")
+    data = read_bytes(path, _MAX_FILE_BYTES)
+    if path.suffix == ".png":
+        from screenbot.vision.images import decode  # Late, as OpenCV is slow to import.
+
+        try:
+            decode(data)
+        except ValueError as error:
+            raise BadInputError(f"{origin}: {name}: {error}.") from None
+    return data

@@ -1,0 +1,96 @@
+"""Genome files: finding, reading, and checking them against a game."""
+
+from pathlib import Path
+
+from screenbot.spec.calibration import Game
+from screenbot.spec.errors import BadInputError
+from screenbot.spec.genome import Genome
+from screenbot.store import bundled
+from screenbot.store.files import read_model, write_model
+from screenbot.store.runs import Run, find_runs, is_run
+
+USER_GENOMES = Path("genomes")
+
+
+def read_genome(path: Path) -> Genome:
+    return read_model(Genome, path)
+
+
+def write_genome(path: Path, genome: Genome) -> None:
+    write_model(path, genome, indent=1)
+
+
+def genome_files(game: str | None = None) -> list[Path]:
+    """The shipped genomes, those in `./genomes` and each run's champion. Loose files may be of any game."""
+    pattern = f"{game or '*'}/*.json"
+    paths = [*sorted(USER_GENOMES.glob(pattern)), *sorted(bundled.GENOMES.glob(pattern))]
+    paths += sorted(USER_GENOMES.glob("*.json"))
+    paths += [champion for run in find_runs(game) if (champion := run.champion_path())]
+    unique: dict[Path, Path] = {}
+    for path in paths:
+        unique.setdefault(path.absolute(), path)
+    return list(unique.values())
+
+
+def genome_name(path: Path) -> str:
+    """What to give `--genome` for one of `genome_files`."""
+    return str(path.parent.parent) if is_run(path.parent.parent) else path.stem
+
+
+def find_genome(reference: str | Path, game: Game | None = None) -> Path:
+    """The file meant by a path, a name, a run folder, `RUN@GENERATION` or `latest`."""
+    text, path = str(reference), Path(reference)
+    if path.is_file():
+        return path
+    run_name, at, generation = text.rpartition("@")
+    if not (at and generation.isdecimal()):
+        run_name, generation = text, ""
+    if run_name == "latest" or is_run(Path(run_name)):
+        return _champion_of(run_name, int(generation) if generation else None, game)
+    games = [game.name, game.calibration.extends] if game else [None]
+    for name in dict.fromkeys(filter(None, games) if game else games):
+        for candidate in genome_files(name):
+            if text in (candidate.stem, candidate.name, f"{candidate.parent.name}/{candidate.stem}"):
+                return candidate
+    cure = f"`screenbot train {game.name}` makes one" if game else "`screenbot train` makes one"
+    raise BadInputError(f"There is no genome {text!r}. `screenbot genomes list` shows them all, and {cure}.")
+
+
+def _champion_of(run_name: str, generation: int | None, game: Game | None) -> Path:
+    runs = find_runs(game.name if game else None)[::-1] if run_name == "latest" else [Run(Path(run_name))]
+    for run in runs:
+        if champion := run.champion_path(generation):
+            return champion
+    wanted = "a champion yet" if generation is None else f"a generation {generation}"
+    raise BadInputError(f"{run_name}: no such run has {wanted}. Let `screenbot train` run for longer.")
+
+
+def load_genome(reference: str | Path | None, game: Game) -> tuple[Path, Genome]:
+    """A genome that fits the game; by default the calibration's own."""
+    path = find_genome(reference or game.calibration.genome, game)
+    genome = read_genome(path)
+    if difference := misfit(genome, game):
+        raise BadInputError(f"{path} does not fit {game.name}: {difference}.")
+    return path, genome
+
+
+def misfit(genome: Genome, game: Game) -> str | None:
+    """The first difference between what a genome needs and what a game offers."""
+    calibration = game.calibration
+    if genome.game not in (game.name, calibration.extends):
+        return f"it is for the game {genome.game}"
+    if unknown := [action for action in genome.actions if action not in calibration.actions]:
+        return f"it uses the action {unknown[0]}, and the game has {', '.join(calibration.actions)}"
+    if genome.observation is not None and genome.observation not in calibration.observations:
+        return f"it uses the observation {genome.observation}, which the calibration lacks"
+    offered = calibration.observations.get(genome.observation or "", ())
+    needs, has = ([each.value for each in inputs] for inputs in (genome.sensors, offered))
+    if needs != has:
+        return f"it reads {', '.join(needs)}, and the calibration gives {', '.join(has) or 'nothing'}"
+    for needed, given in zip(genome.sensors, offered, strict=True):
+        for field, value in needed:
+            if value != getattr(given, field):
+                return (
+                    f"its {needed.value} has {field} {value}, and the calibration's {getattr(given, field)}"
+                )
+    return None

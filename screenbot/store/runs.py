@@ -1,0 +1,114 @@
+"""Run folders."""
+
+import contextlib
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+import filelock
+
+from screenbot.spec.errors import BadInputError
+from screenbot.spec.genome import Genome
+from screenbot.spec.runs import Checkpoint, GenerationFile, RunSettings
+from screenbot.store.files import MEGABYTE, read_model, write_model
+
+RUNS = Path("runs")
+_SETTINGS = "run.json"
+_LOCK = ".lock"
+_MAX_BYTES = 500 * MEGABYTE
+
+
+def is_run(folder: Path) -> bool:
+    return (folder / _SETTINGS).is_file()
+
+
+@dataclass(frozen=True)
+class Run:
+    folder: Path
+
+    def settings(self) -> RunSettings:
+        if not is_run(self.folder):
+            raise BadInputError(f"{self.folder} is not a run folder: it has no {_SETTINGS}.")
+        return read_model(RunSettings, self.folder / _SETTINGS)
+
+    def checkpoint(self) -> Checkpoint | None:
+        path = self.folder / "checkpoint.json"
+        return read_model(Checkpoint, path, _MAX_BYTES) if path.exists() else None
+
+    def generation(self, number: int) -> GenerationFile:
+        return read_model(GenerationFile, self._numbered("generations", number), _MAX_BYTES)
+
+    def generations(self, after: int = 0) -> Iterator[GenerationFile]:
+        """The finished generations, in order."""
+        checkpoint = self.checkpoint()
+        last = checkpoint.summary.generation if checkpoint else 0
+        return map(self.generation, range(after + 1, last + 1))
+
+    def champion_path(self, generation: int | None = None) -> Path | None:
+        """The genome that reigned after a generation; by default the newest."""
+        if generation is None:
+            return max((self.folder / "champions").glob("[0-9]*.json"), default=None)
+        if not self._numbered("generations", generation).exists():
+            return None
+        return self.champion_file(self.generation(generation).summary.champion_generation)
+
+    def champion_file(self, crowned_in: int) -> Path:
+        return self._numbered("champions", crowned_in)
+
+    def save_settings(self, settings: RunSettings) -> None:
+        write_model(self.folder / _SETTINGS, settings, indent=1)
+
+    def save_generation(self, generation: GenerationFile, new_champion: Genome | None) -> None:
+        number = generation.summary.generation
+        champion = self.champion_file(number)
+        if new_champion:
+            write_model(champion, new_champion, indent=1)
+        else:
+            champion.unlink(missing_ok=True)  # From an earlier try at this generation, cut short.
+        write_model(self._numbered("generations", number), generation)
+
+    def save_checkpoint(self, checkpoint: Checkpoint) -> None:
+        write_model(self.folder / "checkpoint.json", checkpoint)
+
+    @contextlib.contextmanager
+    def locked(self) -> Iterator[None]:
+        """Keep other trainers out. The system lifts the lock however the process ends."""
+        lock = filelock.FileLock(self.folder / _LOCK, timeout=0)
+        try:
+            lock.acquire()
+        except filelock.Timeout:
+            raise BadInputError(f"Another process is training {self.folder}. Stop it first.") from None
+        except OSError as error:
+            raise BadInputError(f"Cannot use {self.folder} for a run: {error.strerror}.") from None
+        try:
+            yield
+        finally:
+            lock.release()
+
+    def is_unused(self) -> bool:
+        return not self.folder.exists() or all(path.name.startswith(".") for path in self.folder.iterdir())
+
+    def _numbered(self, kind: str, number: int) -> Path:
+        return self.folder / kind / f"{number:06}.json"
+
+
+def new_run(game: str) -> Run:
+    """A folder `runs/GAME/DATE` that no other run has."""
+    date = datetime.now().strftime("%Y-%m-%d-%H%M%S")
+    for name in itertools.chain([date], (f"{date}-{number}" for number in itertools.count(2))):
+        try:
+            (RUNS / game / name).mkdir(parents=True)
+            break
+        except FileExistsError:
+            continue
+        except OSError as error:
+            raise BadInputError(f"Cannot make {RUNS / game}: {error.strerror}. Use --out.") from None
+    return Run(RUNS / game / name)
+
+
+def find_runs(game: str | None = None) -> list[Run]:
+    """The runs under `./runs`, the one worked on last coming last."""
+    folders = [path.parent for path in RUNS.glob(f"{game or '*'}/*/{_SETTINGS}")]
+    return [Run(folder) for folder in sorted(folders, key=lambda folder: folder.stat().st_mtime)]

@@ -1,0 +1,61 @@
+"""Text by glyph templates, which is fast enough for every frame."""
+
+import itertools
+import re
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from screenbot.spec.protocols import Mask
+from screenbot.vision.masks import runs
+
+UNREADABLE = "?"
+_CELL = (10, 12)
+_MOST_DIFFERENCE = 0.09
+_NUMBER = re.compile(r"-?\d+(\.\d+)?")
+
+
+def split_glyphs(mask: Mask, pitch: int | None = None) -> list[Mask]:
+    """The characters of a line of text, each as high as the line."""
+    rows = mask.max(axis=1).nonzero()[0]
+    if not len(rows):
+        return []
+    line = mask[rows[0] : rows[-1] + 1]
+    glyphs = []
+    for start, end in runs(line.max(axis=0)):
+        parts = max(1, round((end - start) / pitch)) if pitch else 1
+        edges = [start + round(part * (end - start) / parts) for part in range(parts + 1)]
+        glyphs += [line[:, left:right] for left, right in itertools.pairwise(edges)]
+    return glyphs
+
+
+def _features(glyph: Mask) -> NDArray[np.float32]:
+    cell = cv2.resize(glyph.astype(np.float32), _CELL, interpolation=cv2.INTER_AREA)
+    # Blurred, so that a stroke one pixel off is a small difference.
+    return np.asarray(cv2.GaussianBlur(cell, (3, 3), 0.7), np.float32).ravel()
+
+
+class Font:
+    """Templates for some characters. A character may come more than once, for more than one look."""
+
+    def __init__(self, strip: Mask, characters: str) -> None:
+        glyphs = split_glyphs(strip)
+        if len(glyphs) != len(characters):
+            raise ValueError(f"it shows {len(glyphs)} glyphs for {len(characters)} characters")
+        self._characters = characters
+        self._templates = np.array([_features(glyph) for glyph in glyphs])
+
+    def read(self, mask: Mask, pitch: int | None = None) -> str:
+        return "".join(self._character(glyph) for glyph in split_glyphs(mask, pitch))
+
+    def _character(self, glyph: Mask) -> str:
+        differences = np.square(self._templates - _features(glyph)).mean(axis=1)
+        best = int(differences.argmin())
+        return self._characters[best] if differences[best] <= _MOST_DIFFERENCE else UNREADABLE
+
+
+def first_number(text: str) -> float | None:
+    """None where there is no number, or where part of the text was unreadable: a wrong number is worse."""
+    match = None if UNREADABLE in text else _NUMBER.search(text)
+    return float(match[0]) if match else None
