@@ -1,0 +1,1 @@
+"""One loop for playing, training, recording and replaying: press, look, read."""

@@ -1,0 +1,81 @@
+"""From whatever a game shows to the first frame of a new game."""
+
+from collections.abc import Collection, Iterable
+
+from screenbot.game.reader import Reader
+from screenbot.spec.calibration import Game
+from screenbot.spec.errors import SpoiledError
+from screenbot.spec.protocols import Held, Stage
+from screenbot.spec.steps import Click, Phase, Press, Until, Wait
+
+_NOTHING: Held = frozenset()
+_ANY_PHASE: tuple[Phase, ...] = ("ready", "playing", "over", "won")
+_TAP_SECONDS = 0.08
+_UNTIL_SECONDS = 8
+_RUN_OUT_SECONDS = 120
+_REFIND_SECONDS = 0.5
+_TRIES = 5
+
+
+class Starter:
+    def __init__(self, game: Game, stage: Stage, reader: Reader) -> None:
+        self._game, self._stage, self._reader = game, stage, reader
+        self._look = reader.look(phase=True)
+
+    def new_game(self, seed: int) -> None:
+        steps = self._game.calibration.steps
+        is_new = self._stage.reset(seed)
+        phase = None
+        for attempt in range(_TRIES):
+            phase = self._until(_ANY_PHASE)
+            if phase == "playing" and is_new:
+                return
+            if phase is None or attempt == _TRIES - 2:
+                if not self._stage.reload() and phase is None:
+                    break
+            elif phase == "ready":
+                self._take(steps.start or [Until(until=("playing",))])
+            elif own_way := steps.abandon if phase == "playing" else steps.restart:
+                self._take(own_way)
+            elif not self._stage.reload():
+                # With no way to end a game or to leave its last screen, wait for it to do so itself.
+                self._until([each for each in _ANY_PHASE if each != phase], _RUN_OUT_SECONDS)
+            is_new = True
+        shown = f"it stays {phase}: check its steps" if phase else "none of its phases matches"
+        raise SpoiledError(f"{self._game.name} did not start, as {shown}")
+
+    def _take(self, steps: Iterable[Press | Click | Wait | Until]) -> None:
+        for step in steps:
+            match step:
+                case Press():
+                    self._tap(self._game.calibration.buttons[step.press])
+                case Click():
+                    self._tap(step.click)
+                case Wait():
+                    self._stage.step(_NOTHING, step.wait, ())
+                case Until():
+                    if not self._until(step.until):
+                        return
+
+    def _tap(self, button: str | tuple[int, int]) -> None:
+        self._stage.step(_NOTHING, 0, ())  # Start the beat now, or a late step would cut the tap short.
+        self._stage.step(frozenset([button]), _TAP_SECONDS, ())
+        self._stage.step(_NOTHING, _TAP_SECONDS, ())
+
+    def _until(self, phases: Collection[Phase], seconds: float = _UNTIL_SECONDS) -> Phase | None:
+        """The first of the phases to show within the time."""
+        began = searched = None
+        while True:
+            if self._stage.view.provisional and "ready" not in phases:
+                self._stage.find()
+            frame = self._stage.step(_NOTHING, self._game.calibration.timing.decide_seconds, self._look.areas)
+            phase = self._reader.read(frame, self._look).phase
+            if phase in phases and (phase == "ready" or not self._stage.view.provisional):
+                return phase
+            if began is None or searched is None:
+                began = searched = frame.time
+            if frame.time - began > seconds:
+                return None
+            if frame.time - searched > _REFIND_SECONDS and (phase is None or self._stage.view.provisional):
+                self._stage.find()
+                searched = frame.time

@@ -1,0 +1,1 @@
+"""The keyboard and mouse of a real desktop."""

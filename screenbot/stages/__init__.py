@@ -1,0 +1,1 @@
+"""Where a game runs: live, stepped or recorded."""

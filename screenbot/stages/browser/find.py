@@ -1,0 +1,49 @@
+"""Where the browser is installed."""
+
+import os
+import shutil
+import sys
+from pathlib import Path
+
+from screenbot.spec.errors import NotFoundError
+
+_COMMANDS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "microsoft-edge")
+_MAC_APPS = ("Google Chrome", "Chromium", "Microsoft Edge")
+_WINDOWS_PATHS = (
+    "Google/Chrome/Application/chrome.exe",
+    "Chromium/Application/chrome.exe",
+    "Microsoft/Edge/Application/msedge.exe",
+)
+_SNAP = Path("/snap/bin/chromium")
+
+
+def find_browser(named: str | None = None) -> Path:
+    """The browser that the user named, by argument or by `SCREENBOT_BROWSER`, or else the first installed."""
+    if named := named or os.environ.get("SCREENBOT_BROWSER"):
+        if found := shutil.which(named):
+            return Path(found)
+        raise NotFoundError(f"There is no browser at {named}. Give the path of Chrome, Chromium or Edge.")
+    for place in _usual_places():
+        if found := shutil.which(place):
+            return Path(found)
+    raise NotFoundError("No browser was found. Install Chrome, Chromium or Edge, or name one with --browser.")
+
+
+def _usual_places() -> list[str]:
+    if sys.platform == "win32":
+        roots = filter(None, map(os.environ.get, ("PROGRAMFILES", "PROGRAMFILES(X86)", "LOCALAPPDATA")))
+        return [str(Path(root, path)) for root in roots for path in _WINDOWS_PATHS]
+    if sys.platform == "darwin":
+        roots = (Path("/Applications"), Path.home() / "Applications")
+        return [str(root / f"{app}.app/Contents/MacOS/{app}") for root in roots for app in _MAC_APPS]
+    return [*_COMMANDS, str(_SNAP)]
+
+
+def profile_parent(browser: Path) -> Path | None:
+    """Where a profile must lie, if the temporary folder will not do: a snap has a private one."""
+    # Ubuntu's `chromium-browser` is a script that starts the snap.
+    if browser == _SNAP or (browser.name == "chromium-browser" and _SNAP.exists()):
+        folder = Path.home() / "snap/chromium/common"
+        folder.mkdir(parents=True, exist_ok=True)
+        return folder
+    return None

@@ -1,0 +1,111 @@
+"""A browser of our own, with a new and empty profile."""
+
+import contextlib
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+from screenbot.input.desktop import Desktop
+from screenbot.spec.errors import NotFoundError, StageLostError
+from screenbot.spec.launch import Launch
+from screenbot.stages import janitor
+from screenbot.stages.browser.devtools import DevTools
+from screenbot.stages.browser.find import find_browser, profile_parent
+
+_FLAGS = (
+    "--remote-debugging-pipe",
+    "--disable-quic",
+    "--no-first-run",
+    "--no-default-browser-check",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--disable-extensions",
+    "--disable-breakpad",
+    "--disable-dev-shm-usage",
+    "--disable-features=Translate,BackForwardCache",
+    "--force-color-profile=srgb",
+    "--password-store=basic",
+    "--use-mock-keychain",
+    "--test-type",  # No bars with warnings over the page.
+)
+
+
+@dataclass(frozen=True)
+class Browser:
+    devtools: DevTools
+    process: subprocess.Popen[bytes]
+
+    def open(self, url: str) -> None:
+        complaint = self.devtools.load(url)
+        # A browser's own pages may be error pages, and be there all the same.
+        if complaint and url.startswith("http"):
+            raise NotFoundError(f"Cannot open {url}: {complaint}. Check the address and the network.")
+
+    def check_alive(self) -> None:
+        if self.process.poll() is not None:
+            raise StageLostError("The browser was closed or crashed. Run the command again.")
+
+
+@contextlib.contextmanager
+def start_browser(launch: Launch, flags: Sequence[str], desktop: Desktop) -> Iterator[Browser]:
+    program = find_browser(launch.browser)
+    profile = tempfile.mkdtemp(prefix="screenbot-", dir=profile_parent(program))
+    command = [str(program), *_FLAGS, *flags, f"--user-data-dir={profile}", "about:blank"]
+    command += ["--mute-audio"] * launch.muted
+    environment = {**os.environ, **desktop, "TMPDIR": profile}
+    if sys.platform == "linux":
+        command += ["--no-sandbox"] * (os.geteuid() == 0)  # Chromium refuses root otherwise.
+        if "--headless" not in flags:
+            command.append("--ozone-platform=x11")
+            environment.pop("WAYLAND_DISPLAY", None)
+    with contextlib.ExitStack() as stack:
+        stack.enter_context(janitor.afterwards(janitor.remove_folder, profile))
+        log = stack.enter_context(Path(profile, "output.log").open("w+b"))
+        (their_commands, commands), (replies, their_replies) = os.pipe(), os.pipe()
+        process = stack.enter_context(_spawn(command, environment, their_commands, their_replies, log))
+        stack.enter_context(janitor.afterwards(janitor.kill_tree, process.pid))
+        os.close(their_commands)
+        os.close(their_replies)
+        devtools = DevTools(commands, replies, kill=lambda: janitor.kill_tree(process.pid))
+        stack.callback(devtools.close)
+        try:
+            devtools.attach()
+        except StageLostError:
+            log.seek(0)
+            said = log.read().decode(errors="replace").strip().rpartition("\n")[2][:200] or "it said nothing"
+            raise NotFoundError(f"{program} did not start ({said}). Name another with --browser.") from None
+        yield Browser(devtools, process)
+
+
+def _spawn(
+    command: list[str], environment: dict[str, str], commands: int, replies: int, log: IO[bytes]
+) -> subprocess.Popen[bytes]:
+    if sys.platform == "win32":
+        import msvcrt
+
+        handles = [msvcrt.get_osfhandle(commands), msvcrt.get_osfhandle(replies)]
+        for handle in handles:
+            os.set_handle_inheritable(handle, True)
+        return subprocess.Popen(
+            [*command, f"--remote-debugging-io-pipes={handles[0]},{handles[1]}"],
+            env=environment,
+            stdout=log,
+            stderr=log,
+            startupinfo=subprocess.STARTUPINFO(lpAttributeList={"handle_list": handles}),
+        )
+    # The browser wants its pipe at descriptors 3 and 4, which Popen cannot arrange.
+    shell = ["/bin/sh", "-c", 'exec "$@" 3<&0 4>&1 </dev/null >&2', "-"]
+    return subprocess.Popen(
+        [*shell, *command],
+        env=environment,
+        stdin=commands,
+        stdout=replies,
+        stderr=log,
+        start_new_session=True,
+    )

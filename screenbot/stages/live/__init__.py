@@ -1,0 +1,1 @@
+"""The stage that runs in real time, on a display."""

@@ -1,0 +1,86 @@
+"""Screen capture, through mss."""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+import cv2
+import mss
+import numpy as np
+
+from screenbot.input.desktop import Desktop, connecting_to
+from screenbot.spec.calibration import Game
+from screenbot.spec.errors import NotFoundError, StageLostError
+from screenbot.spec.geometry import Area, View
+from screenbot.spec.protocols import Pixels
+from screenbot.vision.images import sample
+from screenbot.vision.locate import locate
+
+_Box = tuple[int, int, int, int]
+"""Left, top, right and bottom, in the desktop's points."""
+
+
+class Screen:
+    """Views are in the desktop's points, as the mouse is. A Retina screen has two pixels to a point."""
+
+    def __init__(self, desktop: Desktop) -> None:
+        try:
+            with connecting_to(desktop):
+                self._capture = mss.MSS()
+            everything, *monitors = (
+                (m["left"], m["top"], m["left"] + m["width"], m["top"] + m["height"])
+                for m in self._capture.monitors
+            )
+        except mss.ScreenShotError as error:
+            raise NotFoundError(
+                f"Cannot open the display ({error}). Check DISPLAY, or use --stage virtual."
+            ) from None
+        self._bounds = everything
+        # Monitors may differ in density, so each is searched alone before all are together.
+        self._searched = list(dict.fromkeys([*monitors, everything]))
+
+    def picture(self) -> Pixels:
+        """The whole desktop, in RGB."""
+        return cv2.cvtColor(self._grab(self._bounds), cv2.COLOR_BGRA2RGB)
+
+    def find(self, game: Game) -> View | None:
+        for box in self._searched:
+            picture = cv2.cvtColor(self._grab(box), cv2.COLOR_BGRA2RGB)
+            if view := locate(game, picture):
+                density = picture.shape[1] / (box[2] - box[0])
+                left, top = box[0] + view.left / density, box[1] + view.top / density
+                return replace(view, left=left, top=top, scale=view.scale / density)
+        return None
+
+    def look(self, view: View, areas: Collection[Area]) -> dict[Area, Pixels]:
+        """The areas, all from one grab."""
+        if not areas:
+            return {}
+        box = self._box_round(view, areas)
+        grab = self._grab(box)
+        density = grab.shape[1] / (box[2] - box[0])
+        left, top = (view.left - box[0]) * density, (view.top - box[1]) * density
+        within = View(left, top, view.scale * density, view.size, view.shortfall)
+        return {area: sample(grab, within, area) for area in areas}
+
+    def close(self) -> None:
+        self._capture.close()
+
+    def _box_round(self, view: View, areas: Collection[Area]) -> _Box:
+        lefts = [area.left_when(view.shortfall) for area in areas]
+        left, top = view.to_screen(min(lefts), min(area.top for area in areas))
+        right, bottom = view.to_screen(
+            max(edge + area.width for edge, area in zip(lefts, areas, strict=True)),
+            max(area.top + area.height for area in areas),
+        )
+        least_x, least_y, most_x, most_y = self._bounds
+        x, y = min(max(int(left) - 1, least_x), most_x - 1), min(max(int(top) - 1, least_y), most_y - 1)
+        return x, y, min(max(int(right) + 2, x + 1), most_x), min(max(int(bottom) + 2, y + 1), most_y)
+
+    def _grab(self, box: _Box) -> Pixels:
+        try:
+            shot = self._capture.grab(box)
+        except (mss.ScreenShotError, AssertionError):  # mss meets a dead X server with a bare assertion.
+            raise StageLostError(
+                "The display was closed or changed its size. Run the command again."
+            ) from None
+        return np.frombuffer(shot.raw, np.uint8).reshape(shot.height, shot.width, 4)

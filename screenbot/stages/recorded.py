@@ -1,0 +1,31 @@
+"""The recorded stage: pictures of a game, played back whatever is pressed."""
+
+from collections.abc import Collection, Iterable
+
+from screenbot.spec.errors import StageLostError
+from screenbot.spec.geometry import Area, View
+from screenbot.spec.protocols import Frame, Held, Pixels
+from screenbot.vision.images import sample
+
+
+class RecordedStage:
+    """Each step shows the next picture, at the time at which it was taken."""
+
+    def __init__(self, pictures: Iterable[tuple[float, Pixels]], view: View) -> None:
+        self._pictures = iter(pictures)
+        self.view = view
+
+    def reset(self, seed: int) -> bool:
+        return True
+
+    def reload(self) -> bool:
+        return False
+
+    def find(self) -> bool:
+        return True
+
+    def step(self, held: Held, seconds: float, areas: Collection[Area]) -> Frame:
+        if (shown := next(self._pictures, None)) is None:
+            raise StageLostError("The recording has ended.")
+        time, picture = shown
+        return Frame(time, {area: sample(picture, self.view, area) for area in areas})

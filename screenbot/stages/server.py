@@ -1,0 +1,66 @@
+"""Serves a game's files to our own browser."""
+
+import contextlib
+import mimetypes
+import secrets
+import threading
+from collections.abc import Callable, Iterator
+from http import HTTPStatus
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+
+Files = Callable[[str], bytes | None]
+"""The bytes at a relative path, or None."""
+
+# A local page runs offline, so that it plays the same every time and reports to no one.
+_OFFLINE = "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:"
+
+
+@contextlib.contextmanager
+def serving(files: Files) -> Iterator[str]:
+    """The address under which the files are served, on loopback, to whoever knows its secret host name."""
+    host = f"{secrets.token_hex(16)}.localhost"
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self) -> None:
+            path = unquote(urlsplit(self.path).path).lstrip("/")
+            invited = secrets.compare_digest(
+                self.headers.get("Host", "").partition(":")[0].encode(), host.encode()
+            )
+            if (body := files(path) if invited else None) is None:
+                self.send_error(HTTPStatus.NOT_FOUND)
+                return
+            self.send_response(HTTPStatus.OK)
+            self.send_header("Content-Type", mimetypes.guess_type(path)[0] or "application/octet-stream")
+            self.send_header("Content-Length", str(len(body)))
+            self.send_header("Content-Security-Policy", _OFFLINE)
+            self.end_headers()
+            self.wfile.write(body)
+
+        def handle(self) -> None:
+            with contextlib.suppress(ConnectionError):  # The page was left while it loaded.
+                super().handle()
+
+        def log_message(self, format: str, *args: object) -> None:
+            """Requests are of no interest."""
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
+        try:
+            yield f"http://{host}:{server.server_port}/"
+        finally:
+            server.shutdown()
+
+
+def files_under(folder: Path) -> Files:
+    root = folder.resolve()
+
+    def read(name: str) -> bytes | None:
+        try:
+            path = (root / name).resolve()
+            return path.read_bytes() if path.is_relative_to(root) and path.is_file() else None
+        except (OSError, ValueError):
+            return None
+
+    return read

@@ -1,0 +1,37 @@
+"""From a calibration's source, or the user's, to an address that a browser can open."""
+
+import contextlib
+import re
+from pathlib import Path
+from urllib.parse import quote
+
+from screenbot.spec.calibration import Game
+from screenbot.spec.errors import BadInputError
+from screenbot.stages.server import files_under, serving
+
+
+def is_url(source: str) -> bool:
+    return bool(re.match(r"(https?|chrome)://", source))
+
+
+def game_address(game: Game, source: str | None, stack: contextlib.ExitStack) -> str:
+    """Any server that this takes runs until `stack` closes."""
+    own = game.calibration.source
+    if source:
+        return source if is_url(source) else _file_address(Path(source).expanduser(), stack)
+    if own.url:
+        return own.url
+    if own.page:
+        return stack.enter_context(serving(game.files.get)) + own.page
+    cure = own.hint or "Give its page with --source URL or FILE, or open it and use --stage screen."
+    raise BadInputError(f"{game.name} does not come with screenbot. {cure}")
+
+
+def _file_address(path: Path, stack: contextlib.ExitStack) -> str:
+    page = path / "index.html" if path.is_dir() else path
+    if not page.is_file():
+        raise BadInputError(f"{page}: no such file. --source takes a web address or a page.")
+    if page.suffix.lower() not in (".html", ".htm", ".xhtml", ".svg"):
+        raise BadInputError(f"{page}: not a web page. --source takes a web address or an HTML file.")
+    page = page.resolve()
+    return stack.enter_context(serving(files_under(page.parent))) + quote(page.name)

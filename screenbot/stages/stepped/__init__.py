@@ -1,0 +1,1 @@
+"""The stepped stage: a headless browser whose clock moves only when asked."""

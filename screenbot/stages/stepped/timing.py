@@ -1,0 +1,87 @@
+"""When things happen on the stepped stage: as unevenly as on a live desktop, but fixed by a seed.
+
+Times are milliseconds on the page's clock. docs/architecture.md gives the measurements behind the numbers.
+"""
+
+import random
+from collections import deque
+from typing import Literal
+
+from screenbot.spec.protocols import Held
+
+Button = str | tuple[int, int]
+Event = tuple[float, Literal["frame"], float] | tuple[float, Literal["down", "repeat", "up"], Button]
+"""A time, and what happens then: a frame with the time that it was due, or a change of a button."""
+
+START_MS = 1000.0
+_FRAME_MS = 1000 / 60
+_FRAME_JITTER_MS = (0.1, 0.8)
+_DROPPED_FRAMES = (0, 0.01)
+_LOOK_JITTER_MS = 0.3
+# Displays and the bot's clock never quite agree, so looks drift against frames.
+_DRIFT = 0.002
+# X servers, Windows and macOS all start to repeat a held key somewhere in this range.
+_REPEAT_AFTER_MS = (250, 660)
+_REPEAT_EVERY_MS = 40
+
+
+class Timeline:
+    """The frames and the key events of one episode."""
+
+    def __init__(self, seed: int, delay_ms: tuple[float, float]) -> None:
+        # Keys draw from their own generator, so that all candidates meet the same frames.
+        self._frames, self._keys = random.Random(f"frames {seed}"), random.Random(f"keys {seed}")
+        self._jitter = self._frames.uniform(*_FRAME_JITTER_MS)
+        self._dropped = self._frames.uniform(*_DROPPED_FRAMES)
+        self._period = _FRAME_MS * (1 + self._frames.uniform(-_DRIFT, _DRIFT))
+        self._due = START_MS + self._frames.uniform(0, _FRAME_MS)
+        self._next_frame = self._due
+        self._delay_ms = delay_ms
+        self._usual_delay = self._keys.uniform(*delay_ms)
+        self._repeat_after = self._keys.uniform(*_REPEAT_AFTER_MS)
+        self._held: Held = frozenset()
+        self._in_flight: deque[Event] = deque()
+        self._last_arrival = self._beat = self.now = START_MS
+        self._repeating: tuple[float, str] | None = None
+
+    def advance(self, held: Held, seconds: float) -> list[Event]:
+        """Send the changes of `held` on their way, move `now` to the next look, and list what came before."""
+        if held != self._held:
+            self._send(held)
+        self._beat += 1000 * seconds
+        self.now = max(self.now, self._beat + self._frames.random() * _LOOK_JITTER_MS)
+        events: list[Event] = []
+        while self._next_frame <= self.now:
+            events += self._button_events(self._next_frame)
+            events.append((round(self._next_frame, 1), "frame", round(self._due, 1)))
+            self._due += self._period * (2 if self._frames.random() < self._dropped else 1)
+            self._next_frame = self._due + min(abs(self._frames.gauss(0, self._jitter)), _FRAME_MS / 2)
+        return events + self._button_events(self.now)
+
+    def _send(self, held: Held) -> None:
+        low, high = self._delay_ms
+        delay = min(max(self._keys.gauss(self._usual_delay, (high - low) / 6), low), high)
+        self._last_arrival = arrival = round(max(self._last_arrival, self.now + delay), 1)
+        self._in_flight += [(arrival, "up", button) for button in sorted(self._held - held, key=str)]
+        self._in_flight += [(arrival, "down", button) for button in sorted(held - self._held, key=str)]
+        self._held = held
+
+    def _button_events(self, until: float) -> list[Event]:
+        events: list[Event] = []
+        while self._in_flight and self._in_flight[0][0] <= until:
+            event = self._in_flight.popleft()
+            events += [*self._repeats(event[0]), event]
+            # As on a keyboard, only the key that went down last repeats.
+            if event[1] == "down" and isinstance(event[2], str):
+                self._repeating = event[0] + self._repeat_after, event[2]
+            elif self._repeating and self._repeating[1] == event[2]:
+                self._repeating = None
+        return events + self._repeats(until)
+
+    def _repeats(self, until: float) -> list[Event]:
+        events: list[Event] = []
+        while self._repeating and self._repeating[0] <= until:
+            time, key = self._repeating
+            events.append((round(time, 1), "repeat", key))
+            self._repeating = time + _REPEAT_EVERY_MS, key
+        return events
