@@ -1,0 +1,5 @@
+"""`python -m screenbot`."""
+
+from screenbot.ui.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""What `screenbot doctor` checks."""

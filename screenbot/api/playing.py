@@ -1,0 +1,76 @@
+"""`screenbot.play`."""
+
+import logging
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from screenbot.api.launch import make_launch, require_positive, visible_stage
+from screenbot.episode.loop import Limits
+from screenbot.episode.player import Player
+from screenbot.episode.watch import Watcher
+from screenbot.learn.fitness import weighted
+from screenbot.spec.launch import StageName
+from screenbot.spec.results import End
+from screenbot.spec.seeds import derive_seed
+from screenbot.store.games import load_game
+from screenbot.store.genomes import load_genome
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class PlayResult:
+    """One episode."""
+
+    episode: int
+    """From 1."""
+    score: float
+    """The number that the game showed."""
+    fitness: float
+    end: End
+    game_seconds: float
+    wall_seconds: float
+    measures: dict[str, float]
+
+
+def play(
+    game: str | Path,
+    *,
+    genome: str | Path | None = None,
+    episodes: int = 1,
+    stage: StageName | None = None,
+    source: str | Path | None = None,
+    browser: str | Path | None = None,
+    reload_minutes: float | None = None,
+    seconds: float | None = None,
+    seed: int = 0,
+    on_episode: Callable[[PlayResult], None] | None = None,
+    watchers: Sequence[Watcher] = (),
+) -> list[PlayResult]:
+    """Play a game, as `screenbot play` does.
+
+        for result in screenbot.play("GAME", episodes=3, seconds=60):
+            print(result.score)
+
+    If the game is lost, `on_episode` hears of that episode, and then `NotFoundError` is raised.
+    """
+    require_positive(episodes=episodes, seconds=seconds)
+    loaded = load_game(game)
+    launch = make_launch(stage or visible_stage(), source, browser, reload_minutes)
+    name, chosen = load_genome(genome, loaded)
+    log.info("Playing %s with %s, on the %s stage.", loaded.name, name, launch.stage)
+    fitness = weighted(loaded.calibration.training.fitness)
+    results = []
+    with Player(loaded, launch, watchers) as player:
+        for number in range(1, episodes + 1):
+            record = player.play(chosen, derive_seed(seed, "play", number), Limits(seconds))
+            times = record.game_seconds, record.wall_seconds
+            results.append(
+                PlayResult(number, record.score, fitness(record), record.end, *times, record.measures)
+            )
+            if on_episode:
+                on_episode(results[-1])
+            if player.loss:
+                raise player.loss
+    return results

@@ -1,0 +1,1 @@
+"""Learners, racing, workers and the trainer."""

@@ -1,0 +1,18 @@
+"""The ways to get a controller, by the names that `--learner` takes."""
+
+from collections.abc import Callable
+
+from screenbot.learn.learners.brief import Brief, Study
+from screenbot.learn.learners.cma import CmaLearner
+from screenbot.learn.learners.ga import GaLearner
+from screenbot.learn.learners.neat import NeatLearner
+from screenbot.spec.genome import Genome
+from screenbot.spec.protocols import Learner
+
+LEARNERS: dict[str, Callable[[Brief], Learner]] = {
+    "cma": CmaLearner,
+    "ga": GaLearner,
+    "neat": NeatLearner,
+}
+FITTERS: dict[str, Callable[[Study], Genome]] = {}
+"""These make one genome in one go."""

@@ -1,0 +1,1 @@
+"""The command line and the other things that people look at."""

@@ -1,0 +1,59 @@
+"""The `screenbot` command."""
+
+import contextlib
+import os
+import signal
+import sys
+from types import FrameType
+from typing import NoReturn
+
+import typer
+
+from screenbot.spec.errors import ScreenbotError
+from screenbot.ui.commands import doctor, games, genomes, play, see, train
+from screenbot.ui.output import say, show_log
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+app.command()(play.play)
+app.command()(train.train)
+app.command()(see.see)
+app.command()(doctor.doctor)
+app.command()(games.games)
+app.add_typer(genomes.app, name="genomes")
+
+
+@app.callback(invoke_without_command=True)
+def screenbot(context: typer.Context) -> None:
+    """Plays and learns games as a person does: it reads the screen and presses keys."""
+    if context.invoked_subcommand is None:
+        print(context.get_help())
+    else:
+        show_log()
+
+
+def main() -> NoReturn:
+    # The arrays here are small, so more threads only get in the way of the browser.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
+    for name in ("SIGTERM", "SIGHUP"):
+        if (
+            hasattr(signal, name) and signal.getsignal(getattr(signal, name)) != signal.SIG_IGN
+        ):  # As by nohup.
+            signal.signal(getattr(signal, name), _interrupt)
+    try:
+        status = app(standalone_mode=False)
+    except ScreenbotError as error:
+        _fail(str(error), error.exit_status)
+    except typer.TyperException as error:
+        _fail(f"{error.format_message()} See `screenbot --help`.", error.exit_code)
+    sys.exit(status)
+
+
+def _interrupt(number: int, frame: FrameType | None) -> None:
+    raise KeyboardInterrupt
+
+
+def _fail(message: str, status: int) -> NoReturn:
+    with contextlib.suppress(OSError):
+        say(f"Error: {message}")
+    sys.exit(status)

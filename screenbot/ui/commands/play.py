@@ -1,0 +1,54 @@
+"""`screenbot play`."""
+
+from statistics import median
+from typing import TYPE_CHECKING
+
+from screenbot.ui import options
+from screenbot.ui.output import number, print_json, print_line, say
+
+if TYPE_CHECKING:
+    from screenbot.api.playing import PlayResult
+
+
+def play(
+    game: options.Game,
+    genome: options.Genome = None,
+    episodes: options.Episodes = 1,
+    stage: options.Stage = None,
+    source: options.Source = None,
+    browser: options.Browser = None,
+    reload_minutes: options.ReloadMinutes = None,
+    seconds: options.Seconds = None,
+    seed: options.Seed = 0,
+    as_json: options.Json = False,
+) -> None:
+    """Play a game."""
+    from screenbot.api import playing
+
+    scores = []
+
+    def report(result: "PlayResult") -> None:
+        scores.append(result.score)
+        if as_json:
+            print_json(result)
+        else:
+            ending = f"{result.end} after {result.game_seconds:.1f} s"
+            print_line(f"Episode {result.episode}: score {number(result.score)} ({ending})")
+
+    try:
+        playing.play(
+            game,
+            genome=genome,
+            episodes=episodes,
+            stage=stage,
+            source=source,
+            browser=browser,
+            reload_minutes=reload_minutes,
+            seconds=seconds,
+            seed=seed,
+            on_episode=report,
+        )
+    except KeyboardInterrupt:
+        say("Stopped.")
+    if len(scores) > 1:
+        (say if as_json else print_line)(f"Median of {len(scores)}: {number(median(scores))}")

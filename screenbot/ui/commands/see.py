@@ -1,0 +1,68 @@
+"""`screenbot see`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from screenbot.spec.errors import BadInputError, NotFoundError, ScreenbotError
+from screenbot.ui import options
+from screenbot.ui.output import number, print_json, print_line
+
+if TYPE_CHECKING:
+    from screenbot.api.seeing import Sighting
+
+
+def see(
+    game: options.Game,
+    images: Annotated[list[Path], Argument(metavar="IMAGE...", help="Screenshots, each read alone.")],
+    overlay: Annotated[Path | None, Option(metavar="DIR", help="Draw the readings into this folder.")] = None,
+    as_json: options.Json = False,
+) -> None:
+    """Read a game's state from screenshots."""
+    from screenbot.api.seeing import Sighting, read_picture
+    from screenbot.store.files import read_image, write_atomically
+    from screenbot.store.games import load_game
+    from screenbot.vision.images import encode_png
+
+    loaded = load_game(game)
+    taken = {image.resolve() for image in images}
+    unreadable: list[ScreenbotError] = []
+    missed = 0
+    for image in images:
+        try:
+            picture = read_image(image)
+        except BadInputError as error:
+            unreadable.append(error)
+            _report(Sighting(image, found=False), as_json)
+            continue
+        sighting, drawn = read_picture(loaded, image, picture)
+        missed += not sighting.found
+        _report(sighting, as_json)
+        if overlay:
+            write_atomically(_free_name(overlay, image.stem, taken), encode_png(drawn))
+    if unreadable:
+        raise unreadable[0]
+    if missed:
+        raise NotFoundError(
+            f"{loaded.name} was not found in {missed} of {len(images)} images. All of it must show."
+        )
+
+
+def _free_name(folder: Path, stem: str, taken: set[Path]) -> Path:
+    """A name that is neither a screenshot's nor an earlier overlay's."""
+    while (path := (folder / f"{stem}.png").resolve()) in taken:
+        stem += "-overlay"
+    taken.add(path)
+    return path
+
+
+def _report(sighting: "Sighting", as_json: bool) -> None:
+    if as_json:
+        print_json(sighting if sighting.found else {"image": sighting.image, "found": False})
+    elif not sighting.found:
+        print_line(f"{sighting.image}: not found")
+    else:
+        score = "" if sighting.score is None else f", score {number(sighting.score)}"
+        place = ", at {}, {}, {}x{}".format(*sighting.region) if sighting.region else ""
+        print_line(f"{sighting.image}: {sighting.phase}{score}{place}")

@@ -1,0 +1,140 @@
+"""`screenbot train`."""
+
+import shlex
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+from typer import Option
+
+from screenbot.ui import options
+from screenbot.ui.output import messages, number, print_json, print_line, say
+
+if TYPE_CHECKING:
+    from screenbot.api.training import TrainResult
+    from screenbot.learn.trainer import Progress as TrainingProgress
+
+
+def train(
+    game: options.Game,
+    learner: Annotated[
+        str | None, Option(metavar="NAME", help="How to learn. The game has a default.")
+    ] = None,
+    preset: Annotated[str | None, Option(metavar="NAME", help="Settings that the calibration names.")] = None,
+    config: Annotated[Path | None, Option(metavar="FILE", help="Training settings, in TOML.")] = None,
+    population: Annotated[int | None, Option(metavar="N", help="Candidates in a generation.")] = None,
+    genome: options.Genome = None,
+    minutes: Annotated[float | None, Option(metavar="M", help="The run's total time.")] = None,
+    generations: Annotated[int | None, Option(metavar="N", help="The run's total generations.")] = None,
+    recordings: Annotated[
+        list[Path] | None, Option("--from", metavar="DIR", help="A recording to learn from. May be repeated.")
+    ] = None,
+    workers: Annotated[int | None, Option(metavar="N", help="Games at once. By default, one a core.")] = None,
+    scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="A Dask cluster to play on.")] = None,
+    out: Annotated[Path | None, Option(metavar="DIR", help="The run's folder.")] = None,
+    resume: Annotated[bool, Option("--resume", help="Go on with --out, or with the latest run.")] = False,
+    stage: options.Stage = None,
+    source: options.Source = None,
+    browser: options.Browser = None,
+    reload_minutes: options.ReloadMinutes = None,
+    seconds: options.Seconds = None,
+    seed: Annotated[int | None, Option(metavar="N", help="Fixes a stepped run. By default, random.")] = None,
+    as_json: options.Json = False,
+) -> None:
+    """Learn a game, until stopped or until a total is reached."""
+    from screenbot.api import training
+
+    with _Display(game, source, as_json) as display:
+        training.train(
+            game,
+            learner=learner,
+            preset=preset,
+            config=config,
+            population=population,
+            genome=genome,
+            minutes=minutes,
+            generations=generations,
+            recordings=recordings or (),
+            workers=workers,
+            scheduler=scheduler,
+            out=out,
+            resume=resume,
+            stage=stage,
+            source=source,
+            browser=browser,
+            reload_minutes=reload_minutes,
+            seconds=seconds,
+            seed=seed,
+            on_start=display.start,
+            on_generation=display.generation,
+            on_progress=display.progress,
+        )
+
+
+class _Display:
+    """A bar for the generation under way, a line for each that has ended, and what to do next."""
+
+    def __init__(self, game: str, source: str | None, as_json: bool) -> None:
+        self._game, self._source, self._as_json = game, source, as_json
+        self._run: Path | None = None
+        columns = TextColumn("{task.description}"), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
+        self._bar = Progress(
+            *columns,
+            console=messages,
+            transient=True,
+            refresh_per_second=2,
+            redirect_stdout=False,
+            disable=not messages.is_terminal,
+        )
+        self._task = self._bar.add_task("Starting", total=None)
+
+    def __enter__(self) -> "_Display":
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> bool:
+        from screenbot.store.runs import Run
+
+        self._show_bar(False)
+        stopped = isinstance(error, KeyboardInterrupt)
+        if self._run and (stopped or not error):
+            if Run(self._run).champion_path():
+                source = ["--source", self._source] if self._source else []
+                say(
+                    "Play it:   "
+                    + shlex.join(["screenbot", "play", self._game, "--genome", str(self._run), *source])
+                )
+            say(
+                "Resume it: "
+                + shlex.join(["screenbot", "train", self._game, "--resume", "--out", str(self._run)])
+            )
+        return stopped
+
+    def start(self, run: Path) -> None:
+        self._run = run
+        self._show_bar(True)
+
+    def progress(self, progress: "TrainingProgress") -> None:
+        title = f"Generation {progress.generation}"
+        self._bar.update(
+            self._task, description=title, completed=progress.episodes_done, total=progress.episodes
+        )
+
+    def generation(self, result: "TrainResult") -> None:
+        self._show_bar(False)
+        if self._as_json:
+            print_json(result)
+        else:
+            print_line(
+                f"Generation {result.generation}: best {number(result.best)}, "
+                f"median {number(result.median)}, champion {number(result.champion_fitness)} "
+                f"({result.game_seconds:,.0f} game seconds in {result.wall_seconds:,.0f})"
+            )
+        self._bar.reset(self._task, description=f"Generation {result.generation + 1}")
+        self._show_bar(True)
+
+    def _show_bar(self, shown: bool) -> None:
+        if messages.is_terminal:
+            try:
+                self._bar.start() if shown else self._bar.stop()
+            except OSError:  # The terminal has closed.
+                self._bar.disable = True

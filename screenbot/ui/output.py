@@ -1,0 +1,67 @@
+"""Results go to standard output, and all else to standard error."""
+
+import contextlib
+import dataclasses
+import json
+import logging
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+results = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
+messages = Console(markup=False, highlight=False, emoji=False, soft_wrap=True, stderr=True)
+
+_CONTROL_CHARACTERS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+
+
+def plain(text: object) -> str:
+    """Users' text, without the characters by which it could command a terminal."""
+    return _CONTROL_CHARACTERS.sub("\N{REPLACEMENT CHARACTER}", str(text))
+
+
+def say(message: str) -> None:
+    with contextlib.suppress(OSError):  # The terminal may have closed.
+        messages.print(plain(message))
+
+
+def print_line(text: str) -> None:
+    results.print(plain(text))
+
+
+def print_json(result: Any) -> None:
+    """One line for a dataclass or a mapping. Whole numbers are printed as such."""
+    fields = result if isinstance(result, Mapping) else dataclasses.asdict(result)
+    print(json.dumps({name: _whole(value) for name, value in fields.items()}, default=str), flush=True)
+
+
+def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    table = Table(box=None, pad_edge=False)
+    for heading in headings:
+        table.add_column(heading, overflow="fold")
+    for row in rows:
+        table.add_row(*(Text(plain(cell)) for cell in row))
+    results.print(table, soft_wrap=False)
+
+
+def number(value: float) -> str:
+    return f"{value:,.2f}".rstrip("0").rstrip(".")
+
+
+def _whole(value: Any) -> Any:
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+class _ToMessages(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        say(record.getMessage())
+
+
+def show_log() -> None:
+    log = logging.getLogger("screenbot")
+    log.setLevel(logging.INFO)
+    log.handlers = [_ToMessages()]
+    log.propagate = False
