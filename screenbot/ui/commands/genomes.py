@@ -1,5 +1,6 @@
 """`screenbot genomes`."""
 
+import shlex
 from pathlib import Path
 from statistics import median
 from typing import Annotated, Any
@@ -8,7 +9,7 @@ import typer
 
 from screenbot.spec.errors import BadInputError
 from screenbot.ui import options
-from screenbot.ui.output import number, print_json, print_line, print_table
+from screenbot.ui.output import number, print_json, print_line, print_table, say
 
 app = typer.Typer(help="List, show and import genomes.", rich_markup_mode=None)
 
@@ -81,3 +82,23 @@ def show(
         lines[f"Scored, {each.stage}"] = "; ".join(map(number, each.scores)) + limit
     for title, text in lines.items():
         print_line(f"{title + ':':<17}{text}")
+
+
+@app.command("import")
+def import_file(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="Another bot's genomes, or its log.")],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Where to write them.")] = Path("genomes"),
+    as_json: options.Json = False,
+) -> None:
+    """Turn another program's file into genomes."""
+    from screenbot.store.importers import import_genomes
+
+    written = import_genomes(file, out)
+    for path, genome in written.items():
+        if as_json:
+            print_json({"path": path, "game": genome.game})
+        else:
+            print_line(str(path))
+    path, genome = next(iter(written.items()))
+    command = shlex.join(["screenbot", "play", genome.game, "--genome", str(path)])
+    say(f"Imported {len(written)}. Play one: {command}")
