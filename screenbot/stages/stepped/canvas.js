@@ -3,7 +3,8 @@ function installCanvas([gameWidth, gameHeight]) {
   const contexts = new Set();
   const getContext = HTMLCanvasElement.prototype.getContext;
   let context = null;
-  let backdrop = [255, 255, 255];
+  let backdrop = "white";
+  const sheet = new OffscreenCanvas(1, 1).getContext("2d", { willReadFrequently: true });
 
   HTMLCanvasElement.prototype.getContext = function (kind, options) {
     if (kind !== "2d") return getContext.call(this, kind, options);
@@ -16,52 +17,52 @@ function installCanvas([gameWidth, gameHeight]) {
   function colourBehind(element) {
     for (; element; element = element.parentElement ?? element.getRootNode().host) {
       const [red, green, blue, alpha = 1] = getComputedStyle(element).backgroundColor.match(/[\d.]+/g).map(Number);
-      if (alpha > 0.5) return [red, green, blue];
+      if (alpha > 0.5) return `rgb(${red} ${green} ${blue})`;
     }
-    return [255, 255, 255];
+    return "white";
   }
 
-  function copyArea([left, top, columns, rows, stepX, stepY, colour], source, output, at) {
-    const { data, width, height, x, y, scale } = source;
-    const [backRed, backGreen, backBlue] = backdrop;
-    const offsets = new Int32Array(columns);
-    for (let column = 0; column < columns; column++) {
-      offsets[column] = 4 * Math.min(Math.floor((left + column * stepX + 0.5) * scale) - x, width - 1);
+  // The areas are thinned onto one small sheet, which costs far less to read back than they do.
+  function gather(areas) {
+    const width = Math.max(...areas.map(([, , columns]) => columns));
+    const height = areas.reduce((sum, [, , , rows]) => sum + rows, 0);
+    if (sheet.canvas.width < width) sheet.canvas.width = width;
+    if (sheet.canvas.height < height) sheet.canvas.height = height;
+    sheet.imageSmoothingEnabled = false;
+    sheet.fillStyle = backdrop;
+    sheet.fillRect(0, 0, width, height);
+    const scale = context.canvas.width / gameWidth;
+    let row = 0;
+    for (const [left, top, columns, rows, stepX, stepY] of areas) {
+      const [x, y] = [(left + 0.5 - stepX / 2) * scale, (top + 0.5 - stepY / 2) * scale];
+      sheet.drawImage(context.canvas, x, y, columns * stepX * scale, rows * stepY * scale, 0, row, columns, rows);
+      row += rows;
     }
-    for (let row = 0; row < rows; row++) {
-      const start = 4 * width * Math.min(Math.floor((top + row * stepY + 0.5) * scale) - y, height - 1);
-      for (let column = 0; column < columns; column++) {
-        const index = start + offsets[column];
-        const alpha = data[index + 3];
-        let red = data[index];
-        let green = data[index + 1];
-        let blue = data[index + 2];
-        if (alpha < 255) {
-          red = ((red * alpha + backRed * (255 - alpha)) / 255) | 0;
-          green = ((green * alpha + backGreen * (255 - alpha)) / 255) | 0;
-          blue = ((blue * alpha + backBlue * (255 - alpha)) / 255) | 0;
-        }
-        if (colour) {
-          output[at++] = red;
-          output[at++] = green;
-          output[at++] = blue;
-        } else {
-          output[at++] = (red * 4899 + green * 9617 + blue * 1868 + 8192) >> 14; // As OpenCV weighs them.
+    return sheet.getImageData(0, 0, width, height);
+  }
+
+  function pack(areas, { data, width }) {
+    const output = new Uint8Array(areas.reduce((sum, [, , columns, rows, , , colour]) => sum + columns * rows * (colour ? 3 : 1), 0));
+    let [start, at] = [0, 0];
+    for (const [, , columns, rows, , , colour] of areas) {
+      for (let row = 0; row < rows; row++, start += 4 * width) {
+        for (let index = start; index < start + 4 * columns; index += 4) {
+          if (colour) {
+            output[at++] = data[index];
+            output[at++] = data[index + 1];
+            output[at++] = data[index + 2];
+          } else {
+            // As OpenCV weighs them.
+            output[at++] = (data[index] * 4899 + data[index + 1] * 9617 + data[index + 2] * 1868 + 8192) >> 14;
+          }
         }
       }
     }
-    return at;
-  }
-
-  function pixelsUnder([left, top, columns, rows, stepX, stepY]) {
-    const scale = context.canvas.width / gameWidth;
-    const [x, y] = [Math.floor(left * scale), Math.floor(top * scale)];
-    const width = Math.ceil((left + (columns - 1) * stepX + 1) * scale) - x;
-    const height = Math.ceil((top + (rows - 1) * stepY + 1) * scale) - y;
-    return { data: context.getImageData(x, y, width, height).data, width, height, x, y, scale };
+    return output;
   }
 
   function toBase64(bytes) {
+    if (bytes.toBase64) return bytes.toBase64();
     let text = "";
     for (let start = 0; start < bytes.length; start += 8192) {
       text += String.fromCharCode.apply(null, bytes.subarray(start, start + 8192));
@@ -87,10 +88,7 @@ function installCanvas([gameWidth, gameHeight]) {
     },
 
     read(areas) {
-      const sizes = areas.map(([, , columns, rows, , , colour]) => columns * rows * (colour ? 3 : 1));
-      const output = new Uint8Array(sizes.reduce((sum, size) => sum + size, 0));
-      areas.reduce((at, area) => copyArea(area, pixelsUnder(area), output, at), 0);
-      return toBase64(output);
+      return areas.length ? toBase64(pack(areas, gather(areas))) : "";
     },
   };
 }

@@ -8,6 +8,7 @@ import math
 from collections.abc import Collection, Iterator
 from importlib import resources
 
+import cv2
 import numpy as np
 
 from screenbot.spec.calibration import Game
@@ -27,6 +28,11 @@ _FLAGS = (
     "--window-size=1280,900",
     "--force-device-scale-factor=1",
     "--mute-audio",
+    "--disable-audio-output",
+    "--kiosk",  # No toolbar to paint.
+    # This replaces the general list. The browser's own pages and a spare process cost more than a load does.
+    "--disable-features=Translate,BackForwardCache,InitialWebUI,WebUIOmniboxPopup,WebUIOmniboxAimPopup,"
+    "RenderDocument,SpareRendererForSitePerProcess",
 )
 _FIND_TRIES = 50
 _FIND_SECONDS = 0.1
@@ -35,6 +41,9 @@ _FIND_SECONDS = 0.1
 @contextlib.contextmanager
 def stepped_stage(game: Game, launch: Launch) -> Iterator["SteppedStage"]:
     with contextlib.ExitStack() as stack:
+        # On areas this small, OpenCV's threads spend more time waiting than the work takes.
+        stack.callback(cv2.setNumThreads, cv2.getNumThreads())
+        cv2.setNumThreads(1)
         address = game_address(game, launch.source, stack)
         yield SteppedStage(game, stack.enter_context(start_browser(launch, _FLAGS, {})), address)
 
