@@ -1,13 +1,17 @@
 """From a calibration's source, or the user's, to an address that a browser can open."""
 
 import contextlib
+import os
 import re
 from pathlib import Path
 from urllib.parse import quote
 
 from screenbot.spec.calibration import Game
 from screenbot.spec.errors import BadInputError
+from screenbot.stages.flash.site import PAGE, flash_site
 from screenbot.stages.server import files_under, serving
+
+_TAKES = "a web address, an HTML page or a Flash file (.swf)"
 
 
 def is_url(source: str) -> bool:
@@ -17,8 +21,8 @@ def is_url(source: str) -> bool:
 def game_address(game: Game, source: str | None, stack: contextlib.ExitStack) -> str:
     """Any server that this takes runs until `stack` closes."""
     own = game.calibration.source
-    if source:
-        return source if is_url(source) else _file_address(Path(source).expanduser(), stack)
+    if source := source or os.environ.get(own.variable or ""):
+        return source if is_url(source) else _file_address(Path(source).expanduser(), game, stack)
     if own.url:
         return own.url
     if own.page:
@@ -27,11 +31,13 @@ def game_address(game: Game, source: str | None, stack: contextlib.ExitStack) ->
     raise BadInputError(f"{game.name} does not come with screenbot. {cure}")
 
 
-def _file_address(path: Path, stack: contextlib.ExitStack) -> str:
+def _file_address(path: Path, game: Game, stack: contextlib.ExitStack) -> str:
     page = path / "index.html" if path.is_dir() else path
     if not page.is_file():
-        raise BadInputError(f"{page}: no such file. --source takes a web address or a page.")
+        raise BadInputError(f"{page}: no such file. --source takes {_TAKES}.")
+    if page.suffix.lower() == ".swf":
+        return stack.enter_context(serving(flash_site(page, game))) + PAGE
     if page.suffix.lower() not in (".html", ".htm", ".xhtml", ".svg"):
-        raise BadInputError(f"{page}: not a web page. --source takes a web address or an HTML file.")
+        raise BadInputError(f"{page}: not a game. --source takes {_TAKES}.")
     page = page.resolve()
     return stack.enter_context(serving(files_under(page.parent))) + quote(page.name)

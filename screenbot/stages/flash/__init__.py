@@ -1,0 +1,1 @@
+"""Flash games, run in the Ruffle player."""
