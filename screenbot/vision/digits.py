@@ -30,6 +30,12 @@ def split_glyphs(mask: Mask, pitch: int | None = None) -> list[Mask]:
     return glyphs
 
 
+def without_unit(mask: Mask, columns: float) -> Mask:
+    """A line of text with its last so many columns rubbed out."""
+    inked = mask.max(axis=0).nonzero()[0]
+    return mask & (np.arange(mask.shape[1]) <= inked[-1] - columns) if len(inked) else mask
+
+
 def _features(glyph: Mask) -> NDArray[np.float32]:
     cell = cv2.resize(glyph.astype(np.float32), _CELL, interpolation=cv2.INTER_AREA)
     # Blurred, so that a stroke one pixel off is a small difference.

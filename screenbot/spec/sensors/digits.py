@@ -17,6 +17,8 @@ class DigitsSpec(ReaderBase):
     characters: Annotated[str, Field(min_length=1, max_length=200)] = "0123456789"
     pitch: Length | None = None
     """From one character to the next in a fixed-width font. It parts characters that touch."""
+    unit_width: Length | None = None
+    """The width of a word that follows the number, with half the space before it. It is not read."""
 
     @property
     def fields(self) -> tuple[str, ...]:
