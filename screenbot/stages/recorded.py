@@ -13,6 +13,7 @@ class RecordedStage:
 
     def __init__(self, pictures: Iterable[tuple[float, Pixels]], view: View) -> None:
         self._pictures = iter(pictures)
+        self._time = 0.0
         self.view = view
 
     def reset(self, seed: int) -> bool:
@@ -25,7 +26,9 @@ class RecordedStage:
         return True
 
     def step(self, held: Held, seconds: float, areas: Collection[Area]) -> Frame:
+        if not (seconds or areas):  # Only letting go of the keys, which is no look.
+            return Frame(self._time, {})
         if (shown := next(self._pictures, None)) is None:
             raise StageLostError("The recording has ended.")
-        time, picture = shown
-        return Frame(time, {area: sample(picture, self.view, area) for area in areas})
+        self._time, picture = shown
+        return Frame(self._time, {area: sample(picture, self.view, area) for area in areas})
