@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import StringConstraints
 
-from screenbot.spec.base import Model
+from screenbot.spec.base import Model, Point, Size
 
 
 class Source(Model):
@@ -15,5 +15,11 @@ class Source(Model):
     """A page in the calibration's folder, perhaps with a query."""
     variable: Annotated[str, StringConstraints(pattern=r"^SCREENBOT_[A-Z0-9_]+$")] | None = None
     """An environment variable that stands in for `--source`. Its name begins with `SCREENBOT_`."""
+    remembered: Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{16}$")] | None = None
+    """Stands for the file that was given to `screenbot calibrate`, on the computer where that was done."""
+    viewport: Size | None = None
+    """The width and height at which to show the page, for one that lays the game out by its window."""
+    at: Point | None = None
+    """Where the game's top left corner lies in that viewport. It spares the stepped stage a search."""
     hint: str = ""
     """Tells users where to get the game."""

@@ -10,6 +10,7 @@ from screenbot.spec.calibration import Game
 from screenbot.spec.errors import BadInputError
 from screenbot.stages.flash.site import PAGE, flash_site
 from screenbot.stages.server import files_under, serving
+from screenbot.store.sources import remembered_source
 
 _TAKES = "a web address, an HTML page or a Flash file (.swf)"
 
@@ -21,7 +22,7 @@ def is_url(source: str) -> bool:
 def game_address(game: Game, source: str | None, stack: contextlib.ExitStack) -> str:
     """Any server that this takes runs until `stack` closes."""
     own = game.calibration.source
-    if source := source or os.environ.get(own.variable or ""):
+    if source := source or os.environ.get(own.variable or "") or remembered_source(own.remembered):
         return source if is_url(source) else _file_address(Path(source).expanduser(), game, stack)
     if own.url:
         return own.url
