@@ -24,16 +24,17 @@ class Beam(AreaSensor):
 
     def read(self, frame: Frame, values: Values) -> dict[str, float]:
         offsets = (self.mask(frame).max(axis=0).nonzero()[0] * self.area.step_x).tolist()
-        if not offsets or offsets[0] > self._spec.reach:
-            self._last, self._size = None, 0
-            return {"speed": self._speed}
-        distance = offsets[0]
-        if self._last and distance > self._last[1]:
-            self._size = 0
-        elif self._last and distance < self._last[1] and frame.time > self._last[0]:
-            self._rates.append((self._last[1] - distance) / (frame.time - self._last[0]))
-            self._speed = max(self._speed, fmean(self._rates))
+        reach, span = self._spec.reach, self._spec.span
+        hit = next((each for each in offsets if each <= reach and each % self._spec.stride == 0), None)
+        distance = reach if hit is None else hit  # So coming into reach is a fall too.
+        then, before = self._last or (frame.time, distance)
         self._last = frame.time, distance
-        extents = (offset - distance for offset in offsets if offset - distance <= self._spec.span)
-        self._size = max(self._size, *extents)
-        return {"distance": distance, "size": self._size, "speed": self._speed}
+        if distance < before and frame.time > then:
+            self._rates.append((before - distance) / (frame.time - then))
+            self._speed = max(self._speed, fmean(self._rates))
+        if hit is None or distance > before + span / 2:  # A smaller rise is a gap within one thing.
+            self._size = 0
+        if hit is None:
+            return {"speed": self._speed}
+        self._size = max(self._size, *(offset - hit for offset in offsets if offset - hit <= span))
+        return {"distance": hit, "size": self._size, "speed": self._speed}

@@ -41,6 +41,8 @@ class BeamSpec(ReaderBase):
     """Hits farther than this are not seen."""
     span: Length
     """How far behind a hit to look for its end."""
+    stride: Length = 1
+    """The pixels between the places where it looks for a first hit."""
     slowest: float = 0
     """The speed to report until a higher one is seen, in pixels a second."""
 
