@@ -60,11 +60,13 @@ class Episode:
         self.loss: StageLostError | None = None
         """Why the episode ended as `lost`."""
 
-    def reset(self, seed: int, limits: Limits | None = None) -> Reading:
+    def reset(self, seed: int, limits: Limits | None = None, *, under_way: bool = False) -> Reading:
+        """Start a new game, unless one is `under_way` from the next frame on, as in a recording."""
         self._seed, self._limits, self._began_wall = seed, limits or Limits(), time.perf_counter()
         for watcher in self._watchers:
             watcher.begin(seed)
-        self._starter.new_game(seed)
+        if not under_way:
+            self._starter.new_game(seed)
         self.reader.reset()
         self._measures = Measures(self._calibration.measures)
         self.end = self.loss = None
@@ -178,6 +180,8 @@ class Episode:
             areas += tuple(area for area in watcher.areas() if area not in areas)
         held = frozenset(self._calibration.buttons[name] for name in action)
         self.frame = self._stage.step(held, self._calibration.timing.decide_seconds, areas)
+        for watcher in self._watchers:
+            watcher.glimpse(self.frame, self._stage.view)
         self.reading = reading = self.reader.read(self.frame, look)
         if reading.phase != "ready":  # A start screen shows the next game's values.
             self._measures.add(reading.values)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from screenbot.game.reader import Reading
-from screenbot.spec.geometry import Area
+from screenbot.spec.geometry import Area, View
 from screenbot.spec.protocols import Action, Frame, Mark
 from screenbot.spec.results import EpisodeRecord
 
@@ -33,6 +33,9 @@ class Watcher:
     def areas(self) -> tuple[Area, ...]:
         """What the next frame should hold beside the sensors' areas."""
         return ()
+
+    def glimpse(self, frame: Frame, view: View) -> None:
+        """Take every frame before it is read, even one on which nothing will be decided."""
 
     def see(self, moment: Moment) -> None:
         """Take one look, the last of an episode included."""
