@@ -1,11 +1,13 @@
 """`screenbot.play`."""
 
+import contextlib
 import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from screenbot.api.launch import make_launch, require_positive, visible_stage
+from screenbot.api.recording import make_recorder
 from screenbot.episode.loop import Limits
 from screenbot.episode.player import Player
 from screenbot.episode.watch import Watcher
@@ -45,6 +47,7 @@ def play(
     reload_minutes: float | None = None,
     seconds: float | None = None,
     seed: int = 0,
+    record: str | Path | None = None,
     on_episode: Callable[[PlayResult], None] | None = None,
     watchers: Sequence[Watcher] = (),
 ) -> list[PlayResult]:
@@ -62,12 +65,16 @@ def play(
     log.info("Playing %s with %s, on the %s stage.", loaded.name, name, launch.stage)
     fitness = weighted(loaded.calibration.training.fitness)
     results = []
-    with Player(loaded, launch, watchers) as player:
+    with contextlib.ExitStack() as stack:
+        if record:
+            recorder = make_recorder(Path(record), game, loaded, launch, chosen, seconds)
+            watchers = [*watchers, stack.enter_context(recorder)]
+        player = stack.enter_context(Player(loaded, launch, watchers))
         for number in range(1, episodes + 1):
-            record = player.play(chosen, derive_seed(seed, "play", number), Limits(seconds))
-            times = record.game_seconds, record.wall_seconds
+            played = player.play(chosen, derive_seed(seed, "play", number), Limits(seconds))
+            times = played.game_seconds, played.wall_seconds
             results.append(
-                PlayResult(number, record.score, fitness(record), record.end, *times, record.measures)
+                PlayResult(number, played.score, fitness(played), played.end, *times, played.measures)
             )
             if on_episode:
                 on_episode(results[-1])

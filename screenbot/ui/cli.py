@@ -10,13 +10,14 @@ from typing import NoReturn
 import typer
 
 from screenbot.spec.errors import ScreenbotError
-from screenbot.ui.commands import doctor, games, genomes, play, see, train
+from screenbot.ui.commands import doctor, games, genomes, play, replay, see, train
 from screenbot.ui.output import say, show_log
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command()(play.play)
 app.command()(train.train)
 app.command()(see.see)
+app.command()(replay.replay)
 app.command()(doctor.doctor)
 app.command()(games.games)
 app.add_typer(genomes.app, name="genomes")

@@ -1,7 +1,10 @@
 """`screenbot play`."""
 
+from pathlib import Path
 from statistics import median
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
 
 from screenbot.ui import options
 from screenbot.ui.output import number, print_json, print_line, say
@@ -20,6 +23,9 @@ def play(
     reload_minutes: options.ReloadMinutes = None,
     seconds: options.Seconds = None,
     seed: options.Seed = 0,
+    record: Annotated[
+        Path | None, Option(metavar="DIR", help="Keep the frames, keys and times, for `screenbot replay`.")
+    ] = None,
     as_json: options.Json = False,
 ) -> None:
     """Play a game."""
@@ -46,6 +52,7 @@ def play(
             reload_minutes=reload_minutes,
             seconds=seconds,
             seed=seed,
+            record=record,
             on_episode=report,
         )
     except KeyboardInterrupt:
