@@ -12,11 +12,13 @@ from screenbot.episode.loop import Limits
 from screenbot.episode.player import Player
 from screenbot.episode.watch import Watcher
 from screenbot.learn.fitness import weighted
+from screenbot.spec.errors import BadInputError
 from screenbot.spec.launch import StageName
 from screenbot.spec.results import End
 from screenbot.spec.seeds import derive_seed
 from screenbot.store.games import load_game
 from screenbot.store.genomes import load_genome
+from screenbot.store.key_genomes import key_genome
 
 log = logging.getLogger(__name__)
 
@@ -40,6 +42,7 @@ def play(
     game: str | Path,
     *,
     genome: str | Path | None = None,
+    keys: str | None = None,
     episodes: int = 1,
     stage: StageName | None = None,
     source: str | Path | None = None,
@@ -61,7 +64,9 @@ def play(
     require_positive(episodes=episodes, seconds=seconds)
     loaded = load_game(game)
     launch = make_launch(stage or visible_stage(), source, browser, reload_minutes)
-    name, chosen = load_genome(genome, loaded)
+    if genome and keys is not None:
+        raise BadInputError("Give --genome or --keys, not both.")
+    name, chosen = load_genome(genome, loaded) if keys is None else (keys, key_genome(keys, loaded))
     log.info("Playing %s with %s, on the %s stage.", loaded.name, name, launch.stage)
     fitness = weighted(loaded.calibration.training.fitness)
     results = []

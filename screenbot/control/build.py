@@ -1,8 +1,11 @@
 """From a genome to the controller that plays it."""
 
+from screenbot.control.key_sequence import KeySequenceController
 from screenbot.control.network import NetworkController
 from screenbot.spec.calibration import Calibration
 from screenbot.spec.genome import Genome
+from screenbot.spec.key_sequence import KeySequenceSpec
+from screenbot.spec.key_strings import parse_keys
 from screenbot.spec.network import NetworkSpec
 from screenbot.spec.protocols import Controller
 
@@ -11,3 +14,5 @@ def build_controller(genome: Genome, calibration: Calibration) -> Controller:
     match genome.controller:
         case NetworkSpec() as network:
             return NetworkController(network, genome.sensors, genome.actions)
+        case KeySequenceSpec(keys=keys):
+            return KeySequenceController(parse_keys(keys, genome.actions), calibration.timing.decide_seconds)

@@ -1,13 +1,14 @@
 """The genome file: a controller, what it needs, how it came about and what it scored."""
 
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import JsonValue, model_validator
+from pydantic import Field, JsonValue, model_validator
 
 from screenbot.spec.base import Model, Name
+from screenbot.spec.key_sequence import KeySequenceSpec
 from screenbot.spec.network import Input, NetworkSpec
 
-ControllerSpec = NetworkSpec
+ControllerSpec = Annotated[NetworkSpec | KeySequenceSpec, Field(discriminator="kind")]
 
 
 class Origin(Model):

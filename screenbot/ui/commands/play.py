@@ -16,6 +16,9 @@ if TYPE_CHECKING:
 def play(
     game: options.Game,
     genome: options.Genome = None,
+    keys: Annotated[
+        str | None, Option(metavar="STRING", help="A key string to play, such as Q140qW160w.")
+    ] = None,
     episodes: options.Episodes = 1,
     stage: options.Stage = None,
     source: options.Source = None,
@@ -45,6 +48,7 @@ def play(
         playing.play(
             game,
             genome=genome,
+            keys=keys,
             episodes=episodes,
             stage=stage,
             source=source,
