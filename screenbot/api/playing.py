@@ -19,6 +19,7 @@ from screenbot.spec.seeds import derive_seed
 from screenbot.store.games import load_game
 from screenbot.store.genomes import load_genome
 from screenbot.store.key_genomes import key_genome
+from screenbot.store.plays import Play, note_play
 
 log = logging.getLogger(__name__)
 
@@ -77,6 +78,8 @@ def play(
         player = stack.enter_context(Player(loaded, launch, watchers))
         for number in range(1, episodes + 1):
             played = player.play(chosen, derive_seed(seed, "play", number), Limits(seconds))
+            if isinstance(name, Path):
+                note_play(name, Play(stage=launch.stage, limit=seconds, episode=played))
             times = played.game_seconds, played.wall_seconds
             results.append(
                 PlayResult(number, played.score, fitness(played), played.end, *times, played.measures)

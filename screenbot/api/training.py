@@ -23,6 +23,7 @@ from screenbot.spec.launch import Launch, StageName
 from screenbot.spec.runs import RunSettings, Summary
 from screenbot.store.games import load_game
 from screenbot.store.genomes import load_genome
+from screenbot.store.pulse import pulsing
 from screenbot.store.runs import Run, find_runs, is_run, new_run
 
 log = logging.getLogger(__name__)
@@ -127,7 +128,14 @@ def train(
             raise BadInputError(
                 f"{run.folder} is not empty. Add --resume to go on with it, or choose another."
             )
-        trainer = Trainer(loaded, run, settings, crew, judge, on_progress)
+        beat = stack.enter_context(pulsing(run))
+
+        def report(progress: Progress) -> None:
+            beat(progress.generation, progress.episodes_done, progress.episodes, progress.latest)
+            if on_progress:
+                on_progress(progress)
+
+        trainer = Trainer(loaded, run, settings, crew, judge, report)
         study = Study(loaded, settings, [Path(each) for each in recordings])
         summaries = _summaries(trainer, study, finished=run.checkpoint() is not None)
         run.save_settings(settings)

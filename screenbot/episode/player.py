@@ -56,6 +56,8 @@ class Player:
 
     def play(self, genome: Genome, seed: int, limits: Limits | None = None) -> EpisodeRecord:
         """Play one episode, and again if it is spoiled."""
+        for watcher in self._watchers:
+            watcher.meet(genome)
         controller = build_controller(genome, self.game.calibration)
         episode = Episode(self.game, self.stage, (each.value for each in genome.sensors), self._watchers)
         tries = self._tries

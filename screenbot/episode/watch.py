@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from screenbot.game.reader import Reading
+from screenbot.spec.genome import Genome
 from screenbot.spec.geometry import Area, View
 from screenbot.spec.protocols import Action, Frame, Mark
 from screenbot.spec.results import EpisodeRecord
@@ -26,6 +27,9 @@ class Moment:
 
 class Watcher:
     """Called inside the loop, between a look and its keys, so it must hand any real work on."""
+
+    def meet(self, genome: Genome) -> None:
+        """This genome plays next. In training, its `trained` says which candidate it is."""
 
     def begin(self, seed: int) -> None:
         """An episode is about to start. If it is spoiled, `begin` comes again with no `finish` before it."""

@@ -114,7 +114,7 @@ class Trainer:
 
     def _next_generation(self, learner: Learner) -> Summary:
         rounds, brief = self._training.rounds, self.brief
-        genomes = [self._genome(controller, brief) for controller in learner.ask()]
+        genomes = [self._genome(each, number, brief) for number, each in enumerate(learner.ask(), start=1)]
         counts = entrants(rounds, len(genomes))
         self._episodes = sum(count * each.episodes for count, each in zip(counts, rounds, strict=True))
         self._episodes += self._training.trials * (2 if self._champion else 1)
@@ -131,13 +131,14 @@ class Trainer:
             champion, fitness, standings.means[standings.winner], median(standings.means), learner
         )
 
-    def _genome(self, controller: ControllerSpec, brief: Brief) -> Genome:
+    def _genome(self, controller: ControllerSpec, candidate: int, brief: Brief) -> Genome:
         return Genome(
             game=self._game.name,
             observation=None if controller.blind else self._training.observation,
             sensors=() if controller.blind else brief.inputs,
             actions=brief.actions,
             controller=controller,
+            trained=Origin(learner=self._training.learner, generation=self._generation, candidate=candidate),
         )
 
     def _trial(self, challenger: Genome, candidate: int) -> tuple[Genome | None, float]:
@@ -172,9 +173,10 @@ class Trainer:
             stage=self._settings.launch.stage,
             seed=self._settings.seed,
             generation=self._generation,
+            candidate=genome.trained.candidate if genome.trained else None,
             game_seconds=round(self._game_seconds),
             settings=genome.trained.settings
-            if genome.trained
+            if genome.trained and genome.trained.settings
             else self._training.model_dump(mode="json", exclude_defaults=True),
             parent=parent.model_copy(update={"parent": None}) if parent else None,
         )

@@ -18,6 +18,8 @@ class Origin(Model):
     stage: str | None = None
     seed: int | None = None
     generation: int | None = None
+    candidate: int | None = None
+    """Its place in that generation, from 1."""
     game_seconds: float | None = None
     settings: dict[str, JsonValue] = {}
     parent: "Origin | None" = None

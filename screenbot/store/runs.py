@@ -111,4 +111,9 @@ def new_run(game: str) -> Run:
 def find_runs(game: str | None = None) -> list[Run]:
     """The runs under `./runs`, the one worked on last coming last."""
     folders = [path.parent for path in RUNS.glob(f"{game or '*'}/*/{_SETTINGS}")]
-    return [Run(folder) for folder in sorted(folders, key=lambda folder: folder.stat().st_mtime)]
+    return [Run(folder) for folder in sorted(folders, key=_last_trained)]
+
+
+def _last_trained(folder: Path) -> float:
+    """Not the folder's own time, which a report or a game played would change too."""
+    return max(path.stat().st_mtime for name in (_SETTINGS, "checkpoint.json") for path in folder.glob(name))
