@@ -87,10 +87,8 @@ def train(
     saved = run.settings() if run else None
     if saved:
         stage, source = stage or saved.launch.stage, source or saved.launch.source
-        browser, reload_minutes = (
-            browser or saved.launch.browser,
-            reload_minutes or saved.launch.reload_minutes,
-        )
+        # Not its browser: a run folder may come from a stranger, and must not name a program to run.
+        reload_minutes = reload_minutes or saved.launch.reload_minutes
     launch = make_launch(stage or "stepped", source, browser, reload_minutes, muted=True)
     parent = saved.parent if saved else load_genome(genome, loaded)[1] if genome else None
     presets = [preset] if preset else []
