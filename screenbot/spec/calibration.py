@@ -10,6 +10,7 @@ from screenbot.spec.base import Bounds, Model, Name, Point, Range, Seconds, Size
 from screenbot.spec.finders import FinderSpec, LandmarkFinder
 from screenbot.spec.masks import InkMask, MaskSpec
 from screenbot.spec.network import Input
+from screenbot.spec.planner import PlannerModel
 from screenbot.spec.sensors import SensorSpec
 from screenbot.spec.sensors.base import ReaderBase
 from screenbot.spec.source import Source
@@ -87,6 +88,8 @@ class Calibration(Model):
     observations: dict[Name, tuple[Input, ...]] = {}
     """Named lists of the values that a controller sees."""
     measures: dict[Name, Measure] = {}
+    planner: PlannerModel | None = None
+    """A model of the game, for genomes that plan."""
     timing: Timing = Timing()
     genome: Name = "champion"
     """The genome that `play` uses when none is named."""
@@ -155,12 +158,22 @@ class Calibration(Model):
         for name, inputs in self.observations.items():
             yield from ((f"observations.{name}", each.value, values) for each in inputs)
         yield from ((f"measures.{name}", measure.value, values) for name, measure in self.measures.items())
+        if self.planner:
+            yield from self._planner_references(self.planner)
         buttons = list(self.buttons)
         yield from (("actions", action, buttons) for action in self.actions)
         for name, seat in self.seats.items():
             yield from ((f"seats.{name}.buttons", button, buttons) for button in seat.buttons)
         for name, steps in self.steps:
             yield from ((f"steps.{name}", step.press, buttons) for step in steps if isinstance(step, Press))
+
+    def _planner_references(self, planner: PlannerModel) -> Iterator[tuple[str, str, list[str]]]:
+        yield "planner.observation", planner.observation, list(self.observations)
+        yield "planner.button", planner.button, list(self.actions)
+        seen = [each.value for each in self.observations[planner.observation]]
+        yield "planner.height", planner.height, seen
+        sensors = dict.fromkeys(value.partition(".")[0] for value in seen)
+        yield "planner.gaps", planner.gaps, [name for name in sensors if self.sensors[name].kind == "gaps"]
 
     def _boxes(self) -> Iterator[tuple[str, tuple[int, int, int, int]]]:
         for name, sensor in self.sensors.items():
@@ -169,6 +182,9 @@ class Calibration(Model):
         for name, mask in self.masks.items():
             if isinstance(mask, InkMask) and mask.line:
                 yield f"masks.{name}.line", mask.line
+        if self.planner:
+            yield "planner.x", (self.planner.x, 0, 0, 0)
+            yield "planner.floor", (0, self.planner.floor, 0, 0)
         # A click outside the game would land in some other window.
         if self.focus:
             yield "focus", (*self.focus, 1, 1)

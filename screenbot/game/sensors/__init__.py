@@ -8,6 +8,7 @@ from screenbot.game.sensors.beam import Beam
 from screenbot.game.sensors.blobs import Blobs
 from screenbot.game.sensors.derived import Count, Offset, Tracker
 from screenbot.game.sensors.digits import Digits
+from screenbot.game.sensors.gaps import Gaps
 from screenbot.game.sensors.probe import Probe
 from screenbot.game.sensors.ray import Ray
 
@@ -17,6 +18,7 @@ SENSORS: dict[str, Callable[[Any, Context], Sensor]] = {
     "ray": Ray,
     "beam": Beam,
     "blobs": Blobs,
+    "gaps": Gaps,
     "track": Tracker,
     "offset": Offset,
     "count": Count,

@@ -7,10 +7,11 @@ from pydantic import Field
 from screenbot.spec.sensors.blobs import BlobsSpec
 from screenbot.spec.sensors.derived import CountSpec, OffsetSpec, TrackSpec
 from screenbot.spec.sensors.digits import DigitsSpec
+from screenbot.spec.sensors.gaps import GapsSpec
 from screenbot.spec.sensors.probe import ProbeSpec
 from screenbot.spec.sensors.rays import BeamSpec, RaySpec
 
 SensorSpec = Annotated[
-    ProbeSpec | DigitsSpec | RaySpec | BeamSpec | BlobsSpec | TrackSpec | OffsetSpec | CountSpec,
+    ProbeSpec | DigitsSpec | RaySpec | BeamSpec | BlobsSpec | GapsSpec | TrackSpec | OffsetSpec | CountSpec,
     Field(discriminator="kind"),
 ]
