@@ -8,10 +8,11 @@ from pathlib import Path
 
 from screenbot.api.launch import make_launch, require_positive, visible_stage
 from screenbot.api.recording import make_recorder
+from screenbot.api.settings import chosen_fitness
 from screenbot.episode.loop import Limits
 from screenbot.episode.player import Player
 from screenbot.episode.watch import Watcher
-from screenbot.learn.fitness import weighted
+from screenbot.learn.fitness import GivenFitness
 from screenbot.spec.errors import BadInputError
 from screenbot.spec.launch import StageName
 from screenbot.spec.results import End
@@ -45,6 +46,7 @@ def play(
     genome: str | Path | None = None,
     keys: str | None = None,
     episodes: int = 1,
+    fitness: GivenFitness | None = None,
     stage: StageName | None = None,
     source: str | Path | None = None,
     browser: str | Path | None = None,
@@ -68,8 +70,8 @@ def play(
     if genome and keys is not None:
         raise BadInputError("Give --genome or --keys, not both.")
     name, chosen = load_genome(genome, loaded) if keys is None else (keys, key_genome(keys, loaded))
+    judge = chosen_fitness(loaded, fitness)
     log.info("Playing %s with %s, on the %s stage.", loaded.name, name, launch.stage)
-    fitness = weighted(loaded.calibration.training.fitness)
     results = []
     with contextlib.ExitStack() as stack:
         if record:
@@ -82,7 +84,7 @@ def play(
                 note_play(name, Play(stage=launch.stage, limit=seconds, episode=played))
             times = played.game_seconds, played.wall_seconds
             results.append(
-                PlayResult(number, played.score, fitness(played), played.end, *times, played.measures)
+                PlayResult(number, played.score, judge(played), played.end, *times, played.measures)
             )
             if on_episode:
                 on_episode(results[-1])

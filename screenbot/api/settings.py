@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from screenbot.learn.fitness import Fitness, GivenFitness, read_fitness, weighted
 from screenbot.learn.learners import FITTERS, LEARNERS
 from screenbot.spec.calibration import Game
 from screenbot.spec.errors import BadInputError
@@ -37,6 +38,13 @@ def layered_training(
     return _checked(
         training.model_copy(update={"observation": training.observation or first_observation}), game
     )
+
+
+def chosen_fitness(game: Game, given: GivenFitness | None) -> Fitness:
+    """The fitness that was given, or else the calibration's."""
+    weights, function = read_fitness(given)
+    training = layered_training(game, game.calibration.training, [], None, {"fitness": weights})
+    return function or weighted(training.fitness)
 
 
 def _checked(training: Training, game: Game) -> Training:

@@ -3,7 +3,7 @@
 import contextlib
 import logging
 import secrets
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,7 +11,7 @@ from screenbot.api.launch import make_launch, require_positive
 from screenbot.api.settings import LIVE_PRESET, layered_training
 from screenbot.episode.player import Player
 from screenbot.episode.watch import Watcher
-from screenbot.learn.fitness import Fitness, weighted
+from screenbot.learn.fitness import GivenFitness, read_fitness, weighted
 from screenbot.learn.learners import FITTERS, LEARNERS
 from screenbot.learn.learners.brief import Study
 from screenbot.learn.trainer import Progress, Trainer
@@ -57,7 +57,7 @@ def train(
     genome: str | Path | None = None,
     minutes: float | None = None,
     generations: int | None = None,
-    fitness: Mapping[str, float] | Fitness | None = None,
+    fitness: GivenFitness | None = None,
     recordings: Sequence[str | Path] = (),
     workers: int | None = None,
     scheduler: str | None = None,
@@ -79,6 +79,7 @@ def train(
         result = screenbot.train("GAME", minutes=5)
         screenbot.play("GAME", genome=result.champion)
 
+    `fitness` is a weight for each measure, a function of an `EpisodeRecord`, or the text of `--fitness`.
     With neither `minutes` nor `generations` it runs until interrupted. Every generation is saved as it ends.
     """
     require_positive(minutes=minutes, generations=generations, workers=workers, seconds=seconds)
@@ -94,11 +95,12 @@ def train(
     presets = [preset] if preset else []
     if not saved and launch.stage != "stepped" and LIVE_PRESET in loaded.calibration.presets:
         presets.insert(0, LIVE_PRESET)
+    weights, function = read_fitness(fitness)
     flags = {
         "learner": learner,
         "population": population,
         "observation": parent.observation if parent else None,
-        "fitness": None if callable(fitness) else fitness,
+        "fitness": weights,
         "seconds": seconds,
         "longest_seconds": seconds,
     }
@@ -109,17 +111,19 @@ def train(
         launch=launch,
         seed=seed if seed is not None else saved.seed if saved else secrets.randbelow(1_000_000),
         training=layered_training(loaded, base, presets, config, flags),
-        fitness_function=getattr(fitness, "__name__", "function") if callable(fitness) else None,
+        fitness_function=function.label if function else None,
         parent=parent,
         minutes=minutes if new_totals or not saved else saved.minutes,
         generations=generations if new_totals or not saved else saved.generations,
     )
     if run and saved:
         _check_same_run(run, saved, settings)
-    judge = fitness if callable(fitness) else weighted(settings.training.fitness)
+    judge = function or weighted(settings.training.fitness)
 
     with contextlib.ExitStack() as stack:
-        crew = stack.enter_context(contextlib.closing(_workers(loaded, launch, workers, scheduler, watchers)))
+        crew = stack.enter_context(
+            contextlib.closing(open_workers(loaded, launch, workers, scheduler, watchers))
+        )
         run = run or (Run(Path(out)) if out else new_run(loaded.name))
         stack.enter_context(run.locked())
         if not (saved or run.is_unused()):
@@ -195,8 +199,19 @@ def _resumed_run(game: Game, out: str | Path | None) -> Run | None:
 def _check_same_run(run: Run, saved: RunSettings, settings: RunSettings) -> None:
     def deciding(each: RunSettings) -> dict[str, object]:
         named = {"game": each.game, "seed": each.seed, "stage": each.launch.stage}
-        return named | {"fitness function": each.fitness_function} | each.training.model_dump()
+        return named | each.training.model_dump()
 
+    # One function may take another's place, as that is a way to mend it.
+    if saved.fitness_function and not settings.fitness_function:
+        raise BadInputError(
+            f"{run.folder} was started with the fitness function {saved.fitness_function}. "
+            "Name it again with --fitness: a run never loads code by itself."
+        )
+    if settings.fitness_function and not saved.fitness_function:
+        raise BadInputError(
+            f"{run.folder} was started with weights, not a fitness function. "
+            "Resume it without --fitness, or start a new run from it with --genome."
+        )
     for (name, was), now in zip(deciding(saved).items(), deciding(settings).values(), strict=True):
         if was != now:
             raise BadInputError(
@@ -205,8 +220,12 @@ def _check_same_run(run: Run, saved: RunSettings, settings: RunSettings) -> None
             )
 
 
-def _workers(
-    game: Game, launch: Launch, count: int | None, scheduler: str | None, watchers: Sequence[Watcher]
+def open_workers(
+    game: Game,
+    launch: Launch,
+    count: int | None,
+    scheduler: str | None = None,
+    watchers: Sequence[Watcher] = (),
 ) -> Workers:
     if launch.stage in ("screen", "window") and (scheduler or (count or 1) > 1):
         raise BadInputError(f"The {launch.stage} stage has one keyboard, so one worker. Use --stage stepped.")

@@ -8,6 +8,7 @@ from screenbot.spec.base import Model, Name, Share
 from screenbot.spec.network import Decoding
 
 Positive = Annotated[float, Field(gt=0, le=1e6)]
+Weight = Annotated[float, Field(ge=-1e12, le=1e12)]
 Episodes = Annotated[int, Field(ge=1, le=1000)]
 
 
@@ -77,7 +78,7 @@ class Training(Model):
     """The limit doubles, up to this, whenever the champion outlasts it in every trial."""
     stall_seconds: Positive | None = None
     """End an episode whose score has not risen for this long."""
-    fitness: dict[Name, float] = {"score": 1}
+    fitness: Annotated[dict[Name, Weight], Field(min_length=1)] = {"score": 1}
     """The weight of each measure. `score`, `seconds` and `won` always exist."""
     network: NetworkShape = NetworkShape()
     cma: CmaSettings = CmaSettings()

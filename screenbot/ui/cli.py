@@ -10,12 +10,16 @@ from typing import NoReturn
 import typer
 
 from screenbot.spec.errors import ScreenbotError
-from screenbot.ui.commands import doctor, games, genomes, play, replay, see, train
+from screenbot.ui.commands import compare, doctor, fitness, games, genomes, play, replay, see, train
+from screenbot.ui.commands.open import open_game
 from screenbot.ui.output import say, show_log
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command()(play.play)
 app.command()(train.train)
+app.command()(fitness.fitness)
+app.command()(compare.compare)
+app.command("open")(open_game)
 app.command()(see.see)
 app.command()(replay.replay)
 app.command()(doctor.doctor)

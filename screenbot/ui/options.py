@@ -23,4 +23,11 @@ ReloadMinutes = Annotated[
 Seconds = Annotated[float | None, Option("--seconds", metavar="S", help="The most game time for an episode.")]
 Seed = Annotated[int, Option("--seed", metavar="N", help="Fixes the games of the stepped stage.")]
 Episodes = Annotated[int, Option("--episodes", metavar="N", help="How many games to play.")]
+Fitness = Annotated[
+    str | None,
+    Option("--fitness", metavar="F", help="Weights, as in score=1,seconds=-0.5, or a function: my.py:score."),
+]
+Workers = Annotated[
+    int | None, Option("--workers", metavar="N", help="Games at once. By default, one a core.")
+]
 Json = Annotated[bool, Option("--json", help="Print one JSON object a line.")]

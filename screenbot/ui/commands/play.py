@@ -20,6 +20,7 @@ def play(
         str | None, Option(metavar="STRING", help="A key string to play, such as Q140qW160w.")
     ] = None,
     episodes: options.Episodes = 1,
+    fitness: options.Fitness = None,
     stage: options.Stage = None,
     source: options.Source = None,
     browser: options.Browser = None,
@@ -42,7 +43,8 @@ def play(
             print_json(result)
         else:
             ending = f"{result.end} after {result.game_seconds:.1f} s"
-            print_line(f"Episode {result.episode}: score {number(result.score)} ({ending})")
+            judged = f", fitness {number(result.fitness)}" if fitness else ""
+            print_line(f"Episode {result.episode}: score {number(result.score)}{judged} ({ending})")
 
     try:
         playing.play(
@@ -50,6 +52,7 @@ def play(
             genome=genome,
             keys=keys,
             episodes=episodes,
+            fitness=fitness,
             stage=stage,
             source=source,
             browser=browser,

@@ -26,10 +26,11 @@ def train(
     genome: options.Genome = None,
     minutes: Annotated[float | None, Option(metavar="M", help="The run's total time.")] = None,
     generations: Annotated[int | None, Option(metavar="N", help="The run's total generations.")] = None,
+    fitness: options.Fitness = None,
     recordings: Annotated[
         list[Path] | None, Option("--from", metavar="DIR", help="A recording to learn from. May be repeated.")
     ] = None,
-    workers: Annotated[int | None, Option(metavar="N", help="Games at once. By default, one a core.")] = None,
+    workers: options.Workers = None,
     scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="A Dask cluster to play on.")] = None,
     out: Annotated[Path | None, Option(metavar="DIR", help="The run's folder.")] = None,
     resume: Annotated[bool, Option("--resume", help="Go on with --out, or with the latest run.")] = False,
@@ -44,7 +45,7 @@ def train(
     """Learn a game, until stopped or until a total is reached."""
     from screenbot.api import training
 
-    with _Display(game, source, as_json) as display:
+    with _Display(game, source, fitness, as_json) as display:
         training.train(
             game,
             learner=learner,
@@ -54,6 +55,7 @@ def train(
             genome=genome,
             minutes=minutes,
             generations=generations,
+            fitness=fitness,
             recordings=recordings or (),
             workers=workers,
             scheduler=scheduler,
@@ -74,8 +76,8 @@ def train(
 class _Display:
     """A bar for the generation under way, a line for each that has ended, and what to do next."""
 
-    def __init__(self, game: str, source: str | None, as_json: bool) -> None:
-        self._game, self._source, self._as_json = game, source, as_json
+    def __init__(self, game: str, source: str | None, fitness: str | None, as_json: bool) -> None:
+        self._game, self._source, self._fitness, self._as_json = game, source, fitness, as_json
         self._run: Path | None = None
         columns = TextColumn("{task.description}"), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
         self._bar = Progress(
@@ -92,20 +94,24 @@ class _Display:
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> bool:
+        from screenbot.learn.own_fitness import FitnessError
         from screenbot.store.runs import Run
 
         self._show_bar(False)
         stopped = isinstance(error, KeyboardInterrupt)
-        if self._run and (stopped or not error):
-            if Run(self._run).champion_path():
+        if self._run and (stopped or not error or isinstance(error, FitnessError)):
+            if not isinstance(error, FitnessError) and Run(self._run).champion_path():
                 source = ["--source", self._source] if self._source else []
                 say(
                     "Play it:   "
                     + shlex.join(["screenbot", "play", self._game, "--genome", str(self._run), *source])
                 )
+            fitness = ["--fitness", self._fitness] if self._fitness else []
             say(
                 "Resume it: "
-                + shlex.join(["screenbot", "train", self._game, "--resume", "--out", str(self._run)])
+                + shlex.join(
+                    ["screenbot", "train", self._game, "--resume", "--out", str(self._run), *fitness]
+                )
             )
         return stopped
 

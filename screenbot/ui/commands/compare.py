@@ -1,0 +1,76 @@
+"""`screenbot compare`."""
+
+from typing import TYPE_CHECKING, Annotated
+
+from rich.progress import Progress
+from typer import Argument
+
+from screenbot.ui import options
+from screenbot.ui.output import messages, number, print_json, print_table, say
+
+if TYPE_CHECKING:
+    from screenbot.api.comparing import Standing
+
+
+def compare(
+    game: options.Game,
+    genomes: Annotated[
+        list[str], Argument(metavar="G...", help="Files, names, run folders, RUN@GENERATION or latest.")
+    ],
+    episodes: options.Episodes = 10,
+    fitness: options.Fitness = None,
+    workers: options.Workers = None,
+    stage: options.Stage = None,
+    source: options.Source = None,
+    browser: options.Browser = None,
+    reload_minutes: options.ReloadMinutes = None,
+    seconds: options.Seconds = None,
+    seed: options.Seed = 0,
+    as_json: options.Json = False,
+) -> None:
+    """Rank genomes on the same games."""
+    from screenbot.api import comparing
+
+    try:
+        with Progress(console=messages, transient=True, disable=not messages.is_terminal) as bar:
+            task = bar.add_task("Playing", total=None)
+            standings = comparing.compare(
+                game,
+                genomes,
+                episodes=episodes,
+                fitness=fitness,
+                workers=workers,
+                stage=stage,
+                source=source,
+                browser=browser,
+                reload_minutes=reload_minutes,
+                seconds=seconds,
+                seed=seed,
+                on_progress=lambda done, total: bar.update(task, completed=done, total=total),
+            )
+    except KeyboardInterrupt:
+        say("Stopped.")
+        return
+    if as_json:
+        for standing in standings:
+            print_json(standing)
+    else:
+        _print_tables(standings)
+
+
+def _print_tables(standings: list["Standing"]) -> None:
+    from screenbot.spec.calibration import BUILT_IN_MEASURES
+
+    print_table(
+        ["Rank", "Genome", "Mean fitness", "Median score", "Won"],
+        (
+            [s.rank, s.genome, number(s.fitness), number(s.score), f"{s.won} of {s.episodes}"]
+            for s in standings
+        ),
+    )
+    if names := [name for name in standings[0].measures if name not in BUILT_IN_MEASURES]:
+        print()
+        print_table(
+            ["Mean of", *names],
+            ([s.genome, *(number(s.measures[name]) for name in names)] for s in standings),
+        )
