@@ -1,0 +1,75 @@
+"""A stage as it looks and feels from another seat."""
+
+from collections.abc import Collection, Iterable
+
+import numpy as np
+
+from screenbot.spec.calibration import Game
+from screenbot.spec.errors import BadInputError
+from screenbot.spec.geometry import Anchor, Area, View
+from screenbot.spec.protocols import Frame, Held, Stage
+from screenbot.spec.steps import Seat
+
+_OPPOSITE: dict[Anchor, Anchor] = {"left": "right", "centre": "centre", "right": "left"}
+
+
+def find_seat(game: Game, name: str | None) -> Seat:
+    """By default, the calibration's first."""
+    seats = game.calibration.seats
+    if not seats:
+        raise BadInputError(f"{game.name} is for one player: its calibration has no seats.")
+    if name is not None and name not in seats:
+        raise BadInputError(f"{game.name} has no seat {name!r}. Choose from {', '.join(seats)}.")
+    return seats[name or next(iter(seats))]
+
+
+class Mirror:
+    """A seat's flip. Done twice it undoes itself, so it leads both to the seat and back."""
+
+    def __init__(self, seat: Seat, size: tuple[int, int]) -> None:
+        self._size = size
+        self._across, self._down = seat.flip in ("horizontal", "both"), seat.flip in ("vertical", "both")
+
+    def point(self, x: int, y: int) -> tuple[int, int]:
+        return self._size[0] - 1 - x if self._across else x, self._size[1] - 1 - y if self._down else y
+
+    def area(self, area: Area) -> Area:
+        """The one that holds the very same pixels, however they are thinned."""
+        width, height = (area.columns - 1) * area.step_x + 1, (area.rows - 1) * area.step_y + 1
+        corners = self.point(area.left, area.top), self.point(area.left + width - 1, area.top + height - 1)
+        left, top = map(min, *corners)
+        anchor = _OPPOSITE[area.anchor] if self._across else area.anchor
+        return area._replace(left=left, top=top, width=width, height=height, anchor=anchor)
+
+    def areas(self, areas: Iterable[Area]) -> tuple[Area, ...]:
+        return tuple(dict.fromkeys(map(self.area, areas)))
+
+    def frame(self, frame: Frame, areas: Iterable[Area]) -> Frame:
+        """`areas`, from a frame that holds their mirror images."""
+        turn = np.s_[:: -1 if self._down else 1, :: -1 if self._across else 1]
+        return Frame(frame.time, {area: frame.pixels[self.area(area)][turn].copy() for area in areas})
+
+
+class SeatedStage:
+    def __init__(self, stage: Stage, game: Game, seat: Seat) -> None:
+        self._stage, buttons = stage, game.calibration.buttons
+        self._mirror = Mirror(seat, game.calibration.size)
+        self._keys = {buttons[name]: key for name, key in seat.buttons.items()}
+
+    @property
+    def view(self) -> View:
+        return self._stage.view
+
+    def reset(self, seed: int) -> bool:
+        return self._stage.reset(seed)
+
+    def reload(self) -> bool:
+        return self._stage.reload()
+
+    def find(self) -> bool:
+        return self._stage.find()
+
+    def step(self, held: Held, seconds: float, areas: Collection[Area]) -> Frame:
+        pressed = (self._keys.get(each, each) for each in held)
+        held = frozenset(each if isinstance(each, str) else self._mirror.point(*each) for each in pressed)
+        return self._mirror.frame(self._stage.step(held, seconds, self._mirror.areas(areas)), areas)
