@@ -26,7 +26,8 @@ def flash_site(path: Path, game: Game) -> Files:
         raise BadInputError(
             f"{path} is not {game.name}: its picture is {size[0]}x{size[1]}, not {width}x{height}."
         )
-    page = Template((resources.files(__package__) / "page.html").read_text("utf-8"))
-    own = {PAGE: page.substitute(width=width, height=height).encode(), "game.swf": movie}
+    ours = resources.files(__package__)
+    page = Template((ours / "page.html").read_text("utf-8")).substitute(width=width, height=height)
+    own = {PAGE: page.encode(), "player.js": (ours / "player.js").read_bytes(), "game.swf": movie}
     ruffle = files_under(find_ruffle())
     return lambda name: own.get(name) or ruffle(name)
