@@ -1,0 +1,43 @@
+"""A run's evaluations, as CSV."""
+
+import csv
+import io
+from pathlib import Path
+
+from screenbot.store.files import write_atomically
+from screenbot.store.runs import Run
+
+_COLUMNS = ("generation", "round", "candidate", "fitness")
+_EPISODE_COLUMNS = ("score", "end", "game_seconds", "wall_seconds", "seed")
+_FORMULA_STARTS = ("=", "+", "-", "@")
+
+
+def write_evaluations(run: Run, path: Path) -> int:
+    """Write a row for each episode, and give their number."""
+    measures: dict[str, None] = {}
+    rows = []
+    for generation in run.generations():
+        for each in generation.evaluations:
+            episode = each.episode
+            measures |= dict.fromkeys(episode.measures)
+            rows.append(
+                [
+                    generation.summary.generation,
+                    each.round or "trial",
+                    each.candidate or "champion",
+                    each.fitness,
+                    *(getattr(episode, column) for column in _EPISODE_COLUMNS),
+                    _as_text(" ".join(episode.symptoms)),
+                    *(episode.measures.get(name, "") for name in measures),
+                ]
+            )
+    heading = [*_COLUMNS, *_EPISODE_COLUMNS, "symptoms", *(f"measure.{name}" for name in measures)]
+    text = io.StringIO()
+    csv.writer(text).writerows([heading, *(row + [""] * (len(heading) - len(row)) for row in rows)])
+    write_atomically(path, text.getvalue().encode(errors="replace"))
+    return len(rows)
+
+
+def _as_text(cell: str) -> str:
+    """A spreadsheet takes a cell that starts with an apostrophe as text."""
+    return f"'{cell}" if cell.lstrip().startswith(_FORMULA_STARTS) else cell

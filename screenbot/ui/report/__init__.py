@@ -1,0 +1,1 @@
+"""The report: one page about a run, which needs no network."""

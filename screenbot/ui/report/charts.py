@@ -1,0 +1,58 @@
+"""The charts of fitness and of scores."""
+
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
+from statistics import median
+
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+
+from screenbot.spec.results import EpisodeRecord
+from screenbot.spec.runs import Summary
+from screenbot.ui.output import number
+from screenbot.ui.report.figures import BLUE, GREEN, GREY, INK, ORANGE
+
+_MOST_DOTTED_GENERATIONS = 40
+_MOST_DOTS = 300
+
+
+def draw_fitness(summaries: Sequence[Summary], axes: Axes) -> None:
+    generations = [each.generation for each in summaries]
+    marker = "o" if len(summaries) <= _MOST_DOTTED_GENERATIONS else ""
+    for label, colour, width, values in (
+        ("median candidate", GREY, 1.2, [each.median for each in summaries]),
+        ("best candidate", BLUE, 1.2, [each.best for each in summaries]),
+        ("champion, in fresh games", ORANGE, 2, [each.champion_fitness for each in summaries]),
+    ):
+        axes.plot(
+            generations, values, label=label, color=colour, linewidth=width, marker=marker, markersize=4
+        )
+    for before, after in pairwise(summaries):
+        if after.limit != before.limit:
+            x = after.generation - 0.5
+            axes.axvline(x, color=GREY, linestyle=":", linewidth=1)
+            label, across = f"limit {number(after.limit)} s ", axes.get_xaxis_transform()
+            axes.text(x, 1, label, transform=across, rotation=90, ha="right", va="top", size=8, color=GREY)
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    axes.set(xlabel="Generation", ylabel="Fitness")
+    axes.grid(axis="y")
+    axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=3)
+
+
+def draw_scores(groups: Mapping[str, Sequence[EpisodeRecord]], axes: Axes) -> None:
+    """A row of dots for each group, with a bar at its median. A game that was cut off is hollow."""
+    for row, (label, episodes) in enumerate(groups.items()):
+        colour, shown = BLUE if label.startswith("stepped") else GREEN, episodes[-_MOST_DOTS:]
+        axes.scatter(
+            [each.score for each in shown],
+            [row + 0.08 * ((place + 2) % 5 - 2) for place in range(len(shown))],
+            edgecolors=colour,
+            facecolors=["none" if each.end == "limit" else colour for each in shown],
+            alpha=0.8,
+        )
+        axes.vlines(median(each.score for each in episodes), row - 0.32, row + 0.32, color=INK)
+    axes.set_yticks(range(len(groups)), list(groups))
+    axes.set(xlabel="Score", ylim=(len(groups) - 0.5, -0.5))
+    axes.update_datalim([(0, 0)])
+    axes.autoscale(axis="x")
+    axes.grid(axis="x")

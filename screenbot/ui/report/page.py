@@ -1,0 +1,91 @@
+"""The page, filled in from a review."""
+
+import json
+import shlex
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import partial
+from statistics import median
+from typing import Any
+
+import jinja2
+
+from screenbot.api.filming import ENDING_SECONDS, OPENING_SECONDS, Film
+from screenbot.api.review import Review
+from screenbot.episode.camera import Shot
+from screenbot.spec.genome import Genome
+from screenbot.spec.network import NetworkSpec
+from screenbot.spec.results import EpisodeRecord
+from screenbot.store.plays import Play
+from screenbot.ui.output import number, plain
+from screenbot.ui.report import charts, network, pictures
+from screenbot.ui.report.figures import svg
+from screenbot.ui.wording import duration
+
+_SECONDS_BEFORE_THE_END = (2, 1.2, 0.8, 0.5, 0.25, 0)
+
+
+def render(review: Review) -> str:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__, "."),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {
+        "number": number,
+        "duration": duration,
+        "median": median,
+        "plain": plain,
+        "quote": shlex.quote,
+        "fields": _fields,
+        "still": pictures.still,
+        "clip": pictures.clip,
+    }
+    groups = _score_groups(review.games)
+    return environment.get_template("report.html").render(
+        review=review,
+        fitness_chart=svg(partial(charts.draw_fitness, review.summaries), "fitness", 3.8),
+        network_drawing=_network_drawing(review.champion),
+        most_links=network.MOST_LINKS,
+        moments=_last_moments(review.champion_film) if review.champion_film else [],
+        opening_seconds=OPENING_SECONDS,
+        ending_seconds=ENDING_SECONDS,
+        score_groups=groups,
+        score_chart=svg(partial(charts.draw_scores, groups), "scores", 0.8 + 0.55 * len(groups)),
+    )
+
+
+def _network_drawing(genome: Genome) -> str | None:
+    if not isinstance(spec := genome.controller, NetworkSpec):
+        return None
+    draw = partial(network.draw_network, spec, [each.value for each in genome.sensors], genome.actions)
+    tallest = max(map(len, network.columns(spec)))
+    return svg(draw, "network", min(1.4 + 0.42 * tallest, 8))
+
+
+def _last_moments(film: Film) -> list[Shot]:
+    def nearest(time: float) -> Shot:
+        return min(film.shots, key=lambda shot: abs(shot.time - time))
+
+    shots = (nearest(film.record.game_seconds - before) for before in _SECONDS_BEFORE_THE_END)
+    return list({shot.time: shot for shot in shots}.values())
+
+
+def _score_groups(games: list[Play]) -> dict[str, list[EpisodeRecord]]:
+    """Games are alike only under the same limit. The stepped ones come first."""
+    groups = defaultdict(list)
+    for game in sorted(games, key=lambda game: (game.stage != "stepped", game.limit or float("inf"))):
+        limit = f"{number(game.limit)} s limit" if game.limit else "no limit"
+        groups[f"{'stepped' if game.stage == 'stepped' else 'live'}, {limit}"].append(game.episode)
+    return groups
+
+
+def _fields(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
+    """Nested tables as dotted names, each with its value."""
+    for name, value in table.items():
+        if isinstance(value, dict):
+            yield from _fields(value, f"{prefix}{name}.")
+        elif value is not None:
+            yield prefix + name, plain(value if isinstance(value, str) else json.dumps(value))

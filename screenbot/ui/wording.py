@@ -1,0 +1,9 @@
+"""Phrases that the dashboard and the report share."""
+
+
+def duration(seconds: float) -> str:
+    """Roughly, as in `45 s`, `12 min` or `3 h 05 min`."""
+    if seconds < 120:
+        return f"{seconds:.0f} s"
+    hours, minutes = divmod(round(seconds / 60), 60)
+    return f"{hours:,} h {minutes:02} min" if hours else f"{minutes} min"
