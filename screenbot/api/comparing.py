@@ -19,6 +19,7 @@ from screenbot.spec.results import EpisodeRecord
 from screenbot.spec.seeds import derive_seed
 from screenbot.store.games import load_game
 from screenbot.store.genomes import load_genome
+from screenbot.store.plays import Play, note_play
 
 log = logging.getLogger(__name__)
 
@@ -90,6 +91,7 @@ def compare(
     ):
         for place, record in results:
             played[place] = judge(record), record
+            note_play(entries[place % len(entries)][0], Play(stage=launch.stage, limit=limit, episode=record))
             if on_progress:
                 on_progress(len(played), len(jobs))
     ordered = [played[place] for place in range(len(jobs))]
