@@ -9,15 +9,17 @@ from screenbot.spec.errors import BadInputError
 from screenbot.ui import options
 from screenbot.ui.output import print_json, print_line
 
+RunsGame = Annotated[
+    str | None, Option("--game", metavar="GAME", help="The run's calibration, if its name is not enough.")
+]
+
 
 def report(
     folder: Annotated[Path, Argument(metavar="DIR", help="A run folder, or latest.")],
     out: Annotated[Path | None, Option(metavar="FILE", help="By default, DIR/report.html.")] = None,
     csv: Annotated[Path | None, Option(metavar="FILE", help="Also write every evaluation, as CSV.")] = None,
     film: Annotated[bool, Option(help="Play the first and last champions, stepped, for pictures.")] = True,
-    game: Annotated[
-        str | None, Option("--game", metavar="GAME", help="The run's calibration, if its name is not enough.")
-    ] = None,
+    game: RunsGame = None,
     source: options.Source = None,
     browser: options.Browser = None,
     as_json: options.Json = False,

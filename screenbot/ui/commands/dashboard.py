@@ -1,0 +1,41 @@
+"""`screenbot dashboard`, which is also what `screenbot` alone opens."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+from screenbot.spec.errors import BadInputError
+from screenbot.ui import options
+from screenbot.ui.commands.report import RunsGame
+
+
+def has_terminal() -> bool:
+    return all(stream and stream.isatty() for stream in (sys.stdin, sys.stdout, sys.stderr))
+
+
+def dashboard(
+    folder: Annotated[Path | None, Argument(metavar="[DIR]", help="A run to follow, or latest.")] = None,
+    game: RunsGame = None,
+    workers: Annotated[int | None, Option(metavar="N", min=1, help="Games at once, in training.")] = None,
+    stage: options.Stage = None,
+    source: options.Source = None,
+    browser: options.Browser = None,
+) -> None:
+    """Pick a genome and watch it play or learn, or follow a run."""
+    if not has_terminal():
+        raise BadInputError("The dashboard needs a terminal. Over SSH, use `ssh -t`.")
+
+    from screenbot.store.history import find_run
+    from screenbot.ui.dashboard.app import Dashboard, cockpit_for
+    from screenbot.ui.dashboard.plan import Flags
+    from screenbot.ui.dashboard.shelf import run_entry
+
+    flags, first = Flags(stage, source, browser, workers), None
+    if folder:
+        run = find_run(folder)
+        first = cockpit_for(game or run.settings().game, run_entry(run), flags)
+    app = Dashboard(flags, first)
+    app.run()
+    raise Exit(app.return_code or 0)

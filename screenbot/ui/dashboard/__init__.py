@@ -1,0 +1,1 @@
+"""The dashboard: pick a genome, then watch it play or learn."""

@@ -1,0 +1,62 @@
+"""The application, which leads from the picker to the cockpit."""
+
+import asyncio
+import signal
+import sys
+from typing import ClassVar
+
+from textual.app import App
+from textual.binding import Binding, BindingType
+from textual.screen import Screen
+
+from screenbot.spec.errors import BadInputError
+from screenbot.store.games import load_game
+from screenbot.store.genomes import load_genome
+from screenbot.ui.dashboard.cockpit import Cockpit
+from screenbot.ui.dashboard.colours import THEME
+from screenbot.ui.dashboard.picker import Picker
+from screenbot.ui.dashboard.plan import Flags, Plan
+from screenbot.ui.dashboard.shelf import Entry
+from screenbot.ui.dashboard.wire import Mode
+from screenbot.ui.output import plain
+
+
+class Dashboard(App[None]):
+    TITLE = "screenbot"
+    CSS_PATH = "dashboard.tcss"
+    ENABLE_COMMAND_PALETTE = False
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+c", "quit", show=False, priority=True)]
+
+    def __init__(self, flags: Flags, first: Cockpit | None = None) -> None:
+        super().__init__()
+        self._flags, self._first = flags, first
+        self.register_theme(THEME)
+        self.theme = THEME.name
+
+    def get_default_screen(self) -> Screen[None]:
+        return Picker()
+
+    def on_mount(self) -> None:
+        if sys.platform != "win32" and not self.is_headless:
+            for number in (signal.SIGHUP, signal.SIGINT, signal.SIGTERM):
+                asyncio.get_running_loop().add_signal_handler(number, self.exit)
+        if self._first:
+            self.push_screen(self._first)
+
+    def on_picker_picked(self, picked: Picker.Picked) -> None:
+        if not isinstance(self.screen, Picker):  # The second of a double click.
+            return
+        try:
+            self.push_screen(cockpit_for(picked.game, picked.entry, self._flags, picked.start))
+        except BadInputError as error:
+            self.notify(plain(error), severity="error", timeout=10, markup=False)
+
+
+def cockpit_for(game: str, entry: Entry, flags: Flags, start: Mode | None = None) -> Cockpit:
+    loaded = load_game(game)
+    if entry.path and not entry.run:  # A run may be followed even if its champion no longer fits.
+        load_genome(entry.path, loaded)
+    plan = Plan(game, entry, flags)
+    if start == "train":
+        plan.mode = start
+    return Cockpit(plan, loaded.calibration.size, start is not None)

@@ -1,0 +1,77 @@
+"""The process that plays or trains for the dashboard, so that drawing never delays the loop."""
+
+import _thread
+import logging
+import os
+import signal
+import sys
+import threading
+from collections.abc import Iterable
+
+from screenbot.api.playing import PlayResult, play
+from screenbot.api.training import train
+from screenbot.learn.workers.pool import affordable_workers
+from screenbot.spec.errors import ScreenbotError
+from screenbot.store.games import load_game
+from screenbot.ui.dashboard.reporter import Outbox, Reporter
+from screenbot.ui.dashboard.wire import Note, Order, Pace, Played, Training
+
+
+def _carry_out(order: Order, reporter: Reporter, outbox: Outbox) -> None:
+    def on_episode(result: PlayResult) -> None:
+        outbox.send(
+            Played(episode=result.episode, score=result.score, end=result.end, seconds=result.game_seconds)
+        )
+
+    shared = order.model_dump(include={"genome", "stage", "source", "browser"})
+    if order.mode == "play":
+        play(order.game, episodes=sys.maxsize, on_episode=on_episode, watchers=[reporter], **shared)
+    else:
+        train(
+            order.game,
+            out=order.resume,
+            resume=order.resume is not None,
+            workers=(order.workers or affordable_workers()) if order.stage == "stepped" else None,
+            on_start=lambda run: outbox.send(Training(run=run)),
+            watchers=[reporter],
+            **shared,
+        )
+
+
+def _listen(lines: Iterable[bytes], reporter: Reporter) -> None:
+    """The input ends when the dashboard asks for a stop, and also when it dies."""
+    for line in lines:
+        reporter.real_time = Pace.model_validate_json(line).real_time
+    if sys.platform == "win32":
+        _thread.interrupt_main()
+    else:
+        os.kill(os.getpid(), signal.SIGINT)  # A real signal also ends a wait for a worker or the browser.
+
+
+def _serve() -> int:
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.default_int_handler)
+    outbox = Outbox()
+    log = logging.getLogger("screenbot")
+    log.setLevel(logging.INFO)
+    log.addHandler(outbox)
+    # Unbuffered, as Python cannot exit while a thread waits on a buffered sys.stdin.
+    lines = open(sys.stdin.fileno(), "rb", buffering=0, closefd=False)  # noqa: SIM115
+    try:
+        order = Order.model_validate_json(lines.readline())
+        reporter = Reporter(load_game(order.game).calibration.size, order, outbox)
+        threading.Thread(target=_listen, args=(lines, reporter), daemon=True).start()
+        _carry_out(order, reporter, outbox)
+    except ScreenbotError as error:
+        outbox.send(Note(text=str(error), level="error"))
+        return error.exit_status
+    except KeyboardInterrupt:
+        pass
+    finally:
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+        outbox.finish()
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(_serve())

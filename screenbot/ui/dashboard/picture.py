@@ -1,0 +1,110 @@
+"""The game, in block characters."""
+
+import functools
+import itertools
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from rich.color import Color
+from rich.segment import Segment
+from rich.style import Style
+from textual.strip import Strip
+from textual.widget import Widget
+
+from screenbot.ui.dashboard.wire import Sight
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+# By the bits of the quarters that are filled: 1 and 2 above, 4 and 8 below.
+_QUARTERS = " ▘▝▀▖▌▞▛▗▚▐▜▄▙▟█"
+_COARSE_BITS = 0b111
+"""Left out of each colour, so that cells which are nearly alike go to the terminal as one run."""
+
+
+def fitted(size: tuple[int, int], columns: int, rows: int) -> tuple[int, int]:
+    """The most columns and rows that keep a picture's shape, a cell being twice as high as wide."""
+    scale = min(columns / size[0], 2 * rows / size[1])
+    return max(1, round(size[0] * scale)), max(1, round(size[1] * scale / 2))
+
+
+def painted(sight: Sight, size: tuple[int, int]) -> "Image":
+    """Marks go on after shrinking, or they would fade away."""
+    from PIL import Image, ImageDraw  # Late, as the picker needs no pictures.
+
+    image = Image.frombytes("RGB", sight.size, sight.rgb).resize(size, Image.Resampling.BOX)
+    draw = ImageDraw.Draw(image, "RGBA")
+    across, down = size[0] / sight.size[0], size[1] / sight.size[1]
+    for stroke in sight.strokes:
+        points = [(x * across, y * down) for x, y in stroke.points]
+        if stroke.shape == "box":
+            columns, rows = zip(*points, strict=True)
+            draw.rectangle((min(columns), min(rows), max(columns), max(rows)), stroke.rgba)
+        else:
+            draw.line(points, stroke.rgba)
+    return image
+
+
+def in_blocks(image: "Image") -> list[Strip]:
+    """Each 2x2 pixels as one character. It has two colours, so they split where they differ most."""
+    import numpy as np
+
+    rows, columns = image.height // 2, image.width // 2
+    cells = np.asarray(image, np.int32).reshape(rows, 2, columns, 2, 3).swapaxes(1, 2).reshape(-1, 4, 3)
+    channel = np.ptp(cells, axis=1).argmax(axis=1)
+    levels = cells[np.arange(len(cells)), :, channel]
+    filled = 2 * levels > (levels.min(axis=1) + levels.max(axis=1))[:, None]
+
+    def mean_colour(chosen: "np.typing.NDArray[np.bool_]") -> "np.typing.NDArray[np.int64]":
+        mean = (cells * chosen[..., None]).sum(axis=1) // np.maximum(chosen.sum(axis=1), 1)[:, None]
+        return np.asarray((mean | _COARSE_BITS) @ [1 << 16, 1 << 8, 1])
+
+    shapes, ink, paper = filled @ [1, 2, 4, 8], mean_colour(filled), mean_colour(~filled)
+    ink = np.where(shapes, ink, paper)
+    lines = np.stack([shapes * (ink != paper), ink, paper], axis=1).reshape(rows, columns, 3).tolist()
+    return [Strip(_runs(line), columns) for line in lines]
+
+
+def _runs(line: Sequence[list[int]]) -> list[Segment]:
+    return [
+        Segment("".join(_QUARTERS[cell[0]] for cell in run), _style(*colours))
+        for colours, run in itertools.groupby(line, key=lambda cell: cell[1:])
+    ]
+
+
+@functools.lru_cache(maxsize=4096)
+def _style(ink: int, paper: int) -> Style:
+    return Style.from_color(Color.from_rgb(*ink.to_bytes(3)), Color.from_rgb(*paper.to_bytes(3)))
+
+
+class Picture(Widget):
+    """Shows a sight, or a hint until there is one."""
+
+    def __init__(self) -> None:
+        super().__init__(classes="panel")
+        self._sight: Sight | None = None
+        self._hint = ""
+        self._strips: list[Strip] = []
+
+    @property
+    def has_sight(self) -> bool:
+        return self._sight is not None
+
+    def show(self, sight: Sight | None, hint: str = "") -> None:
+        self._sight, self._hint = sight, hint
+        self.on_resize()
+
+    def on_resize(self) -> None:
+        if self._sight and self.size:
+            columns, rows = fitted(self._sight.size, *self.size)
+            self._strips = in_blocks(painted(self._sight, (2 * columns, 2 * rows)))
+        else:
+            self._strips = [Strip([Segment(self._hint, self.rich_style)])]
+        self.refresh()
+
+    def render_line(self, y: int) -> Strip:
+        width, row = self.size.width, y - (self.size.height - len(self._strips)) // 2
+        if not 0 <= row < len(self._strips):
+            return Strip.blank(width, self.rich_style)
+        margin = Strip.blank(max(0, width - self._strips[row].cell_length) // 2, self.rich_style)
+        return (margin + self._strips[row]).adjust_cell_length(width, self.rich_style)

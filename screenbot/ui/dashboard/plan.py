@@ -1,0 +1,77 @@
+"""What the next job will be."""
+
+from dataclasses import dataclass, field
+from typing import get_args
+
+from screenbot.api.launch import visible_stage
+from screenbot.spec.errors import BadInputError
+from screenbot.spec.launch import StageName
+from screenbot.store.pulse import read_pulse
+from screenbot.store.runs import Run
+from screenbot.ui.dashboard.shelf import Entry
+from screenbot.ui.dashboard.wire import Mode, Order
+
+
+@dataclass(frozen=True)
+class Flags:
+    """What the command line gave, for every job."""
+
+    stage: StageName | None = None
+    source: str | None = None
+    browser: str | None = None
+    workers: int | None = None
+
+
+@dataclass
+class Plan:
+    game: str
+    entry: Entry
+    flags: Flags
+    mode: Mode = field(init=False)
+    run: Run | None = field(init=False)
+    """The run that was picked, or the one that has been trained since."""
+
+    def __post_init__(self) -> None:
+        self.run = self.entry.run
+        self.mode = "play" if self.entry.path or self.entry.place == "training" else "train"
+        self._stages: dict[Mode, StageName] = {
+            "play": self.flags.stage or visible_stage(),
+            "train": self.flags.stage or (self.run.settings().launch.stage if self.run else "stepped"),
+        }
+
+    @property
+    def stage(self) -> StageName:
+        return self._stages[self.mode]
+
+    def next_stage(self) -> None:
+        stages = get_args(StageName)
+        self._stages[self.mode] = stages[(stages.index(self.stage) + 1) % len(stages)]
+
+    def order(self) -> Order:
+        genome = (self.run and self.run.champion_path()) or self.entry.path
+        if self.mode == "play" and not genome:
+            raise BadInputError("There is no champion to play until the first generation has ended.")
+        source = self.flags.source or (self.run.settings().launch.source if self.run else None)
+        resume = self.run.folder if self.mode == "train" and self.run and self._goes_on(self.run) else None
+        return Order(
+            mode=self.mode,
+            game=self.game,
+            genome=None if resume else genome,
+            resume=resume,
+            stage=self.stage,
+            source=None if self.stage == "screen" else source,
+            browser=self.flags.browser,
+            workers=self.flags.workers,
+        )
+
+    def _goes_on(self, run: Run) -> bool:
+        """Whether to resume a run. Otherwise a new one starts from its champion."""
+        if read_pulse(run):
+            raise BadInputError(f"Another process is training {run.folder}. Stop it first.")
+        settings, checkpoint = run.settings(), run.checkpoint()
+        finished = checkpoint and (
+            checkpoint.learner is None  # It was fitted in one go.
+            or checkpoint.summary.generation >= (settings.generations or float("inf"))
+            or checkpoint.wall_seconds >= 60 * (settings.minutes or float("inf"))
+        )
+        return not finished and settings.launch.stage == self.stage

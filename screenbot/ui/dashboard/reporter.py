@@ -1,0 +1,121 @@
+"""The job's eyes on its own loop, and its mouth."""
+
+import logging
+import queue
+import sys
+import threading
+import time
+
+from screenbot.control.network import scaled
+from screenbot.episode.camera import Camera, Shot
+from screenbot.episode.watch import Moment
+from screenbot.game.sensors.base import AREA_COLOUR
+from screenbot.spec.genome import Genome
+from screenbot.spec.protocols import Mark
+from screenbot.ui.dashboard.wire import Event, Gauge, Note, Order, Sight, Stroke
+
+_MOST_PIXELS = 40_000
+_SHOT_SECONDS = 0.08
+# At many times real time a picture is only a glimpse, and each takes as long as several steps.
+_HURRIED_SHOT_SECONDS = 0.25
+_FLUSH_SECONDS = 2
+
+
+class Outbox(logging.Handler):
+    """Writes events from a thread, so that a dashboard that has stalled holds nothing up."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._waiting: queue.Queue[Event | None] = queue.Queue()
+        self._thread = threading.Thread(target=self._write, daemon=True)
+        self._thread.start()
+
+    @property
+    def is_idle(self) -> bool:
+        return not self._waiting.unfinished_tasks
+
+    def send(self, event: Event) -> None:
+        self._waiting.put(event)
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self.send(
+            Note(text=record.getMessage(), level="warning" if record.levelno > logging.INFO else "info")
+        )
+
+    def finish(self) -> None:
+        self._waiting.put(None)
+        self._thread.join(_FLUSH_SECONDS)
+
+    def _write(self) -> None:
+        # Not sys.stdout itself, whose lock Python would wait for as it exits.
+        try:
+            with open(sys.stdout.fileno(), "wb", closefd=False) as pipe:
+                while event := self._waiting.get():
+                    pipe.write(event.model_dump_json().encode() + b"\n")
+                    pipe.flush()
+                    self._waiting.task_done()
+        except OSError:
+            return  # The dashboard is gone, and the end of the input will stop the job.
+
+
+class Reporter(Camera):
+    """Takes a picture only when the last one has been delivered."""
+
+    def __init__(self, size: tuple[int, int], order: Order, outbox: Outbox) -> None:
+        super().__init__(size, _MOST_PIXELS)
+        self.real_time = False
+        self._order, self._outbox = order, outbox
+        self._due = self._game_time = self._wall_time = 0.0
+
+    def meet(self, genome: Genome) -> None:
+        self._genome = genome
+
+    def is_due(self, ending: bool) -> bool:
+        return self._outbox.is_idle and (time.monotonic() >= self._due or (ending and not self._is_hurried))
+
+    def see(self, moment: Moment) -> None:
+        super().see(moment)
+        if self.real_time and self._order.stage == "stepped":
+            beat = self._wall_time + max(0, moment.time - self._game_time)
+            self._game_time, self._wall_time = moment.time, max(beat, time.monotonic())
+            time.sleep(max(0, beat - time.monotonic()))
+        else:
+            self._game_time = moment.time
+
+    def take(self, shot: Shot) -> None:
+        self._due = time.monotonic() + (_HURRIED_SHOT_SECONDS if self._is_hurried else _SHOT_SECONDS)
+        sensors = self._genome.sensors
+        gauges = [
+            Gauge(name=each.value, value=shot.values.get(each.value), share=min(max((level + 1) / 2, 0), 1))
+            for each, level in zip(sensors, scaled(sensors, shot.values), strict=True)
+        ]
+        sight = Sight(
+            player=self._player,
+            size=(shot.picture.shape[1], shot.picture.shape[0]),
+            rgb=shot.picture.tobytes(),
+            strokes=[self._stroke(mark) for mark in shot.marks],
+            gauges=gauges,
+            keys={action: action in shot.action for action in self._genome.actions},
+            score=shot.score,
+            seconds=shot.time,
+        )
+        self._outbox.send(sight)
+
+    @property
+    def _is_hurried(self) -> bool:
+        return self._order.stage == "stepped" and not self.real_time
+
+    @property
+    def _player(self) -> str:
+        if self._order.mode == "play":
+            return ""
+        origin = self._genome.trained
+        if self._genome.scored or not (origin and origin.candidate):
+            return "champion"
+        return f"candidate {origin.candidate}"
+
+    def _stroke(self, mark: Mark) -> Stroke:
+        points = [(x / self.step, y / self.step) for x, y in mark.points]
+        # At a terminal's resolution an outline would hide the thing that it goes round, so boxes are tints.
+        opacity = 255 if mark.shape == "path" else 14 if mark.colour == AREA_COLOUR else 80
+        return Stroke(shape=mark.shape, points=points, rgba=(*mark.colour, opacity))
