@@ -10,7 +10,7 @@ from typing import NoReturn
 import typer
 
 from screenbot.spec.errors import ScreenbotError
-from screenbot.ui.commands import compare, doctor, fitness, games, genomes, play, replay, see, train
+from screenbot.ui.commands import compare, doctor, fitness, games, genomes, play, replay, report, see, train
 from screenbot.ui.commands.open import open_game
 from screenbot.ui.output import say, show_log
 
@@ -22,6 +22,7 @@ app.command()(compare.compare)
 app.command("open")(open_game)
 app.command()(see.see)
 app.command()(replay.replay)
+app.command()(report.report)
 app.command()(doctor.doctor)
 app.command()(games.games)
 app.add_typer(genomes.app, name="genomes")
