@@ -2,6 +2,7 @@
 
 import math
 import operator
+from collections import deque
 from collections.abc import Callable, Sequence
 
 from screenbot.spec.network import Activation, Input, NetworkSpec
@@ -26,6 +27,26 @@ def scaled(inputs: Sequence[Input], observation: Values) -> list[float]:
     return vector
 
 
+class Memory:
+    """Scales observations, and gives each input as it was on the look nearest to its `ago`."""
+
+    def __init__(self, inputs: Sequence[Input]) -> None:
+        self._inputs = inputs
+        self._pasts: dict[float, deque[tuple[float, list[float]]]] = {each.ago: deque() for each in inputs}
+
+    def reset(self) -> None:
+        for past in self._pasts.values():
+            past.clear()
+
+    def vector(self, observation: Values, game_time: float) -> list[float]:
+        look = game_time, scaled(self._inputs, observation)
+        for ago, past in self._pasts.items():
+            past.append(look)
+            while len(past) > 1 and (past[0][0] + past[1][0]) / 2 <= game_time - ago:
+                past.popleft()
+        return [self._pasts[each.ago][0][1][place] for place, each in enumerate(self._inputs)]
+
+
 def evaluate(network: NetworkSpec, vector: Sequence[float]) -> list[float]:
     """The outputs. For networks this small, plain Python is quicker than numpy."""
     levels = list(vector)
@@ -37,13 +58,13 @@ def evaluate(network: NetworkSpec, vector: Sequence[float]) -> list[float]:
 
 class NetworkController(Controller):
     def __init__(self, network: NetworkSpec, inputs: Sequence[Input], actions: Sequence[str]) -> None:
-        self._network, self._inputs, self._actions = network, inputs, actions
+        self._network, self._memory, self._actions = network, Memory(inputs), actions
 
     def reset(self) -> None:
-        """A feed-forward network remembers nothing."""
+        self._memory.reset()
 
     def act(self, observation: Values, game_time: float) -> Action:
-        outputs = evaluate(self._network, scaled(self._inputs, observation))
+        outputs = evaluate(self._network, self._memory.vector(observation, game_time))
         match self._network.decoding:
             case "strongest":
                 strongest = max(outputs, default=0)

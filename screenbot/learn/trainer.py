@@ -66,6 +66,7 @@ class Trainer:
     def brief(self) -> Brief:
         calibration, parent = self._game.calibration, self._settings.parent
         inputs = calibration.observations.get(self._training.observation or "", ())
+        inputs = parent.sensors if parent and parent.sensors else inputs
         actions = parent.actions if parent else calibration.actions
         return Brief(
             inputs, actions, self._training, self._settings.seed, parent.controller if parent else None

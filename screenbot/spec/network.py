@@ -21,6 +21,13 @@ class Input(Model):
     """What stands in when the value cannot be read."""
     clip: bool = True
     """Hold the value to its range."""
+    ago: Annotated[float, Field(ge=0, le=10)] = 0
+    """Take the value as it was this many seconds ago."""
+
+
+def at_present(inputs: tuple[Input, ...]) -> tuple[Input, ...]:
+    """Each input once, without its `ago`."""
+    return tuple(dict.fromkeys(each.model_copy(update={"ago": 0}) for each in inputs))
 
 
 class Node(Model):

@@ -5,6 +5,7 @@ from pathlib import Path
 from screenbot.spec.calibration import Game
 from screenbot.spec.errors import BadInputError
 from screenbot.spec.genome import Genome
+from screenbot.spec.network import at_present
 from screenbot.store import bundled
 from screenbot.store.files import read_model, write_model
 from screenbot.store.runs import Run, find_runs, is_run
@@ -83,11 +84,13 @@ def misfit(genome: Genome, game: Game) -> str | None:
         return f"it uses the action {unknown[0]}, and the game has {', '.join(calibration.actions)}"
     if genome.observation is not None and genome.observation not in calibration.observations:
         return f"it uses the observation {genome.observation}, which the calibration lacks"
-    offered = calibration.observations.get(genome.observation or "", ())
-    needs, has = ([each.value for each in inputs] for inputs in (genome.sensors, offered))
+    # A genome chooses for itself how far back it looks.
+    used = at_present(genome.sensors)
+    offered = at_present(calibration.observations.get(genome.observation or "", ()))
+    needs, has = ([each.value for each in inputs] for inputs in (used, offered))
     if needs != has:
         return f"it reads {', '.join(needs)}, and the calibration gives {', '.join(has) or 'nothing'}"
-    for needed, given in zip(genome.sensors, offered, strict=True):
+    for needed, given in zip(used, offered, strict=True):
         for field, value in needed:
             if value != getattr(given, field):
                 return (
