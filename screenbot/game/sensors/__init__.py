@@ -6,6 +6,7 @@ from typing import Any
 from screenbot.game.sensors.base import Context, Sensor
 from screenbot.game.sensors.beam import Beam
 from screenbot.game.sensors.blobs import Blobs
+from screenbot.game.sensors.crossing import Crossing
 from screenbot.game.sensors.derived import Count, Offset, Tracker
 from screenbot.game.sensors.digits import Digits
 from screenbot.game.sensors.gaps import Gaps
@@ -22,4 +23,5 @@ SENSORS: dict[str, Callable[[Any, Context], Sensor]] = {
     "track": Tracker,
     "offset": Offset,
     "count": Count,
+    "crossing": Crossing,
 }

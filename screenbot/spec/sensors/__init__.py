@@ -5,6 +5,7 @@ from typing import Annotated
 from pydantic import Field
 
 from screenbot.spec.sensors.blobs import BlobsSpec
+from screenbot.spec.sensors.crossing import CrossingSpec
 from screenbot.spec.sensors.derived import CountSpec, OffsetSpec, TrackSpec
 from screenbot.spec.sensors.digits import DigitsSpec
 from screenbot.spec.sensors.gaps import GapsSpec
@@ -12,6 +13,15 @@ from screenbot.spec.sensors.probe import ProbeSpec
 from screenbot.spec.sensors.rays import BeamSpec, RaySpec
 
 SensorSpec = Annotated[
-    ProbeSpec | DigitsSpec | RaySpec | BeamSpec | BlobsSpec | GapsSpec | TrackSpec | OffsetSpec | CountSpec,
+    ProbeSpec
+    | DigitsSpec
+    | RaySpec
+    | BeamSpec
+    | BlobsSpec
+    | GapsSpec
+    | TrackSpec
+    | OffsetSpec
+    | CountSpec
+    | CrossingSpec,
     Field(discriminator="kind"),
 ]
