@@ -18,6 +18,7 @@ def make_launch(
     browser: str | Path | None,
     reload_minutes: float | None,
     muted: bool = False,
+    seat: str | None = None,
 ) -> Launch:
     if stage == "screen" and source:
         raise BadInputError("--stage screen plays a game that is already open, so it takes no --source.")
@@ -28,7 +29,7 @@ def make_launch(
         "browser": browser and str(browser),
         "reload_minutes": reload_minutes,
     }
-    return validated(Launch, {"stage": stage, "muted": muted, **given}, "")
+    return validated(Launch, {"stage": stage, "muted": muted, "seat": seat, **given}, "")
 
 
 def require_positive(**numbers: float | None) -> None:

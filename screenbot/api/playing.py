@@ -53,6 +53,7 @@ def play(
     reload_minutes: float | None = None,
     seconds: float | None = None,
     seed: int = 0,
+    seat: str | None = None,
     record: str | Path | None = None,
     on_episode: Callable[[PlayResult], None] | None = None,
     watchers: Sequence[Watcher] = (),
@@ -66,7 +67,7 @@ def play(
     """
     require_positive(episodes=episodes, seconds=seconds)
     loaded = load_game(game)
-    launch = make_launch(stage or visible_stage(), source, browser, reload_minutes)
+    launch = make_launch(stage or visible_stage(), source, browser, reload_minutes, seat=seat)
     if genome and keys is not None:
         raise BadInputError("Give --genome or --keys, not both.")
     name, chosen = load_genome(genome, loaded) if keys is None else (keys, key_genome(keys, loaded))

@@ -16,3 +16,5 @@ class Launch(Model):
     browser: str | None = None
     reload_minutes: Annotated[float, Field(gt=0)] | None = None
     muted: bool = False
+    seat: str | None = None
+    """One of the calibration's seats to play from."""

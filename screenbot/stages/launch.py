@@ -1,13 +1,23 @@
 """Opening the stage that a launch names."""
 
-from contextlib import AbstractContextManager
+import contextlib
+from collections.abc import Iterator
 
 from screenbot.spec.calibration import Game
 from screenbot.spec.launch import Launch
 from screenbot.spec.protocols import Stage
 from screenbot.stages.live.launchers import live_stage
+from screenbot.stages.seated import SeatedStage, find_seat
 from screenbot.stages.stepped.stage import stepped_stage
 
 
-def open_stage(game: Game, launch: Launch) -> AbstractContextManager[Stage]:
-    return stepped_stage(game, launch) if launch.stage == "stepped" else live_stage(game, launch)
+@contextlib.contextmanager
+def open_stage(game: Game, launch: Launch) -> Iterator[Stage]:
+    seat = None if launch.seat is None else find_seat(game, launch.seat)
+    with contextlib.ExitStack() as stack:
+        stage: Stage
+        if launch.stage == "stepped":
+            stage = stack.enter_context(stepped_stage(game, launch))
+        else:
+            stage = stack.enter_context(live_stage(game, launch))
+        yield SeatedStage(stage, game, seat) if seat else stage

@@ -22,6 +22,7 @@ ReloadMinutes = Annotated[
 ]
 Seconds = Annotated[float | None, Option("--seconds", metavar="S", help="The most game time for an episode.")]
 Seed = Annotated[int, Option("--seed", metavar="N", help="Fixes the games of the stepped stage.")]
+Seat = Annotated[str | None, Option("--seat", metavar="NAME", help="One of the game's other seats.")]
 Episodes = Annotated[int, Option("--episodes", metavar="N", help="How many games to play.")]
 Fitness = Annotated[
     str | None,

@@ -27,6 +27,7 @@ def play(
     reload_minutes: options.ReloadMinutes = None,
     seconds: options.Seconds = None,
     seed: options.Seed = 0,
+    seat: options.Seat = None,
     record: Annotated[
         Path | None, Option(metavar="DIR", help="Keep the frames, keys and times, for `screenbot replay`.")
     ] = None,
@@ -59,6 +60,7 @@ def play(
             reload_minutes=reload_minutes,
             seconds=seconds,
             seed=seed,
+            seat=seat,
             record=record,
             on_episode=report,
         )
