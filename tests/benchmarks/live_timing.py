@@ -1,6 +1,6 @@
 """Measures what the stepped stage has to reproduce: frame times, and the delay from a key to its pixels.
 
-    python tests/benchmarks/live_timing.py
+python tests/benchmarks/live_timing.py
 """
 
 import random

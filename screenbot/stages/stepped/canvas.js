@@ -1,29 +1,33 @@
-// Reads a game's pixels straight from its 2D canvas, which is many times faster than a screenshot.
-function installCanvas([gameWidth, gameHeight]) {
-  const contexts = new Set();
-  const getContext = HTMLCanvasElement.prototype.getContext;
-  let context = null;
-  let backdrop = "white";
+// Reads a game's pixels straight from its canvases, which is many times faster than a screenshot.
+function makeCanvasReader() {
   const sheet = new OffscreenCanvas(1, 1).getContext("2d", { willReadFrequently: true });
+  let frames = 0;
 
-  HTMLCanvasElement.prototype.getContext = function (kind, options) {
-    if (kind !== "2d") return getContext.call(this, kind, options);
-    const made = getContext.call(this, kind, { ...options, willReadFrequently: true });
-    if (made && !context) contexts.add(made);
-    return made;
-  };
-
-  // The colour that shows through where the canvas is clear.
-  function colourBehind(element) {
-    for (; element; element = element.parentElement ?? element.getRootNode().host) {
-      const [red, green, blue, alpha = 1] = getComputedStyle(element).backgroundColor.match(/[\d.]+/g).map(Number);
-      if (alpha > 0.5) return `rgb(${red} ${green} ${blue})`;
+  // A WebGL picture must be kept to be read, so the wiping that a browser does after each frame falls to us.
+  function wipeEachFrame(gl) {
+    const clear = gl.clear.bind(gl);
+    let wiped = frames;
+    function wipe() {
+      wiped = frames;
+      const [colour, scissors] = [gl.getParameter(gl.COLOR_CLEAR_VALUE), gl.isEnabled(gl.SCISSOR_TEST)];
+      gl.clearColor(0, 0, 0, 0);
+      gl.disable(gl.SCISSOR_TEST);
+      clear(gl.COLOR_BUFFER_BIT | gl.DEPTH_BUFFER_BIT | gl.STENCIL_BUFFER_BIT);
+      gl.clearColor(...colour);
+      if (scissors) gl.enable(gl.SCISSOR_TEST);
     }
-    return "white";
+    for (const name of ["clear", "drawArrays", "drawElements", "drawArraysInstanced", "drawElementsInstanced"]) {
+      const draw = gl[name];
+      if (!draw) continue;
+      gl[name] = (...given) => {
+        if (wiped !== frames && !gl.getParameter(gl.FRAMEBUFFER_BINDING)) wipe();
+        draw.apply(gl, given);
+      };
+    }
   }
 
   // The areas are thinned onto one small sheet, which costs far less to read back than they do.
-  function gather(areas) {
+  function gather(areas, backdrop, layers) {
     const width = Math.max(...areas.map(([, , columns]) => columns));
     const height = areas.reduce((sum, [, , , rows]) => sum + rows, 0);
     if (sheet.canvas.width < width) sheet.canvas.width = width;
@@ -31,18 +35,22 @@ function installCanvas([gameWidth, gameHeight]) {
     sheet.imageSmoothingEnabled = false;
     sheet.fillStyle = backdrop;
     sheet.fillRect(0, 0, width, height);
-    const scale = context.canvas.width / gameWidth;
-    let row = 0;
-    for (const [left, top, columns, rows, stepX, stepY] of areas) {
-      const [x, y] = [(left + 0.5 - stepX / 2) * scale, (top + 0.5 - stepY / 2) * scale];
-      sheet.drawImage(context.canvas, x, y, columns * stepX * scale, rows * stepY * scale, 0, row, columns, rows);
-      row += rows;
+    for (const [picture, box] of layers) {
+      if (!picture.width || !picture.height) continue;
+      const [scaleX, scaleY] = [picture.width / box[2], picture.height / box[3]];
+      let row = 0;
+      for (const [left, top, columns, rows, stepX, stepY] of areas) {
+        const [x, y] = [(left + 0.5 - stepX / 2 - box[0]) * scaleX, (top + 0.5 - stepY / 2 - box[1]) * scaleY];
+        sheet.drawImage(picture, x, y, columns * stepX * scaleX, rows * stepY * scaleY, 0, row, columns, rows);
+        row += rows;
+      }
     }
     return sheet.getImageData(0, 0, width, height);
   }
 
   function pack(areas, { data, width }) {
-    const output = new Uint8Array(areas.reduce((sum, [, , columns, rows, , , colour]) => sum + columns * rows * (colour ? 3 : 1), 0));
+    const size = areas.reduce((sum, [, , columns, rows, , , colour]) => sum + columns * rows * (colour ? 3 : 1), 0);
+    const output = new Uint8Array(size);
     let [start, at] = [0, 0];
     for (const [, , columns, rows, , , colour] of areas) {
       for (let row = 0; row < rows; row++, start += 4 * width) {
@@ -62,7 +70,7 @@ function installCanvas([gameWidth, gameHeight]) {
   }
 
   function toBase64(bytes) {
-    if (bytes.toBase64) return bytes.toBase64();
+    if (bytes.toBase64) return bytes.toBase64(); // From Chrome 140.
     let text = "";
     for (let start = 0; start < bytes.length; start += 8192) {
       text += String.fromCharCode.apply(null, bytes.subarray(start, start + 8192));
@@ -71,24 +79,28 @@ function installCanvas([gameWidth, gameHeight]) {
   }
 
   return {
-    // Chooses the largest canvas in the page that has the game's shape.
-    find() {
-      const fits = ({ canvas }) =>
-        canvas.isConnected && Math.abs((canvas.width / canvas.height) * (gameHeight / gameWidth) - 1) < 0.02;
-      context = [...contexts].filter(fits).sort((a, b) => b.canvas.width - a.canvas.width)[0] ?? null;
-      if (!context) return false;
-      backdrop = colourBehind(context.canvas);
-      context.canvas.style.opacity = 0; // No one is watching, and painting it takes time.
-      return true;
+    adopt(window) {
+      const { prototype } = window.HTMLCanvasElement;
+      const { getContext } = prototype;
+      const known = new WeakSet();
+      prototype.getContext = function (kind, options) {
+        const context = getContext.call(this, kind, { ...options, willReadFrequently: true, preserveDrawingBuffer: true });
+        if (context?.drawArrays && !known.has(context) && !options?.preserveDrawingBuffer) wipeEachFrame(context);
+        if (context) known.add(context);
+        return context;
+      };
     },
 
-    toClient([x, y]) {
-      const box = context.canvas.getBoundingClientRect();
-      return [box.left + ((x + 0.5) * box.width) / gameWidth, box.top + ((y + 0.5) * box.height) / gameHeight];
-    },
+    frame: () => frames++,
 
-    read(areas) {
-      return areas.length ? toBase64(pack(areas, gather(areas))) : "";
+    // `layers` are pictures from the bottom up, each with its box in the game. Null if one may not be read.
+    read(areas, backdrop, layers) {
+      try {
+        return toBase64(pack(areas, gather(areas, backdrop, layers)));
+      } catch (error) {
+        if (error.name === "SecurityError") return null; // It holds a picture from another site.
+        throw error;
+      }
     },
   };
 }

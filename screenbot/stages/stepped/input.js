@@ -1,52 +1,83 @@
-// Key and mouse events, as the browser would send them. `toClient` maps a point of the game to the window.
-function installInput(keys, toClient) {
-  const COMMON = { bubbles: true, cancelable: true, composed: true, view: window };
+// Key and mouse events, as the browser would send them. `toWindow` maps a point of the game to the window.
+function makeInput(keys, toWindow) {
+  const inner = (element) => element.shadowRoot ?? element.contentDocument;
+
+  function send(target, kind, type, details) {
+    const view = target.ownerDocument.defaultView;
+    return target.dispatchEvent(new view[kind](type, { bubbles: true, cancelable: true, composed: true, view, ...details }));
+  }
 
   function focused() {
     let element = document.activeElement ?? document.documentElement;
-    while (element.shadowRoot?.activeElement) element = element.shadowRoot.activeElement;
+    while (inner(element)?.activeElement) element = inner(element).activeElement;
     return element;
   }
 
   function sendKey(change, name) {
     const [key, code, keyCode] = keys[name];
-    const details = { ...COMMON, key, code, keyCode, which: keyCode, repeat: change === "repeat" };
-    const allowed = focused().dispatchEvent(new KeyboardEvent(change === "up" ? "keyup" : "keydown", details));
+    const details = { key, code, keyCode, which: keyCode, repeat: change === "repeat" };
+    const allowed = send(focused(), "KeyboardEvent", change === "up" ? "keyup" : "keydown", details);
     const charCode = key === "Enter" ? keyCode : key.length === 1 ? key.charCodeAt(0) : 0;
     if (change !== "up" && allowed && charCode) {
-      const typed = { ...details, charCode, keyCode: charCode, which: charCode };
-      focused().dispatchEvent(new KeyboardEvent("keypress", typed));
+      send(focused(), "KeyboardEvent", "keypress", { ...details, charCode, keyCode: charCode, which: charCode });
     }
+    // A browser does this itself only for real keys.
+    const presses = change === "up" ? key === " " : key === "Enter";
+    if (presses && allowed && focused().matches("button, input[type=button]")) focused().click();
   }
 
-  function elementAt(x, y) {
-    let element = document.elementFromPoint(x, y) ?? document.documentElement;
-    for (let inner; (inner = element.shadowRoot?.elementFromPoint(x, y)) && inner !== element; ) element = inner;
-    return element;
+  // The element under a point, and the point in that element's own frame.
+  function hit(point) {
+    let [clientX, clientY] = toWindow(point);
+    let target = document.elementFromPoint(clientX, clientY) ?? document.documentElement;
+    while (inner(target)) {
+      const [left, top] = target.contentDocument ? contentBox(target) : [0, 0];
+      const within = inner(target).elementFromPoint(clientX - left, clientY - top);
+      if (!within || within === target) break;
+      [target, clientX, clientY] = [within, clientX - left, clientY - top];
+    }
+    return { target, clientX, clientY };
   }
 
+  function focus(target) {
+    target.ownerDocument.defaultView.focus();
+    for (let element = target; element; element = element.parentElement ?? element.getRootNode().host) {
+      if (element.tabIndex >= 0 || element.hasAttribute("tabindex")) return element.focus({ preventScroll: true });
+    }
+    target.ownerDocument.activeElement?.blur();
+  }
+
+  let pressed = null;
   function sendClick(change, point) {
-    const [clientX, clientY] = toClient(point);
-    const target = elementAt(clientX, clientY);
-    const details = { ...COMMON, clientX, clientY, pointerId: 1, pointerType: "mouse", isPrimary: true };
-    const send = (Kind, type, buttons) => target.dispatchEvent(new Kind(type, { ...details, buttons }));
+    const { target, clientX, clientY } = hit(point);
+    const details = { clientX, clientY, pointerId: 1, pointerType: "mouse", isPrimary: true };
+    const both = (type, buttons) => {
+      send(target, "PointerEvent", `pointer${type}`, { ...details, buttons });
+      return send(target, "MouseEvent", `mouse${type}`, { ...details, buttons });
+    };
     if (change === "down") {
-      send(PointerEvent, "pointermove", 0);
-      send(MouseEvent, "mousemove", 0);
-      send(PointerEvent, "pointerdown", 1);
-      if (send(MouseEvent, "mousedown", 1)) target.focus?.({ preventScroll: true });
+      both("move", 0);
+      if (both("down", 1)) focus(target);
+      pressed = target;
     } else {
-      send(PointerEvent, "pointerup", 0);
-      send(MouseEvent, "mouseup", 0);
-      send(PointerEvent, "click", 0);
+      both("up", 0);
+      let clicked = target;
+      while (clicked && !clicked.contains(pressed)) clicked = clicked.parentElement;
+      if (clicked) send(clicked, "PointerEvent", "click", { ...details, detail: 1 });
     }
   }
 
-  // Only a real pointer can be captured, and asking for ours would throw.
-  Element.prototype.setPointerCapture = Element.prototype.releasePointerCapture = () => {};
-  // A dialog would wait for a person.
-  window.alert = window.prompt = () => null;
-  window.confirm = () => true;
+  return {
+    adopt(window) {
+      // Only a real pointer can be captured, and asking for ours would throw.
+      window.Element.prototype.setPointerCapture = window.Element.prototype.releasePointerCapture = () => {};
+      // A dialog would wait for a person.
+      window.alert = window.prompt = () => null;
+      window.confirm = () => true;
+    },
 
-  return (change, button) => (typeof button === "string" ? sendKey : sendClick)(change, button);
+    elementAt: (point) => hit(point).target,
+    focusAt: (point) => focus(hit(point).target),
+    send: (change, button) => (typeof button === "string" ? sendKey : sendClick)(change, button),
+  };
 }

@@ -1,9 +1,62 @@
 // Puts the parts together as `screenbot`, the one object that the stepped stage calls.
-function install({ seed, start, size, keys }) {
-  const realTimeout = setTimeout.bind(window);
-  const clock = installClock(seed, start);
-  const canvas = installCanvas(size);
-  const send = installInput(keys, canvas.toClient);
+function install({ seed, start, size, keys, focus }) {
+  if (window !== top) {
+    // Frames share the page's clock. One from another origin has no `frameElement`, and is out of reach.
+    if (frameElement) frameElement.ownerDocument.defaultView.screenbot?.adopt(window);
+    return;
+  }
+  // A browser lets promises settle after each task. It cannot be asked to here, so they get this many turns.
+  const PROMISE_TURNS = 12;
+  const loading = makeLoading();
+  const clock = makeClock(seed, start, afterTask);
+  const animations = makeAnimations(clock);
+  const devices = makeDevices(clock, loading);
+  const reader = makeCanvasReader();
+  const camera = makeCamera(size, reader);
+  const input = makeInput(keys, camera.toWindow);
+  const documents = new Set();
+
+  async function afterTask() {
+    for (let turn = 0; turn < PROMISE_TURNS; turn++) await null;
+    if (loading.pending.size) await settle();
+  }
+
+  async function settle() {
+    await loading.settle();
+    for (const each of documents) await each.fonts.ready;
+    camera.changed();
+  }
+
+  const observer = new MutationObserver((changes) => {
+    camera.changed();
+    for (const { addedNodes } of changes) {
+      for (const node of addedNodes) {
+        if (node.matches && node.ownerDocument.readyState === "complete") loading.added(node);
+      }
+    }
+  });
+
+  function watch(root) {
+    observer.observe(root, { subtree: true, childList: true, attributes: true, characterData: true });
+    animations.watch(root);
+    return root;
+  }
+
+  const adopted = new WeakSet();
+  function adopt(window) {
+    documents.add(watch(window.document));
+    window.addEventListener("load", () => loading.preloadStyles(window.document));
+    // A frame's first page may take over the window of the blank one before it.
+    if (adopted.has(window.Element)) return;
+    adopted.add(window.Element);
+    if (window !== top) Object.defineProperty(window, "screenbot", { value: { adopt } });
+    for (const part of [loading, clock, devices, reader, input]) part.adopt(window);
+    const { prototype } = window.Element;
+    const { attachShadow } = prototype;
+    prototype.attachShadow = function (options) {
+      return watch(attachShadow.call(this, { ...options, mode: "open" }));
+    };
+  }
 
   // What one episode saves must not reach the next.
   try {
@@ -12,40 +65,51 @@ function install({ seed, start, size, keys }) {
   } catch {
     // Some pages have no storage.
   }
+  adopt(window);
 
-  // Loading runs on the real clock, so the page's clock waits for it.
-  let loading = 0;
-  function counted(owner, name) {
-    const original = owner[name];
-    owner[name] = function (...given) {
-      loading++;
-      return original.apply(this, given).finally(() => loading--);
-    };
-  }
-  counted(window, "fetch");
-  for (const name of ["arrayBuffer", "blob", "json", "text"]) counted(Response.prototype, name);
-  for (const name of ["compile", "compileStreaming", "instantiate", "instantiateStreaming"]) {
-    counted(WebAssembly, name);
-  }
+  const screenbot = {
+    adopt,
+    cover: camera.cover,
+    setScenery: camera.setScenery,
 
-  async function settle() {
-    // A page may hold the stage back with a promise of its own.
-    await window.screenbotLoaded;
-    do await new Promise((resume) => realTimeout(resume, loading ? 5 : 0));
-    while (loading || [...document.images].some((image) => !image.complete));
-    await document.fonts.ready;
-  }
+    async aim(where) {
+      await window.screenbotLoaded; // A page may hold the stage back with a promise of its own.
+      await settle();
+      if (!camera.aim(where)) return false;
+      input.focusAt(focus);
+      return true;
+    },
 
-  async function step(events, end, areas) {
-    for (const [time, kind, detail] of events) {
-      clock.runUntil(time);
-      if (kind === "frame") clock.frame(detail);
-      else send(kind, detail);
-      await null; // Promises settle between a browser's tasks.
-    }
-    clock.runUntil(end);
-    return canvas.read(areas);
-  }
+    // A page that is slow to load may start afresh by a function of its own, which says whether it did.
+    restart(newSeed) {
+      if (!window.screenbotRestart) return false;
+      clock.reset(newSeed);
+      animations.reset();
+      return window.screenbotRestart();
+    },
 
-  Object.defineProperty(window, "screenbot", { value: { settle, step, find: canvas.find } });
+    // The address and size of the frame that holds the game, if that is out of reach.
+    foreignFrame() {
+      const element = input.elementAt(focus);
+      if (!element.contentWindow || element.contentDocument) return null;
+      return { address: element.src, size: contentBox(element).slice(2).map(Math.round) };
+    },
+
+    async step(events, end, areas) {
+      for (const [time, kind, detail] of events) {
+        await clock.runUntil(time);
+        if (kind === "frame") {
+          reader.frame();
+          await clock.frame(detail);
+          if (animations.frame()) camera.changed();
+        } else input.send(kind, detail);
+        await afterTask();
+      }
+      await clock.runUntil(end);
+      if (!areas.length) return "";
+      window.screenbotPaint?.(); // A page may put off its painting until someone looks.
+      return camera.look(areas);
+    },
+  };
+  Object.defineProperty(window, "screenbot", { value: screenbot });
 }

@@ -1,15 +1,14 @@
 """The stepped stage: a headless browser whose clock moves only when we say."""
 
-import binascii
 import contextlib
 import functools
 import json
-import math
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 from importlib import resources
+from typing import Literal
 
 import cv2
-import numpy as np
 
 from screenbot.spec.calibration import Game
 from screenbot.spec.errors import NotFoundError
@@ -17,25 +16,38 @@ from screenbot.spec.geometry import Area, View
 from screenbot.spec.keys import KEYS
 from screenbot.spec.launch import Launch
 from screenbot.spec.protocols import Frame, Held, Pixels
+from screenbot.stages.browser.devtools import DevTools
 from screenbot.stages.browser.process import Browser, start_browser
 from screenbot.stages.sources import game_address
-from screenbot.stages.stepped.timing import START_MS, Timeline
+from screenbot.stages.stepped.camera import Camera, describe_areas
+from screenbot.stages.stepped.timing import START_MS, Event, Timeline
+from screenbot.vision.locate import locate
 
-_SCRIPTS = ("clock.js", "input.js", "canvas.js", "page.js")
+_Place = Literal["size", "shape"] | tuple[float, float, float, float]
+"""The canvas of the game's size, the canvas of its shape, or a box in the window."""
+
+_SCRIPTS = ("clock", "loading", "animations", "devices", "input", "canvas", "scene", "camera", "page")
 _FLAGS = (
     "--headless",
     "--disable-gpu",
-    "--window-size=1280,900",
     "--force-device-scale-factor=1",
     "--mute-audio",
-    "--disable-audio-output",
     "--kiosk",  # No toolbar to paint.
     # This replaces the general list. The browser's own pages and a spare process cost more than a load does.
     "--disable-features=Translate,BackForwardCache,InitialWebUI,WebUIOmniboxPopup,WebUIOmniboxAimPopup,"
     "RenderDocument,SpareRendererForSitePerProcess",
 )
-_FIND_TRIES = 50
-_FIND_SECONDS = 0.1
+_MOST_UNSENT = 200
+# Game seconds to let pass before each search, as some pages show their game only after a while.
+_WAITS = (0.1, 0.1, 0.3, 0.5, 1, 1, 2, 5)
+
+
+class NotSteppableError(NotFoundError):
+    """The page cannot run on our clock, but may well be played live."""
+
+    def __init__(self, game: Game, cause: str) -> None:
+        super().__init__(f"{game.name} cannot be stepped: {cause}. Check --source, or use --stage virtual.")
+        self.cause = cause
 
 
 @contextlib.contextmanager
@@ -45,70 +57,145 @@ def stepped_stage(game: Game, launch: Launch) -> Iterator["SteppedStage"]:
         stack.callback(cv2.setNumThreads, cv2.getNumThreads())
         cv2.setNumThreads(1)
         address = game_address(game, launch.source, stack)
-        yield SteppedStage(game, stack.enter_context(start_browser(launch, _FLAGS, {})), address)
+        browser = stack.enter_context(start_browser(launch, _FLAGS, {}))
+        yield SteppedStage(game, browser, address, is_own_page=not launch.source)
 
 
 class SteppedStage:
-    def __init__(self, game: Game, browser: Browser, address: str) -> None:
+    def __init__(self, game: Game, browser: Browser, address: str, is_own_page: bool) -> None:
         self._game, self._browser, self._address = game, browser, address
-        self.devtools = browser.devtools
+        self._unsent: list[Event] = []
+        self.camera = Camera(self.devtools, game.calibration.size)
         self.view = View(0, 0, 1, game.calibration.size)
         self._script_id: str | None = None
         self.devtools.call("Emulation.setFocusEmulationEnabled", enabled=True)
         self.devtools.call(
             "Emulation.setEmulatedMedia", features=[{"name": "prefers-color-scheme", "value": "light"}]
         )
-        self.reset(0)  # A browser's first load differs from all later ones.
+        source, (width, height) = game.calibration.source, self.view.size
+        self.camera.set_viewport(*(source.viewport or (max(1280, width + 200), max(800, height + 200))))
+        # A browser's first load differs from all later ones, so it serves only to find the game.
+        self._use_seed(0)
+        self._load()
+        try:
+            known = (*source.at, *self.view.size) if source.at and is_own_page else None
+            self._place: _Place = known or self._search()
+            if self._await_game() and (frame := self.devtools.evaluate("screenbot.foreignFrame()")):
+                self._enter_frame(frame["address"], frame["size"])
+        except NotSteppableError:
+            self.close()
+            raise
+        self._first_view = self.view
+
+    @property
+    def devtools(self) -> DevTools:
+        """The page, brought up to the stage's time."""
+        if self._unsent:
+            self._look(())
+        return self._browser.devtools
 
     def reset(self, seed: int) -> bool:
-        self._seed = seed
-        if self._script_id:
-            self.devtools.call("Page.removeScriptToEvaluateOnNewDocument", identifier=self._script_id)
-        settings = {"seed": seed, "start": START_MS, "size": self.view.size, "keys": KEYS}
-        source = f"(() => {{ {_library()}; install({json.dumps(settings)}); }})()"
-        self._script_id = self.devtools.call("Page.addScriptToEvaluateOnNewDocument", source=source)[
-            "identifier"
-        ]
+        self._unsent = []
+        self._use_seed(seed)
         return self.reload()
 
     def reload(self) -> bool:
-        self.timeline = Timeline(self._seed, self._game.calibration.timing.delay_ms)
-        self._browser.open(self._address)
-        for _ in range(_FIND_TRIES):
-            if self.devtools.evaluate("screenbot.settle().then(screenbot.find)"):
-                return True
-            self.step(frozenset(), _FIND_SECONDS, ())  # Some pages make their canvas on a timer.
-        width, height = self.view.size
-        raise NotFoundError(
-            f"{self._game.name} cannot be stepped: its page has no 2D canvas shaped like {width}x{height}. "
-            "Check --source, or use --stage virtual."
-        )
+        self._rewind()
+        if not self.devtools.evaluate(f"window.screenbot?.restart({self._seed})"):
+            self._load()
+        self.view = self._first_view
+        if not self._await_game():
+            raise NotSteppableError(self._game, "its canvas is not there each time that it loads")
+        return True
 
     def find(self) -> bool:
+        if self.view.provisional and (found := locate(self._game, self.screenshot())):
+            self._aim(_box(found))
+            self.view = replace(self.view, provisional=found.provisional)
         return True
 
     def step(self, held: Held, seconds: float, areas: Collection[Area]) -> Frame:
-        events = json.dumps(self.timeline.advance(held, seconds))
-        now, wanted = self.timeline.now, tuple(areas)
-        encoded = self.devtools.evaluate(f"screenbot.step({events},{now:.1f},{describe_areas(wanted)})")
-        return Frame(now / 1000, _split(binascii.a2b_base64(encoded), wanted))
+        # Steps without a look travel with the next one that has one.
+        self._unsent += self.timeline.advance(held, seconds)
+        is_due = areas or len(self._unsent) > _MOST_UNSENT
+        return Frame(self.timeline.now / 1000, self._look(tuple(areas)) if is_due else {})
+
+    def screenshot(self) -> Pixels:
+        """The whole window."""
+        self.devtools.evaluate("window.screenbotPaint?.()")
+        return self.camera.screenshot()
+
+    def close(self) -> None:
+        """Leave the pages that the browser loads from now on with their own clock."""
+        if self._script_id:
+            self.devtools.call("Page.removeScriptToEvaluateOnNewDocument", identifier=self._script_id)
+        self._script_id = None
+
+    def _look(self, areas: tuple[Area, ...]) -> dict[Area, Pixels]:
+        events, self._unsent = json.dumps(self._unsent), []
+        call = f"screenbot.step({events},{self.timeline.now:.1f},{describe_areas(areas)})"
+        return self.camera.develop(self.devtools.evaluate(call), areas)
+
+    def _use_seed(self, seed: int) -> None:
+        self._seed, size = seed, self.view.size
+        self.close()
+        focus = self._game.calibration.focus or (size[0] // 2, size[1] // 2)
+        settings = {"seed": seed, "start": START_MS, "size": size, "keys": KEYS, "focus": focus}
+        source = f"(() => {{ {_library()}; install({json.dumps(settings)}); }})()"
+        added = self.devtools.call("Page.addScriptToEvaluateOnNewDocument", source=source)
+        self._script_id = added["identifier"]
+
+    def _rewind(self) -> None:
+        self.timeline, self._unsent = Timeline(self._seed, self._game.calibration.timing.delay_ms), []
+
+    def _load(self) -> None:
+        self._rewind()
+        if self._address.startswith("http"):  # What one episode saves must not reach the next.
+            self.devtools.call(
+                "Storage.clearDataForOrigin", origin=self._address, storageTypes="cookies,indexeddb"
+            )
+        self._browser.open(self._address)
+
+    def _aim(self, place: _Place) -> bool:
+        return bool(self.devtools.evaluate(f"screenbot.aim({json.dumps(place)})"))
+
+    def _await_game(self) -> bool:
+        for seconds in _WAITS:
+            if self._aim(self._place):
+                return True
+            self.step(frozenset(), seconds, ())
+        return False
+
+    def _search(self) -> _Place:
+        for seconds in _WAITS:
+            if not self._game.calibration.source.at and self._aim("size"):
+                return "size"
+            self.step(frozenset(), seconds, ())
+            if found := locate(self._game, self.screenshot()):
+                if found.provisional and self._aim("shape"):
+                    return "shape"  # A canvas is followed wherever it moves.
+                self.view = replace(self.view, provisional=found.provisional)
+                return _box(found)
+        if self._aim("shape"):
+            return "shape"
+        width, height = self.view.size
+        cause = f"no finder sees it, and its page has no canvas shaped like {width}x{height}"
+        raise NotSteppableError(self._game, cause)
+
+    def _enter_frame(self, address: str, size: tuple[int, int]) -> None:
+        """Open a frame from another origin by itself, as our clock cannot reach into it."""
+        if not address.startswith(("http://", "https://")):
+            raise NotSteppableError(self._game, "it runs in a sandboxed frame")
+        self._address = address
+        self.camera.set_viewport(*size)
+        self._load()
+        self._place = self._search()
+
+
+def _box(view: View) -> _Place:
+    return view.left, view.top, view.size[0] * view.scale, view.size[1] * view.scale
 
 
 @functools.cache
 def _library() -> str:
-    return "\n".join((resources.files(__package__) / name).read_text("utf-8") for name in _SCRIPTS)
-
-
-@functools.lru_cache(maxsize=64)
-def describe_areas(areas: tuple[Area, ...]) -> str:
-    """Areas as the page's script takes them."""
-    return json.dumps([[a.left, a.top, a.columns, a.rows, a.step_x, a.step_y, int(a.colour)] for a in areas])
-
-
-def _split(data: bytes, areas: tuple[Area, ...]) -> dict[Area, Pixels]:
-    pixels, offset = {}, 0
-    for area in areas:
-        shape = area.shape
-        pixels[area] = np.ndarray(shape, np.uint8, data, offset)
-        offset += math.prod(shape)
-    return pixels
+    return "\n".join((resources.files(__package__) / f"{name}.js").read_text("utf-8") for name in _SCRIPTS)

@@ -1,0 +1,64 @@
+// CSS animations and transitions, which games also use as timers, moved by our clock.
+function makeAnimations(clock) {
+  const EVENTS = ["animationiteration", "animationend", "transitionend"];
+  const rates = new WeakMap();
+  const roots = new Set();
+  let movedAt = null;
+
+  function announce(animation, what) {
+    const { animationName, transitionProperty: propertyName, effect } = animation;
+    if (!animationName && !propertyName) return;
+    const window = effect.target.ownerDocument.defaultView;
+    const kind = animationName ? "Animation" : "Transition";
+    for (const type of [(kind + what).toLowerCase(), `webkit${kind}${what}`]) {
+      effect.target.dispatchEvent(new window[`${kind}Event`](type, { bubbles: true, animationName, propertyName }));
+    }
+  }
+
+  // An animation is held by its rate. Pausing it would take `animation-play-state` away from the page.
+  function move(animation, elapsed) {
+    if (animation.playState === "finished" || !animation.effect?.target) return false;
+    const { endTime, currentIteration } = animation.effect.getComputedTiming();
+    const isNew = !rates.has(animation);
+    if (animation.playbackRate) rates.set(animation, animation.playbackRate);
+    const rate = rates.get(animation);
+    animation.playbackRate = 0;
+    if (animation.playState !== "running" || !rate) return false;
+    const time = isNew ? (rate > 0 ? 0 : endTime) : animation.currentTime + elapsed * rate;
+    if (rate > 0 ? time >= endTime : time <= 0) {
+      animation.playbackRate = rate;
+      animation.finish();
+      announce(animation, "End");
+    } else {
+      animation.currentTime = time;
+      const iteration = animation.effect.getComputedTiming().currentIteration;
+      if (!isNew && iteration > (currentIteration ?? 0)) announce(animation, "Iteration");
+    }
+    return true;
+  }
+
+  return {
+    watch(root) {
+      roots.add(root);
+      // Once our clock runs, the browser's own word of an animation would come twice, and late.
+      const holdBack = (event) => event.isTrusted && movedAt !== null && event.stopImmediatePropagation();
+      for (const type of EVENTS) (root.defaultView ?? root).addEventListener(type, holdBack, true);
+    },
+
+    reset() {
+      movedAt = null;
+      for (const root of roots) if (!root.isConnected) roots.delete(root);
+    },
+
+    // True if anything moved.
+    frame() {
+      const elapsed = clock.now() - (movedAt ?? clock.now());
+      movedAt = clock.now();
+      let moved = false;
+      for (const root of roots) {
+        for (const animation of root.getAnimations()) moved = move(animation, elapsed) || moved;
+      }
+      return moved;
+    },
+  };
+}

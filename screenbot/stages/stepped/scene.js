@@ -1,0 +1,104 @@
+// What a page shows where the game lies: its canvases, and the scenery, which is all else that is painted.
+// A box is [left, top, width, height].
+
+const overlap = (a, b) => a[0] < b[0] + b[2] && b[0] < a[0] + a[2] && a[1] < b[1] + b[3] && b[1] < a[1] + a[3];
+const styleOf = (element, part) => element.ownerDocument.defaultView.getComputedStyle(element, part);
+const frameOf = (element) => element.ownerDocument.defaultView?.frameElement;
+const parentOf = (element) => element.parentElement ?? element.getRootNode().host ?? frameOf(element);
+
+// In the element's own frame, without its border and padding.
+function contentBox(element) {
+  const { left, top, width, height } = element.getBoundingClientRect();
+  const [style, zoom] = [styleOf(element), width / element.offsetWidth || 1];
+  const [west, north, east, south] = ["Left", "Top", "Right", "Bottom"].map(
+    (side) => zoom * (parseFloat(style[`border${side}Width`]) + parseFloat(style[`padding${side}`])),
+  );
+  return [left + west, top + north, width - west - east, height - north - south];
+}
+
+function inWindow(element, [left, top, width, height]) {
+  const frame = frameOf(element);
+  if (!frame) return [left, top, width, height];
+  const [x, y] = contentBox(frame);
+  return inWindow(frame, [left + x, top + y, width, height]);
+}
+
+function* elementsOf(root) {
+  for (const element of root.querySelectorAll("*")) {
+    if (!element.checkVisibility({ checkOpacity: true, checkVisibilityCSS: true })) continue;
+    yield element;
+    const inner = element.shadowRoot ?? element.contentDocument;
+    if (inner) yield* elementsOf(inner);
+  }
+}
+
+function lineage(element) {
+  return element ? [element, ...lineage(parentOf(element))] : [];
+}
+
+// `region` is the game's box in the window, and `size` its size in its own pixels.
+function surveyScene(elements, region, size) {
+  const LOOKS = ["color", "background", "border", "boxShadow", "font", "transform", "filter", "fill", "zIndex"];
+  const CLEAR = "rgba(0, 0, 0, 0)";
+  const game = [0, 0, ...size];
+
+  function inGame(element, box) {
+    const [left, top, width, height] = inWindow(element, box);
+    const [x, y] = [size[0] / region[2], size[1] / region[3]];
+    const exact = [(left - region[0]) * x, (top - region[1]) * y, width * x, height * y];
+    return exact.map((number) => Math.round(number * 64) / 64);
+  }
+
+  function outline(element, thing = element) {
+    const { left, top, width, height } = thing.getBoundingClientRect();
+    return inGame(element, [left, top, width, height]);
+  }
+
+  // Null for an element that paints nothing itself.
+  function paintOf(element) {
+    const style = styleOf(element);
+    const texts = [...element.childNodes].filter((node) => node.nodeType === node.TEXT_NODE && node.data.trim());
+    const extras = ["::before", "::after"].map((part) => styleOf(element, part).content).filter((each) => each !== "none");
+    const isFlat = style.backgroundImage === "none" && !extras.length && !element.matches("img, input, svg *");
+    const isBare = isFlat && style.backgroundColor === CLEAR && style.borderWidth === "0px";
+    if (isBare && (!texts.length || element.localName === "canvas")) return null;
+    const range = element.ownerDocument.createRange();
+    range.selectNodeContents(element);
+    const isPage = element.matches("html, body"); // Their background reaches beyond their box.
+    const box = isPage ? game : outline(element, isBare ? range : element);
+    const opacity = lineage(element).reduce((product, each) => product * styleOf(each).opacity, 1);
+    const content = [texts.map((node) => node.data), extras, element.currentSrc, element.value, element.checked];
+    const look = JSON.stringify([box, opacity, content, LOOKS.map((name) => style[name])]);
+    return { element, box, look, colour: isFlat && (!texts.length || element.localName === "canvas") && style.backgroundColor };
+  }
+
+  function isUpright(canvas) {
+    const { transform, opacity } = styleOf(canvas);
+    const { a, b, c, d } = new DOMMatrixReadOnly(transform);
+    return a > 0 && d > 0 && !b && !c && opacity === "1";
+  }
+
+  const isOpaque = (element) => element.localName === "video" || (element.contentWindow && !element.contentDocument);
+  const depth = ([canvas]) => parseInt(styleOf(canvas).zIndex) || (styleOf(canvas).position === "static" ? 0 : 0.5);
+  const placed = elements
+    .filter((element) => element.localName === "canvas" || isOpaque(element))
+    .map((element) => [element, inGame(element, contentBox(element))])
+    .filter(([, box]) => box[2] > 0 && box[3] > 0 && overlap(box, game));
+  const canvases = placed.filter(([element]) => !isOpaque(element) && isUpright(element));
+  canvases.sort((a, b) => depth(a) - depth(b));
+  if (!canvases.length) return { canvases };
+
+  const props = elements.map(paintOf).filter((prop) => prop && overlap(prop.box, game));
+  const behind = lineage(canvases[0][0]);
+  const colours = props.map((prop) => behind.includes(prop.element) && prop.colour).filter((each) => each !== CLEAR);
+  const isPlain = `${canvases[0][1]}` === `${game}` && colours.every((colour) => colour && colour.startsWith("rgb("));
+  return {
+    canvases,
+    // The boxes of what can change unseen, and so takes a screenshot.
+    unreadable: placed.filter((each) => !canvases.includes(each)).map(([, box]) => box),
+    // Where the scenery is no more than one colour behind the canvases, that colour.
+    backdrop: isPlain ? (colours.at(-1) ?? "white") : null,
+    // A box for each thing's look.
+    scenery: new Map([...props.map(({ look, box }) => [look, box]), ...canvases.map(([, box]) => [`${box}`, box])]),
+  };
+}

@@ -1,0 +1,17 @@
+"""A small game for tests, which its page's query can make in many ways."""
+
+import shutil
+from pathlib import Path
+
+FOLDER = Path(__file__).parent
+
+
+def copy_of_catch(query="", changes=None):
+    """The game as `./catch`, with each text in its calibration changed for another."""
+    folder = Path(shutil.copytree(FOLDER, "catch", dirs_exist_ok=True))
+    text = (folder / "game.toml").read_text()
+    for old, new in {"game.html": f"game.html?{query}", **(changes or {})}.items():
+        assert old in text
+        text = text.replace(old, new)
+    (folder / "game.toml").write_text(text)
+    return folder

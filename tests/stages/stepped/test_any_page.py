@@ -1,0 +1,166 @@
+import contextlib
+import functools
+import http.server
+import io
+import threading
+import wave
+
+import numpy as np
+import pytest
+
+from screenbot.episode.loop import Episode
+from screenbot.spec.geometry import Area, View
+from screenbot.spec.launch import Launch
+from screenbot.stages.browser.process import start_browser
+from screenbot.stages.sources import game_address
+from screenbot.stages.stepped.stage import _FLAGS, NotSteppableError, SteppedStage
+from screenbot.store.games import load_game
+from screenbot.vision.images import sample, whole
+from tests.catch import FOLDER, copy_of_catch
+
+NOTHING = frozenset()
+WHOLE = whole((200, 120))
+ON_THE_PAGE = View(50, 30, 1, (200, 120))
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with start_browser(Launch(stage="stepped"), _FLAGS, {}) as browser:
+        yield browser
+
+
+@pytest.fixture
+def open_catch(browser):
+    """Opens the game in a browser that the tests share, as starting one takes longer than any of them."""
+    with contextlib.ExitStack() as stack:
+
+        def open_(query="", changes=None, source=None):
+            game = load_game(copy_of_catch(query, changes))
+            stage = SteppedStage(game, browser, game_address(game, source, stack), is_own_page=not source)
+            stack.callback(stage.close)
+            return stage, Episode(game, stage, ["paddle.x", "ball.x", "ball.y"])
+
+        yield open_
+
+
+@contextlib.contextmanager
+def site():
+    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=FOLDER)
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield server.server_port
+        server.shutdown()
+
+
+def moves(episode, seed):
+    episode.reset(seed)
+    looks = [episode.step(frozenset(["left"])).values for _ in range(3)]
+    return [(look["paddle.x"], look["ball.x"], look["ball.y"]) for look in looks]
+
+
+def assert_plays_and_repeats(episode):
+    first = moves(episode, 1)
+    (x, _, y), (later_x, _, later_y) = first[0], first[-1]
+    assert (x - later_x, later_y - y) == (pytest.approx(24, abs=4), pytest.approx(12, abs=3))
+    assert moves(episode, 1) == first
+
+
+@pytest.mark.parametrize("loop", ["frames", "interval", "timeouts", "promises", "css"])
+def test_any_kind_of_loop_runs_at_its_own_speed_and_repeats(open_catch, loop):
+    stage, episode = open_catch(f"loop={loop}")
+    assert_plays_and_repeats(episode)
+    assert stage.camera.screenshots == 0
+
+
+def test_another_seed_gives_another_game(open_catch):
+    _, episode = open_catch()
+    assert moves(episode, 1) != moves(episode, 2)
+
+
+@pytest.mark.parametrize("draw", ["part", "stack", "webgl", "mixed"])
+def test_canvases_are_read_as_the_screen_shows_them_with_no_screenshot_for_each_look(open_catch, draw):
+    stage, episode = open_catch(f"draw={draw}")
+    episode.reset(1)
+    before, thinned = stage.camera.screenshots, Area(1, 3, 199, 117, 4, 5)
+    frames = [stage.step(frozenset(["left"]), 0.03, [WHOLE, thinned]) for _ in range(3)]
+    assert stage.camera.screenshots == before
+    screen = stage.screenshot()
+    for area in (WHOLE, thinned):
+        assert np.array_equal(frames[-1].pixels[area], sample(screen, ON_THE_PAGE, area))
+    assert episode.step(NOTHING).values["paddle.number"] == episode.reading.values["ball.number"] == 1
+
+
+def test_see_through_scenery_over_and_under_a_canvas_is_in_the_pixels(open_catch):
+    stage, episode = open_catch("draw=mixed")
+    episode.reset(1)
+    stage.devtools.evaluate("""
+        field.children[1].style.background = "linear-gradient(navy, teal)";
+        add(field, "p", "left: 20px; width: 170px; height: 90px; background: #0f08").textContent = "Hi";
+    """)
+    pixels = stage.step(NOTHING, 0, [WHOLE]).pixels[WHOLE]
+    assert np.abs(pixels.astype(int) - sample(stage.screenshot(), ON_THE_PAGE, WHOLE)).max() <= 3
+
+
+def test_a_game_without_a_canvas_is_played_by_screenshots(open_catch):
+    assert_plays_and_repeats(open_catch("draw=elements")[1])
+
+
+def test_a_calibration_that_gives_the_place_needs_no_finder(open_catch):
+    changes = {"source = {": "source = { viewport = [400, 300], at = [50, 30],", "[255, 0, 255]": "[1, 2, 3]"}
+    stage, episode = open_catch("draw=part", changes)
+    assert_plays_and_repeats(episode)
+    assert stage.devtools.evaluate("[innerWidth, innerHeight]") == [400, 300]
+
+
+def test_a_game_in_a_frame_takes_keys_and_clicks(open_catch):
+    _, episode = open_catch("frame=own", {'right = "right"': "right = [150, 60]"})
+    assert_plays_and_repeats(episode)
+    for action in (["right"], [], []):
+        reading = episode.step(frozenset(action))
+    assert reading.values["paddle.x"] == pytest.approx(150, abs=1)
+
+
+def test_a_game_in_a_frame_from_another_origin_is_opened_by_itself(open_catch):
+    with site() as outer, site() as inner:
+        assert_plays_and_repeats(open_catch(source=f"http://127.0.0.1:{outer}/game.html?frame={inner}")[1])
+
+
+def test_a_page_without_the_game_says_so(open_catch, tmp_path):
+    (tmp_path / "empty.html").write_text("<p>Nothing here")
+    with pytest.raises(NotSteppableError, match=r"no finder sees it.*--stage virtual"):
+        open_catch(source=str(tmp_path / "empty.html"))
+
+
+def test_nothing_that_an_episode_saves_reaches_the_next(open_catch):
+    stage, _ = open_catch()
+    stage.devtools.evaluate("localStorage.best = sessionStorage.best = 1; document.cookie = 'best=1'")
+    stage.reset(1)
+    assert stage.devtools.evaluate("[localStorage.length, sessionStorage.length, document.cookie]") == [
+        0,
+        0,
+        "",
+    ]
+
+
+def test_transitions_sounds_and_loads_keep_to_the_games_clock(open_catch):
+    sound = io.BytesIO()
+    with wave.open(sound, "wb") as file:
+        file.setparams((1, 1, 8000, 0, "NONE", ""))
+        file.writeframes(bytes(4000))
+    stage, _ = open_catch()
+    stage.devtools.evaluate(f"""
+        const began = performance.now();
+        const box = add(document.body, "p", "opacity: 1; transition: opacity 0.3s");
+        const note = (name) => () => (ended[name] = performance.now() - began);
+        var ended = {{}};
+        box.ontransitionend = note("transition");
+        getComputedStyle(box).opacity, (box.style.opacity = 0);
+        const sound = new Audio(URL.createObjectURL(new Blob([new Uint8Array({list(sound.getvalue())})])));
+        sound.onended = note("sound");
+        const request = Object.assign(new XMLHttpRequest(), {{ onload: note("request") }});
+        request.open("GET", location);
+        setTimeout(() => (request.send(), sound.play()), 100);
+    """)
+    stage.step(NOTHING, 1, [WHOLE])
+    ended = stage.devtools.evaluate("ended")
+    assert ended == {"request": 100, "sound": 600, "transition": pytest.approx(325, abs=26)}
