@@ -20,7 +20,12 @@ def stop_key(desktop: Desktop) -> Iterator[threading.Event]:
             if key == keyboard.Key[STOP_KEY.lower()]:
                 pressed.set()
 
-        listener = keyboard.Listener(on_press=on_press)
+        class Listener(keyboard.Listener):
+            def run(self) -> None:
+                with contextlib.suppress(Exception):  # The stage tells of a display that has gone.
+                    super().run()
+
+        listener = Listener(on_press=on_press)
         listener.start()
         listener.wait()
     try:

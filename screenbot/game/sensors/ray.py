@@ -109,7 +109,7 @@ class Ray(AreaSensor):
             self._speed = thing.speed
 
     def _still_matters(self, thing: _Thing, start: float, time: float) -> bool:
-        if thing.far < self._origin:
+        if thing.far - self._spec.lead * (thing.speed or 0) < self._origin:
             return False
         if thing.seen == time:
             return True

@@ -1,6 +1,8 @@
 """Sensors that look ahead for what is coming."""
 
-from typing import Literal
+from typing import Annotated, Literal
+
+from pydantic import Field
 
 from screenbot.spec.base import Coordinate, Length, ValueName
 from screenbot.spec.sensors.base import ReaderBase
@@ -20,6 +22,8 @@ class RaySpec(ReaderBase):
     """The player's length. Distances count from its front."""
     blind: Coordinate = 0
     """How far from the origin the rays begin, so that they never see the player."""
+    lead: Annotated[float, Field(ge=0, le=1)] = 0
+    """Turn to the next thing this many seconds before one has passed, as a key takes time to act."""
     join: Length = 12
     """Things closer together than this are one."""
 
