@@ -36,7 +36,7 @@ def without_unit(mask: Mask, columns: float) -> Mask:
     return mask & (np.arange(mask.shape[1]) <= inked[-1] - columns) if len(inked) else mask
 
 
-def _features(glyph: Mask) -> NDArray[np.float32]:
+def glyph_features(glyph: Mask) -> NDArray[np.float32]:
     cell = cv2.resize(glyph.astype(np.float32), _CELL, interpolation=cv2.INTER_AREA)
     # Blurred, so that a stroke one pixel off is a small difference.
     return np.asarray(cv2.GaussianBlur(cell, (3, 3), 0.7), np.float32).ravel()
@@ -50,13 +50,13 @@ class Font:
         if len(glyphs) != len(characters):
             raise ValueError(f"it shows {len(glyphs)} glyphs for {len(characters)} characters")
         self._characters = characters
-        self._templates = np.array([_features(glyph) for glyph in glyphs])
+        self._templates = np.array([glyph_features(glyph) for glyph in glyphs])
 
     def read(self, mask: Mask, pitch: int | None = None) -> str:
         return "".join(self._character(glyph) for glyph in split_glyphs(mask, pitch))
 
     def _character(self, glyph: Mask) -> str:
-        differences = np.square(self._templates - _features(glyph)).mean(axis=1)
+        differences = np.square(self._templates - glyph_features(glyph)).mean(axis=1)
         best = int(differences.argmin())
         return self._characters[best] if differences[best] <= _MOST_DIFFERENCE else UNREADABLE
 
