@@ -43,8 +43,8 @@ def parse_keys(text: str, actions: Sequence[str], tick_ms: int = TICK_MS) -> Key
     if len(text) > MAX_CHARACTERS:
         raise ValueError(f"the key string is longer than {MAX_CHARACTERS:,} characters")
     capitals = {letter: action for action, letter in letters(actions).items()}
-    if states := _state_string(text.strip(), capitals):
-        return KeySequence((), joined(Step(held, tick_ms) for held in states))
+    if not set(text.strip()) <= set(capitals) and (states := state_letters(text.strip(), actions, tick_ms)):
+        return states
     _check(text, capitals)
     opening_text, _, loop_text = text.rpartition("/")
     opening, held = _played(opening_text, _NOTHING, capitals, tick_ms)
@@ -89,13 +89,14 @@ def joined(steps: Iterable[Step]) -> tuple[Step, ...]:
     return tuple(Step(held, sum(step.ms for step in run)) for held, run in runs)
 
 
-def _state_string(text: str, capitals: dict[str, str]) -> list[frozenset[str]]:
-    """What each letter holds, if the text is in the notation with one letter for a whole tick."""
-    sizes = (*range(1, len(capitals) + 1), 0)
-    subsets = (frozenset(each) for size in sizes for each in itertools.combinations(capitals.values(), size))
+def state_letters(text: str, actions: Sequence[str], tick_ms: int) -> KeySequence | None:
+    """The text in the notation with one capital for all that is held in a tick, if it is in it."""
+    sizes = (*range(1, len(actions) + 1), 0)
+    subsets = (frozenset(each) for size in sizes for each in itertools.combinations(actions, size))
     states = dict(zip(string.ascii_uppercase, subsets, strict=False))
-    fits = 2 ** len(capitals) == len(states) and set(text) <= set(states) and not set(text) <= set(capitals)
-    return [states[letter] for letter in text] if fits else []
+    if not text or len(states) < 2 ** len(actions) or not set(text) <= set(states):
+        return None
+    return KeySequence((), joined(Step(states[letter], tick_ms) for letter in text))
 
 
 def _check(text: str, capitals: dict[str, str]) -> None:
