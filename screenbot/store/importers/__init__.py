@@ -7,10 +7,10 @@ from screenbot.spec.errors import BadInputError
 from screenbot.spec.genome import Genome
 from screenbot.store.files import MEGABYTE, read_text
 from screenbot.store.genomes import read_genome, write_genome
-from screenbot.store.importers import iamdinosaur
+from screenbot.store.importers import iamdinosaur, qwopper
 from screenbot.store.importers.base import Importer
 
-IMPORTERS: tuple[Importer, ...] = (iamdinosaur.IMPORTER,)
+IMPORTERS: tuple[Importer, ...] = (iamdinosaur.IMPORTER, qwopper.IMPORTER)
 _MAX_BYTES = 20 * MEGABYTE
 
 
