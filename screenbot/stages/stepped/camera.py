@@ -1,4 +1,4 @@
-"""The pixels that a page cannot give by itself. camera.js says which it needs."""
+"""From a page's reply to pixels, with the screenshots that camera.js asks for."""
 
 import binascii
 import functools
@@ -15,12 +15,14 @@ from screenbot.stages.browser.devtools import DevTools
 from screenbot.vision.images import decode, encode_png, sample, whole
 
 _SCENERIES_KEPT = 100
+_BLOCK_BYTES = 32
 
 
 class Camera:
     def __init__(self, devtools: DevTools, size: tuple[int, int]) -> None:
         self._devtools, self._size = devtools, size
         self._sceneries: OrderedDict[str, str] = OrderedDict()
+        self._blocks: dict[tuple[Area, ...], Pixels] = {}
         self.screenshots = 0
 
     def set_viewport(self, width: int, height: int) -> None:
@@ -46,9 +48,19 @@ class Camera:
             pictures = self._scenery(reply["scenery"], self._view(reply["region"]))
             reply = self._devtools.evaluate(f"screenbot.setScenery({pictures},{describe_areas(areas)})")
         if isinstance(reply, str):
-            return _split(binascii.a2b_base64(reply), areas)
+            return _split(self._updated(areas, binascii.a2b_base64(reply)), areas) if areas else {}
         picture, view = self.screenshot(), self._view(reply["region"])
         return {area: sample(picture, view, area) for area in areas}
+
+    def _updated(self, areas: tuple[Area, ...], changes: bytes) -> bytes:
+        """The bytes of the last look at these areas, with the changes that canvas.js sent."""
+        if (blocks := self._blocks.get(areas)) is None:
+            count = math.ceil(sum(math.prod(area.shape) for area in areas) / _BLOCK_BYTES)
+            blocks = self._blocks[areas] = np.zeros(count, f"V{_BLOCK_BYTES}")
+        flags = np.frombuffer(changes, np.uint8, math.ceil(len(blocks) / 8))
+        changed = np.unpackbits(flags, count=len(blocks)).view(np.bool_)
+        blocks[changed] = np.frombuffer(changes, blocks.dtype, offset=len(flags))
+        return blocks.tobytes()
 
     def _view(self, region: list[float]) -> View:
         return View(region[0], region[1], region[2] / self._size[0], self._size)

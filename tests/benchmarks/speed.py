@@ -1,0 +1,180 @@
+"""Times the stepped loop between its baseline and its ceiling, and the live loop beside a full screenshot.
+
+    python tests/benchmarks/speed.py
+
+The stepped ways take turns in one browser, on the same games, so that a busy moment hits all alike.
+"""
+
+import argparse
+import binascii
+import contextlib
+import json
+import os
+import statistics
+import tempfile
+import time
+from pathlib import Path
+from unittest import mock
+
+import cv2
+import numpy as np
+import psutil
+from PIL import Image, ImageGrab
+
+from screenbot.control.build import build_controller
+from screenbot.episode.loop import Episode, Limits
+from screenbot.input.desktop import connecting_to
+from screenbot.spec.launch import Launch
+from screenbot.spec.protocols import Frame
+from screenbot.stages.launch import open_stage
+from screenbot.stages.live import launchers
+from screenbot.stages.stepped.camera import describe_areas
+from screenbot.store.games import load_game
+from screenbot.store.genomes import load_genome
+from screenbot.vision.images import sample
+
+GAME = load_game("dino")
+GENOME = load_genome(None, GAME)[1]
+OBSERVED = [each.value for each in GENOME.sensors]
+SECONDS = 15
+# As browser environments commonly fetch a frame.
+WHOLE_CANVAS = "document.querySelector('canvas').toDataURL()"
+
+
+def cpu_seconds():
+    """Of this process and all below it."""
+    total = 0
+    for process in [psutil.Process(), *psutil.Process().children(recursive=True)]:
+        with contextlib.suppress(psutil.Error):
+            total += sum(process.cpu_times()[:4])
+    return total
+
+
+@contextlib.contextmanager
+def timed(rows, name, game_seconds):
+    cpu, wall = cpu_seconds(), time.perf_counter()
+    yield
+    wall = time.perf_counter() - wall
+    rows.setdefault(name, []).append((game_seconds(), wall, cpu_seconds() - cpu))
+
+
+class WholeCanvas:
+    """The baseline: a stage that fetches all of the canvas on each frame."""
+
+    def __init__(self, stage):
+        self._stage, self.view, self.reset, self.find = stage, stage.view, stage.reset, stage.find
+
+    def step(self, held, seconds, areas):
+        frames = max(1, round(60 * seconds))
+        for _ in range(frames):
+            events = json.dumps(self._stage.timeline.advance(held, seconds / frames))
+            call = f"screenbot.step({events},{self._stage.timeline.now:.1f},[]).then(() => {WHOLE_CANVAS})"
+            data = binascii.a2b_base64(self._stage.devtools.evaluate(call).partition(",")[2])
+            picture = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_UNCHANGED)
+        picture[picture[..., 3] == 0] = 255
+        pixels = {area: sample(picture, self.view, area) for area in areas}
+        return Frame(self._stage.timeline.now / 1000, pixels)
+
+
+def play_out(episode):
+    controller = build_controller(GENOME, GAME.calibration)
+    controller.reset()
+    while not episode.end:
+        episode.step(controller.act(episode.reading.values, episode.time))
+
+
+def steps_of_a_game(stage, episode, seed):
+    """The arguments that the page gets at each step of a game."""
+    episode.reset(seed, Limits(SECONDS))
+    steps, advance, step = [], stage.timeline.advance, stage.step
+
+    def noting(held, seconds, areas):
+        events = advance(held, seconds)
+        steps.append(f"[{json.dumps(events)},{stage.timeline.now:.1f},{describe_areas(tuple(areas))}]")
+        with mock.patch.object(stage.timeline, "advance", return_value=events):
+            return step(held, seconds, areas)
+
+    with mock.patch.object(stage, "step", noting):
+        play_out(episode)
+    return f"[{','.join(steps)}]"
+
+
+def stepped(rounds):
+    rows = {}
+    with open_stage(GAME, Launch(stage="stepped")) as stage:
+        ours, baseline = Episode(GAME, stage, OBSERVED), Episode(GAME, WholeCanvas(stage), OBSERVED)
+        for seed in range(rounds):
+            steps = steps_of_a_game(stage, ours, seed)
+            ours.reset(seed, Limits(SECONDS))
+            with timed(rows, "our loop", lambda: ours.time):
+                play_out(ours)
+            with timed(rows, "our loop, with resets", lambda: ours.time):
+                ours.reset(seed, Limits(SECONDS))
+                play_out(ours)
+            played = ours.time
+            ours.reset(seed)
+            stage.devtools.evaluate(f"window.steps = {steps}; 0")
+            with timed(rows, "ceiling", lambda played=played: played):
+                stage.devtools.evaluate(
+                    "(async () => { for (const s of steps) await screenbot.step(...s) })()"
+                )
+            baseline.reset(seed, Limits(SECONDS / 3))
+            with timed(rows, "baseline", lambda: baseline.time):
+                play_out(baseline)
+    print(f"{'Times real time':24}{'by the clock':>14}{'by CPU time':>14}")
+    speeds = {}
+    for name, runs in rows.items():
+        speeds[name] = np.median([(game / wall, game / cpu) for game, wall, cpu in runs], axis=0)
+        print(f"{name:24}{speeds[name][0]:14.1f}{speeds[name][1]:14.1f}")
+    for name in ("ceiling", "baseline"):
+        print(f"{'our loop / ' + name:24}", *(f"{each:13.2f}" for each in speeds["our loop"] / speeds[name]))
+
+
+def live(seconds):
+    """From the start of a grab until the keys that were decided on it have been sent."""
+    with (
+        mock.patch.object(launchers, "window_size", return_value=(1280, 720)),
+        mock.patch.object(launchers, "_rig", wraps=launchers._rig) as rig,
+        open_stage(GAME, Launch(stage="virtual", muted=True)) as stage,
+        tempfile.TemporaryDirectory() as folder,
+    ):
+        desktop, hold = rig.call_args.args[2], stage._rig.hands.hold
+        episode, taken = Episode(GAME, stage, OBSERVED), []
+
+        def timed_hold(held):
+            hold(held)
+            taken.append(time.perf_counter() - episode.frame.time)
+
+        while len(taken) * GAME.calibration.timing.decide_seconds < seconds:
+            episode.reset(0, Limits(seconds))
+            with mock.patch.object(stage._rig.hands, "hold", timed_hold):
+                play_out(episode)
+        rows = {"grab to key": taken, "full screenshot": [], "... through a file": []}
+        for _ in range(100):
+            began = time.perf_counter()
+            with connecting_to(desktop):
+                picture = ImageGrab.grab(xdisplay=desktop["DISPLAY"])
+            rows["full screenshot"].append(time.perf_counter() - began)
+            picture.save(Path(folder, "screen.png"))
+            Image.open(Path(folder, "screen.png")).load()
+            rows["... through a file"].append(time.perf_counter() - began)
+    print(f"{'Live at 1280x720, ms':24}{'median':>14}{'99th pct':>14}")
+    for name, times in rows.items():
+        print(f"{name:24}{1000 * statistics.median(times):14.1f}{1000 * np.percentile(times, 99):14.1f}")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rounds", type=int, default=5, help="stepped games for each way")
+    parser.add_argument("--live-seconds", type=float, default=20)
+    given = parser.parse_args()
+    cv2.setNumThreads(1)  # As the command does.
+    print(f"{os.cpu_count()} cores, load {psutil.getloadavg()[0]:.1f}")
+    if given.rounds:
+        stepped(given.rounds)
+    if given.live_seconds:
+        live(given.live_seconds)
+
+
+if __name__ == "__main__":
+    main()
