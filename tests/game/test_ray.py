@@ -1,0 +1,38 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from screenbot.game.masks import Masker
+from screenbot.game.sensors.base import Context
+from screenbot.game.sensors.ray import Ray
+from screenbot.spec.masks import InkMask
+from screenbot.spec.protocols import Frame
+from screenbot.spec.sensors.rays import RaySpec
+
+TURNS = {"right": lambda p: p, "left": np.fliplr, "down": np.transpose, "up": lambda p: np.flipud(p.T)}
+
+
+def readings(direction, speed, looks):
+    """A player at 10 to 40, an outline, and a block 30 wide and 20 high that flies 10 above the floor."""
+    area = (0, 0, 400, 60) if direction in ("left", "right") else (0, 0, 60, 400)
+    spec = RaySpec(kind="ray", area=area, direction=direction, body=40, blind=50)
+    ray = Ray(spec, Context(None, {"ink": Masker(InkMask())}))
+    for look in range(looks):
+        picture, near = np.zeros((60, 400), np.uint8), 350 - speed * look
+        picture[20:, 10:40] = picture[5, 100:140] = picture[30:50, max(near, 0) : max(near + 30, 0)] = 255
+        yield ray.read(Frame(look / 10, {ray.area: TURNS[direction](picture)}), {})
+
+
+@given(st.sampled_from(list(TURNS)), st.integers(3, 25))
+def test_a_ray_measures_what_comes_from_any_side(direction, speed):
+    *_, last = readings(direction, speed, 6)
+    distance = 350 - 5 * speed - 40
+    expected = {"distance": distance, "width": 30, "height": 30, "clearance": 10, "speed": 10 * speed}
+    assert {name: last[name] for name in expected} == pytest.approx(expected)
+    assert last["contact"] == pytest.approx(distance / (10 * speed))
+
+
+def test_a_thing_is_followed_past_the_player_and_then_forgotten():
+    distances = [each.get("distance") for each in readings("right", 20, 22)]
+    assert distances == pytest.approx([*range(310, -71, -20), None, None])

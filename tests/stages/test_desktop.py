@@ -1,0 +1,115 @@
+"""The desktop is the user's: no key goes astray or stays down, and nothing is left running."""
+
+import contextlib
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import psutil
+import pytest
+from Xlib import X, display
+
+from screenbot.store.games import load_game
+from screenbot.store.genomes import write_genome
+from tests.support import (
+    BREEZE,
+    breeze_genome,
+    eventually,
+    json_lines,
+    keys_down,
+    opened_by_user,
+    started,
+    still_running,
+)
+
+
+@contextlib.contextmanager
+def playing(stage):
+    """A bot in mid-game, and the processes that it has started."""
+    write_genome(Path("steady.json"), breeze_genome())
+    with started("play", BREEZE, "--genome", "steady.json", "--stage", stage, "--json") as bot:
+        for _ in range(4):  # More presses than starting the game takes.
+            eventually(keys_down)
+            eventually(lambda: not keys_down())
+        yield bot, psutil.Process(bot.pid).children(recursive=True)
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGKILL])
+def test_a_signal_leaves_no_key_down_and_no_process(desktop, number):
+    with playing("window") as (bot, children):
+        eventually(keys_down)
+        bot.send_signal(number)
+        assert bot.wait(30) == (-number if number == signal.SIGKILL else 0)
+        eventually(lambda: not keys_down() and not still_running(children), 20)
+        assert "Traceback" not in bot.stderr.read()
+
+
+def test_the_stop_key_ends_the_game_cleanly(desktop):
+    with playing("window") as (bot, _):
+        subprocess.run(["xdotool", "key", "F8"], check=True)
+        assert bot.wait(30) == 0
+        assert "Press F8 to stop" in bot.stderr.read()
+        assert not keys_down()
+
+
+def test_a_browser_closed_in_mid_game_is_a_lost_episode(desktop):
+    with playing("window") as (bot, children):
+        next(each for each in children if "chrom" in each.name()).kill()
+        output, errors = bot.communicate(timeout=60)
+        assert bot.returncode == 1
+        assert json_lines(output)[0]["end"] == "lost"
+        assert "closed" in errors.splitlines()[-1]
+        eventually(lambda: not keys_down() and not still_running(children), 20)
+
+
+def test_a_window_that_takes_the_focus_gets_no_keys_and_play_goes_on_afterwards(desktop):
+    with (
+        opened_by_user(load_game(BREEZE), desktop),
+        playing("screen") as (bot, _),
+        contextlib.closing(display.Display()) as x,
+    ):
+        game_window = x.get_input_focus().focus
+        other = x.screen().root.create_window(
+            1100, 700, 80, 80, 0, X.CopyFromParent, event_mask=X.KeyPressMask
+        )
+        other.map()
+        other.set_input_focus(X.RevertToParent, X.CurrentTime)
+        x.sync()
+        assert any("another window has the focus" in line for line in bot.stderr)
+        x.sync()
+        while x.pending_events():  # One press may have been on its way.
+            x.next_event()
+        time.sleep(1)
+        x.sync()
+        assert not x.pending_events()
+        assert not keys_down()
+
+        x.set_input_focus(game_window, X.RevertToParent, X.CurrentTime)
+        x.sync()
+        assert any("Playing the episode again" in line for line in bot.stderr)
+        eventually(keys_down)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "environment", "words"),
+    [
+        (["--stage", "window"], {}, "no display"),
+        (["--stage", "screen"], {"DISPLAY": ":31999"}, "Cannot open the display"),
+        (["--stage", "screen"], {"WAYLAND_DISPLAY": "wayland-0"}, "--stage window"),
+        (["--browser", "/no/such/browser"], {}, "no browser at"),
+        (["--browser", "false"], {}, "did not start"),
+    ],
+)
+def test_what_is_missing_is_named_with_its_cure(cli, monkeypatch, arguments, environment, words):
+    for name, value in environment.items():
+        monkeypatch.setenv(name, value)
+    done = cli("play", "dino", *arguments)
+    assert done.returncode == 1
+    assert words in done.stderr.splitlines()[-1]
+
+
+def test_an_empty_screen_has_no_game(cli, desktop):
+    done = cli("play", "dino", "--stage", "screen")
+    assert (done.returncode, done.stdout) == (1, "")
+    assert "not found on the screen" in done.stderr

@@ -1,0 +1,40 @@
+import itertools
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from screenbot.stages.stepped.timing import Timeline
+
+PLAYS = st.lists(
+    st.tuples(st.frozensets(st.sampled_from(["a", "b", (3, 4)])), st.floats(0, 0.8)), max_size=30
+)
+
+
+def events_of(seed, play):
+    timeline = Timeline(seed, (5, 40))
+    return [event for held, seconds in [*play, (frozenset(), 1)] for event in timeline.advance(held, seconds)]
+
+
+@given(st.integers(0, 2**32), PLAYS)
+def test_events_come_in_order_and_every_button_goes_down_then_up(seed, play):
+    events = events_of(seed, play)
+    assert all(earlier[0] <= later[0] for earlier, later in itertools.pairwise(events))
+    down = set()
+    for _, kind, button in events:
+        if kind != "frame":
+            assert (button in down) == (kind != "down")
+            down = down - {button} if kind == "up" else down | {button}
+    assert not down
+
+
+@given(st.integers(0, 2**32), PLAYS)
+def test_the_frames_do_not_depend_on_the_keys(seed, play):
+    idle = [(frozenset(), seconds) for _, seconds in play]
+    assert [event for event in events_of(seed, play) if event[1] == "frame"] == events_of(seed, idle)
+
+
+def test_a_held_key_goes_down_once_and_repeats_only_after_a_pause():
+    events = [event for event in events_of(1, [(frozenset("a"), 0.02)] * 50) if event[1] != "frame"]
+    assert [kind for _, kind, _ in events].count("down") == 1
+    assert events[1][1] == "repeat"
+    assert events[1][0] - events[0][0] >= 250
