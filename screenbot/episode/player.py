@@ -10,7 +10,7 @@ from screenbot.control.build import build_controller
 from screenbot.episode.loop import Episode, Limits
 from screenbot.episode.watch import Watcher
 from screenbot.spec.calibration import Game
-from screenbot.spec.errors import NotFoundError, SpoiledError
+from screenbot.spec.errors import NotFoundError, SpoiledError, StageLostError
 from screenbot.spec.genome import Genome
 from screenbot.spec.launch import Launch
 from screenbot.spec.protocols import Stage
@@ -84,7 +84,8 @@ class Player:
                 return record
             except NotFoundError as cause:
                 # What never worked is a fault of the set-up, which trying again does not cure.
-                if not (tries := tries - 1) or not (self._has_played or self.loss):
+                was_lost = isinstance(cause, StageLostError) and self._stage is not None
+                if not (tries := tries - 1) or not (self._has_played or self.loss or was_lost):
                     raise
                 log.warning("%s. Opening the game again.", str(cause).partition(". ")[0].rstrip("."))
                 self.close()

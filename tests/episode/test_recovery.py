@@ -44,7 +44,7 @@ def freeze(player):
 
 
 def move(player):
-    subprocess.run(["xdotool", "getmouselocation", "windowmove", "90", "70"], check=True)
+    subprocess.run(["xdotool", "search", "--onlyvisible", "--class", "chrom", "windowmove", "90", "70"], check=True)
 
 
 def reload(player):
