@@ -14,6 +14,7 @@ _TAP_SECONDS = 0.08
 _UNTIL_SECONDS = 8
 _RUN_OUT_SECONDS = 120
 _REFIND_SECONDS = 0.5
+_FADE_IN_SECONDS = 4
 _TRIES = 5
 
 
@@ -24,25 +25,37 @@ class Starter:
 
     def new_game(self, seed: int) -> None:
         steps = self._game.calibration.steps
-        is_new = self._stage.reset(seed)
+        if is_new := self._stage.reset(seed):
+            self._await_start_screen()
         phase = None
         for attempt in range(_TRIES):
             phase = self._until(_ANY_PHASE)
             if phase == "playing" and is_new:
                 return
             if phase is None or attempt == _TRIES - 2:
-                if not self._stage.reload() and phase is None:
+                if not self._reload() and phase is None:
                     break
             elif phase == "ready":
                 self._take(steps.start or [Until(until=("playing",))])
             elif own_way := steps.abandon if phase == "playing" else steps.restart:
                 self._take(own_way)
-            elif not self._stage.reload():
+            elif not self._reload():
                 # With no way to end a game or to leave its last screen, wait for it to do so itself.
                 self._until([each for each in _ANY_PHASE if each != phase], _RUN_OUT_SECONDS)
             is_new = True
         shown = f"it stays {phase}: check its steps" if phase else "none of its phases matches"
         raise SpoiledError(f"{self._game.name} did not start, as {shown}")
+
+    def _reload(self) -> bool:
+        if reloaded := self._stage.reload():
+            self._await_start_screen()
+        return reloaded
+
+    def _await_start_screen(self) -> None:
+        """Until its start screen has faded in, a page that has just loaded can look like a game in play."""
+        calibration = self._game.calibration
+        if calibration.steps.start and any(rule.phase == "ready" for rule in calibration.phases):
+            self._until(("ready", "over", "won"), _FADE_IN_SECONDS)
 
     def _take(self, steps: Iterable[Press | Click | Wait | Until]) -> None:
         for step in steps:

@@ -47,6 +47,16 @@ class Browser:
         if complaint and url.startswith("http"):
             raise NotFoundError(f"Cannot open {url}: {complaint}. Check the address and the network.")
 
+    def set_viewport(self, size: tuple[int, int]) -> None:
+        """Lay pages out at this size, whatever the window's."""
+        metrics = {"width": size[0], "height": size[1], "deviceScaleFactor": 0, "mobile": False}
+        self.devtools.call("Emulation.setDeviceMetricsOverride", **metrics)
+
+    def answer_dialogs(self) -> None:
+        """A dialog would stop the page until a person answered it."""
+        source = "window.alert = window.prompt = () => null; window.confirm = () => true;"
+        self.devtools.call("Page.addScriptToEvaluateOnNewDocument", source=source)
+
     def check_alive(self) -> None:
         if self.process.poll() is not None:
             raise StageLostError("The browser was closed or crashed. Run the command again.")

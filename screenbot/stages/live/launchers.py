@@ -30,6 +30,8 @@ else:
 
 def window_size(game: Game) -> tuple[int, int]:
     """Room for the game, the page round it and the browser's bars."""
+    if viewport := game.calibration.source.viewport:
+        return viewport[0] + 16, viewport[1] + 160
     width, height = game.calibration.size
     return max(1024, width + 200), max(640, height + 320)
 
@@ -66,7 +68,10 @@ def open_page(
     flags = ["--window-position=0,0", f"--window-size={width},{height}"]
     if desktop:
         flags += ["--disable-gpu", "--force-device-scale-factor=1"]  # Our own displays have no GPU.
-    return Page(stack.enter_context(start_browser(launch, flags, desktop)), address)
+    browser = stack.enter_context(start_browser(launch, flags, desktop))
+    if viewport := game.calibration.source.viewport:
+        browser.set_viewport(viewport)
+    return Page(browser, address)
 
 
 def _rig(game: Game, launch: Launch, desktop: Desktop, stack: contextlib.ExitStack) -> Rig:

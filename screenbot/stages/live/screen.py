@@ -34,13 +34,13 @@ class Screen:
             raise NotFoundError(
                 f"Cannot open the display ({error}). Check DISPLAY, or use --stage virtual."
             ) from None
-        self._bounds = everything
+        self.bounds = everything
         # Monitors may differ in density, so each is searched alone before all are together.
         self._searched = list(dict.fromkeys([*monitors, everything]))
 
     def picture(self) -> Pixels:
         """The whole desktop, in RGB."""
-        return cv2.cvtColor(self._grab(self._bounds), cv2.COLOR_BGRA2RGB)
+        return cv2.cvtColor(self._grab(self.bounds), cv2.COLOR_BGRA2RGB)
 
     def find(self, game: Game) -> View | None:
         for box in self._searched:
@@ -72,7 +72,7 @@ class Screen:
             max(edge + area.width for edge, area in zip(lefts, areas, strict=True)),
             max(area.top + area.height for area in areas),
         )
-        least_x, least_y, most_x, most_y = self._bounds
+        least_x, least_y, most_x, most_y = self.bounds
         x, y = min(max(int(left) - 1, least_x), most_x - 1), min(max(int(top) - 1, least_y), most_y - 1)
         return x, y, min(max(int(right) + 2, x + 1), most_x), min(max(int(bottom) + 2, y + 1), most_y)
 

@@ -50,6 +50,7 @@ class LiveStage:
         self._tick = self._upkept = self._loaded = time.perf_counter()
         self._fresh = page is not None
         if page:
+            page.browser.answer_dialogs()
             page.browser.open(page.address)
         self.view: View = self._search(_LOAD_SECONDS if page else _SEARCH_SECONDS)
         if not page:
