@@ -17,6 +17,7 @@ from screenbot.learn.learners.brief import Study
 from screenbot.learn.trainer import Progress, Trainer
 from screenbot.learn.workers.jobs import InProcess, Workers
 from screenbot.learn.workers.pool import Pool, affordable_workers
+from screenbot.learn.workers.watched import Watched
 from screenbot.spec.calibration import Game
 from screenbot.spec.errors import BadInputError
 from screenbot.spec.launch import Launch, StageName
@@ -236,7 +237,10 @@ def open_workers(
     count = count or (affordable_workers() if launch.stage == "stepped" and not watchers else 1)
     if count > _MOST_WORKERS:
         raise BadInputError(f"--workers takes {_MOST_WORKERS} at most. For more, use --scheduler.")
-    return InProcess(Player(game, launch, watchers)) if count == 1 else Pool(game, launch, count)
+    if count > 1 and not watchers:
+        return Pool(game, launch, count)
+    own = InProcess(Player(game, launch, watchers))
+    return own if count == 1 else Watched(own, Pool(game, launch, count - 1), count - 1)
 
 
 @contextlib.contextmanager

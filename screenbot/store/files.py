@@ -5,12 +5,14 @@ import os
 import tomllib
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
 from screenbot.spec.errors import BadInputError, ScreenbotError
-from screenbot.spec.protocols import Pixels
+
+if TYPE_CHECKING:  # The picker opens without numpy.
+    from screenbot.spec.protocols import Pixels
 
 MEGABYTE = 1_000_000
 MAX_NESTING = 32
@@ -35,7 +37,7 @@ def read_text(path: Path, limit: int) -> str:
         raise BadInputError(f"{path}: not UTF-8 text. Save it with the encoding UTF-8.") from None
 
 
-def read_image(path: Path) -> Pixels:
+def read_image(path: Path) -> "Pixels":
     from screenbot.vision.images import decode  # Late, as OpenCV is slow to import.
 
     try:

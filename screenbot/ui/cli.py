@@ -10,11 +10,24 @@ from typing import NoReturn
 import typer
 
 from screenbot.spec.errors import ScreenbotError
-from screenbot.ui.commands import compare, doctor, fitness, games, genomes, play, replay, report, see, train
+from screenbot.ui.commands import (
+    compare,
+    dashboard,
+    doctor,
+    fitness,
+    games,
+    genomes,
+    play,
+    replay,
+    report,
+    see,
+    train,
+)
 from screenbot.ui.commands.open import open_game
 from screenbot.ui.output import say, show_log
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+app.command()(dashboard.dashboard)
 app.command()(play.play)
 app.command()(train.train)
 app.command()(fitness.fitness)
@@ -31,10 +44,12 @@ app.add_typer(genomes.app, name="genomes")
 @app.callback(invoke_without_command=True)
 def screenbot(context: typer.Context) -> None:
     """Plays and learns games as a person does: it reads the screen and presses keys."""
-    if context.invoked_subcommand is None:
-        print(context.get_help())
-    else:
+    if context.invoked_subcommand:
         show_log()
+    elif dashboard.has_terminal():
+        dashboard.dashboard()
+    else:
+        print(context.get_help())
 
 
 def main() -> NoReturn:
