@@ -44,7 +44,8 @@ def freeze(player):
 
 
 def move(player):
-    subprocess.run(["xdotool", "search", "--onlyvisible", "--class", "chrom", "windowmove", "90", "70"], check=True)
+    find_browser = ["search", "--onlyvisible", "--class", "chrom"]
+    subprocess.run(["xdotool", *find_browser, "windowmove", "90", "70"], check=True)
 
 
 def reload(player):
