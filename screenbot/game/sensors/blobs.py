@@ -1,5 +1,6 @@
 """Shapes in an area."""
 
+import math
 from collections import Counter, deque
 from collections.abc import Callable, Sequence
 
@@ -33,12 +34,18 @@ class Blobs(AreaSensor):
     def read(self, frame: Frame, values: Values) -> dict[str, float]:
         spec = self._spec
         blobs = find_blobs(self.mask(frame), self.area, spec.smallest, spec.largest)
-        blobs = self._steady(blobs) if spec.order == "steady" else sorted(blobs, key=_ORDERS[spec.order])
+        blobs = self._steady(blobs) if spec.order == "steady" else sorted(blobs, key=self._order(values))
         self._kept = blobs[: spec.keep]
         found: dict[str, float] = {"number": len(blobs)}
         for names, blob in zip(self._names, self._kept, strict=False):
             found.update(zip(names, blob, strict=False))
         return found
+
+    def _order(self, values: Values) -> Callable[[Blob], float]:
+        point = [values[name] for name in self._spec.needs if name in values]
+        if len(point) == 2:
+            return lambda blob: math.dist(blob[:2], point)
+        return _ORDERS.get(self._spec.order, _ORDERS["size"])
 
     def _steady(self, blobs: list[Blob]) -> list[Blob]:
         if not blobs:

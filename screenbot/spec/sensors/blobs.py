@@ -1,10 +1,10 @@
 """The sensor that finds shapes."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
-from screenbot.spec.base import MAX_PIXELS, Size
+from screenbot.spec.base import MAX_PIXELS, Size, ValueName
 from screenbot.spec.sensors.base import ReaderBase
 
 BLOB_FIELDS = ("x", "y", "left", "top", "right", "bottom", "width", "height", "angle")
@@ -19,11 +19,23 @@ class BlobsSpec(ReaderBase):
     smallest: Size = (1, 1)
     """The least width and height that count."""
     largest: Size = (MAX_PIXELS, MAX_PIXELS)
-    order: Literal["size", "left", "right", "top", "bottom", "steady"] = "size"
-    """Which comes first: the biggest, the nearest to an edge, or the one that keeps its place from left to
-    right while others scroll past."""
+    order: Literal["size", "left", "right", "top", "bottom", "steady", "nearest"] = "size"
+    """Which comes first: the biggest, the nearest to an edge, the one that keeps its place from left to
+    right while others scroll past, or the nearest to a point."""
+    to: tuple[ValueName, ValueName] | None = None
+    """The x and y of that point, such as the player's. While they are missing, the biggest comes first."""
     keep: Annotated[int, Field(ge=1, le=16)] = 1
     """How many to describe."""
+
+    @model_validator(mode="after")
+    def _has_its_point(self) -> Self:
+        if (self.order == "nearest") != bool(self.to):
+            raise ValueError('order = "nearest" and to go together')
+        return self
+
+    @property
+    def needs(self) -> tuple[str, ...]:
+        return self.to or ()
 
     @property
     def suffixes(self) -> tuple[str, ...]:
