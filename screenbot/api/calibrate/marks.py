@@ -1,0 +1,50 @@
+"""What the user has said about the footage. Places are in the pixels of its pictures."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field, StringConstraints
+
+from screenbot.api.calibrate.footage import MOST_FRAMES
+from screenbot.spec.base import Box, Model, Name, Point
+from screenbot.spec.steps import Button, Phase
+
+FrameNumber = Annotated[int, Field(ge=0, lt=MOST_FRAMES)]
+Line = Annotated[str, StringConstraints(max_length=1000)]
+Character = Annotated[str, StringConstraints(pattern=r"^[0-9.-]?$")]
+
+
+class ThingMark(Model):
+    name: Name
+    frame: FrameNumber
+    at: Point
+
+
+class RayMark(Model):
+    name: Name
+    start: Point
+    end: Point
+
+
+class Marks(Model):
+    """What is left as None is worked out for a new calibration, and left alone in an old one."""
+
+    region: Box | None = None
+    phases: dict[Phase, Annotated[tuple[FrameNumber, ...], Field(max_length=20)]] = Field({})
+    score: Box | Literal["time"] | None = None
+    glyphs: dict[Name, Character] = Field({})
+    """Corrections to what the score's glyphs were read as. A blank is a glyph that is no part of a number."""
+    things: Annotated[tuple[ThingMark, ...], Field(max_length=12)] = ()
+    """The first is the player, unless the calibration has one."""
+    rays: Annotated[tuple[RayMark, ...], Field(max_length=12)] = ()
+    actions: dict[Name, Button] | None = None
+    """A click's point is in the game's pixels, here and in the steps."""
+    start: Line | None = None
+    restart: Line | None = None
+    fitness: dict[Name, float] | None = None
+
+    @property
+    def frames(self) -> list[int]:
+        return [
+            *(i for frames in self.phases.values() for i in frames),
+            *(each.frame for each in self.things),
+        ]

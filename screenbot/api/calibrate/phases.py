@@ -1,0 +1,189 @@
+"""What tells a game's phases apart.
+
+A banner differs from play, but so do a dead player's place, the final score and the gaps in a wall. What sets
+the banner apart is that nothing like it shows anywhere during play, and probes are chosen by that.
+"""
+
+import itertools
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from screenbot.api.calibrate import patches
+from screenbot.api.calibrate.draft import Draft, Table
+from screenbot.api.calibrate.footage import Clip, Rectangle, cut, spread
+from screenbot.game.reader import Reader
+from screenbot.spec.calibration import Game
+from screenbot.spec.errors import BadInputError
+from screenbot.spec.protocols import Pixels
+from screenbot.spec.steps import Phase
+from screenbot.vision.images import grey
+from screenbot.vision.masks import near_colour
+from screenbot.vision.templates import best_match
+
+Frames = tuple[int, ...]
+
+_ORDER: tuple[Phase, ...] = ("won", "over", "ready", "playing")
+_PATCH_SIZES = ((200, 60), (120, 30), (60, 30))
+_SLACK = 4
+_SAME = 0.85
+_SAME_SCREEN = 0.7
+_LEAST_NOVELTY = 0.15
+_LEAST_LIKENESS = 0.55
+_BLINK_SECONDS = 1.5
+_TOLERANCE = 16
+
+
+@dataclass(frozen=True)
+class Sign:
+    """A picture at its place, or else the share of the game that a colour covers."""
+
+    area: Rectangle
+    least: float
+    picture: Pixels | None = None
+    colour: patches.Colour = (0, 0, 0)
+
+    def level(self, frame: Pixels) -> float:
+        if self.picture is None:
+            return float(near_colour(frame[::8, ::8].copy(), self.colour, _TOLERANCE).mean())
+        return best_match(grey(cut(frame, self.area)), self.picture, invertible=False).likeness
+
+    def shows(self, frame: Pixels) -> bool:
+        return self.level(frame) >= self.least
+
+
+def add_phases(draft: Draft, clip: Clip, marked: dict[Phase, Frames]) -> None:
+    marked = {phase: frames for phase, frames in marked.items() if frames}
+    if not marked:
+        return
+    if "playing" not in marked:
+        raise BadInputError("Mark a frame as playing too: the other phases are told from it.")
+    signs, notes = clip.once(_find_signs, tuple(marked.items()))
+    draft.notes["phases"] += notes
+    old_rules = draft.get("phases", [])
+    if any(rule["phase"] == "playing" for rule in old_rules) and len(marked) > 1:
+        signs = signs | {"playing": []}  # It was marked only to tell the others from.
+    rules = [rule for rule in old_rules if not signs.get(rule["phase"])]
+    for phase, found in signs.items():
+        for number, sign in enumerate(found, start=1):
+            rules.append({"phase": phase, "probes": [_add_probe(draft, f"{phase}_{number}", sign)]})
+    if not any(rule["phase"] == "playing" for rule in rules):
+        rules.append({"phase": "playing"})
+    draft.put("phases", sorted(rules, key=lambda rule: _ORDER.index(rule["phase"])))
+
+
+def _add_probe(draft: Draft, name: str, sign: Sign) -> str:
+    probe: Table = {"kind": "probe", "area": sign.area, "between": (round(sign.least, 2), 1)}
+    if sign.picture is None:
+        return draft.add_sensor(name, probe | {"step": (8, 8)}, patches.colour_mask(sign.colour, _TOLERANCE))
+    return draft.add_sensor(name, probe | {"image": draft.add_image(name.replace("_", "-"), sign.picture)})
+
+
+def read_phases(clip: Clip, game: Game) -> list[Phase | None]:
+    reader = Reader(game)
+    look = reader.look(phase=True)
+    return [reader.read(clip.frame(index, look.areas), look).phase for index in range(len(clip))]
+
+
+def _find_signs(
+    clip: Clip, marks: tuple[tuple[Phase, Frames], ...]
+) -> tuple[dict[Phase, list[Sign]], list[str]]:
+    marked, notes = dict(marks), []
+    playing = marked["playing"]
+    signs: dict[Phase, list[Sign]] = {}
+    # Each is told from those before it, and is tried before them, so a banner that two share does no harm.
+    for phase in ("ready", "over", "won"):
+        found: list[Sign] = []
+        for index in marked.get(phase, ()):
+            if any(sign.shows(clip[index]) for sign in found):
+                continue
+            others = tuple(i for earlier in signs for i in marked.get(earlier, ()))
+            alike = [other for other, own in signs.items() if any(sign.shows(clip[index]) for sign in own)]
+            if sign := clip.once(_sign_of, index, marked[phase], playing, others, bool(alike)):
+                found.append(sign)
+            elif alike:
+                notes.append(
+                    f"Frame {index} ({phase}) is the {alike[0]} screen, and will end a game as that."
+                )
+            else:
+                notes.append(
+                    f"Nothing tells frame {index} ({phase}) from play. Pick one that shows a message."
+                )
+        signs[phase] = found
+    endings = [sign for found in signs.values() for sign in found]
+    return signs | {"playing": _signs_of_play(clip, playing, endings)}, notes
+
+
+def _sign_of(
+    clip: Clip, index: int, kin: Frames, playing: Frames, others: Frames, strict: bool
+) -> Sign | None:
+    frame = clip[index]
+    unlike = np.logical_and.reduce([patches.differs(frame, clip[i]) for i in (*playing, *others)])
+    telling = patches.edges(grey(frame)) & patches.grown(unlike, 1)
+    # The play that leads to an ending, or follows a start, is the most like it.
+    nearest = min(playing, key=lambda i: abs(i - index))
+    between = spread(range(nearest, index, 1 if nearest < index else -1), 8)
+    halves = {i: cv2.pyrDown(grey(clip[i])) for i in (*playing, *others, *between)}
+    best: tuple[float, Sign] | None = None
+    for box in dict.fromkeys(box for size in _PATCH_SIZES for box in patches.richest_boxes(telling, size, 6)):
+        sign = _picture_sign(clip, frame, box, _SAME)
+        # An unmarked frame that shows the sign may well be of its phase.
+        rivals = [*playing, *others, *(i for i in between if sign.level(clip[i]) < _SAME_SCREEN)]
+        half = cv2.pyrDown(grey(cut(frame, box)))
+        in_place = max(sign.level(clip[i]) for i in rivals)
+        novelty = 1 - max(in_place, *(best_match(halves[i], half, False).likeness for i in rivals))
+        if novelty < _LEAST_NOVELTY * (2 if strict else 1):
+            continue
+        shared = sum(sign.level(clip[i]) >= _SAME_SCREEN for i in kin)
+        worth = novelty**2 * math.sqrt(cut(telling, box).sum()) * shared**2 * _steadiness(clip, index, sign)
+        if not best or worth > best[0]:
+            least = max(_LEAST_LIKENESS, in_place + 0.45 * (1 - in_place))
+            best = worth, _picture_sign(clip, frame, box, least)
+    return best[1] if best else _wash(clip, frame, (*playing, *others))
+
+
+def _picture_sign(clip: Clip, frame: Pixels, box: Rectangle, least: float) -> Sign:
+    left, top, width, height = box
+    area = clip.within(left - _SLACK, top - _SLACK, left + width + _SLACK, top + height + _SLACK)
+    return Sign(area, least, grey(cut(frame, box)))
+
+
+def _steadiness(clip: Clip, index: int, sign: Sign) -> float:
+    """Low for what blinks or moves, and 1 for what stays."""
+    nearby = spread(clip.footage.near(index, _BLINK_SECONDS, _BLINK_SECONDS), 12)
+    shown = [sign.shows(clip[i]) for i in nearby]
+    showings = sum(on for on, _ in itertools.groupby(shown))
+    return min(1, (0.2 + sum(shown)) / 3) / max(1, showings) ** 2
+
+
+def _wash(clip: Clip, frame: Pixels, rivals: Sequence[int]) -> Sign | None:
+    """A colour that floods the game, as when it is dimmed."""
+    for colour in patches.common_colours(frame[::4, ::4], 2):
+        sign = Sign((0, 0, *clip.size), 0, colour=colour)
+        own, other = sign.level(frame), max(sign.level(clip[i]) for i in rivals)
+        if own > 0.1 + 2 * other:
+            return Sign(sign.area, (own + other) / 2, colour=colour)
+    return None
+
+
+def _signs_of_play(clip: Clip, playing: Frames, endings: Sequence[Sign]) -> list[Sign]:
+    """Any one of these is enough, as a short recording cannot show what will change later in a game."""
+    nearby = sorted({i for index in playing for i in clip.footage.near(index, 20, 20)})
+    shown = (clip[i] for i in (*playing, *spread(nearby[len(nearby) // 10 :], 16)))
+    frames = [frame for frame in shown if not any(sign.shows(frame) for sign in endings)] or [
+        clip[playing[0]]
+    ]
+    changing = patches.grown(patches.ever_changing(frames), 2)
+    still = patches.edges(grey(frames[0])) & ~changing
+    boxes = patches.richest_boxes(still, (80, 40), 8, unwanted=changing)
+    if boxes:
+        boxes = list({boxes[0]: 0, max(boxes, key=lambda box: math.dist(box[:2], boxes[0][:2])): 0})
+    signs = [_picture_sign(clip, frames[0], box, 0.6) for box in boxes]
+    ground = Sign((0, 0, *clip.size), 0, colour=patches.common_colours(frames[0][::4, ::4], 1)[0])
+    share = min(ground.level(frame) for frame in frames)
+    if share < 0.05:
+        return signs if len(signs) > 1 else []
+    return [*signs, Sign(ground.area, share / 2, colour=ground.colour)]

@@ -1,0 +1,1 @@
+"""The page of `screenbot calibrate`, and its server."""

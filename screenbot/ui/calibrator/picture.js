@@ -1,0 +1,127 @@
+// The picture of the game: live while recording, and otherwise a frame with what the sensors see in it.
+import { ask, tell } from "./link.js";
+
+const $ = (id) => document.getElementById(id);
+const [picture, image, overlay] = ["picture", "frame", "overlay"].map($);
+
+function shape(kind, attributes, text = "") {
+  const made = document.createElementNS("http://www.w3.org/2000/svg", kind);
+  for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
+  made.textContent = text;
+  return made;
+}
+
+export function boxBetween([x1, y1], [x2, y2]) {
+  return [Math.min(x1, x2), Math.min(y1, y2), Math.abs(x2 - x1) || 1, Math.abs(y2 - y1) || 1];
+}
+
+function outline(corners, stroke) {
+  const [x, y, width, height] = boxBetween(...corners);
+  return shape("rect", { x, y, width, height, stroke });
+}
+
+function pointOf(event) {
+  const box = image.getBoundingClientRect();
+  const within = (share, pixels) => Math.min(Math.max(Math.round(share * pixels), 0), pixels);
+  return [
+    within((event.clientX - box.left) / box.width, image.naturalWidth),
+    within((event.clientY - box.top) / box.height, image.naturalHeight),
+  ];
+}
+
+async function load(path) {
+  const response = await fetch(path);
+  if (response.status !== 200) return response.ok;
+  const shown = image.src;
+  image.src = URL.createObjectURL(await response.blob());
+  await image.decode().catch(() => {}); // The next picture may have taken its place.
+  URL.revokeObjectURL(shown);
+  picture.hidden = false;
+  picture.style.setProperty("--shape", image.naturalWidth / image.naturalHeight);
+  overlay.setAttribute("viewBox", `0 0 ${image.naturalWidth} ${image.naturalHeight}`);
+  return true;
+}
+
+function drawReading({ marks, values, phase, score }, index, region) {
+  overlay.replaceChildren();
+  if (region) {
+    const [x, y, width, height] = region;
+    const all = `M0 0H${image.naturalWidth}V${image.naturalHeight}H0Z`;
+    overlay.append(shape("path", { class: "outside", d: `${all}M${x} ${y}h${width}v${height}h${-width}Z` }));
+  }
+  for (const { shape: kind, points, colour, label } of marks) {
+    const stroke = `rgb(${colour})`;
+    overlay.append(kind === "box" ? outline(points, stroke) : shape("polyline", { points, stroke }));
+    if (label) overlay.append(shape("text", { x: points[0][0] + 2, y: Math.max(12, points[0][1] - 4) }, label));
+  }
+  $("reading").textContent = [`Frame ${index}`, phase, score != null && `score ${score}`].filter(Boolean).join(" · ");
+  const written = values.map(([name, value]) => `${name} ${value === null ? "–" : Math.round(value * 10) / 10}`);
+  $("values").replaceChildren(...written.map((textContent) => Object.assign(document.createElement("span"), { textContent })));
+}
+
+// Frames that are scrubbed past while one loads are skipped.
+let wanted = null;
+let showing = null;
+export function showFrame(index, region) {
+  wanted = { index, region };
+  showing ??= (async () => {
+    try {
+      for (let shown; shown !== wanted; ) {
+        shown = wanted;
+        const [reading] = await Promise.all([ask(`readings/${shown.index}`), load(`pictures/${shown.index}`)]);
+        drawReading(reading, shown.index, shown.region);
+      }
+    } finally {
+      showing = null;
+    }
+  })();
+  return showing;
+}
+
+// Shows the game until the recording ends, and passes keys and the mouse on to it.
+export async function showLive(keys) {
+  const listening = new AbortController();
+  const on = (target, type, handler) => target.addEventListener(type, handler, { signal: listening.signal });
+  const held = new Set();
+  const send = (change, button) => tell("gesture", () => ({ change, button })).catch(() => {});
+  const onKey = (event) => {
+    // A letter goes by what it types, as the bot will press it, whatever the keyboard's layout.
+    const name = Object.values(keys).find((each) => each === event.key.toLowerCase()) ?? keys[event.code];
+    if (!name || event.ctrlKey || event.metaKey || event.altKey) return;
+    event.preventDefault();
+    if (event.type === "keyup") held.delete(name);
+    else held.add(name);
+    send(event.type === "keyup" ? "up" : event.repeat ? "repeat" : "down", name);
+  };
+  on(window, "keydown", onKey);
+  on(window, "keyup", onKey);
+  on(window, "blur", () => held.forEach((name) => held.delete(name) && send("up", name)));
+  on(picture, "pointerdown", (event) => send("down", pointOf(event)));
+  on(picture, "pointerup", (event) => send("up", pointOf(event)));
+  overlay.replaceChildren();
+  try {
+    while (await load("live")) picture.classList.add("live");
+  } finally {
+    listening.abort();
+    picture.classList.remove("live");
+  }
+}
+
+// Calls back with the two ends of each drag, or twice the point of a click.
+export function onDrag(done) {
+  picture.addEventListener("pointerdown", (event) => {
+    if (!picture.classList.contains("marking") || event.button) return;
+    const start = pointOf(event);
+    let band = null;
+    picture.setPointerCapture(event.pointerId);
+    picture.onpointermove = (moved) => {
+      band?.remove();
+      overlay.append((band = outline([start, pointOf(moved)], "#ff00c8")));
+    };
+    picture.onpointerup = (lifted) => {
+      picture.onpointermove = picture.onpointerup = null;
+      band?.remove();
+      done(start, pointOf(lifted));
+    };
+  });
+}

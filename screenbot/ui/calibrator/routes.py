@@ -1,0 +1,96 @@
+"""What the page may ask of a session."""
+
+import json
+import logging
+import threading
+from http import HTTPStatus
+from importlib import resources
+from typing import Any
+
+import cv2
+
+from screenbot.api.calibrate.cameras import Gesture
+from screenbot.api.calibrate.marks import Marks
+from screenbot.api.calibrate.session import Session
+from screenbot.spec.errors import BadInputError
+from screenbot.spec.protocols import Pixels
+from screenbot.store.files import validated
+from screenbot.ui.calibrator.server import Reply, refusal
+from screenbot.ui.calibrator.state import describe, describe_frame
+
+log = logging.getLogger(__name__)
+
+_SCRIPTS = ("page.js", "picture.js", "steps.js", "link.js")
+_FILES = {"": ("page.html", "text/html"), "page.css": ("page.css", "text/css")}
+_FILES |= {name: (name, "text/javascript") for name in _SCRIPTS}
+
+
+class Routes:
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._lock = threading.Lock()
+        self.finished = threading.Event()
+
+    def answer(self, method: str, path: str, body: bytes) -> Reply:
+        session = self._session
+        match method, *path.split("/"):
+            case "GET", name if name in _FILES:
+                file, kind = _FILES[name]
+                return Reply((resources.files(__package__) / file).read_bytes(), f"{kind}; charset=utf-8")
+            case "GET", "live":
+                return self._live()
+            case "GET", "pictures", number:
+                return _jpeg(session.footage.picture(self._frame(number)))
+            case "GET", "readings", number:
+                with self._lock:
+                    return _json(describe_frame(session, self._frame(number)))
+            case "POST", "gesture":
+                session.camera.send(validated(Gesture, _parsed(body), "gesture"))
+                return _json({})
+            case ("GET", "state" as deed) | ("POST", "record" | "stop" | "marks" | "save" | "finish" as deed):
+                with self._lock:
+                    self._do(deed, body)
+                    return _json(describe(session))
+        return refusal("There is no such page.", HTTPStatus.NOT_FOUND)
+
+    def _do(self, deed: str, body: bytes) -> None:
+        session = self._session
+        match deed:
+            case "record":
+                session.record()
+            case "stop":
+                session.stop()
+            case "marks":
+                session.mark(validated(Marks, _parsed(body), ""))
+            case "save":
+                session.save()
+                log.info("Saved %s.", session.folder.path)
+            case "finish":
+                self.finished.set()
+
+    def _live(self) -> Reply:
+        if not (take := self._session.take) or take.is_over:
+            return refusal("The recording has ended.", HTTPStatus.GONE)
+        picture = take.next_picture()
+        return Reply(b"", status=HTTPStatus.NO_CONTENT) if picture is None else _jpeg(picture)
+
+    def _frame(self, number: str) -> int:
+        if not number.isdecimal() or len(number) > 9 or int(number) >= len(self._session.footage):
+            raise BadInputError("There is no such frame.")
+        return int(number)
+
+
+def _parsed(body: bytes) -> Any:
+    try:
+        return json.loads(body)
+    except (ValueError, RecursionError):
+        raise BadInputError("The request is not JSON.") from None
+
+
+def _json(data: object) -> Reply:
+    return Reply(json.dumps(data).encode())
+
+
+def _jpeg(picture: Pixels) -> Reply:
+    _, data = cv2.imencode(".jpg", cv2.cvtColor(picture, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, 92])
+    return Reply(data.tobytes(), "image/jpeg")

@@ -1,0 +1,94 @@
+"""A session as the page shows it."""
+
+import base64
+import shlex
+from typing import Any
+
+from screenbot.api.calibrate.controls import steps_as_text
+from screenbot.api.calibrate.outcome import Outcome
+from screenbot.api.calibrate.session import Session
+from screenbot.spec.keys import KEYS
+from screenbot.store.games import USER_CALIBRATIONS
+from screenbot.vision.images import encode_png
+
+_BUILT_IN = {"score": "The score.", "seconds": "The seconds survived.", "won": "1 for a game that was won."}
+
+
+def describe(session: Session) -> dict[str, Any]:
+    folder = session.folder
+    game = folder.start.name if folder.path.parent == USER_CALIBRATIONS else shlex.quote(str(folder.path))
+    stage = "" if session.is_page else " --stage screen"
+    state = {
+        "name": folder.start.name,
+        "folder": str(folder.path),
+        "isNew": folder.start.is_new,
+        "isPage": session.is_page,
+        "isRecording": session.take is not None,
+        "isSaved": session.is_saved,
+        "keys": {key.code: name for name, key in KEYS.items()},
+        "frames": len(session.footage),
+        "marks": session.marks.model_dump(),
+        "problems": session.problems,
+        "commands": [
+            f"screenbot doctor {game}{stage}",
+            f"screenbot train {game}{stage} --minutes 15",
+            f"screenbot play {game}{stage} --genome latest",
+        ],
+    }
+    return state | (_outcome(session.outcome) if session.outcome else {})
+
+
+def _outcome(outcome: Outcome) -> dict[str, Any]:
+    draft = outcome.draft
+    calibration = draft.game().calibration
+    abouts = _BUILT_IN | {name: measure.about for name, measure in calibration.measures.items()}
+    return {
+        "region": outcome.clip.view.region,
+        "notes": draft.notes,
+        "timeline": outcome.timeline,
+        "hasPlayer": "player" in draft.start.own | draft.start.inherited,
+        "glyphs": [
+            {
+                "id": glyph.id,
+                "character": glyph.character,
+                "png": base64.b64encode(encode_png(~glyph.picture)).decode(),
+            }
+            for glyph in outcome.glyphs
+        ],
+        "actions": [[name, calibration.buttons[name]] for name in draft.get("actions", [])],
+        "start": steps_as_text(draft.get("steps.start", [])),
+        "restart": steps_as_text(draft.get("steps.restart", [])),
+        "fitness": [
+            {"name": name, "weight": calibration.training.fitness.get(name, 0), "about": abouts.get(name, "")}
+            for name in calibration.measure_names
+        ],
+    }
+
+
+def describe_frame(session: Session, index: int) -> dict[str, Any]:
+    if not session.outcome or not (seen := session.read(index)):
+        return {"marks": [], "values": []}
+    reading, marks = seen
+    calibration, view = session.outcome.draft.game().calibration, session.outcome.clip.view
+    observed = (each.value for inputs in calibration.observations.values() for each in inputs)
+    other_probes = {
+        probe
+        for rule in calibration.phases
+        for probe in rule.probes
+        if rule.phase == "playing" or not reading.values.get(f"{probe}.on")
+    }
+    return {
+        "phase": reading.phase,
+        "score": reading.score,
+        "values": [[name, reading.values.get(name)] for name in dict.fromkeys(observed)],
+        "marks": [
+            {
+                "shape": mark.shape,
+                "points": [view.to_screen(*point) for point in mark.points],
+                "colour": mark.colour,
+                "label": mark.label,
+            }
+            for mark in marks
+            if mark.label not in other_probes
+        ],
+    }

@@ -1,0 +1,64 @@
+"""`screenbot calibrate`."""
+
+import contextlib
+import re
+import threading
+import webbrowser
+from typing import Annotated, Literal
+
+from typer import Argument, Option
+
+from screenbot.spec.errors import BadInputError
+from screenbot.ui import options
+from screenbot.ui.output import print_line, say
+
+_VIEWPORT_SIDES = range(200, 2561)
+
+
+def calibrate(
+    name: Annotated[str, Argument(metavar="NAME", help="A new name, or a calibration to open again.")],
+    source: options.Source = None,
+    stage: Annotated[
+        Literal["screen"] | None, Option("--stage", help="screen: the game is already open.")
+    ] = None,
+    base: Annotated[
+        str | None, Option("--from", metavar="GAME", help="A bundled calibration to start from.")
+    ] = None,
+    viewport: Annotated[
+        str | None,
+        Option("--viewport", metavar="WxH", help="The size of the game's page. [default: 1024x720]"),
+    ] = None,
+    browser: options.Browser = None,
+    port: Annotated[int, Option("--port", metavar="N", min=0, max=65535, help="0 takes a free one.")] = 0,
+    opens: Annotated[bool, Option("--open/--no-open", help="Open the page in your browser.")] = True,
+) -> None:
+    """Teach screenbot a new game, by marking it on a page."""
+    from screenbot.api.calibrate.session import calibrating
+    from screenbot.api.launch import make_launch
+    from screenbot.input.desktop import has_display
+    from screenbot.ui.calibrator.routes import Routes
+    from screenbot.ui.calibrator.server import guarded_server
+    from screenbot.ui.calibrator.state import describe
+
+    launch = make_launch(stage or "window", source, browser, None, muted=True)
+    with calibrating(name, launch, base, _size(viewport) if viewport else None) as session:
+        routes = Routes(session)
+        with guarded_server(routes.answer, port) as addresses, contextlib.suppress(KeyboardInterrupt):
+            say("Calibrate on this page, then press Finish there or Ctrl-C here:")
+            print_line(addresses.page)
+            if opens and has_display():
+                threading.Thread(target=webbrowser.open, args=(addresses.ticket,), daemon=True).start()
+            while not routes.finished.wait(0.5):  # On Windows, a wait without end does not hear Ctrl-C.
+                pass
+        if session.is_saved:
+            say("\n  ".join(["Next:", *describe(session)["commands"]]))
+        elif session.footage:
+            say("The latest marks were not saved.")
+
+
+def _size(text: str) -> tuple[int, int]:
+    sides = re.fullmatch(r"(\d{1,4})[xX](\d{1,4})", text.strip())
+    if not sides or any(int(side) not in _VIEWPORT_SIDES for side in sides.groups()):
+        least, most = _VIEWPORT_SIDES[0], _VIEWPORT_SIDES[-1]
+        raise BadInputError(f"--viewport takes a width and a height from {least} to {most}, as in 1280x900.")
+    return int(sides[1]), int(sides[2])

@@ -1,0 +1,119 @@
+"""A user of `screenbot calibrate`, who works its page in a real browser and counts what that takes."""
+
+import contextlib
+import subprocess
+import sys
+
+import cv2
+import numpy as np
+from playwright.sync_api import sync_playwright
+
+from screenbot.stages.browser.find import find_browser
+from screenbot.vision.images import decode
+from screenbot.vision.masks import near_colour
+
+
+@contextlib.contextmanager
+def calibrator(*arguments):
+    command = [sys.executable, "-m", "screenbot", "calibrate", *map(str, arguments), "--no-open"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process, sync_playwright() as driver:
+        try:
+            browser = driver.chromium.launch(executable_path=find_browser())
+            page = browser.new_page(viewport={"width": 1280, "height": 800})
+            page.set_default_timeout(180_000)
+            errors = []
+            page.on("pageerror", lambda error: errors.append(error))
+            page.goto(process.stdout.readline().strip())
+            yield User(page, process)
+            assert not errors
+        finally:
+            process.terminate()
+
+
+class User:
+    """Each click, drag, scrub and typed entry counts as one deed. The keys of the game do not."""
+
+    def __init__(self, page, process):
+        self.page, self.process, self.deeds = page, process, 0
+        self._settle()
+
+    def press(self, name):
+        self.page.get_by_role("button", name=name, exact=True).click()
+        self._did()
+
+    def record(self):
+        self.page.locator("#record").click()
+        self._did()
+        self.page.wait_for_selector("#picture.live #frame[src]")
+
+    def stop(self):
+        self.press("Stop")
+        self.page.wait_for_selector("#picture:not(.live)")
+        self._settle()
+
+    def hold(self, key, seconds=0.1):
+        self.page.keyboard.down(key)
+        self.page.wait_for_timeout(1000 * seconds)
+        self.page.keyboard.up(key)
+
+    def scrub(self, frame):
+        self.page.get_by_label("Frame").fill(str(frame))
+        self._did()
+
+    def enter(self, label, text):
+        entry = self.page.get_by_label(label, exact=True)
+        entry.fill(text)
+        entry.press("Enter")
+        self._did()
+
+    def click(self, point):
+        self.page.mouse.click(*self._on_page(point))
+        self._did()
+
+    def drag(self, start, end):
+        self.page.mouse.move(*self._on_page(start))
+        self.page.mouse.down()
+        self.page.mouse.move(*self._on_page(end), steps=2)
+        self.page.mouse.up()
+        self._did()
+
+    @property
+    def frames(self):
+        return int(self.page.get_by_label("Frame").get_attribute("max")) + 1
+
+    def picture(self, frame=None):
+        """What the eye would see on a frame, or live."""
+        return decode(
+            self.page.request.get(
+                self.page.url + (f"pictures/{frame}" if frame is not None else "live")
+            ).body()
+        )
+
+    def text(self, selector):
+        return " ".join(self.page.locator(selector).all_inner_texts())
+
+    def _on_page(self, point):
+        frame = self.page.locator("#frame")
+        box = frame.bounding_box()
+        zoom = box["width"] / frame.evaluate("image => image.naturalWidth")
+        return box["x"] + point[0] * zoom, box["y"] + point[1] * zoom
+
+    def _did(self):
+        self.deeds += 1
+        self._settle()
+
+    def _settle(self):
+        self.page.wait_for_selector("body[aria-busy=false]")
+
+
+def spot(picture, colour, box=None, tolerance=30):
+    """The middle of the largest patch of a colour, or None."""
+    left, top, width, height = box or (0, 0, picture.shape[1], len(picture))
+    part = np.ascontiguousarray(picture[top : top + height, left : left + width])
+    _, _, stats, middles = cv2.connectedComponentsWithStats(
+        near_colour(part, colour, tolerance).view(np.uint8)
+    )
+    if len(stats) < 2 or stats[1:, 4].max() < 16:
+        return None
+    x, y = middles[1 + stats[1:, 4].argmax()]
+    return round(left + x), round(top + y)
