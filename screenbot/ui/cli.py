@@ -11,6 +11,7 @@ import typer
 
 from screenbot.spec.errors import ScreenbotError
 from screenbot.ui.commands import (
+    calibrate,
     compare,
     dashboard,
     doctor,
@@ -36,6 +37,7 @@ app.command("open")(open_game)
 app.command()(see.see)
 app.command()(replay.replay)
 app.command()(report.report)
+app.command()(calibrate.calibrate)
 app.command()(doctor.doctor)
 app.command()(games.games)
 app.add_typer(genomes.app, name="genomes")
