@@ -20,7 +20,7 @@ class _Wall:
     seen: float
     passed: bool
     gaps: deque[tuple[int, int]] = field(default_factory=lambda: deque(maxlen=_REMEMBERED_LOOKS))
-    """Its gap as each look saw it. The usual one counts, as a score or the player may cover it for a while."""
+    """Its gap as each look saw it. The usual one counts, as a score or the player may cover it."""
 
 
 class Gaps(AreaSensor):

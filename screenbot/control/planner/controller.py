@@ -1,0 +1,99 @@
+"""Playing by planning."""
+
+import math
+from collections.abc import Callable, Sequence
+
+from screenbot.control.planner import dp
+from screenbot.control.planner.estimate import Estimator, Guess
+from screenbot.control.planner.motion import Motion
+from screenbot.control.planner.problem import Gap, Kicks, Poser, Problem, State
+from screenbot.control.planner.scenery import Scenery
+from screenbot.spec.calibration import Calibration
+from screenbot.spec.errors import BadInputError
+from screenbot.spec.planner import Physics, PlannerModel, PlannerSpec, Solver
+from screenbot.spec.protocols import Action, Controller, Mark, Values
+from screenbot.store.planner_genomes import planner_model
+
+ROUTE_COLOUR = (255, 0, 0)
+# In real time, the share of the time between two looks that a solver may take.
+_SOLVING_SHARE = 0.6
+
+
+class Planner(Controller):
+    def __init__(self, spec: PlannerSpec, calibration: Calibration, real_time: bool = False) -> None:
+        """Only in `real_time` does a solver have a deadline, so a stepped game is the same on any machine."""
+        self._model, self._physics = model, physics = _model_and_physics(spec, calibration)
+        look_seconds = calibration.timing.decide_seconds
+        self._motion, self._solve = Motion(physics), _solver(spec.solver)
+        self._seconds = _SOLVING_SHARE * look_seconds if real_time else math.inf
+        # A key is down for one look and up for the next.
+        self._poser = Poser(model, physics, press_frames=round(2 * look_seconds * model.frame_rate))
+        self.reset()
+
+    def reset(self) -> None:
+        self._scenery = Scenery(self._model, self._physics.scroll)
+        self._estimator = Estimator(self._physics, self._model.jitter)
+        self._presses: list[float] = []
+        """The plan: in how many frames from this look to make each press."""
+        self._pressing = False
+
+    def act(self, observation: Values, game_time: float) -> Action:
+        frames = self._scenery.see(observation, game_time)
+        self._estimator.see(frames, observation.get(self._model.height))
+        self._presses = [press - frames for press in self._presses]
+        if guess := self._estimator.best:
+            kicks = self._solve(self._poser.pose(self._when_a_press_lands(guess)), self._seconds)
+            if kicks is not None:
+                self._presses = [*self._poser.kick_frames(kicks)]
+        self._pressing = not self._pressing and bool(self._presses) and self._presses[0] < 0.5
+        if not self._pressing:
+            return frozenset()
+        del self._presses[0]
+        self._estimator.press()
+        return frozenset([self._model.button])
+
+    def marks(self) -> Sequence[Mark]:
+        """The route, as it lies against the obstacles where they are now."""
+        if not (guess := self._estimator.best):
+            return ()
+        flight = self._flight(guess, round(guess.delay) + self._model.horizon, self._presses)
+        route = [(self._model.x + frame * self._physics.scroll, y) for frame, (y, _) in enumerate(flight)]
+        return [Mark("path", route, ROUTE_COLOUR)]
+
+    def _when_a_press_lands(self, guess: Guess) -> State:
+        delay = round(guess.delay)
+        # A press that is overdue takes effect no later than a new one would.
+        height, speed = self._flight(guess, delay, ())[-1]
+        if guess.waits and not delay:
+            speed = self._motion.kicked
+        gaps: list[Gap] = self._scenery.gaps_after(delay)
+        return State(height, speed, gaps, guess.delay - delay, may_kick=not self._pressing)
+
+    def _flight(self, guess: Guess, frames: int, presses: Sequence[float]) -> list[tuple[float, float]]:
+        """The height and speed now and after each frame, with the presses on their way and those to come."""
+        made = (*(-wait for wait in guess.waits), *presses)
+        kicks = {max(round(press) + round(guess.delay), 0) for press in made}
+        flight = [(guess.height, guess.speed)]
+        for frame in range(frames):
+            height, speed = flight[-1]
+            speed = self._motion.next_speed(self._motion.kicked if frame in kicks else speed)
+            flight.append((height + speed, speed))
+        return flight
+
+
+def _model_and_physics(spec: PlannerSpec, calibration: Calibration) -> tuple[PlannerModel, Physics]:
+    model = planner_model(calibration)
+    cure = "`screenbot train GAME --learner physics` fits them."
+    if not (physics := spec.physics or model.physics):
+        raise BadInputError(f"Neither the genome nor the calibration's planner has physics. {cure}")
+    if misfit := model.misfit(physics):
+        raise BadInputError(f"The genome's physics are impossible here: {misfit}. {cure}")
+    return model, physics
+
+
+def _solver(name: Solver) -> Callable[[Problem, float], Kicks | None]:
+    if name == "dp":
+        return dp.solve
+    from screenbot.control.planner import milp  # Late, as HiGHS is slow to import.
+
+    return milp.solve

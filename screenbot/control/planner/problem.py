@@ -1,0 +1,156 @@
+"""The problem that both solvers answer.
+
+Time is cut into steps, and each step begins with one choice: coast, or kick. As a kick sets the speed, the
+speed depends only on the step of the last kick, which names the body's *arc*: arc 0 is the present one, and
+arc `s + 1` begins with a kick at step `s`. A *move* is a choice, at a step, on an arc. It has a fixed drop
+and a fixed effort, and it is safe from a range of heights. A plan costs the efforts of its moves, and a
+penalty for each that starts near either end of its range or beyond.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from screenbot.control.planner.motion import Floats, Motion
+from screenbot.spec.planner import Physics, PlannerModel
+
+Ints = NDArray[np.int64]
+Kicks = tuple[bool, ...]
+"""A plan: whether each step begins with a kick."""
+
+COAST, KICK = 0, 1
+HINGES = ((24, 0.05), (10, 0.3), (4, 1.5), (0, 6.0))
+"""The penalty: below each clearance, in pixels beyond the margin, its slope grows by so much."""
+_KICK_EFFORT = 1.0
+_SPEED_EFFORT = 0.05
+# Far steps count for less, as they are coarse and will be planned again. This is the weight of the last.
+_FARTHEST_WEIGHT = 0.1
+_SAFE_RISE = 0.5
+_WATCHED_RISES = 4
+
+
+class Gap(NamedTuple):
+    left: float
+    top: float
+    right: float
+    bottom: float
+
+
+class State(NamedTuple):
+    """The game at the frame on which a press made now would take effect."""
+
+    height: float
+    speed: float
+    gaps: Sequence[Gap]
+    lateness: float = 0
+    """By what part of a frame a press usually comes after that one; negative if before."""
+    may_kick: bool = True
+
+
+@dataclass(frozen=True)
+class Problem:
+    """The arrays of moves are indexed by choice, step and arc. Heights are whole pixels below the ceiling."""
+
+    start: int
+    room: int
+    """Every step must end at a height from 0 to this, exclusive."""
+    drop: Ints
+    effort: Floats
+    """Infinite for a move that does not exist."""
+    least: Ints
+    most: Ints
+    weights: Floats
+    """Of each step's penalty."""
+
+    def cost(self, kicks: Kicks) -> float:
+        total, height, arc = 0.0, self.start, 0
+        for step, kick in enumerate(kicks):
+            move = int(kick), step, arc
+            clearances = np.array([height - self.least[move], self.most[move] - height])
+            total += self.effort[move] + self.weights[step] * penalty(clearances).sum()
+            height, arc = height + self.drop[move], step + 1 if kick else arc
+            if not 0 <= height < self.room:
+                return np.inf
+        return total
+
+
+def penalty(clearances: Ints) -> Floats:
+    return sum((slope * np.maximum(knee - clearances, 0) for knee, slope in HINGES), np.zeros(1))
+
+
+class Poser:
+    """Turns states into problems. What all of them share is worked out once."""
+
+    def __init__(self, model: PlannerModel, physics: Physics, press_frames: int) -> None:
+        """`press_frames` is the least time from one press to the next."""
+        self._model, self._scroll, self._motion = model, physics.scroll, Motion(physics)
+        self._room = model.floor - model.ceiling
+        edges = np.array(model.step_starts)
+        self._starts = starts = edges[:-1]
+        self._ends = edges[1:]
+        watched = _WATCHED_RISES * self._motion.rising_frames
+        self._arc = self._motion.path(self._motion.kicked, model.horizon + watched)
+        ages = np.arange(model.horizon + 1) - np.append(0, starts)[:, None]
+        self._paths = self._arc[np.maximum(ages, 0)]
+        """By arc and frame. The present arc is filled in for each state."""
+        self._weights = _FARTHEST_WEIGHT ** (starts / model.horizon)
+        begun = np.arange(len(edges)) <= np.arange(len(starts))[:, None]
+        rested = (press_frames <= ages[:, starts].T) | (np.arange(len(edges)) == 0)
+        self._fixed_effort = np.stack(
+            [np.where(begun, 0, np.inf), np.where(begun & rested, _KICK_EFFORT, np.inf)]
+        )
+        self._after_kick = starts[:, None] + np.arange(1, watched + 1)
+        self._frames = np.arange(self._after_kick.max() + model.horizon)
+
+    def pose(self, state: State) -> Problem:
+        starts, ends = self._starts, self._ends
+        paths = self._paths.copy()
+        paths[0] = self._motion.path(state.speed, self._model.horizon)
+        top, bottom = self._corridor(state.gaps)
+        # Each array has a row for each step and a column for each arc.
+        at_start, within = paths[:, starts].T, slice(1, self._model.horizon + 1)
+        drop = np.rint(paths[:, ends].T) - np.rint(at_start)
+        travel = np.add.reduceat(np.abs(paths[:, 1:] - paths[:, :-1]), starts, axis=1).T
+        least = np.maximum.reduceat(top[within] - paths[:, 1:], starts, axis=1).T + at_start
+        most = np.minimum.reduceat(bottom[within] - paths[:, 1:], starts, axis=1).T + at_start
+        moves = np.empty((4, 2, *drop.shape))
+        moves[:, COAST] = drop, travel, least, most
+        moves[:, KICK] = moves[:, COAST].diagonal(1, 1, 2)[:, :, None]  # The first step of the new arc.
+        speeds = paths[:, starts + 1].T - at_start
+        for shift in (state.lateness - self._model.jitter, state.lateness + self._model.jitter):
+            least, most = self._mistimed(shift, top, bottom)
+            np.maximum(moves[2, KICK], least[:, None] - shift * speeds, out=moves[2, KICK])
+            np.minimum(moves[3, KICK], most[:, None] - shift * speeds, out=moves[3, KICK])
+        effort = (self._fixed_effort + _SPEED_EFFORT * moves[1]) * self._weights[:, None]
+        if not state.may_kick:
+            effort[KICK, 0] = np.inf
+        least, most = np.rint(moves[2:]).clip(-self._room, 2 * self._room).astype(np.int64)
+        start = min(max(round(state.height - self._model.ceiling), 0), self._room - 1)
+        return Problem(start, self._room, moves[0].astype(np.int64), effort, least, most, self._weights)
+
+    def kick_frames(self, kicks: Kicks) -> list[int]:
+        return [int(start) for start, kick in zip(self._starts, kicks, strict=True) if kick]
+
+    def _corridor(self, gaps: Sequence[Gap]) -> tuple[Floats, Floats]:
+        """The least and the most height of the body's centre at each frame, margin included."""
+        model = self._model
+        reach_x, reach_y = (side / 2 + model.margin for side in model.body)
+        top, bottom = np.zeros(len(self._frames)), np.full(len(self._frames), float(self._room))
+        for gap in gaps:
+            first = int(np.ceil((gap.left - model.x - reach_x) / self._scroll))
+            last = int(np.floor((gap.right - model.x + reach_x) / self._scroll))
+            beside = slice(max(first, 0), max(last + 1, 0))
+            top[beside] = np.maximum(top[beside], gap.top - model.ceiling)
+            bottom[beside] = np.minimum(bottom[beside], gap.bottom - model.ceiling)
+        return top + reach_y, bottom - reach_y
+
+    def _mistimed(self, shift: float, top: Floats, bottom: Floats) -> tuple[Floats, Floats]:
+        """For each step, the range of heights from which a kick is safe if it comes `shift` frames late."""
+        frames = self._after_kick
+        arc = np.interp(frames[0] - shift, np.arange(len(self._arc)), self._arc)
+        # Nothing can bring the body down sooner, but a second kick can lift it.
+        unaided = max(round(shift + _SAFE_RISE * self._motion.rising_frames), 1)
+        return (top[frames] - arc).max(axis=1), (bottom[frames] - arc)[:, :unaided].min(axis=1)

@@ -1,0 +1,48 @@
+"""The obstacles, and the clock that their scrolling makes."""
+
+import itertools
+
+from screenbot.control.planner.problem import Gap
+from screenbot.spec.planner import PlannerModel
+from screenbot.spec.protocols import Values
+
+# How far the scrolling may disagree with the stage's clock and still be believed.
+_MOST_SLIP_SECONDS = 0.15
+
+
+class Scenery:
+    def __init__(self, model: PlannerModel, scroll: float) -> None:
+        self._model, self._scroll = model, scroll
+        self._gaps: list[Gap] = []
+        self._time: float | None = None
+
+    def see(self, observation: Values, time: float) -> float:
+        """Take a look, and give the frames that the game has run since the last.
+
+        Obstacles count them better than a clock can, as a look may come just before a frame or just after.
+        """
+        rate, seen = self._model.frame_rate, read_gaps(observation, self._model.gaps)
+        by_clock = 0.0 if self._time is None else (time - self._time) * rate
+        counts = ((old.left - new.left) / self._scroll for old in self._gaps for new in seen)
+        believed = (count for count in counts if abs(count - by_clock) <= _MOST_SLIP_SECONDS * rate)
+        frames = max(next(believed, by_clock), 0)
+        # A gap that is hidden is still there.
+        rear = self._model.x - self._model.body[0] / 2
+        hidden = [
+            old
+            for old in self.gaps_after(frames)
+            if old.right > rear and not any(new.left < old.right and old.left < new.right for new in seen)
+        ]
+        self._gaps, self._time = seen + hidden, time
+        return frames
+
+    def gaps_after(self, frames: float) -> list[Gap]:
+        shift = frames * self._scroll
+        return [Gap(gap.left - shift, gap.top, gap.right - shift, gap.bottom) for gap in self._gaps]
+
+
+def read_gaps(observation: Values, sensor: str) -> list[Gap]:
+    """All that a `gaps` sensor describes, from left to right."""
+    suffixes = itertools.chain([""], (f"_{number}" for number in itertools.count(2)))
+    described = itertools.takewhile(lambda suffix: f"{sensor}.left{suffix}" in observation, suffixes)
+    return [Gap(*(observation[f"{sensor}.{side}{suffix}"] for side in Gap._fields)) for suffix in described]
