@@ -15,11 +15,13 @@ from screenbot.episode.watch import Watcher
 from screenbot.learn.fitness import GivenFitness
 from screenbot.spec.errors import BadInputError
 from screenbot.spec.launch import StageName
+from screenbot.spec.planner import Solver
 from screenbot.spec.results import End
 from screenbot.spec.seeds import derive_seed
 from screenbot.store.games import load_game
 from screenbot.store.genomes import load_genome
 from screenbot.store.key_genomes import key_genome
+from screenbot.store.planner_genomes import with_solver
 from screenbot.store.plays import Play, note_play
 
 log = logging.getLogger(__name__)
@@ -45,6 +47,7 @@ def play(
     *,
     genome: str | Path | None = None,
     keys: str | None = None,
+    solver: Solver | None = None,
     episodes: int = 1,
     fitness: GivenFitness | None = None,
     stage: StageName | None = None,
@@ -71,6 +74,7 @@ def play(
     if genome and keys is not None:
         raise BadInputError("Give --genome or --keys, not both.")
     name, chosen = load_genome(genome, loaded) if keys is None else (keys, key_genome(keys, loaded))
+    chosen = with_solver(chosen, solver) if solver else chosen
     judge = chosen_fitness(loaded, fitness)
     log.info("Playing %s with %s, on the %s stage.", loaded.name, name, launch.stage)
     results = []

@@ -58,7 +58,7 @@ class Player:
         """Play one episode, and again if it is spoiled."""
         for watcher in self._watchers:
             watcher.meet(genome)
-        controller = build_controller(genome, self.game.calibration)
+        controller = build_controller(genome, self.game.calibration, real_time=self.launch.stage != "stepped")
         episode = Episode(self.game, self.stage, (each.value for each in genome.sensors), self._watchers)
         tries = self._tries
         while True:

@@ -7,8 +7,9 @@ from pydantic import Field, JsonValue, model_validator
 from screenbot.spec.base import Model, Name
 from screenbot.spec.key_sequence import KeySequenceSpec
 from screenbot.spec.network import Input, NetworkSpec
+from screenbot.spec.planner import PlannerSpec
 
-ControllerSpec = Annotated[NetworkSpec | KeySequenceSpec, Field(discriminator="kind")]
+ControllerSpec = Annotated[NetworkSpec | KeySequenceSpec | PlannerSpec, Field(discriminator="kind")]
 
 
 class Origin(Model):

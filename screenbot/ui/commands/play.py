@@ -2,7 +2,7 @@
 
 from pathlib import Path
 from statistics import median
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Option
 
@@ -18,6 +18,9 @@ def play(
     genome: options.Genome = None,
     keys: Annotated[
         str | None, Option(metavar="STRING", help="A key string to play, such as Q140qW160w.")
+    ] = None,
+    solver: Annotated[
+        Literal["dp", "milp"] | None, Option(help="How a planner finds its plans. By default, the genome's.")
     ] = None,
     episodes: options.Episodes = 1,
     fitness: options.Fitness = None,
@@ -52,6 +55,7 @@ def play(
             game,
             genome=genome,
             keys=keys,
+            solver=solver,
             episodes=episodes,
             fitness=fitness,
             stage=stage,
