@@ -56,6 +56,7 @@ def train(
     config: str | Path | None = None,
     population: int | None = None,
     genome: str | Path | None = None,
+    keys: Sequence[str] = (),
     minutes: float | None = None,
     generations: int | None = None,
     fitness: GivenFitness | None = None,
@@ -100,6 +101,7 @@ def train(
     flags = {
         "learner": learner,
         "population": population,
+        "keys": {"seeds": list(keys)} if keys else None,
         "observation": parent.observation if parent else None,
         "fitness": weights,
         "seconds": seconds,

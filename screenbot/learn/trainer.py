@@ -16,7 +16,7 @@ from screenbot.learn.workers.jobs import Job, Workers
 from screenbot.spec.calibration import Game
 from screenbot.spec.errors import BadInputError
 from screenbot.spec.genome import ControllerSpec, Genome, Origin, Scores
-from screenbot.spec.protocols import Learner
+from screenbot.spec.protocols import Learner, Reviewer
 from screenbot.spec.runs import Checkpoint, Evaluation, GenerationFile, RunSettings, Summary
 from screenbot.spec.seeds import derive_seed
 from screenbot.store.genomes import read_genome
@@ -127,6 +127,9 @@ class Trainer:
 
         standings = race(len(genomes), rounds, play_round)
         champion, fitness = self._trial(genomes[standings.winner], standings.winner + 1)
+        if isinstance(learner, Reviewer):
+            played = self._evaluations
+            learner.review([[e.episode for e in played if e.candidate == n + 1] for n in range(len(genomes))])
         learner.tell(standings.ranked)
         return self._save(
             champion, fitness, standings.means[standings.winner], median(standings.means), learner
@@ -189,7 +192,8 @@ class Trainer:
         seeds = [
             derive_seed(self._settings.seed, self._generation, round_ or 0, each) for each in range(episodes)
         ]
-        limits = Limits(self._limit, self._training.stall_seconds)
+        shorter = self._training.rounds[round_ - 1].seconds if round_ else None
+        limits = Limits(min(self._limit, shorter or self._limit), self._training.stall_seconds)
         jobs = [Job(genome, seed, limits) for genome in entries.values() for seed in seeds]
         candidates, done = list(entries), {}
         with contextlib.closing(self._workers.run(jobs)) as results:

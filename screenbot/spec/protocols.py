@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, Protocol
+from typing import Any, Literal, Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +10,7 @@ from pydantic import JsonValue
 
 from screenbot.spec.genome import ControllerSpec
 from screenbot.spec.geometry import Area, View
+from screenbot.spec.results import EpisodeRecord
 
 Pixels = NDArray[Any]
 """Bytes in rows and columns, with a third axis of red, green and blue where there is colour."""
@@ -80,3 +81,11 @@ class Learner(Protocol):
         """All that `restore` needs to go on exactly from here, after a `tell`."""
 
     def restore(self, state: JsonValue) -> None: ...
+
+
+@runtime_checkable
+class Reviewer(Protocol):
+    """A learner that also cares how its candidates' games ended."""
+
+    def review(self, episodes: Sequence[Sequence[EpisodeRecord]]) -> None:
+        """Take each candidate's games, just before `tell`."""

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from screenbot.spec.base import Model, Name, Share
+from screenbot.spec.key_training import KeysSettings
 from screenbot.spec.network import Decoding
 
 Positive = Annotated[float, Field(gt=0, le=1e6)]
@@ -18,6 +19,8 @@ class Round(Model):
     share: Annotated[float, Field(gt=0, le=1)] = 1
     """The share of the population that takes part: the best so far."""
     episodes: Episodes = 1
+    seconds: Positive | None = None
+    """A shorter time limit for this round, so that poor candidates cost little."""
 
 
 class NetworkShape(Model):
@@ -84,3 +87,4 @@ class Training(Model):
     cma: CmaSettings = CmaSettings()
     ga: GaSettings = GaSettings()
     neat: NeatSettings = NeatSettings()
+    keys: KeysSettings = KeysSettings()

@@ -24,6 +24,9 @@ def train(
     config: Annotated[Path | None, Option(metavar="FILE", help="Training settings, in TOML.")] = None,
     population: Annotated[int | None, Option(metavar="N", help="Candidates in a generation.")] = None,
     genome: options.Genome = None,
+    keys: Annotated[
+        list[str] | None, Option(metavar="STRING", help="A key string to start from. May be repeated.")
+    ] = None,
     minutes: Annotated[float | None, Option(metavar="M", help="The run's total time.")] = None,
     generations: Annotated[int | None, Option(metavar="N", help="The run's total generations.")] = None,
     fitness: options.Fitness = None,
@@ -53,6 +56,7 @@ def train(
             config=config,
             population=population,
             genome=genome,
+            keys=keys or (),
             minutes=minutes,
             generations=generations,
             fitness=fitness,
