@@ -50,11 +50,23 @@ class Mirror:
         return Frame(frame.time, {area: frame.pixels[self.area(area)][turn].copy() for area in areas})
 
 
-class SeatedStage:
-    def __init__(self, stage: Stage, game: Game, seat: Seat) -> None:
-        self._stage, buttons = stage, game.calibration.buttons
-        self._mirror = Mirror(seat, game.calibration.size)
-        self._keys = {buttons[name]: key for name, key in seat.buttons.items()}
+class Chair:
+    """What to press from a seat, for what would be pressed from the first."""
+
+    def __init__(self, game: Game, seat: Seat) -> None:
+        self.mirror = Mirror(seat, game.calibration.size)
+        self._keys = {game.calibration.buttons[name]: key for name, key in seat.buttons.items()}
+
+    def held(self, held: Held) -> Held:
+        pressed = (self._keys.get(each, each) for each in held)
+        return frozenset(each if isinstance(each, str) else self.mirror.point(*each) for each in pressed)
+
+
+class RelayedStage:
+    """The base of a stage that changes only the steps of another."""
+
+    def __init__(self, stage: Stage) -> None:
+        self._stage = stage
 
     @property
     def view(self) -> View:
@@ -69,7 +81,12 @@ class SeatedStage:
     def find(self) -> bool:
         return self._stage.find()
 
+
+class SeatedStage(RelayedStage):
+    def __init__(self, stage: Stage, game: Game, seat: Seat) -> None:
+        super().__init__(stage)
+        self._chair = Chair(game, seat)
+
     def step(self, held: Held, seconds: float, areas: Collection[Area]) -> Frame:
-        pressed = (self._keys.get(each, each) for each in held)
-        held = frozenset(each if isinstance(each, str) else self._mirror.point(*each) for each in pressed)
-        return self._mirror.frame(self._stage.step(held, seconds, self._mirror.areas(areas)), areas)
+        mirror = self._chair.mirror
+        return mirror.frame(self._stage.step(self._chair.held(held), seconds, mirror.areas(areas)), areas)

@@ -1,0 +1,71 @@
+"""A network that gives the keys from what was seen."""
+
+import warnings
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.neural_network import MLPClassifier
+from sklearn.preprocessing import StandardScaler
+
+from screenbot.learn.imitation.lessons import Flags, Numbers
+from screenbot.spec.network import Activation, Decoding, NetworkSpec, Node
+
+_ITERATIONS = 200
+_PENALTY = 1.0
+_MOST_CHORDS = 0.03
+_NEVER = -1.0
+_Layer = tuple[Numbers, Numbers]
+"""Weights with a row for each source, and biases."""
+
+
+def fit_network(
+    seen: Numbers, held: Flags, weights: Numbers, hidden: tuple[int, ...], seed: int
+) -> NetworkSpec:
+    """It holds one action at a time, unless the teacher made a habit of holding several."""
+    counts = held.sum(axis=1)
+    decoding: Decoding = "each" if np.sum(counts > 1) > _MOST_CHORDS * np.sum(counts > 0) else "strongest"
+    if decoding == "strongest":
+        seen, held, weights = seen[counts < 2], held[counts < 2], weights[counts < 2]
+    # Class 0 is no action.
+    targets = held if decoding == "each" else held @ np.arange(1, held.shape[1] + 1)
+    scaler = StandardScaler().fit(seen)
+    model = MLPClassifier(
+        hidden, "tanh", solver="lbfgs", alpha=_PENALTY, max_iter=_ITERATIONS, random_state=seed
+    )
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)  # The last digits change no key.
+        model.fit(scaler.transform(seen), targets, sample_weight=weights)
+    layers: list[_Layer] = list(zip(model.coefs_, model.intercepts_, strict=True))
+    first = layers[0][0] / scaler.scale_[:, None]
+    layers[0] = first, layers[0][1] - scaler.mean_ @ first
+    if decoding == "strongest":
+        layers[-1] = _against_nothing(layers[-1], model.classes_.tolist(), held.shape[1])
+    return _network(layers, decoding)
+
+
+def _against_nothing(layer: _Layer, classes: list[int], actions: int) -> _Layer:
+    """From a score for each class that occurred to one for each action, above 0 where it beats no action."""
+    scores = np.vstack(layer)
+    if scores.shape[1] < len(classes):  # For two classes there is one score: the second's over the first's.
+        scores = np.hstack([np.zeros_like(scores), scores])
+    outputs = np.zeros((len(scores), actions + 1))
+    outputs[-1] = _NEVER
+    outputs[:, classes] = scores - scores[:, :1]
+    if classes[0]:  # The teacher always held something. The first class scores 0, so the best is above it.
+        outputs[-1, classes] += 1
+    return outputs[:-1, 1:], outputs[-1, 1:]
+
+
+def _network(layers: list[_Layer], decoding: Decoding) -> NetworkSpec:
+    inputs = len(layers[0][0])
+    nodes: list[Node] = []
+    below = tuple(range(inputs))
+    for depth, (weights, biases) in enumerate(layers, start=1):
+        activation: Activation = "tanh" if depth < len(layers) else "identity"
+        first = inputs + len(nodes)
+        nodes += [
+            Node(bias=bias, activation=activation, sources=below, weights=tuple(column))
+            for column, bias in zip(weights.T.tolist(), biases.tolist(), strict=True)
+        ]
+        below = tuple(range(first, first + len(biases)))
+    return NetworkSpec(inputs=inputs, nodes=tuple(nodes), outputs=below, decoding=decoding)

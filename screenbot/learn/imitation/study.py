@@ -1,0 +1,128 @@
+"""The learner `imitate`: from recordings to a genome, judged on episodes that it did not learn from."""
+
+import logging
+from collections.abc import Sequence
+
+import numpy as np
+from pydantic import JsonValue
+
+from screenbot.episode.replay import Replay
+from screenbot.learn.imitation.clone import Clone, fit_clone
+from screenbot.learn.imitation.key_strings import recorded_strings
+from screenbot.learn.imitation.lessons import Lesson, make_lesson
+from screenbot.learn.imitation.reaction import fit_reaction
+from screenbot.learn.imitation.sources import actions_to_learn, open_episodes, require_each_action
+from screenbot.learn.learners.brief import Study
+from screenbot.spec.errors import BadInputError
+from screenbot.spec.genome import Genome, Origin
+from screenbot.spec.key_sequence import KeySequenceSpec
+from screenbot.spec.network import at_present
+
+log = logging.getLogger(__name__)
+
+_HELD_OUT_SHARE = 0.2
+_LEAST_LOOKS = 60
+_POOR_RECALL = 0.5
+
+
+def genome_from(study: Study) -> Genome:
+    game, training = study.game, study.settings.training
+    if study.settings.parent:
+        raise BadInputError("imitate learns from recordings alone, so it takes no --genome.")
+    actions = actions_to_learn(game, training)
+    if game.calibration.training.learner == "keys" or not training.observation:
+        keys = recorded_strings(game, study.recordings, actions)[0]
+        return Genome(game=game.name, actions=actions, controller=KeySequenceSpec(keys=keys))
+    inputs = at_present(game.calibration.observations[training.observation])
+    lessons = [
+        make_lesson(
+            Replay(game, each, [one.value for one in inputs]).decisions(),
+            inputs,
+            actions,
+            by_person=each.manifest.player == "person",
+        )
+        for each in open_episodes(game, study.recordings)
+    ]
+    lessons = [lesson for lesson in lessons if len(lesson)]
+    seconds = sum(lesson.seconds for lesson in lessons)
+    if sum(map(len, lessons)) < _LEAST_LOOKS:
+        raise BadInputError(
+            f"The recordings hold only {seconds:.1f} s of play. Record a few minutes with "
+            f"`screenbot record {game.name}`."
+        )
+    shown = np.any([lesson.held.any(axis=0) for lesson in lessons], axis=0)
+    require_each_action(
+        game, actions, {action for action, is_shown in zip(actions, shown, strict=True) if is_shown}
+    )
+
+    settings, seed = training.imitate, study.settings.seed
+    taught, held_out = split(lessons)
+    reaction = settings.reaction_seconds
+    if reaction is None:
+        reaction = fit_reaction(taught, game.calibration.timing.decide_seconds)
+    recall = recalls(fit_clone(taught, reaction, settings.hidden, seed), held_out, actions)
+    log.info("Learning from %.0f s of play. The teacher reacts in %.0f ms.", seconds, 1000 * reaction)
+    _tell(recall, held_out, is_whole=len(lessons) > 1)
+    # The held-out part has served its purpose, and is too precious to leave out.
+    clone = fit_clone(lessons, reaction, settings.hidden, seed)
+    facts: dict[str, JsonValue] = {
+        "recorded_seconds": round(seconds),
+        "reaction_seconds": reaction,
+        "recall": {**recall},
+    }
+    return Genome(
+        game=game.name,
+        observation=training.observation,
+        sensors=clone.sensors(inputs),
+        actions=actions,
+        controller=clone.network,
+        trained=Origin(learner=training.learner, settings=facts),
+    )
+
+
+def split(lessons: Sequence[Lesson]) -> tuple[list[Lesson], list[Lesson]]:
+    """Those to learn from, and whole ones to judge on. Of a single lesson, its end is held out."""
+    if len(lessons) == 1:
+        cut = round(len(lessons[0]) * (1 - _HELD_OUT_SHARE))
+        return [lessons[0][:cut]], [lessons[0][cut:]]
+    wanted = _HELD_OUT_SHARE * sum(map(len, lessons))
+    taught, held_out = list(lessons), []
+    while True:
+        nearest = min(range(len(taught)), key=lambda place: abs(len(taught[place]) - wanted))
+        if held_out and len(taught[nearest]) >= 2 * wanted:
+            return taught, held_out
+        held_out.append(taught.pop(nearest))
+        wanted -= len(held_out[-1])
+
+
+def recalls(clone: Clone, lessons: Sequence[Lesson], actions: Sequence[str]) -> dict[str, float]:
+    """For each action that occurs, and for `no action`: the share of its looks on which the clone agrees."""
+    truth, foretold = (
+        np.column_stack([held, ~held.any(axis=1)])
+        for held in (
+            np.vstack([each.held for each in lessons]),
+            np.vstack([clone.foretell(each) for each in lessons]),
+        )
+    )
+    return {
+        name: round(float(guessed[true].mean()), 3)
+        for name, true, guessed in zip([*actions, "no action"], truth.T, foretold.T, strict=True)
+        if true.any()
+    }
+
+
+def _tell(recall: dict[str, float], held_out: Sequence[Lesson], is_whole: bool) -> None:
+    count, seconds = len(held_out), sum(lesson.seconds for lesson in held_out)
+    part = f"{count} held-out episode{'s' * (count > 1)}" if is_whole else "the end of the only episode"
+    log.info(
+        "Recall on %s (%.0f s): %s.",
+        part,
+        seconds,
+        ", ".join(f"{name} {share:.0%}" for name, share in recall.items()),
+    )
+    if poor := [name for name, share in recall.items() if share < _POOR_RECALL]:
+        log.warning(
+            "The clone misses most of %s. Record more, "
+            "or choose an observation that shows what the teacher looks at.",
+            " and of ".join(poor),
+        )
