@@ -1,5 +1,7 @@
-// Speakers and gamepads. Real ones run on the real clock, and cost time between steps.
+// Speakers, gamepads, workers and sockets. Real ones run on the real clock.
 function makeDevices(clock, loading) {
+  let messages = 0;
+
   // A sound is not played, but it ends when it would have, as a game may wait for that.
   function replaceSounds(window) {
     const endings = new WeakMap();
@@ -53,8 +55,23 @@ function makeDevices(clock, loading) {
     };
   }
 
+  // These are beyond our clock. Counting their messages tells whether a game keeps time by them.
+  function countMessages(window) {
+    for (const name of ["Worker", "WebSocket", "EventSource"]) {
+      window[name] = class extends window[name] {
+        constructor(...given) {
+          super(...given);
+          this.addEventListener("message", () => messages++);
+        }
+      };
+    }
+  }
+
   return {
+    messages: () => messages,
+
     adopt(window) {
+      countMessages(window);
       replaceSounds(window);
       replaceAudioContext(window);
       removeGamepads(window);

@@ -71,6 +71,7 @@ function install({ seed, start, size, keys, focus }) {
     adopt,
     cover: camera.cover,
     setScenery: camera.setScenery,
+    messages: devices.messages,
 
     async aim(where) {
       await window.screenbotLoaded; // A page may hold the stage back with a promise of its own.

@@ -3,12 +3,14 @@
 import contextlib
 import functools
 import json
+import time
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 from importlib import resources
 from typing import Literal
 
 import cv2
+import numpy as np
 
 from screenbot.spec.calibration import Game
 from screenbot.spec.errors import NotFoundError
@@ -39,7 +41,9 @@ _FLAGS = (
 )
 _MOST_UNSENT = 200
 # Game seconds to let pass before each search, as some pages show their game only after a while.
-_WAITS = (0.1, 0.1, 0.3, 0.5, 1, 1, 2, 5)
+SEARCH_WAITS = (0.1, 0.1, 0.3, 0.5, 1, 1, 2, 5)
+_PAUSE_SECONDS = 0.4
+_MOST_STRAY_MESSAGES = 2
 
 
 class NotSteppableError(NotFoundError):
@@ -48,6 +52,10 @@ class NotSteppableError(NotFoundError):
     def __init__(self, game: Game, cause: str) -> None:
         super().__init__(f"{game.name} cannot be stepped: {cause}. Check --source, or use --stage virtual.")
         self.cause = cause
+
+
+class UnseenError(NotSteppableError):
+    """The page does not show the game, which is more often the fault of the calibration or the address."""
 
 
 @contextlib.contextmanager
@@ -125,6 +133,23 @@ class SteppedStage:
         self.devtools.evaluate("window.screenbotPaint?.()")
         return self.camera.screenshot()
 
+    def check_clock(self) -> None:
+        """Raise `NotSteppableError` if the game under way goes on while our clock stands still."""
+        area = Area(0, 0, *self.view.size, step_x=2, step_y=2)
+
+        def after_a_pause() -> tuple[int, Pixels]:
+            time.sleep(_PAUSE_SECONDS)
+            return self.devtools.evaluate("screenbot.messages()"), self._look((area,))[area]
+
+        self._look((area,))
+        screenshots = self.camera.screenshots
+        (messages, picture), (later_messages, later_picture) = after_a_pause(), after_a_pause()
+        if later_messages - messages > _MOST_STRAY_MESSAGES:
+            raise NotSteppableError(self._game, "it keeps time by a worker or a server")
+        # A screenshot may differ by no more than an animated picture, which does no harm.
+        if screenshots == self.camera.screenshots and not np.array_equal(picture, later_picture):
+            raise NotSteppableError(self._game, "its canvas changes while the page's clock stands still")
+
     def close(self) -> None:
         """Leave the pages that the browser loads from now on with their own clock."""
         if self._script_id:
@@ -160,14 +185,14 @@ class SteppedStage:
         return bool(self.devtools.evaluate(f"screenbot.aim({json.dumps(place)})"))
 
     def _await_game(self) -> bool:
-        for seconds in _WAITS:
+        for seconds in SEARCH_WAITS:
             if self._aim(self._place):
                 return True
             self.step(frozenset(), seconds, ())
         return False
 
     def _search(self) -> _Place:
-        for seconds in _WAITS:
+        for seconds in SEARCH_WAITS:
             if not self._game.calibration.source.at and self._aim("size"):
                 return "size"
             self.step(frozenset(), seconds, ())
@@ -180,7 +205,7 @@ class SteppedStage:
             return "shape"
         width, height = self.view.size
         cause = f"no finder sees it, and its page has no canvas shaped like {width}x{height}"
-        raise NotSteppableError(self._game, cause)
+        raise UnseenError(self._game, cause)
 
     def _enter_frame(self, address: str, size: tuple[int, int]) -> None:
         """Open a frame from another origin by itself, as our clock cannot reach into it."""
