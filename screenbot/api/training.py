@@ -9,6 +9,7 @@ from pathlib import Path
 
 from screenbot.api.launch import make_launch, require_positive
 from screenbot.api.settings import LIVE_PRESET, layered_training
+from screenbot.api.stepping import fastest_stage
 from screenbot.episode.player import Player
 from screenbot.episode.watch import Watcher
 from screenbot.learn.fitness import GivenFitness, read_fitness, weighted
@@ -93,6 +94,8 @@ def train(
         # Not its browser: a run folder may come from a stranger, and must not name a program to run.
         reload_minutes = reload_minutes or saved.launch.reload_minutes
     launch = make_launch(stage or "stepped", source, browser, reload_minutes, muted=True)
+    if not (stage or scheduler):
+        launch = launch.model_copy(update={"stage": fastest_stage(game, loaded, launch)})
     parent = saved.parent if saved else load_genome(genome, loaded)[1] if genome else None
     presets = [preset] if preset else []
     if not saved and launch.stage != "stepped" and LIVE_PRESET in loaded.calibration.presets:

@@ -113,16 +113,20 @@ class Episode:
         for watcher in self._watchers:
             watcher.see(moment)
 
+    def measures(self) -> dict[str, float]:
+        """As they stand so far."""
+        built_in = {"score": self.score, "seconds": self.time, "won": float(self.end == "won")}
+        return built_in | self._measures.results()
+
     def record(self) -> EpisodeRecord:
         assert self.end
-        built_in = {"score": self.score, "seconds": self.time, "won": float(self.end == "won")}
         return EpisodeRecord(
             seed=self._seed,
             score=self.score,
             end=self.end,
             game_seconds=self.time,
             wall_seconds=time.perf_counter() - self._began_wall,
-            measures=built_in | self._measures.results(),
+            measures=self.measures(),
             symptoms=self._symptoms.found(),
         )
 
