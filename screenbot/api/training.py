@@ -13,6 +13,7 @@ from screenbot.api.stepping import fastest_stage
 from screenbot.episode.player import Player
 from screenbot.episode.watch import Watcher
 from screenbot.learn.fitness import GivenFitness, read_fitness, weighted
+from screenbot.learn.imitation.key_strings import seeded
 from screenbot.learn.learners import FITTERS, LEARNERS
 from screenbot.learn.learners.brief import Study
 from screenbot.learn.trainer import Progress, Trainer
@@ -111,12 +112,15 @@ def train(
         "longest_seconds": seconds,
     }
     base = saved.training if saved else loaded.calibration.training
+    training = layered_training(loaded, base, presets, config, flags)
+    if recordings and training.learner in LEARNERS:
+        training = seeded(loaded, training, [Path(each) for each in recordings])
     new_totals = not saved or minutes or generations
     settings = RunSettings(
         game=loaded.name,
         launch=launch,
         seed=seed if seed is not None else saved.seed if saved else secrets.randbelow(1_000_000),
-        training=layered_training(loaded, base, presets, config, flags),
+        training=training,
         fitness_function=function.label if function else None,
         parent=parent,
         minutes=minutes if new_totals or not saved else saved.minutes,

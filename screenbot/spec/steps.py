@@ -50,3 +50,5 @@ class Seat(Model):
     """How to turn the picture."""
     buttons: dict[Name, KeyName]
     """The key of each button from this seat."""
+    genome: Name | None = None
+    """The genome from which `double` starts in this seat. By default, the game's own."""

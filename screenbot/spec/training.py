@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from screenbot.spec.base import Model, Name, Share
+from screenbot.spec.imitation import ImitateSettings
 from screenbot.spec.key_training import KeysSettings
 from screenbot.spec.network import Decoding
 
@@ -84,6 +85,7 @@ class Training(Model):
     fitness: Annotated[dict[Name, Weight], Field(min_length=1)] = {"score": 1}
     """The weight of each measure. `score`, `seconds` and `won` always exist."""
     network: NetworkShape = NetworkShape()
+    imitate: ImitateSettings = ImitateSettings()
     cma: CmaSettings = CmaSettings()
     ga: GaSettings = GaSettings()
     neat: NeatSettings = NeatSettings()

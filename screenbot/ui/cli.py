@@ -19,6 +19,7 @@ from screenbot.ui.commands import (
     games,
     genomes,
     play,
+    record,
     replay,
     report,
     see,
@@ -35,6 +36,8 @@ app.command()(fitness.fitness)
 app.command()(compare.compare)
 app.command("open")(open_game)
 app.command()(see.see)
+app.command()(record.record)
+app.command()(record.double)
 app.command()(replay.replay)
 app.command()(report.report)
 app.command()(calibrate.calibrate)

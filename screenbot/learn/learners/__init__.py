@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from screenbot.learn.imitation import imitate
 from screenbot.learn.learners.brief import Brief, Study
 from screenbot.learn.learners.cma import CmaLearner
 from screenbot.learn.learners.ga import GaLearner
@@ -14,5 +15,7 @@ LEARNERS: dict[str, Callable[[Brief], Learner]] = {
     "ga": GaLearner,
     "neat": NeatLearner,
 }
-FITTERS: dict[str, Callable[[Study], Genome]] = {}
+FITTERS: dict[str, Callable[[Study], Genome]] = {
+    "imitate": imitate,
+}
 """These make one genome in one go."""

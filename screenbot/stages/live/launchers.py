@@ -84,4 +84,4 @@ def _rig(game: Game, launch: Launch, desktop: Desktop, stack: contextlib.ExitSta
         log.info("Press %s to stop.", STOP_KEY)
         keys = [*game.calibration.keys, *RELOAD_KEYS]
         stack.enter_context(janitor.if_killed(janitor.release_keys, desktop, keys))
-    return Rig(screen, stack.enter_context(contextlib.closing(Hands(desktop))), focus, stop)
+    return Rig(screen, stack.enter_context(contextlib.closing(Hands(desktop))), focus, stop, desktop)

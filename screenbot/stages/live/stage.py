@@ -1,11 +1,13 @@
 """The live stage: real time, real pixels and real keys."""
 
+import json
 import logging
 import threading
 import time
 from collections.abc import Collection
 from dataclasses import dataclass
 
+from screenbot.input.desktop import Desktop
 from screenbot.input.focus import FocusGuard
 from screenbot.input.hands import Hands
 from screenbot.spec.calibration import Game
@@ -33,6 +35,7 @@ class Rig:
     hands: Hands
     focus: FocusGuard
     stop: threading.Event
+    desktop: Desktop
 
 
 @dataclass(frozen=True)
@@ -102,6 +105,20 @@ class LiveStage:
             self._guard()  # A held key repeats into whichever window has the focus.
         time.sleep(max(0, self._tick - time.perf_counter()))
         return Frame(time.perf_counter(), self._rig.screen.look(self.view, areas))
+
+    @property
+    def desktop(self) -> Desktop:
+        return self._rig.desktop
+
+    def has_focus(self) -> bool:
+        """In a browser of ours, the address bar and other tabs do not count as the game."""
+        in_page = not self._page or self._page.browser.devtools.evaluate("document.hasFocus()")
+        return bool(in_page) and self._rig.focus.is_ours()
+
+    def announce(self, title: str) -> None:
+        """Give a window of ours this title, until the next reload."""
+        if self._page:
+            self._page.browser.devtools.evaluate(f"document.title = {json.dumps(title)}")
 
     def _guard(self) -> None:
         if self._await_focus():
