@@ -3,35 +3,30 @@
 import contextlib
 import logging
 import secrets
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from screenbot.api.crew import open_workers
 from screenbot.api.launch import make_launch, require_positive
+from screenbot.api.resuming import check_same_run, resumed_run
 from screenbot.api.settings import LIVE_PRESET, layered_training
 from screenbot.api.stepping import fastest_stage
-from screenbot.episode.player import Player
 from screenbot.episode.watch import Watcher
 from screenbot.learn.fitness import GivenFitness, read_fitness, weighted
 from screenbot.learn.imitation.key_strings import seeded
 from screenbot.learn.learners import FITTERS, LEARNERS
 from screenbot.learn.learners.brief import Study
 from screenbot.learn.trainer import Progress, Trainer
-from screenbot.learn.workers.jobs import InProcess, Workers
-from screenbot.learn.workers.pool import Pool, affordable_workers
-from screenbot.learn.workers.watched import Watched
-from screenbot.spec.calibration import Game
 from screenbot.spec.errors import BadInputError
 from screenbot.spec.launch import Launch, StageName
 from screenbot.spec.runs import RunSettings, Summary
 from screenbot.store.games import load_game
 from screenbot.store.genomes import load_genome
 from screenbot.store.pulse import pulsing
-from screenbot.store.runs import Run, find_runs, is_run, new_run
+from screenbot.store.runs import Run, new_run
 
 log = logging.getLogger(__name__)
-
-_MOST_WORKERS = 256
 
 
 @dataclass(frozen=True)
@@ -88,7 +83,7 @@ def train(
     """
     require_positive(minutes=minutes, generations=generations, workers=workers, seconds=seconds)
     loaded = load_game(game)
-    run = _resumed_run(loaded, out) if resume else None
+    run = resumed_run(loaded, out) if resume else None
     saved = run.settings() if run else None
     if saved:
         stage, source = stage or saved.launch.stage, source or saved.launch.source
@@ -127,7 +122,7 @@ def train(
         generations=generations if new_totals or not saved else saved.generations,
     )
     if run and saved:
-        _check_same_run(run, saved, settings)
+        check_same_run(run, saved, settings)
     judge = function or weighted(settings.training.fitness)
 
     with contextlib.ExitStack() as stack:
@@ -149,9 +144,9 @@ def train(
 
         trainer = Trainer(loaded, run, settings, crew, judge, report)
         study = Study(loaded, settings, [Path(each) for each in recordings])
-        summaries = _summaries(trainer, study, finished=run.checkpoint() is not None)
+        summaries = _summaries(trainer, study, run)
         run.save_settings(settings)
-        stack.enter_context(_staying_awake())
+        stack.enter_context(_staying_awake(launch))
         log.info(
             "Training %s by %s in %s, with seed %d.",
             loaded.name,
@@ -161,25 +156,28 @@ def train(
         )
         if on_start:
             on_start(run.folder)
-        result = None
-        for summary in stack.enter_context(contextlib.closing(each for each in summaries)):
+        for summary in stack.enter_context(contextlib.closing(_or_last(summaries, run))):
             result = _result(run, summary)
-            if on_generation:
-                on_generation(result)
-        if result is None:
-            checkpoint = run.checkpoint()
-            assert checkpoint
-            result = _result(run, checkpoint.summary)
             if on_generation:
                 on_generation(result)
         return result
 
 
-def _summaries(trainer: Trainer, study: Study, finished: bool) -> Iterator[Summary]:
+def _summaries(trainer: Trainer, study: Study, run: Run) -> Iterator[Summary]:
+    """Not a generator, so that a learner refuses bad settings before the run is saved."""
     name = study.settings.training.learner
     if name in LEARNERS:
         return trainer.evolve(LEARNERS[name](trainer.brief))
-    return iter([]) if finished else map(trainer.adopt, [FITTERS[name](study)])
+    return iter([]) if run.checkpoint() else map(trainer.adopt, [FITTERS[name](study)])
+
+
+def _or_last(summaries: Iterator[Summary], run: Run) -> Generator[Summary, None, None]:
+    """A run that was already finished tells of its last generation again."""
+    if first := next(summaries, None):
+        yield first
+        yield from summaries
+    elif checkpoint := run.checkpoint():
+        yield checkpoint.summary
 
 
 def _result(run: Run, summary: Summary) -> TrainResult:
@@ -195,67 +193,8 @@ def _result(run: Run, summary: Summary) -> TrainResult:
     )
 
 
-def _resumed_run(game: Game, out: str | Path | None) -> Run | None:
-    """None for a folder whose run was killed before it had saved anything."""
-    if out:
-        return Run(Path(out)) if is_run(Path(out)) or not Run(Path(out)).is_unused() else None
-    if not (runs := find_runs(game.name)):
-        raise BadInputError(
-            f"There is no run of {game.name} under ./runs to resume. Name its folder with --out."
-        )
-    return runs[-1]
-
-
-def _check_same_run(run: Run, saved: RunSettings, settings: RunSettings) -> None:
-    def deciding(each: RunSettings) -> dict[str, object]:
-        named = {"game": each.game, "seed": each.seed, "stage": each.launch.stage}
-        return named | each.training.model_dump()
-
-    # One function may take another's place, as that is a way to mend it.
-    if saved.fitness_function and not settings.fitness_function:
-        raise BadInputError(
-            f"{run.folder} was started with the fitness function {saved.fitness_function}. "
-            "Name it again with --fitness: a run never loads code by itself."
-        )
-    if settings.fitness_function and not saved.fitness_function:
-        raise BadInputError(
-            f"{run.folder} was started with weights, not a fitness function. "
-            "Resume it without --fitness, or start a new run from it with --genome."
-        )
-    for (name, was), now in zip(deciding(saved).items(), deciding(settings).values(), strict=True):
-        if was != now:
-            raise BadInputError(
-                f"{run.folder} was started with the {name} {was}, not {now}. "
-                "Resume it with its own flags, or start a new run from it with --genome."
-            )
-
-
-def open_workers(
-    game: Game,
-    launch: Launch,
-    count: int | None,
-    scheduler: str | None = None,
-    watchers: Sequence[Watcher] = (),
-) -> Workers:
-    if launch.stage in ("screen", "window") and (scheduler or (count or 1) > 1):
-        raise BadInputError(f"The {launch.stage} stage has one keyboard, so one worker. Use --stage stepped.")
-    if scheduler:
-        from screenbot.learn.workers.cluster import Cluster  # Late, as Dask is an extra.
-
-        return Cluster(game, launch, scheduler)
-    count = count or (affordable_workers() if launch.stage == "stepped" and not watchers else 1)
-    if count > _MOST_WORKERS:
-        raise BadInputError(f"--workers takes {_MOST_WORKERS} at most. For more, use --scheduler.")
-    if count > 1 and not watchers:
-        return Pool(game, launch, count)
-    own = InProcess(Player(game, launch, watchers))
-    return own if count == 1 else Watched(own, Pool(game, launch, count - 1), count - 1)
-
-
-@contextlib.contextmanager
-def _staying_awake() -> Iterator[None]:
+def _staying_awake(launch: Launch) -> contextlib.AbstractContextManager[object]:
     from wakepy import keep  # Late, as it is slow to import.
 
-    # A server has no power manager to ask, and does not sleep.
-    with keep.presenting(on_fail="pass"):
-        yield
+    mode = keep.presenting if launch.is_on_users_screen else keep.running
+    return mode(on_fail="pass")  # A server has no power manager to ask, and does not sleep.

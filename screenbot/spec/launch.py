@@ -18,3 +18,7 @@ class Launch(Model):
     muted: bool = False
     seat: str | None = None
     """One of the calibration's seats to play from."""
+
+    @property
+    def is_on_users_screen(self) -> bool:
+        return self.stage in ("screen", "window")
