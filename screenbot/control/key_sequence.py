@@ -22,8 +22,12 @@ class KeySequenceController(Controller):
         """The time alone decides."""
 
     def act(self, observation: Values, game_time: float) -> Action:
+        place = self.place(game_time)
+        return self._steps[place].held if place < len(self._steps) else frozenset()
+
+    def place(self, game_time: float) -> int:
+        """The index of the step that is due, among the opening's and then the loop's."""
         ms = 1000 * (game_time + self._lead_seconds)
         if ms >= self._opening_ms and self._loop_ms:
             ms = self._opening_ms + (ms - self._opening_ms) % self._loop_ms
-        place = bisect.bisect_right(self._ends, ms)
-        return self._steps[place].held if place < len(self._steps) else frozenset()
+        return bisect.bisect_right(self._ends, ms)

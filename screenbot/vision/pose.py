@@ -1,0 +1,77 @@
+"""A figure's torso, feet and knees. Points are complex numbers, x + yj, in game pixels."""
+
+import cmath
+import itertools
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from screenbot.spec.geometry import Area
+from screenbot.spec.protocols import Mask, Pixels
+
+_LEAST_TORSO_CELLS = 12
+_KNEE_TURNS = np.exp(1j * np.radians(np.arange(0, 80, 4)))
+_ALONG = np.linspace(0.2, 1, 5)
+
+
+class Torso(NamedTuple):
+    middle: complex
+    up: complex
+    """The direction of the head, of length 1."""
+
+    @property
+    def angle(self) -> float:
+        """Degrees clockwise from upright."""
+        return math.degrees(cmath.phase(self.up * 1j))
+
+
+def silhouette(rgb: Pixels, contrast: int) -> Mask:
+    """Pixels unlike the usual colour of their row."""
+    usual = np.sort(rgb[:, ::4], axis=1)[:, rgb.shape[1] // 8]
+    difference = cv2.absdiff(rgb, np.repeat(usual[:, None], rgb.shape[1], axis=1))
+    return cv2.inRange(difference, np.zeros(3), np.full(3, contrast - 1.0)) == 0
+
+
+def find_torso(mask: Mask, area: Area) -> Torso | None:
+    """From all the mask's pixels, so an arm that cuts the torso in two makes little difference."""
+    rows, columns = mask.nonzero()
+    if len(rows) < _LEAST_TORSO_CELLS:
+        return None
+    points = area.left + columns * area.step_x + 1j * (area.top + rows * area.step_y)
+    middle = complex(points.mean())
+    # Squaring doubles each angle, so the two ends of the long axis add up and do not cancel.
+    axis = cmath.exp(0.5j * cmath.phase(np.square(points - middle).sum()))
+    return Torso(middle, axis if axis.imag < 0 else -axis)
+
+
+def find_knee(figure: Mask, area: Area, hip: complex, foot: complex, thigh: float, shin: float) -> complex:
+    """The knee, bent forward, that best joins hip and foot and keeps both bones inside the figure."""
+    knees = hip + cmath.rect(thigh, cmath.phase(foot - hip)) / _KNEE_TURNS
+    bones = np.hstack([hip + np.outer(knees - hip, _ALONG), foot + np.outer(knees - foot, _ALONG)])
+    rows = np.rint((bones.imag - area.top) / area.step_y).astype(int).clip(0, area.rows - 1)
+    columns = np.rint((bones.real - area.left) / area.step_x).astype(int).clip(0, area.columns - 1)
+    fit = figure[rows, columns].mean(axis=1) - np.abs(np.abs(knees - foot) - shin) / shin
+    return complex(knees[fit.argmax()])
+
+
+class Feet:
+    """Follows two feet. One that is hidden stays where it was last seen, for a while."""
+
+    def __init__(self, hold: float) -> None:
+        self._hold = hold
+        self._known: list[tuple[float, complex]] = []
+
+    def update(self, time: float, sightings: Sequence[complex]) -> list[complex]:
+        """The feet from rear to front, given the likeliest shapes first. None if neither is known."""
+        known = [(seen, foot) for seen, foot in self._known if time - seen <= self._hold]
+        if len(known) == 2 and len(sightings) > 2:
+            pairs = itertools.permutations(sightings, 2)
+            sightings = min(pairs, key=lambda pair: abs(pair[0] - known[0][1]) + abs(pair[1] - known[1][1]))
+        if len(sightings) == 1:
+            known = sorted(known, key=lambda each: abs(each[1] - sightings[0]))[1:]
+        self._known = [*((time, foot) for foot in sightings), *known][:2]
+        feet = sorted((foot for _, foot in self._known), key=lambda foot: foot.real)
+        return feet * 2 if len(feet) == 1 else feet  # A lone foot hides the other.
