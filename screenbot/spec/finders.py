@@ -2,9 +2,15 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from screenbot.spec.base import Bounds, Box, Colour, ImageName, Length, Level, Model, Point, Share
+
+
+def _apart(points: tuple[Point, Point]) -> tuple[Point, Point]:
+    if points[0] == points[1]:
+        raise ValueError("the two places must differ")
+    return points
 
 
 class LandmarkFinder(Model):
@@ -22,6 +28,19 @@ class LandmarkFinder(Model):
     """Also match the picture's negative."""
     provisional: bool = False
     """The picture is of a start screen, and the game moves once it starts."""
+
+
+class PairFinder(Model):
+    """Two landmarks far apart, which give the scale more exactly than one does."""
+
+    kind: Literal["pair"]
+    images: tuple[ImageName, ImageName]
+    at: Annotated[tuple[Point, Point], AfterValidator(_apart)]
+    """Where each picture's top left corner lies in the game."""
+    scales: Annotated[Bounds, Field(examples=[[0.5, 4]])] = (0.5, 4)
+    """The smallest and largest scale to try."""
+    likeness: Share = 0.75
+    """The least correlation that counts, for each of them."""
 
 
 class BorderFinder(Model):
@@ -52,4 +71,6 @@ class BaselineFinder(Model):
     """The least width to which a narrow window cuts the game."""
 
 
-FinderSpec = Annotated[LandmarkFinder | BorderFinder | BaselineFinder, Field(discriminator="kind")]
+FinderSpec = Annotated[
+    LandmarkFinder | PairFinder | BorderFinder | BaselineFinder, Field(discriminator="kind")
+]
