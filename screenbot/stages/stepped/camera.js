@@ -52,7 +52,7 @@ function makeCamera(size, reader) {
     if (!scene.canvases.length || touches(areas, scene.unreadable)) return null;
     if (scene.backdrop) return reader.read(areas, scene.backdrop, scene.canvases);
     if (pictures && !touches(areas, changesSince(pictures))) {
-      return reader.read(areas, "white", [[pictures.under, game], ...scene.canvases, [pictures.over, game]]);
+      return reader.read(areas, [], [[pictures.under, game], ...scene.canvases, [pictures.over, game]]);
     }
     // Photographing takes three screenshots, which do not pay while the scenery keeps changing.
     return restless > 1 ? null : { region, scenery: keyOf(scene) };

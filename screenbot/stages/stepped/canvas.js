@@ -35,8 +35,10 @@ function makeCanvasReader() {
     if (sheet.canvas.width < width) sheet.canvas.width = width;
     if (sheet.canvas.height < height) sheet.canvas.height = height;
     sheet.imageSmoothingEnabled = false;
-    sheet.fillStyle = backdrop;
-    sheet.fillRect(0, 0, width, height);
+    for (const colour of ["white", ...backdrop]) {
+      sheet.fillStyle = colour;
+      sheet.fillRect(0, 0, width, height);
+    }
     for (const [picture, box] of layers) {
       if (!picture.width || !picture.height) continue;
       const [scaleX, scaleY] = [picture.width / box[2], picture.height / box[3]];

@@ -91,13 +91,13 @@ function surveyScene(elements, region, size) {
   const props = elements.map(paintOf).filter((prop) => prop && overlap(prop.box, game));
   const behind = lineage(canvases[0][0]);
   const colours = props.map((prop) => behind.includes(prop.element) && prop.colour).filter((each) => each !== CLEAR);
-  const isPlain = `${canvases[0][1]}` === `${game}` && colours.every((colour) => colour && colour.startsWith("rgb("));
+  const isPlain = `${canvases[0][1]}` === `${game}` && colours.every(Boolean);
   return {
     canvases,
     // The boxes of what can change unseen, and so takes a screenshot.
     unreadable: placed.filter((each) => !canvases.includes(each)).map(([, box]) => box),
-    // Where the scenery is no more than one colour behind the canvases, that colour.
-    backdrop: isPlain ? (colours.at(-1) ?? "white") : null,
+    // Where the scenery is no more than flat colours behind the canvases, those colours from the bottom up.
+    backdrop: isPlain ? colours : null,
     // A box for each thing's look.
     scenery: new Map([...props.map(({ look, box }) => [look, box]), ...canvases.map(([, box]) => [`${box}`, box])]),
   };
