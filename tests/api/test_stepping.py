@@ -1,0 +1,30 @@
+from pathlib import Path
+
+import screenbot
+from screenbot.api.stepping import fastest_stage
+from screenbot.spec.launch import Launch
+from screenbot.store.games import load_game
+from screenbot.store.runs import Run
+from tests.catch import copy_of_catch
+
+
+def stage_for(folder):
+    return fastest_stage(folder, load_game(folder), Launch(stage="stepped"))
+
+
+def test_a_page_on_our_clock_is_stepped():
+    assert stage_for(copy_of_catch()) == "stepped"
+
+
+def test_a_page_that_takes_only_real_keys_goes_live(caplog):
+    page = copy_of_catch() / "game.html"
+    page.write_text(page.read_text().replace('key === "Enter"', 'event.isTrusted && key === "Enter"'))
+    assert stage_for(page.parent) == "virtual"
+    assert "does not start on the stepped stage" in caplog.text
+
+
+def test_a_page_that_keeps_time_by_a_worker_says_so_and_trains_live(caplog):
+    result = screenbot.train(copy_of_catch("loop=worker"), generations=1, seconds=0.2, out="run")
+    assert "cannot be stepped: it keeps time by a worker or a server" in caplog.text
+    assert Run(Path("run")).settings().launch.stage == "virtual"
+    assert result.champion.exists()
