@@ -7,7 +7,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, JsonValue, model_validator
 
 from screenbot.spec.base import Bounds, Model, Name, Point, Range, Seconds, Size, ValueName
-from screenbot.spec.finders import FinderSpec, LandmarkFinder
+from screenbot.spec.finders import FinderSpec, LandmarkFinder, PairFinder
 from screenbot.spec.masks import InkMask, MaskSpec
 from screenbot.spec.network import Input
 from screenbot.spec.planner import PlannerModel
@@ -127,6 +127,8 @@ class Calibration(Model):
         for index, finder in enumerate(self.find):
             if isinstance(finder, LandmarkFinder):
                 yield f"find.{index}", finder.image
+            elif isinstance(finder, PairFinder):
+                yield from ((f"find.{index}", image) for image in finder.images)
         for name, sensor in self.sensors.items():
             yield from ((f"sensors.{name}", image) for image in sensor.images)
 

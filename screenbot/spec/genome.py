@@ -5,11 +5,13 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, JsonValue, model_validator
 
 from screenbot.spec.base import Model, Name
-from screenbot.spec.key_sequence import KeySequenceSpec
+from screenbot.spec.key_sequence import KeySequenceSpec, PacedSequenceSpec
 from screenbot.spec.network import Input, NetworkSpec
 from screenbot.spec.planner import PlannerSpec
 
-ControllerSpec = Annotated[NetworkSpec | KeySequenceSpec | PlannerSpec, Field(discriminator="kind")]
+ControllerSpec = Annotated[
+    NetworkSpec | KeySequenceSpec | PacedSequenceSpec | PlannerSpec, Field(discriminator="kind")
+]
 
 
 class Origin(Model):

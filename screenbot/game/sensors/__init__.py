@@ -10,6 +10,7 @@ from screenbot.game.sensors.crossing import Crossing
 from screenbot.game.sensors.derived import Count, Offset, Tracker
 from screenbot.game.sensors.digits import Digits
 from screenbot.game.sensors.gaps import Gaps
+from screenbot.game.sensors.pose import Pose
 from screenbot.game.sensors.probe import Probe
 from screenbot.game.sensors.ray import Ray
 
@@ -20,6 +21,7 @@ SENSORS: dict[str, Callable[[Any, Context], Sensor]] = {
     "beam": Beam,
     "blobs": Blobs,
     "gaps": Gaps,
+    "pose": Pose,
     "track": Tracker,
     "offset": Offset,
     "count": Count,

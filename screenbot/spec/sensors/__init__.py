@@ -9,6 +9,7 @@ from screenbot.spec.sensors.crossing import CrossingSpec
 from screenbot.spec.sensors.derived import CountSpec, OffsetSpec, TrackSpec
 from screenbot.spec.sensors.digits import DigitsSpec
 from screenbot.spec.sensors.gaps import GapsSpec
+from screenbot.spec.sensors.pose import PoseSpec
 from screenbot.spec.sensors.probe import ProbeSpec
 from screenbot.spec.sensors.rays import BeamSpec, RaySpec
 
@@ -19,6 +20,7 @@ SensorSpec = Annotated[
     | BeamSpec
     | BlobsSpec
     | GapsSpec
+    | PoseSpec
     | TrackSpec
     | OffsetSpec
     | CountSpec
