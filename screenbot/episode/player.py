@@ -13,7 +13,7 @@ from screenbot.spec.calibration import Game
 from screenbot.spec.errors import NotFoundError, SpoiledError, StageLostError
 from screenbot.spec.genome import Genome
 from screenbot.spec.launch import Launch
-from screenbot.spec.protocols import Stage
+from screenbot.spec.protocols import Controller, Stage
 from screenbot.spec.results import EpisodeRecord
 from screenbot.stages.launch import open_stage
 
@@ -59,7 +59,13 @@ class Player:
         for watcher in self._watchers:
             watcher.meet(genome)
         controller = build_controller(genome, self.game.calibration, real_time=self.launch.stage != "stepped")
-        episode = Episode(self.game, self.stage, (each.value for each in genome.sensors), self._watchers)
+        return self.drive(controller, [each.value for each in genome.sensors], seed, limits)
+
+    def drive(
+        self, controller: Controller, observed: Sequence[str], seed: int, limits: Limits | None = None
+    ) -> EpisodeRecord:
+        """As `play`, for a controller that has no genome."""
+        episode = Episode(self.game, self.stage, observed, self._watchers)
         tries = self._tries
         while True:
             try:

@@ -38,6 +38,9 @@ class Gap(NamedTuple):
     right: float
     bottom: float
 
+    def overlaps(self, other: "Gap") -> bool:
+        return self.left < other.right and other.left < self.right
+
 
 class State(NamedTuple):
     """The game at the frame on which a press made now would take effect."""

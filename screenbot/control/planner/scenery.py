@@ -29,9 +29,7 @@ class Scenery:
         # A gap that is hidden is still there.
         rear = self._model.x - self._model.body[0] / 2
         hidden = [
-            old
-            for old in self.gaps_after(frames)
-            if old.right > rear and not any(new.left < old.right and old.left < new.right for new in seen)
+            old for old in self.gaps_after(frames) if old.right > rear and not any(map(old.overlaps, seen))
         ]
         self._gaps, self._time = seen + hidden, time
         return frames

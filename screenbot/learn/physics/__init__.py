@@ -1,0 +1,1 @@
+"""Learning how a game moves, for the planner."""
