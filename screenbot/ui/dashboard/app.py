@@ -18,7 +18,6 @@ from screenbot.ui.dashboard.picker import Picker
 from screenbot.ui.dashboard.plan import Flags, Plan
 from screenbot.ui.dashboard.shelf import Entry
 from screenbot.ui.dashboard.wire import Mode
-from screenbot.ui.output import plain
 
 
 class Dashboard(App[None]):
@@ -49,7 +48,7 @@ class Dashboard(App[None]):
         try:
             self.push_screen(cockpit_for(picked.game, picked.entry, self._flags, picked.start))
         except BadInputError as error:
-            self.notify(plain(error), severity="error", timeout=10, markup=False)
+            self.screen.complain(str(error))
 
 
 def cockpit_for(game: str, entry: Entry, flags: Flags, start: Mode | None = None) -> Cockpit:

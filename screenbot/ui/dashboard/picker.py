@@ -82,8 +82,9 @@ class Picker(Screen[None]):
 
     @on(OptionList.OptionHighlighted, "#games")
     def _show_shelf(self, event: OptionList.OptionHighlighted) -> None:
-        before, self._shelf = self._entry, self._shelves[event.option_index]
-        entries = self._shelf.entries
+        shelf = self._shelves[event.option_index]
+        before = self._entry if self._shelf and self._shelf.game == shelf.game else None  # After a reload.
+        self._shelf, entries = shelf, shelf.entries
         self._genomes.set_options(map(_row, entries))
         self._genomes.highlighted = next((i for i, each in enumerate(entries) if _same(each, before)), 0)
 
@@ -104,11 +105,11 @@ class Picker(Screen[None]):
             def plot() -> None:
                 self._plot.show("Fitness by generation", fitness_series(history.summaries))
 
-            def complain(problem: str) -> None:
-                self._details.remove_class("facts").update(Content.styled(plain(problem), RED))
-
             plot()
-            self.run_worker(follow(history, plot, complain), group="follow")
+            self.run_worker(follow(history, plot, self.complain), group="follow")
+
+    def complain(self, problem: str) -> None:
+        self._details.remove_class("facts").update(Content.styled(plain(problem), RED))
 
     @on(OptionList.OptionSelected, "#genomes")
     def _choose_genome(self) -> None:
