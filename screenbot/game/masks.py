@@ -1,5 +1,7 @@
 """A calibration's masks, applied to frames."""
 
+import math
+
 import numpy as np
 
 from screenbot.spec.geometry import Area
@@ -23,6 +25,12 @@ class Masker:
         self._shades = (0, 0)
 
     def apply(self, frame: Frame, area: Area) -> Mask:
+        mask = self._match(frame, area)
+        if frame.width and area.anchor == "left":  # Other anchors move their areas into a narrow game.
+            mask[:, max(0, math.ceil((frame.width - area.left) / area.step_x)) :] = False
+        return mask
+
+    def _match(self, frame: Frame, area: Area) -> Mask:
         spec, pixels = self._spec, frame.pixels[area]
         if isinstance(spec, ColourMask):
             return masks.near_colour(pixels, spec.colour, spec.tolerance)

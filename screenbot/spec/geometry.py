@@ -52,10 +52,15 @@ class View:
     """Only a start screen was found, and the game will move once it starts."""
 
     @property
+    def width(self) -> float:
+        """In game pixels."""
+        return self.size[0] - self.shortfall
+
+    @property
     def region(self) -> tuple[int, int, int, int]:
         """Left, top, width and height in screen pixels."""
-        width, height = self.size[0] - self.shortfall, self.size[1]
-        return round(self.left), round(self.top), round(width * self.scale), round(height * self.scale)
+        width, height = self.width * self.scale, self.size[1] * self.scale
+        return round(self.left), round(self.top), round(width), round(height)
 
     def to_screen(self, x: float, y: float) -> tuple[float, float]:
         return self.left + x * self.scale, self.top + y * self.scale

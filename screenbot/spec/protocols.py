@@ -28,6 +28,8 @@ class Frame:
     time: float
     """Seconds on the stage's clock. Only differences mean anything."""
     pixels: Mapping[Area, Pixels]
+    width: float | None = None
+    """The game's width in its own pixels, where a window can narrow it. What lies beyond is not the game."""
 
 
 @dataclass(frozen=True)

@@ -31,4 +31,5 @@ class RecordedStage:
         if (shown := next(self._pictures, None)) is None:
             raise StageLostError("The recording has ended.")
         self._time, picture = shown
-        return Frame(self._time, {area: sample(picture, self.view, area) for area in areas})
+        pixels = {area: sample(picture, self.view, area) for area in areas}
+        return Frame(self._time, pixels, self.view.width)

@@ -36,3 +36,11 @@ def test_a_ray_measures_what_comes_from_any_side(direction, speed):
 def test_a_thing_is_followed_past_the_player_and_then_forgotten():
     distances = [each.get("distance") for each in readings("right", 20, 22)]
     assert distances == pytest.approx([*range(310, -71, -20), None, None])
+
+
+def test_what_lies_beside_a_narrow_window_is_no_obstacle():
+    ray = Ray(RaySpec(kind="ray", area=(0, 0, 400, 60)), Context(None, {"ink": Masker(InkMask())}))
+    picture = np.zeros((60, 400), np.uint8)
+    picture[:, 360:] = 255
+    assert ray.read(Frame(0, {ray.area: picture}, width=360), {}) == {}
+    assert ray.read(Frame(1, {ray.area: picture}, width=400), {})["distance"] == 360

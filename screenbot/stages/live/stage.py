@@ -104,7 +104,7 @@ class LiveStage:
             time.sleep(min(_GUARD_SECONDS, left - _GUARD_SECONDS / 2))
             self._guard()  # A held key repeats into whichever window has the focus.
         time.sleep(max(0, self._tick - time.perf_counter()))
-        return Frame(time.perf_counter(), self._rig.screen.look(self.view, areas))
+        return Frame(time.perf_counter(), self._rig.screen.look(self.view, areas), self.view.width)
 
     @property
     def desktop(self) -> Desktop:
@@ -178,5 +178,5 @@ class LiveStage:
         self._rig.focus.claim()
 
     def _point(self, x: float, y: float) -> tuple[int, int]:
-        screen_x, screen_y = self.view.to_screen(min(x, self.view.size[0] - self.view.shortfall - 1), y)
+        screen_x, screen_y = self.view.to_screen(min(x, self.view.width - 1), y)
         return round(screen_x), round(screen_y)
