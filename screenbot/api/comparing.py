@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean, median
 
+from screenbot.api.crew import open_workers
 from screenbot.api.launch import make_launch, require_positive
 from screenbot.api.settings import chosen_fitness
-from screenbot.api.training import open_workers
 from screenbot.episode.loop import Limits
 from screenbot.learn.fitness import GivenFitness
 from screenbot.learn.workers.jobs import Job
