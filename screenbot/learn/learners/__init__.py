@@ -9,6 +9,7 @@ from screenbot.learn.learners.ga import GaLearner
 from screenbot.learn.learners.keys.ga import KeysLearner
 from screenbot.learn.learners.keys.paced import PacedLearner
 from screenbot.learn.learners.neat import NeatLearner
+from screenbot.learn.learners.physics import fit_physics
 from screenbot.spec.genome import Genome
 from screenbot.spec.protocols import Learner
 
@@ -19,7 +20,5 @@ LEARNERS: dict[str, Callable[[Brief], Learner]] = {
     "neat": NeatLearner,
     "paced": PacedLearner,
 }
-FITTERS: dict[str, Callable[[Study], Genome]] = {
-    "imitate": imitate,
-}
+FITTERS: dict[str, Callable[[Study], Genome]] = {"imitate": imitate, "physics": fit_physics}
 """These make one genome in one go."""
