@@ -5,7 +5,7 @@ from collections import Counter, deque
 from collections.abc import Callable, Sequence
 
 from screenbot.game.sensors.base import FOUND_COLOUR, AreaSensor, Context
-from screenbot.spec.protocols import Frame, Mark, Values
+from screenbot.spec.protocols import Frame, Mark, Mask, Values
 from screenbot.spec.sensors.blobs import BLOB_FIELDS, BlobsSpec
 from screenbot.vision.blobs import Blob, find_blobs
 
@@ -29,17 +29,27 @@ class Blobs(AreaSensor):
 
     def reset(self) -> None:
         self._kept: list[Blob] = []
+        self._before: Mask | None = None
+        self._last_fresh: list[Blob] = []
         self._recent_lefts: deque[int] = deque(maxlen=_STEADY_MEMORY)
 
     def read(self, frame: Frame, values: Values) -> dict[str, float]:
         spec = self._spec
-        blobs = find_blobs(self.mask(frame), self.area, spec.smallest, spec.largest)
+        blobs = self._shapes(self.mask(frame))
         blobs = self._steady(blobs) if spec.order == "steady" else sorted(blobs, key=self._order(values))
         self._kept = blobs[: spec.keep]
         found: dict[str, float] = {"number": len(blobs)}
         for names, blob in zip(self._names, self._kept, strict=False):
             found.update(zip(names, blob, strict=False))
         return found
+
+    def _shapes(self, mask: Mask) -> list[Blob]:
+        spec = self._spec
+        if not spec.fresh:
+            return find_blobs(mask, self.area, spec.smallest, spec.largest)
+        fresh, self._before = mask if self._before is None else mask & ~self._before, mask
+        self._last_fresh = find_blobs(fresh, self.area, spec.smallest, spec.largest) or self._last_fresh
+        return self._last_fresh
 
     def _order(self, values: Values) -> Callable[[Blob], float]:
         point = [values[name] for name in self._spec.needs if name in values]

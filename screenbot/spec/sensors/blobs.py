@@ -19,6 +19,10 @@ class BlobsSpec(ReaderBase):
     smallest: Size = (1, 1)
     """The least width and height that count."""
     largest: Size = (MAX_PIXELS, MAX_PIXELS)
+    """The most width and height that count."""
+    fresh: bool = False
+    """Count only pixels that were not in the mask at the look before, which for a thing that grows, such as a
+    snake, are its head. The last shapes stand until there are new ones."""
     order: Literal["size", "left", "right", "top", "bottom", "steady", "nearest"] = "size"
     """Which comes first: the biggest, the nearest to an edge, the one that keeps its place from left to
     right while others scroll past, or the nearest to a point."""
