@@ -1,7 +1,11 @@
 """Workers on a Dask cluster."""
 
 import contextlib
+import functools
 import logging
+import operator
+import pkgutil
+import queue
 from collections.abc import Sequence
 from typing import Any
 from urllib.parse import urlsplit
@@ -23,93 +27,119 @@ log = logging.getLogger(__name__)
 
 _LOOPBACK = ("127.0.0.1", "::1", "localhost")
 _CONNECT_SECONDS = 10
-_POLL_SECONDS = 5
+_POLL_SECONDS = 2
 _TLS_VARIABLES = "DASK_DISTRIBUTED__COMM__TLS__CA_FILE, ..._CLIENT__CERT and ..._CLIENT__KEY"
 
 
 class Cluster:
     def __init__(self, game: Game, launch: Launch, address: str) -> None:
         # A browser's path is this machine's own; each worker finds its own browser.
-        self._game, self._launch = game, launch.model_copy(update={"browser": None})
-        self._address = address if "://" in address else f"tcp://{address}"
+        self._setup = wire.write_setup(game, launch.model_copy(update={"browser": None}))
+        self._address = checked_address(address)
         self._client = _connect(self._address)
 
     def run(self, jobs: Sequence[Job]) -> Results:
-        orders = [wire.write_order(self._game, self._launch, job) for job in jobs]
-        futures = self._client.map(wire.carry_out, orders, pure=False)
-        places = {future.key: place for place, future in enumerate(futures)}
-        waiting = distributed.as_completed(futures)
+        tasks = [_task(self._setup, wire.write_order(job)) for job in jobs]
+        finished: queue.SimpleQueue[Any] = queue.SimpleQueue()
         try:
-            while not waiting.is_empty():
-                future = self._next(waiting)
-                yield places[future.key], wire.read_answer(self._answer(future), "A worker of the cluster")
+            futures = self._client.map(operator.call, tasks, key="episode", pure=False)
+        except Exception:  # Dask has no one kind for a client that has closed.
+            raise self._lost() from None
+        places = {future.key: place for place, future in enumerate(futures)}
+        for future in futures:
+            future.add_done_callback(finished.put)
+        try:
+            while places:
+                future = self._next(finished)
+                yield places.pop(future.key), wire.read_answer(self._answer(future), name_host=True)
         finally:
-            with contextlib.suppress(OSError, RuntimeError):
-                self._client.cancel([future for future in futures if not future.done()])
+            for future in futures:
+                future.release()  # The scheduler drops what has not begun.
 
     def close(self) -> None:
-        with contextlib.suppress(OSError, TimeoutError):
+        if self._client.status == "running":
+            with contextlib.suppress(Exception):  # A worker may be gone, or lack screenbot.
+                self._client.run(wire.dismiss, callback_timeout=_CONNECT_SECONDS)
+        with contextlib.suppress(OSError):
             self._client.close(timeout=_CONNECT_SECONDS)
 
-    def _next(self, waiting: Any) -> Any:
-        warned = False
-        while not waiting.has_ready():
-            with waiting.thread_condition:
-                if waiting.has_ready() or waiting.thread_condition.wait(_POLL_SECONDS):
-                    continue
+    def _next(self, finished: "queue.SimpleQueue[Any]") -> Any:
+        has_workers = True
+        while True:
+            with contextlib.suppress(queue.Empty):
+                return finished.get(timeout=_POLL_SECONDS)
+            if self._client.status != "running":
+                raise self._lost()
             try:
-                workers = self._client.nthreads()
-            except (OSError, RuntimeError, AttributeError):
+                had_workers, has_workers = has_workers, bool(self._client.nthreads())
+            except Exception:
                 raise self._lost() from None
-            if not workers and not warned:
+            if had_workers and not has_workers:
                 log.warning("The cluster has no workers. Waiting for one: `dask worker %s`.", self._address)
-            warned = not workers
-        return next(waiting)
 
     def _answer(self, future: Any) -> str:
         try:
             return str(future.result())
         except distributed.KilledWorker:
-            raise NotFoundError(
-                "The cluster's workers keep dying. Check their free memory, and resume."
-            ) from None
+            raise NotFoundError("The cluster's workers keep dying. Check their free memory.") from None
         except Exception as error:
-            if future.cancelled() or isinstance(error, OSError):
+            if future.status != "error":
                 raise self._lost() from None
             raise NotFoundError(
-                f"A worker of the cluster failed: {error!r}. Install screenbot on each."
+                f"A worker of the cluster failed: {error!r}. Install this version of screenbot on each."
             ) from None
 
     def _lost(self) -> NotFoundError:
         return NotFoundError(f"The scheduler at {self._address} was lost. Start it again, and add --resume.")
 
 
-def _connect(address: str) -> Any:
+def _task(setup: str, order: str) -> "functools.partial[Any]":
+    """`wire.hire(setup)(order)`, made of the standard library alone.
+
+    So a scheduler needs no screenbot, and a worker without it says so where it would otherwise crash.
+    """
+    steps = (f"{wire.__name__}:hire", setup, order)
+    return functools.partial(functools.reduce, operator.call, steps, pkgutil.resolve_name)
+
+
+def checked_address(given: str) -> str:
+    address = given if "://" in given else f"tcp://{given}"
     try:
         parts = urlsplit(address)
         is_complete = parts.hostname and parts.port and parts.scheme in ("tcp", "tls")
     except ValueError:
         is_complete = False
     if not is_complete:
-        raise BadInputError(
-            f"--scheduler {address} is not of the form tls://HOST:PORT or tcp://127.0.0.1:PORT."
-        )
+        raise BadInputError(f"--scheduler {given} is not of the form tls://HOST:PORT or 127.0.0.1:PORT.")
     if parts.scheme != "tls" and parts.hostname not in _LOOPBACK:
         raise BadInputError(
             "Whoever reaches a Dask cluster can run code on it, so beyond loopback use tls://."
         )
-    security = distributed.Security(require_encryption=parts.scheme == "tls")
-    if parts.scheme == "tls":
+    return f"{parts.scheme}://{parts.netloc}"
+
+
+def _connect(address: str) -> Any:
+    is_tls = address.startswith("tls:")
+    security = distributed.Security(require_encryption=is_tls)
+    if is_tls:
         if not (security.tls_ca_file and security.tls_client_cert):
             raise BadInputError(f"Mutual TLS needs certificates. Set {_TLS_VARIABLES}.")
         try:
             security.get_connection_args("client")
         except OSError as error:
             raise BadInputError(f"A certificate cannot be used: {error}. Check {_TLS_VARIABLES}.") from None
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)
+    for name in ("distributed", "tornado"):  # They log with tracebacks what is put into words here.
+        logging.getLogger(name).setLevel(logging.CRITICAL + 1)
     try:
         return distributed.Client(address, timeout=_CONNECT_SECONDS, security=security, set_as_default=False)
-    except OSError as error:
-        cause = error.__cause__ or error
-        cure = "Check that it runs" + (", and that one authority signed both sides" * (parts.scheme == "tls"))
-        raise NotFoundError(f"Cannot reach the scheduler at {address}: {cause}. {cure}.") from None
+    except distributed.comm.CommClosedError:
+        cure = (
+            "that it uses TLS, and that one authority signed both certificates"
+            if is_tls
+            else "if it needs tls://"
+        )
+        raise NotFoundError(f"The handshake with the scheduler at {address} failed. Check {cure}.") from None
+    except OSError:
+        raise NotFoundError(
+            f"Cannot reach the scheduler at {address}. Check that it runs, and the address that it printed."
+        ) from None

@@ -32,9 +32,10 @@ def affordable_workers() -> int:
 
 
 class _Worker:
-    """A process that takes an order on each line of its input, and ends when that input does."""
+    """A process that takes a set-up and then an order on each line of its input, and ends when that does."""
 
-    def __init__(self) -> None:
+    def __init__(self, setup: str) -> None:
+        self._unsent = f"{setup}\n"
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-m", __name__],
             stdin=subprocess.PIPE,
@@ -48,7 +49,8 @@ class _Worker:
         """The answer, or nothing if the process has died."""
         assert self._process.stdin and self._process.stdout
         with contextlib.suppress(OSError, ValueError):
-            print(order, file=self._process.stdin, flush=True)
+            unsent, self._unsent = self._unsent, ""
+            print(unsent + order, file=self._process.stdin, flush=True)
             return str(self._process.stdout.readline())
         return ""
 
@@ -60,11 +62,12 @@ class _Worker:
             self._process.wait(_EXIT_SECONDS)
         except subprocess.TimeoutExpired:
             self._process.kill()
+            self._process.wait()
 
 
 class Pool:
     def __init__(self, game: Game, launch: Launch, size: int) -> None:
-        self._game, self._launch = game, launch
+        self._setup = wire.write_setup(game, launch)
         self._workers: dict[int, _Worker] = {}
         self._closed = False
         self._lock = threading.Lock()
@@ -87,12 +90,12 @@ class Pool:
         self._threads.shutdown(cancel_futures=True)
 
     def _do(self, job: Job) -> EpisodeRecord:
-        order, thread = wire.write_order(self._game, self._launch, job), threading.get_ident()
+        order, thread = wire.write_order(job), threading.get_ident()
         for _ in range(_TRIES):
             with self._lock:
                 if self._closed:
                     break
-                worker = self._workers[thread] = self._workers.get(thread) or _Worker()
+                worker = self._workers[thread] = self._workers.get(thread) or _Worker(self._setup)
             if (answer := worker.ask(order)).endswith("\n"):
                 return wire.read_answer(answer)
             if not self._closed:
@@ -110,8 +113,9 @@ def _serve() -> None:
         os._exit(0)  # At once, even in mid-episode. The janitor ends the browser.
 
     threading.Thread(target=take_orders, daemon=True).start()
+    carry_out = wire.hire(orders.get())
     while True:
-        print(wire.carry_out(orders.get()), flush=True)
+        print(carry_out(orders.get()), flush=True)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,10 @@
-"""A job and its answer as JSON, which is all that passes between a trainer and a worker elsewhere."""
+"""A set-up, a job and its answer as JSON, which is all that passes between a trainer and a worker."""
 
+import contextlib
 import json
-import threading
+import socket
+from collections.abc import Callable, Iterator
+from functools import partial
 from importlib.metadata import version
 
 from pydantic import ConfigDict
@@ -10,62 +13,97 @@ from screenbot.episode.player import Player
 from screenbot.learn.workers.jobs import Job
 from screenbot.spec.base import Model
 from screenbot.spec.calibration import Game
-from screenbot.spec.errors import BadInputError, ScreenbotError
+from screenbot.spec.errors import BadInputError, NotFoundError, ScreenbotError
 from screenbot.spec.launch import Launch
 from screenbot.spec.results import EpisodeRecord
 
 _VERSION = version("screenbot")
-_this_thread = threading.local()
+_ERRORS = {kind.__name__: kind for kind in (BadInputError, NotFoundError, ScreenbotError)}
+_idle: list[tuple[str, Player]] = []
+"""Players with their browsers open, each after its set-up."""
 
 
-class _Order(Model):
+class _Setup(Model):
     model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
 
     version: str
     game: Game
     launch: Launch
+
+
+class _Order(Model):
     job: Job
 
 
 class _Answer(Model):
     record: EpisodeRecord | None = None
     error: str = ""
-    exit_status: int = 1
+    error_kind: str = ""
+    host: str = ""
 
 
-def write_order(game: Game, launch: Launch, job: Job) -> str:
-    return _Order(version=_VERSION, game=game, launch=launch, job=job).model_dump_json()
+def write_setup(game: Game, launch: Launch) -> str:
+    return _Setup(version=_VERSION, game=game, launch=launch).model_dump_json()
 
 
-def carry_out(order: str) -> str:
-    """Play an order. Each thread keeps its browser from one to the next."""
-    try:
-        if (theirs := json.loads(order)["version"]) != _VERSION:
-            raise ScreenbotError(
-                f"It has screenbot {_VERSION}, and the trainer {theirs}. Install the same on both."
-            )
-        return _Answer(record=_play(_Order.model_validate_json(order))).model_dump_json()
-    except ScreenbotError as error:
-        return _Answer(error=str(error), exit_status=error.exit_status).model_dump_json()
+def write_order(job: Job) -> str:
+    return _Order(job=job).model_dump_json()
 
 
-def read_answer(text: str, worker: str = "") -> EpisodeRecord:
+def read_answer(text: str, name_host: bool = False) -> EpisodeRecord:
     answer = _Answer.model_validate_json(text)
     if answer.record:
         return answer.record
-    kind = BadInputError if answer.exit_status == BadInputError.exit_status else ScreenbotError
-    raise kind(f"{worker}: {answer.error}" if worker else answer.error)
+    message = f"The worker on {answer.host}: {answer.error}" if name_host else answer.error
+    raise _ERRORS[answer.error_kind](message)
+
+
+def hire(setup: str) -> Callable[[str], str]:
+    """A function from an order to its answer. Trainers of any version call this by its name."""
+    return partial(_carry_out, setup)
 
 
 def dismiss() -> None:
-    """Close this thread's browser."""
-    if player := vars(_this_thread).pop("player", None):
+    """Close the browsers that are not in use."""
+    with contextlib.suppress(IndexError):
+        while True:
+            _idle.pop()[1].close()
+
+
+def _carry_out(setup: str, order: str) -> str:
+    try:
+        with _borrowed_player(setup) as player:
+            job = _Order.model_validate_json(order).job
+            answer = _Answer(record=player.play_through(job.genome, job.seed, job.limits))
+    except ScreenbotError as error:
+        kind = next(name for name, each in _ERRORS.items() if isinstance(error, each))
+        answer = _Answer(error=str(error), error_kind=kind, host=socket.gethostname())
+    return answer.model_dump_json()
+
+
+@contextlib.contextmanager
+def _borrowed_player(setup: str) -> Iterator[Player]:
+    """One that no other thread has. There are never more of them than threads."""
+    try:
+        its_setup, player = _idle.pop()
+    except IndexError:
+        player = _new_player(setup)
+    else:
+        if its_setup != setup:
+            player.close()
+            player = _new_player(setup)
+    try:
+        yield player
+    except BaseException:
         player.close()
+        raise
+    _idle.append((setup, player))
 
 
-def _play(order: _Order) -> EpisodeRecord:
-    player: Player | None = getattr(_this_thread, "player", None)
-    if player is None or (player.game, player.launch) != (order.game, order.launch):
-        dismiss()
-        _this_thread.player = player = Player(order.game, order.launch)
-    return player.play_through(order.job.genome, order.job.seed, order.job.limits)
+def _new_player(setup: str) -> Player:
+    if (theirs := json.loads(setup)["version"]) != _VERSION:
+        raise NotFoundError(
+            f"It has screenbot {_VERSION}, and the trainer {theirs}. Install the same on both."
+        )
+    parsed = _Setup.model_validate_json(setup)
+    return Player(parsed.game, parsed.launch)
