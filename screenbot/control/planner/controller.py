@@ -7,7 +7,7 @@ from screenbot.control.planner import dp
 from screenbot.control.planner.estimate import Estimator, Guess
 from screenbot.control.planner.motion import Motion
 from screenbot.control.planner.problem import Gap, Kicks, Poser, Problem, State
-from screenbot.control.planner.scenery import Scenery
+from screenbot.control.planner.scenery import Scenery, Standstill
 from screenbot.spec.calibration import Calibration
 from screenbot.spec.errors import BadInputError
 from screenbot.spec.planner import Physics, PlannerModel, PlannerSpec, Solver
@@ -32,6 +32,7 @@ class Planner(Controller):
 
     def reset(self) -> None:
         self._scenery = Scenery(self._model, self._physics.scroll)
+        self._standstill = Standstill(self._model)
         self._estimator = Estimator(self._physics, self._model.jitter)
         self._presses: list[float] = []
         """The plan: in how many frames from this look to make each press."""
@@ -41,7 +42,9 @@ class Planner(Controller):
         frames = self._scenery.see(observation, game_time)
         self._estimator.see(frames, observation.get(self._model.height))
         self._presses = [press - frames for press in self._presses]
-        if guess := self._estimator.best:
+        if self._standstill.see(observation, game_time):
+            self._presses = []
+        elif guess := self._estimator.best:
             kicks = self._solve(self._poser.pose(self._when_a_press_lands(guess)), self._seconds)
             if kicks is not None:
                 self._presses = [*self._poser.kick_frames(kicks)]

@@ -8,6 +8,7 @@ from screenbot.spec.protocols import Values
 
 # How far the scrolling may disagree with the stage's clock and still be believed.
 _MOST_SLIP_SECONDS = 0.15
+_STANDSTILL_SECONDS = 0.2
 
 
 class Scenery:
@@ -37,6 +38,22 @@ class Scenery:
     def gaps_after(self, frames: float) -> list[Gap]:
         shift = frames * self._scroll
         return [Gap(gap.left - shift, gap.top, gap.right - shift, gap.bottom) for gap in self._gaps]
+
+
+class Standstill:
+    """Obstacles stop at a crash, often well before the game says so. A press then would skip its ending."""
+
+    def __init__(self, model: PlannerModel) -> None:
+        self._left = f"{model.gaps}.left"
+        self._place: float | None = None
+        self._since = 0.0
+
+    def see(self, observation: Values, time: float) -> bool:
+        """Take a look, and say whether they have stopped."""
+        place = observation.get(self._left)
+        if place is None or place != self._place:
+            self._place, self._since = place, time
+        return time - self._since > _STANDSTILL_SECONDS
 
 
 def read_gaps(observation: Values, sensor: str) -> list[Gap]:

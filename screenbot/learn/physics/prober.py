@@ -2,6 +2,7 @@
 
 import random
 
+from screenbot.control.planner.scenery import Standstill
 from screenbot.episode.replay import Decision
 from screenbot.spec.planner import PlannerModel
 from screenbot.spec.protocols import Action, Controller, Values
@@ -21,11 +22,13 @@ class Prober(Controller):
 
     def reset(self) -> None:
         self.flight: list[Decision] = []
+        self._standstill = Standstill(self._model)
         self._climbing, self._rested = True, 0.0
 
     def act(self, observation: Values, game_time: float) -> Action:
         model, action = self._model, frozenset[str]()
-        if (height := observation.get(model.height)) is not None:
+        height = observation.get(model.height)
+        if not self._standstill.see(observation, game_time) and height is not None:
             share = (height - model.ceiling) / (model.floor - model.ceiling)
             self._climbing = share > (_TOP if self._climbing else _BOTTOM)
             if self._climbing and game_time >= self._rested and not (self.flight and self.flight[-1].action):
