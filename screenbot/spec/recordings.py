@@ -1,4 +1,4 @@
-"""The recording format. docs/recordings.md describes the folder."""
+"""The recording format. docs/recording.md describes the folder."""
 
 from typing import Annotated, Literal
 

@@ -11,7 +11,7 @@ from screenbot.learn.imitation.lessons import Flags, Numbers
 from screenbot.spec.network import Activation, Decoding, NetworkSpec, Node
 
 _ITERATIONS = 200
-_PENALTY = 1.0
+_PENALTY = 3.0
 _MOST_CHORDS = 0.03
 _NEVER = -1.0
 _Layer = tuple[Numbers, Numbers]

@@ -11,7 +11,7 @@ from screenbot.control.build import build_controller
 from screenbot.episode.replay import Decision
 from screenbot.episode.rival import Rival
 from screenbot.episode.watch import Moment, Watcher
-from screenbot.learn.imitation.clone import fit_clone
+from screenbot.learn.imitation.clone import choose_glances, fit_clone
 from screenbot.learn.imitation.lessons import Lesson, make_lesson
 from screenbot.learn.imitation.reaction import fit_reaction
 from screenbot.spec.calibration import Game
@@ -79,7 +79,9 @@ class Understudy(Watcher):
         if reaction is None:
             reaction = fit_reaction(lessons, calibration.timing.decide_seconds)
         self._lessons_taken += 1
-        clone = fit_clone(lessons, reaction, settings.hidden, seed=0)
+        clone = fit_clone(
+            lessons, choose_glances(calibration, self._inputs, reaction), settings.hidden, seed=0
+        )
         parent = self._base.trained and self._base.trained.model_copy(update={"parent": None})
         origin = Origin(
             learner="double",

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +13,13 @@ from screenbot.spec.network import Input
 
 Numbers = NDArray[np.float64]
 Flags = NDArray[np.bool_]
+
+
+class Glance(NamedTuple):
+    """One of a lesson's inputs, as it was so many seconds ago."""
+
+    column: int
+    ago: float
 
 
 @dataclass(frozen=True)
@@ -34,10 +42,15 @@ class Lesson:
     def seconds(self) -> float:
         return float(self.times[-1] - self.times[0]) if len(self) else 0
 
-    def recalled(self, agos: Iterable[float]) -> Numbers:
-        """What `control.network.Memory` gives on each look for the inputs, repeated at each `ago`."""
+    def recalled(self, glances: Iterable[Glance]) -> Numbers:
+        """What `control.network.Memory` gives on each look, with a column for each glance."""
         midpoints = (self.times[:-1] + self.times[1:]) / 2
-        return np.hstack([self.seen[np.searchsorted(midpoints, self.times - ago, "right")] for ago in agos])
+        return np.column_stack(
+            [
+                self.seen[np.searchsorted(midpoints, self.times - ago, "right"), column]
+                for column, ago in glances
+            ]
+        )
 
 
 def make_lesson(
@@ -58,9 +71,9 @@ def classes_of(held: Flags) -> NDArray[np.intp]:
     return np.unique(held, axis=0, return_inverse=True)[1].ravel()
 
 
-def balancing_weights(held: Flags) -> Numbers:
-    """Weights with a mean of 1, by which a rare action counts as much as a common one."""
+def balancing_weights(held: Flags, power: float = 1) -> Numbers:
+    """Weights with a mean of 1. At a `power` of 1, a rare action counts as much as a common one."""
     classes = classes_of(held)
     # A combination that a slipping finger made a few times must not count as a whole class.
-    weights = 1 / np.maximum(np.bincount(classes), 0.02 * len(held))[classes]
+    weights = 1 / np.maximum(np.bincount(classes), 0.02 * len(held))[classes] ** power
     return np.asarray(weights / weights.mean())

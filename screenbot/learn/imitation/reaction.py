@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from sklearn.tree import DecisionTreeRegressor
 
-from screenbot.learn.imitation.lessons import Lesson, balancing_weights
+from screenbot.learn.imitation.lessons import Glance, Lesson, balancing_weights
 
 _LONGEST_SECONDS = 0.5
 _MOST_DELAYS = 16
@@ -26,7 +26,8 @@ def fit_reaction(lessons: Sequence[Lesson], decide_seconds: float) -> float:
     folds = np.arange(len(held)) // min(_STRETCH_LOOKS, len(held) // _FOLDS) % _FOLDS
     errors = np.zeros(len(delays))
     for index, delay in enumerate(delays):
-        seen = np.vstack([lesson.recalled([delay]) for lesson in lessons])
+        glances = [Glance(column, delay) for column in range(lessons[0].seen.shape[1])]
+        seen = np.vstack([lesson.recalled(glances) for lesson in lessons])
         for fold in range(_FOLDS):
             out = folds == fold
             tree = DecisionTreeRegressor(max_leaf_nodes=24, min_samples_leaf=10, random_state=0)

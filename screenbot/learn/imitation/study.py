@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import JsonValue
 
 from screenbot.episode.replay import Replay
-from screenbot.learn.imitation.clone import Clone, fit_clone
+from screenbot.learn.imitation.clone import Clone, choose_glances, fit_clone
 from screenbot.learn.imitation.key_strings import recorded_strings
 from screenbot.learn.imitation.lessons import Lesson, make_lesson
 from screenbot.learn.imitation.reaction import fit_reaction
@@ -60,11 +60,12 @@ def genome_from(study: Study) -> Genome:
     reaction = settings.reaction_seconds
     if reaction is None:
         reaction = fit_reaction(taught, game.calibration.timing.decide_seconds)
-    recall = recalls(fit_clone(taught, reaction, settings.hidden, seed), held_out, actions)
+    glances = choose_glances(game.calibration, inputs, reaction)
+    recall = recalls(fit_clone(taught, glances, settings.hidden, seed), held_out, actions)
     log.info("Learning from %.0f s of play. The teacher reacts in %.0f ms.", seconds, 1000 * reaction)
     _tell(recall, held_out, is_whole=len(lessons) > 1)
     # The held-out part has served its purpose, and is too precious to leave out.
-    clone = fit_clone(lessons, reaction, settings.hidden, seed)
+    clone = fit_clone(lessons, glances, settings.hidden, seed)
     facts: dict[str, JsonValue] = {
         "recorded_seconds": round(seconds),
         "reaction_seconds": reaction,
