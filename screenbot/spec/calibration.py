@@ -65,8 +65,8 @@ class Calibration(Model):
     size: Size
     """The game's width and height in its own pixels."""
     source: Source = Source()
-    find: Annotated[tuple[FinderSpec, ...], Field(min_length=1, max_length=20)]
-    """Ways to find the game, tried in order."""
+    find: Annotated[tuple[FinderSpec, ...], Field(max_length=20)] = ()
+    """Ways to find the game, tried in order. With none, `source` must have `viewport` and `at`."""
     masks: dict[Name, MaskSpec] = {}
     """Named masks. `ink` exists even where it is not listed."""
     sensors: Annotated[dict[Name, SensorSpec], Field(max_length=200)] = {}
@@ -134,6 +134,8 @@ class Calibration(Model):
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
+        if not (self.find or (self.source.viewport and self.source.at)):
+            raise ValueError("find: give at least one way to find the game")
         for place, name, known in self._references():
             if name not in known:
                 raise ValueError(

@@ -20,6 +20,7 @@ class Source(Model):
     viewport: Size | None = None
     """The width and height at which to show the page, for one that lays the game out by its window."""
     at: Point | None = None
-    """Where the game's top left corner lies in that viewport. It spares the stepped stage a search."""
+    """Where the game's top left corner lies in that viewport. It spares the stepped stage a search, and
+    a live stage goes by it when no finder sees the game."""
     hint: str = ""
     """Tells users where to get the game."""

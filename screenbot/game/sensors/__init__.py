@@ -13,9 +13,11 @@ from screenbot.game.sensors.gaps import Gaps
 from screenbot.game.sensors.pose import Pose
 from screenbot.game.sensors.probe import Probe
 from screenbot.game.sensors.ray import Ray
+from screenbot.game.sensors.still import Still
 
 SENSORS: dict[str, Callable[[Any, Context], Sensor]] = {
     "probe": Probe,
+    "still": Still,
     "digits": Digits,
     "ray": Ray,
     "beam": Beam,

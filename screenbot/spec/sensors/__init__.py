@@ -12,9 +12,11 @@ from screenbot.spec.sensors.gaps import GapsSpec
 from screenbot.spec.sensors.pose import PoseSpec
 from screenbot.spec.sensors.probe import ProbeSpec
 from screenbot.spec.sensors.rays import BeamSpec, RaySpec
+from screenbot.spec.sensors.still import StillSpec
 
 SensorSpec = Annotated[
     ProbeSpec
+    | StillSpec
     | DigitsSpec
     | RaySpec
     | BeamSpec

@@ -15,6 +15,7 @@ from screenbot.spec.errors import NotFoundError, SpoiledError, StageLostError
 from screenbot.spec.geometry import Area, View
 from screenbot.spec.protocols import Frame, Held
 from screenbot.stages.browser.process import Browser
+from screenbot.stages.live.cover import find_by_cover
 from screenbot.stages.live.screen import Screen
 
 log = logging.getLogger(__name__)
@@ -164,6 +165,8 @@ class LiveStage:
             self._heed_stop_key()
             if self._page:
                 self._page.browser.check_alive()
+                if view := find_by_cover(self._game, self._page.browser, self._rig.screen):
+                    break
             if time.perf_counter() > deadline:
                 cure = "Check --source" if self._page else "Open it, with all of it in sight"
                 raise NotFoundError(f"{self._game.name} was not found on the screen. {cure}, and try again.")
