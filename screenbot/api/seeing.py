@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from screenbot.api.route import route_marks
 from screenbot.game.reader import Reader
 from screenbot.spec.calibration import Game
 from screenbot.spec.protocols import Mark, Pixels
@@ -51,5 +52,6 @@ def read_picture(game: Game, image: Path, picture: Pixels) -> tuple[Sighting, Pi
     region = None if view.provisional else view.region
     caption = reading.phase + ("" if reading.score is None else f" {reading.score:g}")
     outline = Mark("box", [(0, 0), (view.size[0] - view.shortfall, view.size[1])], _REGION_COLOUR, caption)
-    drawn = with_marks(picture, view, [outline, *reader.marks(shortfall=view.shortfall)])
+    route = route_marks(game, reading.values) if reading.phase == "playing" else ()
+    drawn = with_marks(picture, view, [outline, *reader.marks(shortfall=view.shortfall), *route])
     return Sighting(image, True, reading.phase, region, reading.score, dict(reading.values)), drawn
