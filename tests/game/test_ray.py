@@ -44,3 +44,14 @@ def test_what_lies_beside_a_narrow_window_is_no_obstacle():
     picture[:, 360:] = 255
     assert ray.read(Frame(0, {ray.area: picture}, width=360), {}) == {}
     assert ray.read(Frame(1, {ray.area: picture}, width=400), {})["distance"] == 360
+
+
+@given(st.sets(st.integers(4, 14), max_size=3))
+def test_an_old_picture_never_puts_the_contact_off(stalls):
+    ray = Ray(RaySpec(kind="ray", area=(0, 0, 400, 60)), Context(None, {"ink": Masker(InkMask())}))
+    contacts = []
+    for look in range(15):
+        picture, near = np.zeros((60, 400), np.uint8), 370 - 24 * (look - (look in stalls))
+        picture[30:, near : near + 20] = 255
+        contacts.append(ray.read(Frame(look / 30, {ray.area: picture}), {}).get("contact"))
+    assert contacts[1:] == sorted(contacts[1:], reverse=True)

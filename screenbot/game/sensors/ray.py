@@ -14,6 +14,7 @@ _PRIOR_SECONDS = 0.15
 _UNSEEN_SECONDS = 0.25
 _MATCH_PIXELS = 30
 _LOOKS_TO_TRUST = 3
+_LAG_BELIEF = 0.3
 
 
 @dataclass
@@ -101,8 +102,10 @@ class Ray(AreaSensor):
         thing.seen, thing.looks = time, thing.looks + 1
         if min(near, thing.near) <= blind * self._cell_length + self._spec.join:
             return  # Partly out of sight, so its course says more than its pixels.
+        # A picture may be old but never early, so a lag behind its course is only partly believed.
+        thing.near = min(near, thing.near + _LAG_BELIEF * (near - thing.near))
         # Wings flap and things enter bit by bit: the size is the most that was ever seen.
-        thing.near, thing.width = near, max(thing.width, far - near)
+        thing.width = max(thing.width, far - near)
         thing.height, thing.clearance = max(thing.height, height), min(thing.clearance, clearance)
         thing.time_at(time)
         if thing.looks > _LOOKS_TO_TRUST:
