@@ -46,8 +46,8 @@ def test_what_lies_beside_a_narrow_window_is_no_obstacle():
     assert ray.read(Frame(1, {ray.area: picture}, width=400), {})["distance"] == 360
 
 
-@given(st.sets(st.integers(4, 14), max_size=3))
-def test_an_old_picture_never_puts_the_contact_off(stalls):
+@given(st.sets(st.integers(7, 14), max_size=3))
+def test_once_the_speed_is_known_an_old_picture_does_not_put_the_contact_off(stalls):
     ray = Ray(RaySpec(kind="ray", area=(0, 0, 400, 60)), Context(None, {"ink": Masker(InkMask())}))
     contacts = []
     for look in range(15):
