@@ -2,7 +2,6 @@
 
 import base64
 import contextlib
-import logging
 import queue
 import time
 from collections.abc import Iterator
@@ -18,8 +17,6 @@ from screenbot.spec.steps import Button
 from screenbot.stages.browser.process import Browser
 from screenbot.stages.live.screen import Screen
 from screenbot.vision.images import decode, grey
-
-log = logging.getLogger(__name__)
 
 HEADLESS_FLAGS = ("--headless", "--disable-gpu", "--force-device-scale-factor=1")
 _MOUSE_EVENTS = {"down": "mousePressed", "up": "mouseReleased"}
@@ -67,8 +64,7 @@ class PageCamera(Camera):
         layout = self._browser.devtools.evaluate(script)
         footage.outlines = [tuple(outline) for outline in layout["outlines"]]
         footage.specimens = [grey(decode(base64.b64decode(each))) for each in layout["specimens"]]
-        if layout["scrolled"]:
-            log.warning("The page scrolled, which moves the game. Run again with a larger --viewport.")
+        footage.scrolled |= layout["scrolled"]
         self._browser.open("about:blank")
 
     def picture(self) -> Pixels:

@@ -18,11 +18,10 @@ Table = dict[str, Any]
 # These let the sensors that exist be tried before the rest is marked.
 _STAND_INS: Table = {
     "size": [640, 480],
-    "find": [{"kind": "border", "colour": [0, 0, 0], "box": [0, 0, 1, 1]}],
+    "source": {"viewport": [640, 480], "at": [0, 0]},
     "phases": [{"phase": "playing"}],
-    "buttons": {"space": "space"},
-    "actions": ["space"],
 }
+_STAND_IN_KEYS: Table = {"buttons": {"space": "space"}, "actions": ["space"]}
 
 
 @dataclass(frozen=True)
@@ -39,6 +38,10 @@ class Start:
     @property
     def is_new(self) -> bool:
         return "size" not in self.own | self.inherited
+
+    @property
+    def viewport(self) -> tuple[int, int] | None:
+        return None if self.is_new else Draft(self).game().calibration.source.viewport
 
 
 class Draft:
@@ -96,7 +99,8 @@ class Draft:
         return {**self.start.files, **self.images}
 
     def game(self) -> Game:
-        calibration = validated(Calibration, _STAND_INS | self.table, CALIBRATION_FILE)
+        table = merged(_STAND_INS, self.table) if self.start.is_new else self.table
+        calibration = validated(Calibration, _STAND_IN_KEYS | table, CALIBRATION_FILE)
         return Game(self.start.name, calibration, self.files)
 
 

@@ -43,14 +43,18 @@ class _Way:
 def add_finders(draft: Draft, clip: Clip, frames: Sequence[int]) -> None:
     """`frames` show the game's phases."""
     ways = clip.once(_working_ways, tuple(frames))
-    if not ways:
+    is_placed = bool(draft.get("source.at"))
+    if not ways and not is_placed:
         raise BadInputError(
             "Nothing in the region stands still enough to find the game by. "
             "Drag it out wider, so that it takes in the game's border or title."
         )
     draft.put("find", [way.add_to(draft) for way in ways])
     if missed := set(frames).difference(*(way.serves for way in ways)):
-        draft.notes["save"].append(f"The game cannot be found while it looks as in frame {min(missed)}.")
+        searchers = "`see` and `--stage screen`" if is_placed else "screenbot"
+        draft.notes["save"].append(
+            f"{searchers} cannot find the game while it looks as in frame {min(missed)}."
+        )
 
 
 def surroundings(clip: Clip, index: int) -> tuple[Pixels, View]:
@@ -124,7 +128,8 @@ def _borders(clip: Clip, frames: Sequence[int]) -> Iterator[_Way]:
 
 
 def _works(clip: Clip, way: _Way, index: int) -> bool:
-    trial = Draft(Start("trial", {"title": "", "size": clip.size}))
+    trial = Draft(Start("trial", {"title": ""}))
+    trial.put("size", clip.size)
     trial.put("find", [way.add_to(trial)])
     game, (picture, truth) = trial.game(), surroundings(clip, index)
     for zoom, slack in ((1, 1), (_OTHER_ZOOM, 4)):

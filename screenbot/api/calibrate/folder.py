@@ -76,7 +76,8 @@ class Folder:
             picture, _ = surroundings(clip, index)
             seen, _ = read_picture(game, Path(), picture)
             if not seen.phase:
-                draft.notes["save"].append(f"The game is not recognised in frame {index}.")
+                if not draft.notes["save"]:
+                    draft.notes["save"].append(f"`see` does not recognise the game in frame {index}.")
                 continue
             counts[seen.phase] = counts.get(seen.phase, 0) + 1
             name = f"{seen.phase}-{counts[seen.phase]}.png"

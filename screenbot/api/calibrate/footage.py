@@ -44,6 +44,8 @@ class Footage:
     """The page's canvases and frames, largest first."""
     specimens: list[Pixels] = field(default_factory=list)
     """The ten digits in each of the page's own fonts."""
+    scrolled: bool = False
+    """The page was not at its top when a take ended."""
     _differences: list[bytes] = field(default_factory=list)
     _first: Pixels | None = None
 

@@ -2,25 +2,36 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field, StringConstraints
+from pydantic import Field, StringConstraints, ValidationError, ValidatorFunctionWrapHandler, WrapValidator
 
 from screenbot.api.calibrate.footage import MOST_FRAMES
 from screenbot.spec.base import Box, Model, Name, Point
 from screenbot.spec.steps import Button, Phase
 
+
+def _in_plain_words(name: object, validate: ValidatorFunctionWrapHandler) -> object:
+    try:
+        return validate(name)
+    except ValidationError:
+        raise ValueError("a name is up to 64 letters, digits, - and _") from None
+
+
+TypedName = Annotated[Name, WrapValidator(_in_plain_words)]
 FrameNumber = Annotated[int, Field(ge=0, lt=MOST_FRAMES)]
 Line = Annotated[str, StringConstraints(max_length=1000)]
 Character = Annotated[str, StringConstraints(pattern=r"^[0-9.-]?$")]
 
 
 class ThingMark(Model):
-    name: Name
+    name: TypedName
     frame: FrameNumber
     at: Point
+    grows: bool = False
+    """Follow its head."""
 
 
 class RayMark(Model):
-    name: Name
+    name: TypedName
     start: Point
     end: Point
 
@@ -36,7 +47,7 @@ class Marks(Model):
     things: Annotated[tuple[ThingMark, ...], Field(max_length=12)] = ()
     """The first is the player, unless the calibration has one."""
     rays: Annotated[tuple[RayMark, ...], Field(max_length=12)] = ()
-    actions: dict[Name, Button] | None = None
+    actions: dict[TypedName, Button] | None = None
     """A click's point is in the game's pixels, here and in the steps."""
     start: Line | None = None
     restart: Line | None = None

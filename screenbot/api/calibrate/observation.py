@@ -23,6 +23,7 @@ _LETTERS = "xy"
 _EDGES = (("left", "right"), ("top", "bottom"))
 _OFFSET_SHARE = 0.15
 _WARNING_SECONDS = 1.5
+_HOP_SECONDS = 0.2
 
 
 @dataclass(frozen=True)
@@ -45,14 +46,14 @@ def add_things(draft: Draft, clip: Clip, marks: Sequence[ThingMark], playing: tu
         try:
             if not clip.holds(point := clip.to_game(mark.at)):
                 raise BadInputError("it lies outside the game's region")
-            things.append(thing := clip.once(study_thing, mark.frame, point, playing))
+            things.append(thing := clip.once(study_thing, mark.frame, point, mark.grows, playing))
         except BadInputError as error:
             raise BadInputError(f"{mark.name}: {error}.") from None
         if player and player.place[0] != f"{mark.name}.x":
             _add_other(draft, clip, mark.name, thing, player)
         else:
-            player = _add_player(draft, clip, mark.name, thing)
-        if thing.seen_share < 0.6:
+            player = _add_player(draft, clip, mark, thing)
+        if thing.seen_share < 0.6 and not any(map(thing.motion.drift, AXES)):
             draft.notes["things"].append(f"{mark.name} shows on only {thing.seen_share:.0%} of the frames.")
     return things
 
@@ -91,13 +92,15 @@ def _known_player(draft: Draft, clip: Clip, playing: Sequence[int]) -> _Player |
     return _Player(Motion(seen[:, 0], seen[:, 1:3], clip.size), (names[0], names[1]), (width, height))
 
 
-def _add_player(draft: Draft, clip: Clip, name: str, thing: Thing) -> _Player:
-    motion, clicked = thing.motion, thing.looks.clicked
+def _add_player(draft: Draft, clip: Clip, mark: ThingMark, thing: Thing) -> _Player:
+    name, motion, clicked = mark.name, thing.motion, thing.looks.clicked
     moving = [axis for axis in AXES if motion.moves(axis)]
     if not moving:
         draft.notes["things"].append(f"{name} never moves. The first thing must be what the keys move.")
-    name = _add_blobs(draft, name, thing, _area(clip, thing, keeps_to_lane=len(moving) == 1))
-    player = _Player(motion, (f"{name}.x", f"{name}.y"), (clicked.width, clicked.height))
+    area = _area(clip, thing, keeps_to_lane=len(moving) == 1 and not mark.grows)
+    name = _add_blobs(draft, name, thing, area, {"fresh": True} if mark.grows else {})
+    size = (0, 0) if mark.grows else (clicked.width, clicked.height)
+    player = _Player(motion, (f"{name}.x", f"{name}.y"), size)
     draft.put("player", player.place[player.axes[0]])
     for axis in player.axes:
         extent, track = clip.size[axis], _add_track(draft, clip, name, _LETTERS[axis], axis)
@@ -107,6 +110,8 @@ def _add_player(draft: Draft, clip: Clip, name: str, thing: Thing) -> _Player:
             sum(was_idle(clip.footage, time) for time in motion.steps(axis)[0])
             > len(motion.steps(axis)[0]) / 5
         ):
+            if mark.grows:
+                draft.put(f"sensors.{track}.window", _HOP_SECONDS)
             observe(draft, f"{track}.velocity", -2 * motion.speed(axis) - 1, 2 * motion.speed(axis) + 1, 0)
     return player
 
@@ -126,11 +131,13 @@ def _add_other(draft: Draft, clip: Clip, name: str, thing: Thing, player: _Playe
     for axis in AXES:
         if axis not in player.axes and not motion.moves(axis):
             continue
-        track = _add_track(draft, clip, name, _telling_field(clip, thing, axis), axis)
+        field = _telling_field(clip, thing, axis)
+        track = _add_track(draft, clip, name, field, axis)
         between = {"kind": "offset", "of": f"{track}.value", "minus": player.place[axis]}
         offset = draft.add_sensor(f"{name}_d{_LETTERS[axis]}", between)
         if axis in player.axes:
             reach = max(_OFFSET_SHARE * clip.size[axis], player.size[axis])
+            reach *= 1 if field in _LETTERS else 2  # The way past a pillar lies well off its end.
             observe(draft, f"{offset}.value", -reach, reach, 0)
             if approach is not None or thing.has_company:
                 observe(draft, f"{offset}.size", 0, 2 * reach, 2 * reach)
@@ -146,7 +153,7 @@ def _add_other(draft: Draft, clip: Clip, name: str, thing: Thing, player: _Playe
             observe(draft, f"{track}.velocity", -3 * speed, 3 * speed, 0)
 
 
-def _add_blobs(draft: Draft, name: str, thing: Thing, area: Rectangle, order: Table | None = None) -> str:
+def _add_blobs(draft: Draft, name: str, thing: Thing, area: Rectangle, choice: Table) -> str:
     looks = thing.looks
     sensor = {
         "kind": "blobs",
@@ -155,7 +162,7 @@ def _add_blobs(draft: Draft, name: str, thing: Thing, area: Rectangle, order: Ta
         "smallest": looks.smallest,
         "largest": looks.largest,
     }
-    return draft.add_sensor(name, sensor | (order or {}), patches.colour_mask(looks.colour, looks.tolerance))
+    return draft.add_sensor(name, sensor | choice, patches.colour_mask(looks.colour, looks.tolerance))
 
 
 def _add_track(draft: Draft, clip: Clip, name: str, field: str, axis: int) -> str:
@@ -167,7 +174,11 @@ def _telling_field(clip: Clip, thing: Thing, axis: int) -> str:
     """The centre, or for a pillar of any length, the end that points into the game."""
     if thing.looks.largest[axis] < MAX_PIXELS or thing.motion.speed(axis):
         return _LETTERS[axis]
-    return _EDGES[axis][thing.looks.clicked[axis] < clip.size[axis] / 2]
+    # Of two that stand in line, the sensor gives the first.
+    clicked = thing.looks.clicked
+    breadth = min(clicked.width, clicked.height)
+    in_line = (blob for blob in thing.alike if abs(blob[1 - axis] - clicked[1 - axis]) <= breadth / 2)
+    return _EDGES[axis][next(in_line, clicked)[axis] < clip.size[axis] / 2]
 
 
 def _area(clip: Clip, thing: Thing, keeps_to_lane: bool) -> Rectangle:

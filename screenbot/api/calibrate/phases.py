@@ -12,13 +12,13 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from screenbot.api.calibrate import patches
+from screenbot.api.calibrate import patches, stillness
 from screenbot.api.calibrate.draft import Draft, Table
 from screenbot.api.calibrate.footage import Clip, Rectangle, cut, spread
 from screenbot.game.reader import Reader
 from screenbot.spec.calibration import Game
 from screenbot.spec.errors import BadInputError
-from screenbot.spec.protocols import Pixels
+from screenbot.spec.protocols import Mask, Pixels
 from screenbot.spec.steps import Phase
 from screenbot.vision.images import grey
 from screenbot.vision.masks import near_colour
@@ -32,27 +32,45 @@ _SLACK = 4
 _SAME = 0.85
 _SAME_SCREEN = 0.7
 _LEAST_NOVELTY = 0.15
+_NOVELTY_BESIDE_ANOTHER_SIGN = 0.3
+_NOVELTY_OF_A_BANNER = 0.4
+_STILL_SECONDS = 1
+_STILL_SECONDS_BESIDE_A_BANNER = 4
 _LEAST_LIKENESS = 0.55
 _BLINK_SECONDS = 1.5
 _TOLERANCE = 16
+_LEAST_LAMP_PIXELS = 50
 
 
 @dataclass(frozen=True)
 class Sign:
-    """A picture at its place, or else the share of the game that a colour covers."""
+    """A picture at its place, or else the share of an area that a colour covers."""
 
     area: Rectangle
     least: float
     picture: Pixels | None = None
     colour: patches.Colour = (0, 0, 0)
 
+    @property
+    def step(self) -> int:
+        return min(8, 1 + min(self.area[2:]) // 16)
+
     def level(self, frame: Pixels) -> float:
         if self.picture is None:
-            return float(near_colour(frame[::8, ::8].copy(), self.colour, _TOLERANCE).mean())
+            thinned = cut(frame, self.area)[:: self.step, :: self.step].copy()
+            return float(near_colour(thinned, self.colour, _TOLERANCE).mean())
         return best_match(grey(cut(frame, self.area)), self.picture, invertible=False).likeness
 
     def shows(self, frame: Pixels) -> bool:
         return self.level(frame) >= self.least
+
+
+@dataclass(frozen=True)
+class _Findings:
+    signs: dict[Phase, list[Sign]]
+    stops: bool
+    """The game stands still when it is over."""
+    notes: list[str]
 
 
 def add_phases(draft: Draft, clip: Clip, marked: dict[Phase, Frames]) -> None:
@@ -61,8 +79,9 @@ def add_phases(draft: Draft, clip: Clip, marked: dict[Phase, Frames]) -> None:
         return
     if "playing" not in marked:
         raise BadInputError("Mark a frame as playing too: the other phases are told from it.")
-    signs, notes = clip.once(_find_signs, tuple(marked.items()))
-    draft.notes["phases"] += notes
+    findings = clip.once(_find_signs, tuple(marked.items()))
+    signs = findings.signs
+    draft.notes["phases"] += findings.notes
     old_rules = draft.get("phases", [])
     if any(rule["phase"] == "playing" for rule in old_rules) and len(marked) > 1:
         signs = signs | {"playing": []}  # It was marked only to tell the others from.
@@ -72,13 +91,22 @@ def add_phases(draft: Draft, clip: Clip, marked: dict[Phase, Frames]) -> None:
             rules.append({"phase": phase, "probes": [_add_probe(draft, f"{phase}_{number}", sign)]})
     if not any(rule["phase"] == "playing" for rule in rules):
         rules.append({"phase": "playing"})
-    draft.put("phases", sorted(rules, key=lambda rule: _ORDER.index(rule["phase"])))
+    rules.sort(key=lambda rule: _ORDER.index(rule["phase"]))
+    if findings.stops:
+        # Beside a banner it is a safeguard, as what was taken for one may have been only the wreck.
+        after = _STILL_SECONDS_BESIDE_A_BANNER if signs["over"] else _STILL_SECONDS
+        still = {"kind": "still", "area": (0, 0, *clip.size), "step": (stillness.STEP,) * 2, "after": after}
+        stopped = {"phase": "over", "probes": [draft.add_sensor("stopped", still)]}
+        if stopped not in rules:  # After the start screen, which may stand still too.
+            rules.insert([rule["phase"] for rule in rules].index("playing"), stopped)
+    draft.put("phases", rules)
 
 
 def _add_probe(draft: Draft, name: str, sign: Sign) -> str:
     probe: Table = {"kind": "probe", "area": sign.area, "between": (round(sign.least, 2), 1)}
     if sign.picture is None:
-        return draft.add_sensor(name, probe | {"step": (8, 8)}, patches.colour_mask(sign.colour, _TOLERANCE))
+        mask = patches.colour_mask(sign.colour, _TOLERANCE)
+        return draft.add_sensor(name, probe | {"step": (sign.step, sign.step)}, mask)
     return draft.add_sensor(name, probe | {"image": draft.add_image(name.replace("_", "-"), sign.picture)})
 
 
@@ -88,10 +116,8 @@ def read_phases(clip: Clip, game: Game) -> list[Phase | None]:
     return [reader.read(clip.frame(index, look.areas), look).phase for index in range(len(clip))]
 
 
-def _find_signs(
-    clip: Clip, marks: tuple[tuple[Phase, Frames], ...]
-) -> tuple[dict[Phase, list[Sign]], list[str]]:
-    marked, notes = dict(marks), []
+def _find_signs(clip: Clip, marks: tuple[tuple[Phase, Frames], ...]) -> _Findings:
+    marked, notes, stops = dict(marks), [], False
     playing = marked["playing"]
     signs: dict[Phase, list[Sign]] = {}
     # Each is told from those before it, and is tried before them, so a banner that two share does no harm.
@@ -102,23 +128,28 @@ def _find_signs(
                 continue
             others = tuple(i for earlier in signs for i in marked.get(earlier, ()))
             alike = [other for other, own in signs.items() if any(sign.shows(clip[index]) for sign in own)]
-            if sign := clip.once(_sign_of, index, marked[phase], playing, others, bool(alike)):
+            novelty = _NOVELTY_BESIDE_ANOTHER_SIGN if alike else _LEAST_NOVELTY
+            if is_still := phase == "over" and not alike and stillness.stops_at(clip, index, playing):
+                stops, novelty = True, _NOVELTY_OF_A_BANNER
+            if sign := clip.once(_sign_of, index, marked[phase], playing, others, novelty):
                 found.append(sign)
             elif alike:
                 notes.append(
                     f"Frame {index} ({phase}) is the {alike[0]} screen, and will end a game as that."
                 )
+            elif is_still:
+                notes.append(f"Frame {index} shows no message, so a game is over when it stands still.")
             else:
                 notes.append(
                     f"Nothing tells frame {index} ({phase}) from play. Pick one that shows a message."
                 )
         signs[phase] = found
     endings = [sign for found in signs.values() for sign in found]
-    return signs | {"playing": _signs_of_play(clip, playing, endings)}, notes
+    return _Findings(signs | {"playing": _signs_of_play(clip, playing, endings)}, stops, notes)
 
 
 def _sign_of(
-    clip: Clip, index: int, kin: Frames, playing: Frames, others: Frames, strict: bool
+    clip: Clip, index: int, kin: Frames, playing: Frames, others: Frames, least_novelty: float
 ) -> Sign | None:
     frame = clip[index]
     unlike = np.logical_and.reduce([patches.differs(frame, clip[i]) for i in (*playing, *others)])
@@ -127,7 +158,7 @@ def _sign_of(
     nearest = min(playing, key=lambda i: abs(i - index))
     between = spread(range(nearest, index, 1 if nearest < index else -1), 8)
     halves = {i: cv2.pyrDown(grey(clip[i])) for i in (*playing, *others, *between)}
-    best: tuple[float, Sign] | None = None
+    best: tuple[float, float, Sign] | None = None
     for box in dict.fromkeys(box for size in _PATCH_SIZES for box in patches.richest_boxes(telling, size, 6)):
         sign = _picture_sign(clip, frame, box, _SAME)
         # An unmarked frame that shows the sign may well be of its phase.
@@ -135,14 +166,17 @@ def _sign_of(
         half = cv2.pyrDown(grey(cut(frame, box)))
         in_place = max(sign.level(clip[i]) for i in rivals)
         novelty = 1 - max(in_place, *(best_match(halves[i], half, False).likeness for i in rivals))
-        if novelty < _LEAST_NOVELTY * (2 if strict else 1):
+        if novelty < least_novelty:
             continue
         shared = sum(sign.level(clip[i]) >= _SAME_SCREEN for i in kin)
         worth = novelty**2 * math.sqrt(cut(telling, box).sum()) * shared**2 * _steadiness(clip, index, sign)
         if not best or worth > best[0]:
             least = max(_LEAST_LIKENESS, in_place + 0.45 * (1 - in_place))
-            best = worth, _picture_sign(clip, frame, box, least)
-    return best[1] if best else _wash(clip, frame, (*playing, *others))
+            best = worth, novelty, _picture_sign(clip, frame, box, least)
+    if best and best[1] >= _NOVELTY_OF_A_BANNER:
+        return best[2]
+    rivals = [*playing, *others]
+    return _lamp(clip, frame, unlike, rivals) or (best[2] if best else _wash(clip, frame, rivals))
 
 
 def _picture_sign(clip: Clip, frame: Pixels, box: Rectangle, least: float) -> Sign:
@@ -166,6 +200,19 @@ def _wash(clip: Clip, frame: Pixels, rivals: Sequence[int]) -> Sign | None:
         own, other = sign.level(frame), max(sign.level(clip[i]) for i in rivals)
         if own > 0.1 + 2 * other:
             return Sign(sign.area, (own + other) / 2, colour=colour)
+    return None
+
+
+def _lamp(clip: Clip, frame: Pixels, unlike: Mask, rivals: Sequence[int]) -> Sign | None:
+    """A patch in a colour that shows nowhere in the other phases."""
+    for colour in patches.common_colours(frame[unlike], 3) if unlike.any() else ():
+        lit = near_colour(frame, colour, _TOLERANCE)
+        elsewhere = max(near_colour(clip[i], colour, _TOLERANCE).sum() for i in rivals)
+        if lit.sum() >= max(_LEAST_LAMP_PIXELS, 10 * elsewhere):
+            left, top, width, height = cv2.boundingRect(lit.view(np.uint8))
+            sign = Sign((left, top, width, height), 0, colour=colour)
+            if (own := sign.level(frame)) > 0.2:
+                return Sign(sign.area, own / 2, colour=colour)
     return None
 
 

@@ -28,7 +28,12 @@ def is_cut_off(footage: Footage) -> bool:
 
 def found_view(footage: Footage, game: Game) -> View | None:
     views = (locate(game, footage.picture(i)) for i in reversed(spread(range(len(footage)), 4)))
-    return next((view for view in views if view and not view.provisional), None)
+    source = game.calibration.source
+    if source.at and source.viewport == footage.size:
+        placed = View(*source.at, 1, game.calibration.size)
+    else:
+        placed = None
+    return next((view for view in views if view and not view.provisional), placed)
 
 
 def view_of(region: Rectangle, size: tuple[int, int] | None) -> View:

@@ -44,7 +44,7 @@ def calibrating(
             )
         address = game_address(game, launch.source, stack)
         browser = stack.enter_context(start_browser(launch, HEADLESS_FLAGS, {}))
-        camera = PageCamera(browser, address, viewport or game.calibration.source.viewport or VIEWPORT)
+        camera = PageCamera(browser, address, viewport or folder.start.viewport or VIEWPORT)
         yield stack.enter_context(contextlib.closing(Session(folder, camera, launch.source)))
 
 
@@ -141,7 +141,9 @@ class Session:
         if draft.start.is_new:
             if not (box := self.marks.region or region.proposed_region(self.footage)):
                 raise BadInputError("Drag out the game's region.")
-            if region.is_cut_off(self.footage):
+            if self.footage.scrolled:
+                draft.notes["region"].append("The page scrolled. Run again with a larger --viewport.")
+            elif region.is_cut_off(self.footage):
                 draft.notes["region"].append(
                     "The game may not fit. If so, run again with a larger --viewport."
                 )

@@ -15,7 +15,7 @@ from screenbot.vision.images import grey
 _STEERING_KEYS = {"left", "right", "up", "down", "w", "a", "s", "d"}
 _DECIDE_SECONDS = (0.0667, 0.05, 0.0333)
 _MOST_SHARE_A_LOOK = 0.03
-_SECONDS_TO_A_STEP = 10
+_FIRST_LIMIT_SECONDS = 30
 
 
 def add_settings(draft: Draft, clip: Clip, things: Sequence[Thing], playing: Sequence[int]) -> None:
@@ -32,10 +32,10 @@ def add_settings(draft: Draft, clip: Clip, things: Sequence[Thing], playing: Seq
         "population": 12,
         "rounds": [{"episodes": 1}, {"share": 0.25, "episodes": 1}],
         "trials": 2,
-        "seconds": 30,
+        "seconds": _FIRST_LIMIT_SECONDS,
         "longest_seconds": 240,
         "network": {"decoding": "each" if steers_and_acts else "strongest"},
-        "fitness": {"score": 1} | _survival_weight(draft, clip, playing),
+        "fitness": {_score_measure(draft): 1} | _survival_weight(draft, clip, playing),
     }
     draft.put("training", training)
     draft.put("presets.deep", {"population": 24, "network": {"hidden": [6]}})
@@ -50,6 +50,16 @@ def _decide_seconds(things: Sequence[Thing], clip: Clip) -> float:
     return next((each for each in _DECIDE_SECONDS if pace * each <= _MOST_SHARE_A_LOOK), _DECIDE_SECONDS[-1])
 
 
+def _score_measure(draft: Draft) -> str:
+    """A game with no ending may start again by itself, and take its score with it."""
+    if not draft.get("score") or any(rule["phase"] != "playing" for rule in draft.get("phases")):
+        return "score"
+    draft.put(
+        "measures.best_score", {"value": draft.get("score"), "take": "max", "about": "The highest score."}
+    )
+    return "best_score"
+
+
 def _survival_weight(draft: Draft, clip: Clip, playing: Sequence[int]) -> dict[str, float]:
     """Enough to rank the many early players who score the same, and too little to outweigh scoring."""
     if not draft.get("score"):
@@ -59,7 +69,7 @@ def _survival_weight(draft: Draft, clip: Clip, playing: Sequence[int]) -> dict[s
     scores = [reader.read(clip.frame(i, look.areas), look).score for i in spread(playing, 60)]
     rises = np.diff([score for score in scores if score is not None])
     step = float(np.median(rises[rises > 0])) if (rises > 0).any() else 1
-    return {"seconds": float(f"{step / _SECONDS_TO_A_STEP:.1g}")}
+    return {"seconds": float(f"{step / _FIRST_LIMIT_SECONDS:.1g}")}
 
 
 def _blank_spot(clip: Clip, index: int) -> tuple[int, int]:

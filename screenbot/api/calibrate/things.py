@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import fmean
 
 import cv2
@@ -24,6 +24,7 @@ _TOLERANCES = (12, 24, 40, 60)
 _FOLLOWED_FRAMES = 240
 _LONG_SHARE = 0.16
 _LEAP_SHARE = 0.25
+_SIDEWAYS_SHARE = 0.25
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,9 @@ class Motion:
 
     def moves(self, axis: int) -> bool:
         low, high = np.percentile(self.places[:, axis], [3, 97])
-        return bool(high - low > max(6, 0.025 * self.game_size[axis]))
+        # An entrance, or a few frames on which something else was taken for it, is no way of moving.
+        is_usual = len(self.steps(axis)[0]) >= _SIDEWAYS_SHARE * len(self.steps(1 - axis)[0])
+        return is_usual and bool(high - low > max(6, 0.025 * self.game_size[axis]))
 
     def steps(self, axis: int) -> tuple[Pixels, Pixels]:
         """The times at which it was moving, and its velocities then. Leaps are left out."""
@@ -91,27 +94,33 @@ class Thing:
     motion: Motion
     fixtures: tuple[Blob, ...]
     """Parts of the scenery that look like it."""
+    alike: tuple[Blob, ...]
+    """All that looks like it on the frame where it was clicked."""
     has_company: bool
     """Others like it move about."""
     seen_share: float
 
 
-def study_thing(clip: Clip, index: int, point: tuple[int, int], playing: tuple[int, ...]) -> Thing:
+def study_thing(
+    clip: Clip, index: int, point: tuple[int, int], grows: bool, playing: tuple[int, ...]
+) -> Thing:
     frames = [clip[i] for i in spread(playing, 16)]
     candidates = list(_appearances(clip[index], point))
     if not candidates:
         raise BadInputError("that is the background. Click the middle of the thing")
     looks = max(candidates, key=lambda each: _worth(each, frames, point))
+    if grows:
+        looks = replace(looks, smallest=(2, 2), largest=(MAX_PIXELS, MAX_PIXELS))
+    alike = looks.blobs(clip[index])
     sightings = [looks.blobs(frame) for frame in frames]
     counts = Counter(blob for blobs in sightings for blob in blobs)
     fixtures = [
-        blob
-        for blob, count in counts.items()
-        if count > 0.6 * len(frames) and not _covers(blob, point, _REACH)
+        blob for blob in alike if counts[blob] > 0.6 * len(frames) and not _covers(blob, point, _REACH)
     ]
     free = [sum(blob not in fixtures for blob in blobs) for blobs in sightings]
     motion = _follow(clip, looks, index, playing, fixtures)
-    return Thing(looks, motion, tuple(fixtures), fmean(n > 1 for n in free) > 0.25, fmean(map(bool, free)))
+    has_company = fmean(number > 1 for number in free) > 0.25
+    return Thing(looks, motion, tuple(fixtures), tuple(alike), has_company, fmean(map(bool, free)))
 
 
 def _appearances(frame: Pixels, point: tuple[int, int]) -> Iterator[Appearance]:
@@ -150,9 +159,9 @@ def _limits(blob: Blob, game_size: tuple[int, int]) -> tuple[tuple[int, int], tu
     least, most = [], []
     for side, extent in zip(sides, game_size, strict=True):
         # A wall or a pillar may come in any length, and a stubby thing may turn.
-        any_length = side == long and side > _LONG_SHARE * extent
+        any_length = side == long and side > max(_LONG_SHARE * extent, 3 * short)
         turns = long < 2 * short
-        least.append(max(1, round(0.5 * (short if any_length or turns else side))))
+        least.append(max(1, round(0.2 * side if any_length else 0.5 * (short if turns else side))))
         most.append(MAX_PIXELS if any_length else round(1.6 * (long if turns else side)) + 4)
     return (least[0], least[1]), (most[0], most[1])
 

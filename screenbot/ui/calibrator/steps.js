@@ -68,12 +68,18 @@ function glyphRows({ glyphs = [] }, mark) {
   });
 }
 
-function trackedRows({ marks }, mark) {
+function trackedRows({ marks, hasPlayer }, mark) {
   return ["things", "rays"].flatMap((kind) =>
-    marks[kind].map(({ name }) => {
+    marks[kind].map(({ name, grows }, place) => {
       const rename = (text) => mark((marks) => (marks[kind].find((each) => each.name === name).name = text));
       const forget = () => mark((marks) => (marks[kind] = marks[kind].filter((each) => each.name !== name)));
-      return element("span", {}, entry(`Name of ${name}`, name, rename), remover(name, forget));
+      const row = element("span", {}, entry(`Name of ${name}`, name, rename), remover(name, forget));
+      if (kind === "things" && !place && !hasPlayer) {
+        const onchange = ({ target: { checked } }) => mark((marks) => (marks.things[0].grows = checked));
+        const box = element("input", { type: "checkbox", checked: grows, onchange });
+        row.append(element("label", { title: "Follow its head, as for a snake." }, box, "grows"));
+      }
+      return row;
     }),
   );
 }
