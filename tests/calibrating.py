@@ -11,6 +11,7 @@ from playwright.sync_api import sync_playwright
 from screenbot.stages.browser.find import find_browser
 from screenbot.vision.images import decode
 from screenbot.vision.masks import near_colour
+from tests.support import eventually
 
 
 @contextlib.contextmanager
@@ -56,6 +57,11 @@ class User:
         self.page.wait_for_timeout(1000 * seconds)
         self.page.keyboard.up(key)
 
+    def linger(self, pictures):
+        """Counted in pictures, which come slowly on a busy machine."""
+        for _ in range(pictures):
+            self.picture()
+
     def scrub(self, frame):
         self.page.get_by_label("Frame").fill(str(frame))
         self._did()
@@ -83,11 +89,8 @@ class User:
 
     def picture(self, frame=None):
         """What the eye would see on a frame, or live."""
-        return decode(
-            self.page.request.get(
-                self.page.url + (f"pictures/{frame}" if frame is not None else "live")
-            ).body()
-        )
+        address = self.page.url + ("live" if frame is None else f"pictures/{frame}")
+        return decode(eventually(lambda: self.page.request.get(address).body()))
 
     def text(self, selector):
         return " ".join(self.page.locator(selector).all_inner_texts())
