@@ -1,7 +1,6 @@
 """A figure's torso, feet and knees. Points are complex numbers, x + yj, in game pixels."""
 
 import cmath
-import itertools
 import math
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -28,6 +27,12 @@ class Torso(NamedTuple):
         return math.degrees(cmath.phase(self.up * 1j))
 
 
+class Leg(NamedTuple):
+    knee: complex
+    fit: float
+    """1 where the bones have their length and lie wholly inside the figure."""
+
+
 def silhouette(rgb: Pixels, contrast: int) -> Mask:
     """Pixels unlike the usual colour of their row."""
     usual = np.sort(rgb[:, ::4], axis=1)[:, rgb.shape[1] // 8]
@@ -35,26 +40,28 @@ def silhouette(rgb: Pixels, contrast: int) -> Mask:
     return cv2.inRange(difference, np.zeros(3), np.full(3, contrast - 1.0)) == 0
 
 
-def find_torso(mask: Mask, area: Area) -> Torso | None:
-    """From all the mask's pixels, so an arm that cuts the torso in two makes little difference."""
+def find_torso(mask: Mask, area: Area, reach: float) -> Torso | None:
+    """From all pixels near the median: an arm may cut the torso in two, and a sign may share its colour."""
     rows, columns = mask.nonzero()
-    if len(rows) < _LEAST_TORSO_CELLS:
-        return None
     points = area.left + columns * area.step_x + 1j * (area.top + rows * area.step_y)
+    if len(points):
+        points = points[np.abs(points - complex(np.median(points.real), np.median(points.imag))) < reach]
+    if len(points) < _LEAST_TORSO_CELLS:
+        return None
     middle = complex(points.mean())
     # Squaring doubles each angle, so the two ends of the long axis add up and do not cancel.
     axis = cmath.exp(0.5j * cmath.phase(np.square(points - middle).sum()))
     return Torso(middle, axis if axis.imag < 0 else -axis)
 
 
-def find_knee(figure: Mask, area: Area, hip: complex, foot: complex, thigh: float, shin: float) -> complex:
-    """The knee, bent forward, that best joins hip and foot and keeps both bones inside the figure."""
+def find_leg(figure: Mask, area: Area, hip: complex, foot: complex, thigh: float, shin: float) -> Leg:
+    """With the knee, bent forward, that best joins hip and foot and keeps both bones inside the figure."""
     knees = hip + cmath.rect(thigh, cmath.phase(foot - hip)) / _KNEE_TURNS
     bones = np.hstack([hip + np.outer(knees - hip, _ALONG), foot + np.outer(knees - foot, _ALONG)])
     rows = np.rint((bones.imag - area.top) / area.step_y).astype(int).clip(0, area.rows - 1)
     columns = np.rint((bones.real - area.left) / area.step_x).astype(int).clip(0, area.columns - 1)
     fit = figure[rows, columns].mean(axis=1) - np.abs(np.abs(knees - foot) - shin) / shin
-    return complex(knees[fit.argmax()])
+    return Leg(complex(knees[fit.argmax()]), float(fit.max()))
 
 
 class Feet:
@@ -67,9 +74,6 @@ class Feet:
     def update(self, time: float, sightings: Sequence[complex]) -> list[complex]:
         """The feet from rear to front, given the likeliest shapes first. None if neither is known."""
         known = [(seen, foot) for seen, foot in self._known if time - seen <= self._hold]
-        if len(known) == 2 and len(sightings) > 2:
-            pairs = itertools.permutations(sightings, 2)
-            sightings = min(pairs, key=lambda pair: abs(pair[0] - known[0][1]) + abs(pair[1] - known[1][1]))
         if len(sightings) == 1:
             known = sorted(known, key=lambda each: abs(each[1] - sightings[0]))[1:]
         self._known = [*((time, foot) for foot in sightings), *known][:2]

@@ -1,5 +1,6 @@
 """A figure's pose."""
 
+import functools
 import math
 from collections.abc import Sequence
 
@@ -7,9 +8,10 @@ from screenbot.game.sensors.base import FOUND_COLOUR, AreaSensor, Context
 from screenbot.spec.protocols import Frame, Mark, Mask, Values
 from screenbot.spec.sensors.pose import LEGS, PoseSpec
 from screenbot.vision.blobs import find_blobs
-from screenbot.vision.pose import Feet, Torso, find_knee, find_torso, silhouette
+from screenbot.vision.pose import Feet, Torso, find_leg, find_torso, silhouette
 
 _MOST_SHOES = 4
+_TORSO_REACH = 1.7
 
 
 class Pose(AreaSensor):
@@ -30,7 +32,7 @@ class Pose(AreaSensor):
     def read(self, frame: Frame, values: Values) -> dict[str, float]:
         spec, area = self._spec, self.area
         figure = silhouette(frame.pixels[area], spec.contrast)
-        if torso := find_torso(self.mask(frame) & figure, area):
+        if torso := find_torso(self.mask(frame) & figure, area, _TORSO_REACH * spec.hip):
             self._torso, self._torso_time = torso, frame.time
         self._bones = []
         if not (torso := self._torso) or frame.time - self._torso_time > spec.hold:
@@ -39,8 +41,11 @@ class Pose(AreaSensor):
         found = {"angle": torso.angle, "height": floor - torso.middle.imag}
         self._bones.append([hip, torso.middle + spec.hip * torso.up])
         shoes = self._find_shoes(self._shoes.apply(frame, area) & figure, torso, hip)
+        leg_to = functools.cache(lambda foot: find_leg(figure, area, hip, foot, spec.thigh, spec.shin))
+        # Scenery may look like a shoe, but no leg leads to it.
+        shoes.sort(key=lambda shoe: -leg_to(shoe).fit)
         for leg, foot in zip(LEGS, self._feet.update(frame.time, shoes), strict=False):
-            knee = find_knee(figure, area, hip, foot, spec.thigh, spec.shin)
+            knee = leg_to(foot).knee
             for joint, point in (("knee", knee), ("foot", foot)):
                 found[f"{leg}_{joint}_x"] = point.real - hip.real
                 found[f"{leg}_{joint}_height"] = floor - point.imag
