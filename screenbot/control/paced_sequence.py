@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 from screenbot.control.key_sequence import KeySequenceController
-from screenbot.control.network import evaluate, scaled
+from screenbot.control.network import Memory, evaluate
 from screenbot.spec.key_strings import KeySequence
 from screenbot.spec.network import Input, NetworkSpec
 from screenbot.spec.protocols import Action, Controller, Values
@@ -19,16 +19,17 @@ class PacedSequenceController(Controller):
         self, sequence: KeySequence, network: NetworkSpec, inputs: Sequence[Input], decide_seconds: float
     ) -> None:
         self._player = KeySequenceController(sequence, decide_seconds)
-        self._opening_steps, self._network, self._inputs = len(sequence.opening), network, inputs
+        self._opening_steps, self._network, self._memory = len(sequence.opening), network, Memory(inputs)
         self.reset()
 
     def reset(self) -> None:
         self._clock = self._last_time = 0.0
+        self._memory.reset()
 
     def act(self, observation: Values, game_time: float) -> Action:
-        step, hurry = self._player.place(self._clock) - self._opening_steps, 0.0
-        if step >= 0:
-            hurry = evaluate(self._network, scaled(self._inputs, observation))[step]
+        outputs = evaluate(self._network, self._memory.vector(observation, game_time))
+        step = self._player.place(self._clock) - self._opening_steps
+        hurry = outputs[step] if step >= 0 else 0.0
         self._clock += (game_time - self._last_time) * math.exp(max(-_FASTEST, min(_FASTEST, hurry)))
         self._last_time = game_time
         return self._player.act(observation, self._clock)

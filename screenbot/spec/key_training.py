@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from screenbot.spec.base import Bounds, Model, Name, Share
+from screenbot.spec.base import Model, Name, Share
 
 
 class KeysSettings(Model):
@@ -16,8 +16,10 @@ class KeysSettings(Model):
     """Groups of actions of which only one counts at a time: the first that is held."""
     grain_ms: Annotated[float, Field(ge=5, le=10_000)] = 1000 / 30
     """Every delay is a multiple of this. A game's frame is the best choice."""
-    loop_ms: Annotated[Bounds, Field(examples=[[400, 1200]])] = (400, 1200)
-    """The shortest and the longest loop of a random string."""
+    shortest_loop_ms: Annotated[float, Field(ge=5, le=60_000)] = 400
+    """Of a random string."""
+    longest_loop_ms: Annotated[float, Field(ge=5, le=60_000)] = 1200
+    """Of a random string."""
     viable_score: float | None = None
     """A string is viable if it reaches this score, and at most half of its games end as `over`."""
     founders: Annotated[int, Field(ge=1, le=1000)] = 4

@@ -33,7 +33,8 @@ class Breeder:
         self._groups = [*settings.exclusive, *((action,) for action in actions if action not in grouped)]
         self._choices = np.array([len(group) + 1 for group in self._groups])
         self._grain_ms = settings.grain_ms
-        self._loop_grains = [max(2, ms / settings.grain_ms) for ms in settings.loop_ms]
+        loop_ms = sorted([settings.shortest_loop_ms, settings.longest_loop_ms])
+        self._loop_grains = [max(2, ms / settings.grain_ms) for ms in loop_ms]
 
     def random(self, rng: Generator) -> KeySequence:
         """A rhythm in which every action has one turn, which is viable more often than random steps."""
@@ -92,7 +93,9 @@ class Breeder:
                 ]
                 for step in steps
             ]
-            grains = [max(1, round(step.ms / self._grain_ms)) for step in steps]
+            # Rounding the ends and not the lengths keeps the rhythm of a string with another grain.
+            ends = np.round(np.cumsum([step.ms for step in steps]) / self._grain_ms)
+            grains = np.diff(ends, prepend=0).clip(1).astype(int)
             return np.repeat(np.array(rows, int).reshape(-1, len(self._groups)), grains, axis=0)
 
         return Tapes(tape(sequence.opening), tape(sequence.loop))

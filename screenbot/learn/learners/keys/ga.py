@@ -11,13 +11,14 @@ from pydantic import JsonValue
 from screenbot.learn.learners.brief import Brief
 from screenbot.learn.learners.keys.breeding import Breeder
 from screenbot.spec.errors import BadInputError
-from screenbot.spec.key_sequence import KeySequenceSpec
+from screenbot.spec.key_sequence import KeySequenceSpec, PacedSequenceSpec
 from screenbot.spec.key_strings import KeySequence, format_keys, parse_keys
 from screenbot.spec.results import EpisodeRecord
 
 log = logging.getLogger(__name__)
 
 MAX_SEED_MS = 600_000
+MAX_SEED_STEPS = 2_000
 _REMEMBERED = 4
 _NEXT_PARENT = 0.6
 _TRIES_FOR_NOVELTY = 20
@@ -32,7 +33,7 @@ class KeysLearner:
             if action not in brief.actions:
                 raise BadInputError(f"keys.exclusive: there is no action {action!r}.")
         self._breeder = Breeder(brief.actions, self._settings)
-        self._seeds = _checked_seeds(brief)
+        self._seeds = checked_seeds(brief)
         self._generation = 0
         self._pool: dict[str, list[float]] = {}
         """The parents, best first, each with its latest fitnesses."""
@@ -102,18 +103,21 @@ def _is_viable(games: Sequence[EpisodeRecord], least_score: float) -> bool:
     return max(game.score for game in games) >= least_score and 2 * falls <= len(games)
 
 
-def _checked_seeds(brief: Brief) -> list[str]:
+def checked_seeds(brief: Brief) -> list[str]:
     """The strings to start from. A genome that was named takes the place of the settings' seeds."""
     seeds = list(dict.fromkeys(brief.training.keys.seeds))
-    if isinstance(brief.parent, KeySequenceSpec):
+    if isinstance(brief.parent, KeySequenceSpec | PacedSequenceSpec):
         seeds = [brief.parent.keys]
     elif brief.parent:
-        raise BadInputError("The learner keys evolves key strings, and --genome is not one.")
+        raise BadInputError(
+            f"The learner {brief.training.learner} needs a key string, and --genome has none."
+        )
     for number, keys in enumerate(seeds, start=1):
         try:
             opening, loop = parse_keys(keys, brief.actions)
         except ValueError as error:
             raise BadInputError(f"Seed {number}: {error}.") from None
-        if sum(step.ms for step in opening + loop) > MAX_SEED_MS:
-            raise BadInputError(f"Seed {number} lasts over {MAX_SEED_MS // 60_000} minutes. Shorten it.")
+        if len(opening + loop) > MAX_SEED_STEPS or sum(step.ms for step in opening + loop) > MAX_SEED_MS:
+            limits = f"{MAX_SEED_STEPS:,} steps or {MAX_SEED_MS // 60_000} minutes"
+            raise BadInputError(f"Seed {number} has more than {limits}. Shorten it.")
     return seeds

@@ -7,8 +7,9 @@ from pydantic import JsonValue
 
 from screenbot.learn.learners.brief import Brief
 from screenbot.learn.learners.cma import CmaLearner
+from screenbot.learn.learners.keys.ga import checked_seeds
 from screenbot.spec.errors import BadInputError
-from screenbot.spec.key_sequence import KeySequenceSpec, PacedSequenceSpec
+from screenbot.spec.key_sequence import PacedSequenceSpec
 from screenbot.spec.key_strings import parse_keys
 from screenbot.spec.network import NetworkSpec, Node
 
@@ -35,16 +36,12 @@ class PacedLearner:
 
 
 def _unpaced(brief: Brief) -> PacedSequenceSpec:
-    seeds = [brief.parent.keys] if isinstance(brief.parent, KeySequenceSpec) else brief.training.keys.seeds
+    seeds = checked_seeds(brief)
     if not seeds or not brief.inputs:
         raise BadInputError(
             "The learner paced needs an observation, and a key string to start from: give --genome or --keys."
         )
-    try:
-        steps = len(parse_keys(seeds[0], brief.actions).loop)
-    except ValueError as error:
-        raise BadInputError(f"Seed 1: {error}.") from None
-    if not steps:
+    if not (steps := len(parse_keys(seeds[0], brief.actions).loop)):
         raise BadInputError("The learner paced needs a key string with a loop.")
     inputs = len(brief.inputs)
     node = Node(bias=0, activation="identity", sources=tuple(range(inputs)), weights=(0,) * inputs)
