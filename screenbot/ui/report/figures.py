@@ -9,8 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 BLUE, ORANGE, GREEN, GREY = "#3b82f6", "#f0812c", "#18a874", "#8a93a3"
-INK = "#010203"
-"""Stands for the colour of the page's text, which follows the reader's theme."""
+INK, PAPER = "#010203", "#fdfefc"
+"""They stand for the colours of the page's text and background, which follow the reader's theme."""
 
 
 def svg(draw: Callable[[Axes], None], name: str, height: float) -> Markup:
@@ -31,4 +31,4 @@ def svg(draw: Callable[[Axes], None], name: str, height: float) -> Markup:
         no_metadata = dict.fromkeys(("Creator", "Date", "Format", "Type"))
         figure.savefig(text, format="svg", transparent=True, metadata=no_metadata)
     drawing = text.getvalue()
-    return Markup(drawing[drawing.index("<svg") :].replace(INK, "currentColor"))
+    return Markup(drawing[drawing.index("<svg") :].replace(INK, "currentColor").replace(PAPER, "Canvas"))

@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
 from screenbot.spec.network import NetworkSpec
-from screenbot.ui.report.figures import BLUE, GREEN, GREY, INK, ORANGE
+from screenbot.ui.report.figures import BLUE, GREEN, GREY, INK, ORANGE, PAPER
 
 MOST_LINKS = 600
 _MOST_LABELLED_LINKS = 14
@@ -65,6 +65,6 @@ def _draw_links(network: NetworkSpec, places: dict[int, tuple[int, float]], axes
     axes.add_collection(lines)
     if len(links) <= _MOST_LABELLED_LINKS:
         for (weight, (x0, y0), (x1, y1)), colour in zip(links, colours, strict=True):
-            at = x0 + 0.2 * (x1 - x0), y0 + 0.2 * (y1 - y0)
-            rise = 4 if y1 <= y0 else -11
-            axes.annotate(f"{weight:.2g}", at, (0, rise), textcoords="offset points", color=colour, size=9)
+            x, y = x0 + 0.2 * (x1 - x0), y0 + 0.2 * (y1 - y0)
+            backing = {"color": PAPER, "pad": 0}
+            axes.text(x, y, f"{weight:.2g}", color=colour, size=8, ha="center", va="center", bbox=backing)

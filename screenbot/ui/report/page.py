@@ -62,7 +62,7 @@ def _network_drawing(genome: Genome) -> str | None:
         return None
     draw = partial(network.draw_network, spec, [each.value for each in genome.sensors], genome.actions)
     tallest = max(map(len, network.columns(spec)))
-    return svg(draw, "network", min(1.4 + 0.42 * tallest, 8))
+    return svg(draw, "network", min(1.4 + 0.5 * tallest, 8))
 
 
 def _last_moments(film: Film) -> list[Shot]:

@@ -4,6 +4,7 @@ import base64
 import io
 from bisect import bisect_right
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
@@ -42,7 +43,8 @@ def clip(*reels: Sequence[Shot], step: int, slowdown: float = 1) -> str:
 
 def _marked(shot: Shot, step: int) -> Image.Image:
     height, width, _ = shot.picture.shape
-    return Image.fromarray(with_marks(shot.picture, View(0, 0, 1 / step, (width, height)), shot.marks))
+    marks = [replace(mark, label="") for mark in shot.marks]  # At this size, names would hide the game.
+    return Image.fromarray(with_marks(shot.picture, View(0, 0, 1 / step, (width, height)), marks))
 
 
 def _address(image: Image.Image, **options: Any) -> str:
