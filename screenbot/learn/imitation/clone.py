@@ -8,7 +8,9 @@ import numpy as np
 from screenbot.control.network import evaluate
 from screenbot.learn.imitation.classifier import fit_network
 from screenbot.learn.imitation.lessons import Flags, Glance, Lesson, balancing_weights
+from screenbot.learn.imitation.reaction import fit_reaction
 from screenbot.spec.calibration import Calibration
+from screenbot.spec.imitation import ImitateSettings
 from screenbot.spec.network import Input, NetworkSpec
 
 _MOMENT_SECONDS = 0.1
@@ -21,6 +23,7 @@ _BALANCE = 0.75
 class Clone:
     network: NetworkSpec
     glances: Sequence[Glance]
+    reaction: float
 
     def sensors(self, inputs: Sequence[Input]) -> tuple[Input, ...]:
         return tuple(inputs[column].model_copy(update={"ago": ago}) for column, ago in self.glances)
@@ -56,10 +59,19 @@ def _moved_by_player(calibration: Calibration) -> set[str]:
 
 
 def fit_clone(
-    lessons: Sequence[Lesson], glances: Sequence[Glance], hidden: tuple[int, ...], seed: int
+    lessons: Sequence[Lesson],
+    calibration: Calibration,
+    inputs: Sequence[Input],
+    settings: ImitateSettings,
+    seed: int,
 ) -> Clone:
+    reaction = settings.reaction_seconds
+    if reaction is None:
+        reaction = fit_reaction(lessons, calibration.timing.decide_seconds)
+    glances = choose_glances(calibration, inputs, reaction)
     # Neighbouring looks are nearly the same, so thinning a long recording loses little.
     kept = np.s_[:: 1 + sum(map(len, lessons)) // _MOST_LOOKS]
     seen = np.vstack([lesson.recalled(glances) for lesson in lessons])[kept]
     held = np.vstack([lesson.held for lesson in lessons])[kept]
-    return Clone(fit_network(seen, held, balancing_weights(held, _BALANCE), hidden, seed), glances)
+    network = fit_network(seen, held, balancing_weights(held, _BALANCE), settings.hidden, seed)
+    return Clone(network, glances, reaction)

@@ -11,9 +11,8 @@ from screenbot.control.build import build_controller
 from screenbot.episode.replay import Decision
 from screenbot.episode.rival import Rival
 from screenbot.episode.watch import Moment, Watcher
-from screenbot.learn.imitation.clone import choose_glances, fit_clone
+from screenbot.learn.imitation.clone import fit_clone
 from screenbot.learn.imitation.lessons import Lesson, make_lesson
-from screenbot.learn.imitation.reaction import fit_reaction
 from screenbot.spec.calibration import Game
 from screenbot.spec.errors import ScreenbotError
 from screenbot.spec.genome import Genome, Origin
@@ -74,19 +73,13 @@ class Understudy(Watcher):
             return
         recent = decisions[-round(_BASE_SECONDS * self._looks_a_second) :]
         lessons += map(self._as_the_base_would, _episodes(recent))
-        settings = calibration.training.imitate
-        reaction = settings.reaction_seconds
-        if reaction is None:
-            reaction = fit_reaction(lessons, calibration.timing.decide_seconds)
+        clone = fit_clone(lessons, calibration, self._inputs, calibration.training.imitate, seed=0)
         self._lessons_taken += 1
-        clone = fit_clone(
-            lessons, choose_glances(calibration, self._inputs, reaction), settings.hidden, seed=0
-        )
         parent = self._base.trained and self._base.trained.model_copy(update={"parent": None})
         origin = Origin(
             learner="double",
             generation=self._lessons_taken,
-            settings={"recorded_seconds": round(seconds), "reaction_seconds": reaction},
+            settings={"recorded_seconds": round(seconds), "reaction_seconds": clone.reaction},
             parent=parent,
         )
         changes = {"sensors": clone.sensors(self._inputs), "controller": clone.network, "trained": origin}
@@ -95,7 +88,7 @@ class Understudy(Watcher):
         log.info(
             "Your double has learnt from %.0f s of your play, and reacts in %.0f ms.",
             seconds,
-            1000 * reaction,
+            1000 * clone.reaction,
         )
         try:
             write_genome(self._file, genome)

@@ -7,10 +7,9 @@ import numpy as np
 from pydantic import JsonValue
 
 from screenbot.episode.replay import Replay
-from screenbot.learn.imitation.clone import Clone, choose_glances, fit_clone
+from screenbot.learn.imitation.clone import Clone, fit_clone
 from screenbot.learn.imitation.key_strings import recorded_strings
 from screenbot.learn.imitation.lessons import Lesson, make_lesson
-from screenbot.learn.imitation.reaction import fit_reaction
 from screenbot.learn.imitation.sources import actions_to_learn, open_episodes, require_each_action
 from screenbot.learn.learners.brief import Study
 from screenbot.spec.errors import BadInputError
@@ -55,20 +54,17 @@ def genome_from(study: Study) -> Genome:
         game, actions, {action for action, is_shown in zip(actions, shown, strict=True) if is_shown}
     )
 
-    settings, seed = training.imitate, study.settings.seed
+    def learn(some: Sequence[Lesson]) -> Clone:
+        return fit_clone(some, game.calibration, inputs, training.imitate, study.settings.seed)
+
     taught, held_out = split(lessons)
-    reaction = settings.reaction_seconds
-    if reaction is None:
-        reaction = fit_reaction(taught, game.calibration.timing.decide_seconds)
-    glances = choose_glances(game.calibration, inputs, reaction)
-    recall = recalls(fit_clone(taught, glances, settings.hidden, seed), held_out, actions)
-    log.info("Learning from %.0f s of play. The teacher reacts in %.0f ms.", seconds, 1000 * reaction)
+    recall = recalls(learn(taught), held_out, actions)
+    clone = learn(lessons)  # The held-out part has served its purpose, and is too precious to leave out.
+    log.info("Learnt from %.0f s of play. The teacher reacts in %.0f ms.", seconds, 1000 * clone.reaction)
     _tell(recall, held_out, is_whole=len(lessons) > 1)
-    # The held-out part has served its purpose, and is too precious to leave out.
-    clone = fit_clone(lessons, glances, settings.hidden, seed)
     facts: dict[str, JsonValue] = {
         "recorded_seconds": round(seconds),
-        "reaction_seconds": reaction,
+        "reaction_seconds": clone.reaction,
         "recall": {**recall},
     }
     return Genome(
