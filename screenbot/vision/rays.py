@@ -22,15 +22,19 @@ class Hit(NamedTuple):
     bottom: int
 
 
-def scan(mask: Mask, join: int) -> list[Hit]:
+def scan(mask: Mask, join: int, sky: int = 0) -> list[Hit]:
     """The solid things in a mask, from left to right. Outlines and specks are not solid.
 
+    What lies wholly within the top `sky` rows is left out.
     A mask under three rows high is a single ray, on which anything counts.
     """
     cells = np.ascontiguousarray(mask).view(np.uint8)
     if len(cells) < 3:
         return [Hit(near, far, 0, len(cells)) for near, far in runs(mask.max(axis=0), join)]
     cores = cv2.erode(cells, _SOLID, borderValue=(0,))
+    if cores[:sky].any():
+        labels = cv2.connectedComponents(cores)[1]
+        cores[~np.isin(labels, labels[sky:])] = 0
     if not cv2.countNonZero(cores):
         return []
     things = cv2.bitwise_and(cells, cv2.dilate(cores, _LIMBS))

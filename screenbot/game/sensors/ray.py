@@ -75,7 +75,8 @@ class Ray(AreaSensor):
         )
 
         self._move_on(frame.time)
-        for hit in scan(mask[:, blind:], self._spec.join // self._cell_length):
+        join, sky = self._spec.join // self._cell_length, self._spec.sky // self._cell_height
+        for hit in scan(mask[:, blind:], join, sky):
             self._take_in(hit, blind, len(mask), frame.time)
         start = blind * self._cell_length
         self._things = sorted(
@@ -122,7 +123,9 @@ class Ray(AreaSensor):
     def _describe(self) -> dict[str, float]:
         if not self._things:
             return {} if self._speed is None else {"speed": self._speed}
-        thing = self._things[0]
+        # A flicker must not take the place of a thing that has been followed.
+        things = [each for each in self._things if each.looks >= _LOOKS_TO_TRUST] or self._things
+        thing = things[0]
         distance = thing.near - self._origin - self._spec.body
         found = {
             "distance": distance,
@@ -130,8 +133,8 @@ class Ray(AreaSensor):
             "height": thing.height,
             "clearance": thing.clearance,
         }
-        if len(self._things) > 1:
-            found["gap"] = self._things[1].near - thing.far
+        if len(things) > 1:
+            found["gap"] = things[1].near - thing.far
         if thing.speed is not None:
             found["speed"] = thing.speed
             if thing.speed > 0:

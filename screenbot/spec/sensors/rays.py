@@ -24,6 +24,8 @@ class RaySpec(ReaderBase):
     """How far from the origin the rays begin, so that they never see the player."""
     lead: Annotated[float, Field(ge=0, le=1)] = 0
     """Turn to the next thing this many seconds before one has passed, as a key takes time to act."""
+    sky: Coordinate = 0
+    """What lies wholly within this distance of the side opposite the floor is scenery."""
     join: Length = 12
     """Things closer together than this are one."""
 
