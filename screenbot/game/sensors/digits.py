@@ -4,14 +4,19 @@ from screenbot.game.sensors.base import AreaSensor, Context
 from screenbot.spec.protocols import Frame, Mask, Values
 from screenbot.spec.sensors.digits import DigitsSpec
 from screenbot.vision.digits import Font, first_number, without_unit
+from screenbot.vision.images import grey
 from screenbot.vision.ocr import read_text
+from screenbot.vision.smooth_digits import SmoothFont
 
 
 class Digits(AreaSensor):
     def __init__(self, spec: DigitsSpec, context: Context) -> None:
         super().__init__(spec, context)
         self._spec = spec
-        self._font = Font(context.grey_image(spec.glyphs) > 127, spec.characters) if spec.glyphs else None
+        self._font: Font | SmoothFont | None = None
+        if spec.glyphs:
+            font = context.grey_image(spec.glyphs) > 127, spec.characters
+            self._font = SmoothFont(*font, spec.pitch) if spec.smooth and spec.pitch else Font(*font)
         self._last_cells = b""
         self._number: float | None = None
 
@@ -22,6 +27,10 @@ class Digits(AreaSensor):
     def read(self, frame: Frame, values: Values) -> dict[str, float]:
         mask = self.mask(frame)
         if (cells := mask.tobytes()) != self._last_cells:
-            text = self._font.read(mask, self._spec.pitch) if self._font else read_text(mask)
-            self._last_cells, self._number = cells, first_number(text)
+            self._last_cells, self._number = cells, first_number(self._text(frame, mask))
         return {} if self._number is None else {"value": self._number}
+
+    def _text(self, frame: Frame, mask: Mask) -> str:
+        if isinstance(self._font, SmoothFont):
+            return self._font.read(grey(frame.pixels[self.area]), mask)
+        return self._font.read(mask, self._spec.pitch) if self._font else read_text(mask)

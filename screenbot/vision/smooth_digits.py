@@ -1,0 +1,67 @@
+"""Small fixed-width text by its shades of grey, where scaling smears it too much for a mask."""
+
+import itertools
+
+import cv2
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+
+from screenbot.spec.protocols import Mask, Pixels
+from screenbot.vision.digits import UNREADABLE, split_glyphs
+
+Shades = NDArray[np.float32]
+
+_SHIFTS = list(itertools.product(np.linspace(-2 / 3, 2 / 3, 5), np.linspace(-1, 1, 7)))
+_BLUR = 0.7
+_LEAST_LIKENESS = 0.7
+_LEAST_INK = 0.5
+
+
+class SmoothFont:
+    """Each glyph, at every third of a pixel by which it may lie off its place."""
+
+    def __init__(self, strip: Mask, characters: str, pitch: int) -> None:
+        glyphs = split_glyphs(strip)
+        if len(glyphs) != len(characters):
+            raise ValueError(f"it shows {len(glyphs)} glyphs for {len(characters)} characters")
+        self._characters, self._pitch, self._height = characters, pitch, len(glyphs[0])
+        self._least_ink = _LEAST_INK * min(glyph.sum() for glyph in glyphs)
+        patches = []
+        for glyph in glyphs:
+            padded = _blurred(np.pad(glyph, pitch))
+            x, y = (padded.shape[1] - 1) / 2, (padded.shape[0] - 1) / 2
+            window = pitch, self._height + 2
+            patches += [cv2.getRectSubPix(padded, window, (x + dx, y + dy)) for dx, dy in _SHIFTS]
+        self._templates = _unit_rows(np.array(patches))
+
+    def read(self, grey: Pixels, mask: Mask) -> str:
+        """The mask tells only which cells hold characters, so a speck beside them is harmless."""
+        if not mask.any() or len(mask) < self._height:
+            return ""
+        pitch, height = self._pitch, self._height
+        top = int(np.convolve(mask.sum(axis=1), np.ones(height), "valid").argmax())
+        margins = ((1, 1), (pitch, pitch))
+        line = np.pad(_blurred(grey), margins, "edge")[top : top + height + 2]
+        windows = _unit_rows(sliding_window_view(line, (height + 2, pitch))[0])
+        likeness = windows @ self._templates.T * (1 if grey[mask].mean() > grey.mean() else -1)
+        ink = np.convolve(np.pad(mask[top : top + height].sum(axis=0), pitch), np.ones(pitch), "valid")
+        is_inked = ink >= self._least_ink
+        fit = likeness.max(axis=1) * is_inked
+        first = max(range(pitch), key=lambda start: float(np.square(fit[start::pitch]).sum()))
+        return "".join(self._character(likeness[x]) for x in range(first, len(fit), pitch) if is_inked[x])
+
+    def _character(self, likeness: Shades) -> str:
+        best = int(likeness.argmax())
+        return self._characters[best // len(_SHIFTS)] if likeness[best] >= _LEAST_LIKENESS else UNREADABLE
+
+
+def _blurred(picture: Pixels) -> Shades:
+    return np.asarray(cv2.GaussianBlur(picture.astype(np.float32), (3, 3), _BLUR), np.float32)
+
+
+def _unit_rows(patches: Shades) -> Shades:
+    """Each patch as a vector that neither brightness nor contrast changes."""
+    rows = patches.reshape(len(patches), -1)
+    rows = rows - rows.mean(axis=1, keepdims=True)
+    return np.asarray(rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-6), np.float32)
