@@ -55,3 +55,11 @@ def test_once_the_speed_is_known_an_old_picture_does_not_put_the_contact_off(sta
         picture[30:, near : near + 20] = 255
         contacts.append(ray.read(Frame(look / 30, {ray.area: picture}), {}).get("contact"))
     assert contacts[1:] == sorted(contacts[1:], reverse=True)
+
+
+def test_the_sky_hides_what_lies_wholly_within_it_and_no_part_of_the_rest():
+    picture = np.zeros((60, 400), np.uint8)
+    picture[2:18, 100:120] = picture[10:30, 200:240] = 255
+    ray = Ray(RaySpec(kind="ray", area=(0, 0, 400, 60), sky=20), Context(None, {"ink": Masker(InkMask())}))
+    seen = ray.read(Frame(0, {ray.area: picture}), {})
+    assert seen == {"distance": 200, "width": 40, "height": 50, "clearance": 30}
