@@ -164,6 +164,9 @@ class Calibration(Model):
         yield from ((f"measures.{name}", measure.value, values) for name, measure in self.measures.items())
         if self.planner:
             yield from self._planner_references(self.planner)
+        for action, weights in self.training.network.leanings.items():
+            yield "training.network.leanings", action, list(self.actions)
+            yield from ((f"training.network.leanings.{action}", value, values) for value in weights)
         buttons = list(self.buttons)
         yield from (("actions", action, buttons) for action in self.actions)
         for name, seat in self.seats.items():

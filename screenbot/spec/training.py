@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from screenbot.spec.base import Model, Name, Share
+from screenbot.spec.base import Model, Name, Share, ValueName
 from screenbot.spec.imitation import ImitateSettings
 from screenbot.spec.key_training import KeysSettings
 from screenbot.spec.network import Decoding
@@ -30,6 +30,9 @@ class NetworkShape(Model):
     activation: Literal["tanh", "logistic", "relu"] = "tanh"
     decoding: Decoding = "strongest"
     """How outputs become buttons: `strongest`, `each` or `band`."""
+    leanings: dict[Name, dict[ValueName, Weight]] = {}
+    """For each action, the weights of some inputs from which `cma` starts, in place of 0. They apply to a
+    network with no hidden layer and one output for each action."""
 
 
 class CmaSettings(Model):

@@ -35,6 +35,11 @@ def advance(learner, generations):
     return learner
 
 
+def test_cma_starts_round_the_leanings():
+    first = make("cma", network={"leanings": {"go": {"sensor.b": -20}}}).ask()
+    assert np.mean([each.nodes[0].weights for each in first], axis=0) == pytest.approx([0, -20], abs=1)
+
+
 @each_learner
 def test_it_learns(name):
     first = np.median([fitness(each) for each in make(name).ask()])

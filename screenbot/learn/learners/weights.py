@@ -19,7 +19,7 @@ def parent_network(brief: Brief) -> NetworkSpec | None:
 
 
 def first_network(brief: Brief) -> NetworkSpec:
-    """The parent, or else a layered network whose weights are all zero."""
+    """The parent, or else a layered network whose weights are zero but for its leanings."""
     if parent := parent_network(brief):
         return parent
     shape = brief.training.network
@@ -32,6 +32,10 @@ def first_network(brief: Brief) -> NetworkSpec:
         first = len(brief.inputs) + len(nodes)
         nodes += [Node(bias=0, activation=activation, sources=below, weights=(0,) * len(below))] * size
         below = tuple(range(first, first + size))
+    if not shape.hidden and shape.decoding != "band":
+        for place, action in enumerate(brief.actions):
+            weights = tuple(shape.leanings.get(action, {}).get(each.value, 0) for each in brief.inputs)
+            nodes[place] = nodes[place].model_copy(update={"weights": weights})
     return NetworkSpec(inputs=len(brief.inputs), nodes=tuple(nodes), outputs=below, decoding=shape.decoding)
 
 
