@@ -3,6 +3,7 @@
     python tests/benchmarks/lander_learning.py FOLDER [SEED...]
 
 Each run stops once its champion has landed in all its trial games. That champion then flies ten new ones.
+A run that was interrupted goes on.
 """
 
 import sys
@@ -28,7 +29,13 @@ def main(folder, *seeds):
         out = Path(folder, f"seed-{seed}")
         try:
             screenbot.train(
-                "lander", minutes=10, seed=seed, workers=1, out=out, on_generation=stop_once_landed
+                "lander",
+                minutes=10,
+                seed=seed,
+                workers=1,
+                out=out,
+                resume=True,
+                on_generation=stop_once_landed,
             )
             print(f"seed {seed}: no landing in 10 minutes", flush=True)
         except LandedError as landed:
