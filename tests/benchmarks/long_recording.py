@@ -36,12 +36,10 @@ def main():
             recorder.glimpse(frame, source.episodes[0].view)
             recorder.see(Moment(frame.time, frame, None, 0, look.action or frozenset(), list))
             if count % (5 * LOOKS_A_MINUTE) == 0:
-                disk, memory = (
-                    sum(each.stat().st_size for each in Path(folder).iterdir()),
-                    psutil.Process().memory_info().rss,
-                )
+                disk = sum(each.stat().st_size for each in Path(folder).iterdir())
+                memory = psutil.Process().memory_info().rss
                 print(
-                    f"{count // LOOKS_A_MINUTE} min: {memory / 1e6:.0f} MB in memory, {disk / 1e6:.1f} MB on disk"
+                    f"{count // LOOKS_A_MINUTE} min: {memory / 1e6:.0f} MB in use, {disk / 1e6:.1f} on disk"
                 )
 
 

@@ -14,9 +14,7 @@ from screenbot.store.recordings import open_recording
 
 def tell(name, games):
     returns, conceded = (sum(each.measures[measure] for each in games) for measure in ("returns", "conceded"))
-    print(
-        f"{name}: returned {returns:g} of {returns + conceded:g}, and scored {sum(each.score for each in games):g}"
-    )
+    print(f"{name}: {returns:g} of {returns + conceded:g} returned; {sum(one.score for one in games):g} won")
 
 
 def replayed(game, recorded):
