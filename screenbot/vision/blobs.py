@@ -26,6 +26,10 @@ class Blob(NamedTuple):
     size: float
 
 
+def grown(mask: Mask, cells: int) -> Mask:
+    return cv2.dilate(np.ascontiguousarray(mask).view(np.uint8), np.ones((2 * cells + 1,) * 2, np.uint8)) > 0
+
+
 def find_blobs(mask: Mask, area: Area, smallest: tuple[int, int], largest: tuple[int, int]) -> list[Blob]:
     """The shapes whose width and height lie within the limits, in a mask that was taken of `area`."""
     cells = np.ascontiguousarray(mask).view(np.uint8)

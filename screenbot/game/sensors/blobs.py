@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from screenbot.game.sensors.base import FOUND_COLOUR, AreaSensor, Context
 from screenbot.spec.protocols import Frame, Mark, Mask, Values
 from screenbot.spec.sensors.blobs import BLOB_FIELDS, BlobsSpec
-from screenbot.vision.blobs import Blob, find_blobs
+from screenbot.vision.blobs import Blob, find_blobs, grown
 
 _ORDERS: dict[str, Callable[[Blob], float]] = {
     "size": lambda blob: -blob.size,
@@ -45,6 +45,7 @@ class Blobs(AreaSensor):
 
     def _shapes(self, mask: Mask) -> list[Blob]:
         spec = self._spec
+        mask = grown(mask, spec.grow) if spec.grow else mask
         if not spec.fresh:
             return find_blobs(mask, self.area, spec.smallest, spec.largest)
         fresh, self._before = mask if self._before is None else mask & ~self._before, mask

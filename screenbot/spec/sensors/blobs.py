@@ -20,6 +20,8 @@ class BlobsSpec(ReaderBase):
     """The least width and height that count."""
     largest: Size = (MAX_PIXELS, MAX_PIXELS)
     """The most width and height that count."""
+    grow: Annotated[int, Field(ge=0, le=20)] = 0
+    """Thicken the mask by so many of its columns and rows first, which joins the pieces of an outline."""
     fresh: bool = False
     """Count only pixels that were not in the mask at the look before, which for a thing that grows, such as a
     snake, are its head. The last shapes stand until there are new ones."""
