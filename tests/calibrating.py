@@ -72,6 +72,10 @@ class User:
         entry.press("Enter")
         self._did()
 
+    def tick(self, label):
+        self.page.get_by_label(label).click()
+        self._did()
+
     def click(self, point):
         self.page.mouse.click(*self._on_page(point))
         self._did()

@@ -54,6 +54,7 @@ def mark(user, look=lambda name: None):
     user.click(spot(pictures[playing], DROP))
     user.enter("Name of player", "basket")
     user.enter("Name of thing", "drop")
+    user.tick("drop chased")
     look("things")
     user.press("Save")
 

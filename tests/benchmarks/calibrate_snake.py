@@ -44,9 +44,7 @@ def main(source, pictures=None):
         user.click(heads[playing])
         user.click(spot(user.picture(playing), APPLE, FIELD))
         user.enter("Name of thing", "apple")
-        user.enter("Restart", "")
-        user.enter("Weight of near_apple_x", "1")
-        user.enter("Weight of near_apple_y", "1")
+        user.tick("apple chased")
         user.press("Save")
         if pictures:
             user.page.screenshot(path=f"{pictures}/snake.png")

@@ -58,13 +58,13 @@ def add_actions(draft: Draft, actions: Mapping[str, Button]) -> None:
     draft.put("actions", list(actions))
 
 
-def recorded_steps(clip: Clip, timeline: Timeline, phases: Sequence[Phase]) -> str:
+def recorded_steps(clip: Clip, timeline: Timeline, phases: Sequence[Phase], since: int = 0) -> str:
     """What first led from one of some phases to play, or back to the start screen, in words."""
     footage, in_play = clip.footage, list(recorded_actions(clip, timeline).values())
     for phase, run in itertools.groupby(range(len(timeline)), timeline.__getitem__):
         shown = list(run)
         later = [i for i in footage.take_of(shown[0]) if i > shown[-1] and timeline[i] not in (None, phase)]
-        if phase not in phases or not later:
+        if phase not in phases or not later or shown[-1] < since:
             continue
         soon = [timeline[i] for i in footage.near(later[0], 0, _FLICKER_SECONDS)]
         reached = "ready" if phase != "ready" and "ready" in soon else timeline[later[0]]

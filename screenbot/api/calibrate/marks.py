@@ -28,6 +28,8 @@ class ThingMark(Model):
     at: Point
     grows: bool = False
     """Follow its head."""
+    chased: bool = False
+    """The player should go for it."""
 
 
 class RayMark(Model):
@@ -51,6 +53,7 @@ class Marks(Model):
     """A click's point is in the game's pixels, here and in the steps."""
     start: Line | None = None
     restart: Line | None = None
+    reloadable: bool | None = None
     fitness: dict[Name, float] | None = None
 
     @property

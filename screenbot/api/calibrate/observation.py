@@ -14,12 +14,11 @@ from screenbot.api.calibrate.controls import was_idle
 from screenbot.api.calibrate.draft import Draft, Table
 from screenbot.api.calibrate.footage import Clip, Rectangle, spread
 from screenbot.api.calibrate.marks import ThingMark
-from screenbot.api.calibrate.things import AXES, Motion, Thing, study_thing
+from screenbot.api.calibrate.things import AXES, LETTERS, Motion, Thing, study_thing
 from screenbot.game.reader import Reader
 from screenbot.spec.base import MAX_PIXELS
 from screenbot.spec.errors import BadInputError
 
-_LETTERS = "xy"
 _EDGES = (("left", "right"), ("top", "bottom"))
 _OFFSET_SHARE = 0.15
 _WARNING_SECONDS = 1.5
@@ -102,15 +101,14 @@ def _add_player(draft: Draft, clip: Clip, mark: ThingMark, thing: Thing) -> _Pla
     size = (0, 0) if mark.grows else (clicked.width, clicked.height)
     player = _Player(motion, (f"{name}.x", f"{name}.y"), size)
     draft.put("player", player.place[player.axes[0]])
+    # Where the keys set the speed outright, a network that saw it would only hear its own echo.
+    idle = [was_idle(clip.footage, time) for axis in player.axes for time in motion.steps(axis)[0]]
+    coasts = mark.grows or sum(idle) > len(idle) / 5
     for axis in player.axes:
-        extent, track = clip.size[axis], _add_track(draft, clip, name, _LETTERS[axis], axis)
+        extent, track = clip.size[axis], _add_track(draft, clip, name, LETTERS[axis], axis)
         observe(draft, f"{track}.value", -extent / 2, 1.5 * extent, extent / 2)
-        # Where the keys set the speed outright, a network that saw it would only hear its own echo.
-        if (
-            sum(was_idle(clip.footage, time) for time in motion.steps(axis)[0])
-            > len(motion.steps(axis)[0]) / 5
-        ):
-            if mark.grows:
+        if coasts:
+            if len(player.axes) > 1:  # It may hop from cell to cell, and stand between.
                 draft.put(f"sensors.{track}.window", _HOP_SECONDS)
             observe(draft, f"{track}.velocity", -2 * motion.speed(axis) - 1, 2 * motion.speed(axis) + 1, 0)
     return player
@@ -131,19 +129,24 @@ def _add_other(draft: Draft, clip: Clip, name: str, thing: Thing, player: _Playe
     for axis in AXES:
         if axis not in player.axes and not motion.moves(axis):
             continue
-        field = _telling_field(clip, thing, axis)
-        track = _add_track(draft, clip, name, field, axis)
-        between = {"kind": "offset", "of": f"{track}.value", "minus": player.place[axis]}
-        offset = draft.add_sensor(f"{name}_d{_LETTERS[axis]}", between)
+        field, shift = _telling_place(clip, thing, axis)
+        place = track = _add_track(draft, clip, name, field, axis)
+        if shift:
+            place = draft.add_sensor(
+                f"{name}_gap", {"kind": "offset", "of": f"{track}.value", "minus": -shift}
+            )
+        between = {"kind": "offset", "of": f"{place}.value", "minus": player.place[axis]}
+        offset = draft.add_sensor(f"{name}_d{LETTERS[axis]}", between)
         if axis in player.axes:
             reach = max(_OFFSET_SHARE * clip.size[axis], player.size[axis])
-            reach *= 1 if field in _LETTERS else 2  # The way past a pillar lies well off its end.
             observe(draft, f"{offset}.value", -reach, reach, 0)
             if approach is not None or thing.has_company:
                 observe(draft, f"{offset}.size", 0, 2 * reach, 2 * reach)
-            closeness = {"value": f"{offset}.size", "take": "mean", "range": (clip.size[axis] // 2, 0)}
-            about = f"How closely the player keeps level with {name}, from 0 to 1."
-            draft.put(f"measures.near_{name}_{_LETTERS[axis]}", closeness | {"about": about})
+            # On average, nothing is nearer to a thing that lies still than to idle in the middle.
+            take, verb = ("mean", "keeps") if any(map(motion.speed, AXES)) else ("min", "comes")
+            closeness = {"value": f"{offset}.size", "take": take, "range": (clip.size[axis] // 2, 0)}
+            about = f"How nearly the player {verb} level with {name}, from 0 to 1."
+            draft.put(f"measures.near_{name}_{LETTERS[axis]}", closeness | {"about": about})
         elif axis == approach:
             far = -motion.drift(axis) * min(clip.size[axis], _WARNING_SECONDS * motion.speed(axis))
             observe(draft, f"{offset}.value", 0, far, far)
@@ -167,18 +170,19 @@ def _add_blobs(draft: Draft, name: str, thing: Thing, area: Rectangle, choice: T
 
 def _add_track(draft: Draft, clip: Clip, name: str, field: str, axis: int) -> str:
     track = {"kind": "track", "of": f"{name}.{field}", "hold": 0.2, "leap": max(clip.size) // 6}
-    return draft.add_sensor(f"{name}_{_LETTERS[axis]}", track)
+    return draft.add_sensor(f"{name}_{LETTERS[axis]}", track)
 
 
-def _telling_field(clip: Clip, thing: Thing, axis: int) -> str:
-    """The centre, or for a pillar of any length, the end that points into the game."""
+def _telling_place(clip: Clip, thing: Thing, axis: int) -> tuple[str, int]:
+    """A field and what to add to it: the centre, the end of a pillar, or the middle of a gap between two."""
     if thing.looks.largest[axis] < MAX_PIXELS or thing.motion.speed(axis):
-        return _LETTERS[axis]
-    # Of two that stand in line, the sensor gives the first.
-    clicked = thing.looks.clicked
+        return LETTERS[axis], 0
+    clicked, (low, high) = thing.looks.clicked, _EDGES[axis]
     breadth = min(clicked.width, clicked.height)
-    in_line = (blob for blob in thing.alike if abs(blob[1 - axis] - clicked[1 - axis]) <= breadth / 2)
-    return _EDGES[axis][next(in_line, clicked)[axis] < clip.size[axis] / 2]
+    in_line = [blob for blob in thing.alike if abs(blob[1 - axis] - clicked[1 - axis]) <= breadth / 2]
+    if len(in_line) == 2:  # The sensor gives the first.
+        return high, (getattr(in_line[1], low) - getattr(in_line[0], high)) // 2
+    return high if clicked[axis] < clip.size[axis] / 2 else low, 0
 
 
 def _area(clip: Clip, thing: Thing, keeps_to_lane: bool) -> Rectangle:

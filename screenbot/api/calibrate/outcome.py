@@ -13,10 +13,13 @@ from screenbot.api.calibrate.phases import add_phases, read_phases
 from screenbot.api.calibrate.rays import add_ray
 from screenbot.api.calibrate.score import Glyph, add_score, take_time_as_score
 from screenbot.api.calibrate.settings import add_settings
+from screenbot.api.calibrate.steering import add_leanings
 from screenbot.api.calibrate.things import Thing
 from screenbot.game.reader import Reader
 from screenbot.spec.errors import BadInputError
 from screenbot.spec.steps import Phase
+
+_ENDINGS: tuple[Phase, ...] = ("over", "won")
 
 
 class Outcome:
@@ -94,20 +97,25 @@ class Outcome:
         if self._is_new:
             actions = controls.recorded_actions(clip, self.timeline) if actions is None else actions
             start = controls.recorded_steps(clip, self.timeline, ["ready"]) if start is None else start
-            restart = (
-                controls.recorded_steps(clip, self.timeline, ["over", "won"]) if restart is None else restart
-            )
+            if restart is None:
+                # Before the first marked ending, a game that waited for a key may have looked over.
+                since = min((i for phase in _ENDINGS for i in marks.phases.get(phase, ())), default=0)
+                restart = controls.recorded_steps(clip, self.timeline, _ENDINGS, since)
         if actions is not None:
             controls.add_actions(self.draft, actions)
         for name, text in (("start", start), ("restart", restart)):
             if text is not None:
                 controls.add_steps(self.draft, name, text)
+        if marks.reloadable is not None:
+            self.draft.put("timing.reloadable", marks.reloadable)
         if "ready" in self.timeline and not self.draft.get("steps.start"):
             self.draft.notes["keys"].append("Nothing was recorded that starts the game. Write the steps.")
 
     def _fitness(self) -> None:
         if self._is_new:
             add_settings(self.draft, self.clip, self._things, self._playing)
+            if chased := [thing.name for thing in self._marks.things[1:] if thing.chased and self._things]:
+                add_leanings(self.draft, self.clip.footage, self._things[0].motion, chased)
         if (weights := self._marks.fitness) is None:
             return
         known, inherited = self.draft.game().calibration.measure_names, self.draft.start.inherited

@@ -8,11 +8,11 @@ import numpy as np
 from screenbot.api.calibrate import patches
 from screenbot.api.calibrate.draft import Draft
 from screenbot.api.calibrate.footage import Clip, spread
+from screenbot.api.calibrate.steering import USUAL_HEADINGS
 from screenbot.api.calibrate.things import AXES, Thing
 from screenbot.game.reader import Reader
 from screenbot.vision.images import grey
 
-_STEERING_KEYS = {"left", "right", "up", "down", "w", "a", "s", "d"}
 _DECIDE_SECONDS = (0.0667, 0.05, 0.0333)
 _MOST_SHARE_A_LOOK = 0.03
 _FIRST_LIMIT_SECONDS = 30
@@ -26,7 +26,7 @@ def add_settings(draft: Draft, clip: Clip, things: Sequence[Thing], playing: Seq
         | {"decide_seconds": _decide_seconds(things, clip), "phase_seconds": 0.25, "score_seconds": 0.5},
     )
     keys = {str(draft.get(f"buttons.{action}")) for action in draft.get("actions", [])}
-    steers_and_acts = len(keys & _STEERING_KEYS) > 1 and keys - _STEERING_KEYS
+    steers_and_acts = len(keys & USUAL_HEADINGS.keys()) > 1 and keys - USUAL_HEADINGS.keys()
     # Short games and a small race, so that a few minutes hold several generations.
     training = {
         "population": 12,

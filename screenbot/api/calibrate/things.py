@@ -19,6 +19,7 @@ from screenbot.vision.blobs import Blob, find_blobs
 from screenbot.vision.masks import near_colour
 
 AXES = (0, 1)
+LETTERS = "xy"
 _REACH = 5
 _TOLERANCES = (12, 24, 40, 60)
 _FOLLOWED_FRAMES = 240

@@ -58,6 +58,7 @@ def _outcome(outcome: Outcome) -> dict[str, Any]:
         "actions": [[name, calibration.buttons[name]] for name in draft.get("actions", [])],
         "start": steps_as_text(draft.get("steps.start", [])),
         "restart": steps_as_text(draft.get("steps.restart", [])),
+        "reloadable": calibration.timing.reloadable,
         "fitness": [
             {"name": name, "weight": calibration.training.fitness.get(name, 0), "about": abouts.get(name, "")}
             for name in calibration.measure_names
@@ -78,7 +79,7 @@ def describe_frame(session: Session, index: int) -> dict[str, Any]:
         if rule.phase == "playing" or not reading.values.get(f"{probe}.on")
     }
     return {
-        "phase": reading.phase,
+        "phase": session.outcome.timeline[index] if session.outcome.timeline else reading.phase,
         "score": reading.score,
         "values": [[name, reading.values.get(name)] for name in dict.fromkeys(observed)],
         "marks": [

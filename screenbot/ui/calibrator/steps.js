@@ -68,16 +68,19 @@ function glyphRows({ glyphs = [] }, mark) {
   });
 }
 
-function trackedRows({ marks, hasPlayer }, mark) {
+const TRAITS = { grows: "Follow its head, as for a snake.", chased: "Start from a bot that goes for it." };
+
+function trackedRows({ marks, hasPlayer, isNew }, mark) {
   return ["things", "rays"].flatMap((kind) =>
-    marks[kind].map(({ name, grows }, place) => {
+    marks[kind].map(({ name, ...traits }, place) => {
       const rename = (text) => mark((marks) => (marks[kind].find((each) => each.name === name).name = text));
       const forget = () => mark((marks) => (marks[kind] = marks[kind].filter((each) => each.name !== name)));
       const row = element("span", {}, entry(`Name of ${name}`, name, rename), remover(name, forget));
-      if (kind === "things" && !place && !hasPlayer) {
-        const onchange = ({ target: { checked } }) => mark((marks) => (marks.things[0].grows = checked));
-        const box = element("input", { type: "checkbox", checked: grows, onchange });
-        row.append(element("label", { title: "Follow its head, as for a snake." }, box, "grows"));
+      const trait = kind === "things" && (place || hasPlayer ? isNew && "chased" : "grows");
+      if (trait) {
+        const onchange = ({ target: { checked } }) => mark((marks) => (marks.things[place][trait] = checked));
+        const box = element("input", { type: "checkbox", ariaLabel: `${name} ${trait}`, checked: traits[trait], onchange });
+        row.append(element("label", { title: TRAITS[trait] }, box, trait));
       }
       return row;
     }),
@@ -95,6 +98,9 @@ function drawKeys(state, mark) {
   fill("actions", rows);
   $("add-key").replaceChildren(new Option("Add a key", ""), ...Object.values(state.keys).map((key) => new Option(key)));
   $("add-key").onchange = ({ target: { value } }) => change((all) => [...all, [value, value]]);
+  $("reloads").hidden = state.isPage;
+  $("reloadable").checked = state.reloadable;
+  $("reloadable").onchange = ({ target: { checked } }) => mark((marks) => (marks.reloadable = checked));
   for (const list of ["start", "restart"]) {
     if (document.activeElement !== $(list)) $(list).value = state.marks[list] ?? state[list] ?? "";
     $(list).onchange = ({ target: { value } }) => mark((marks) => (marks[list] = value));

@@ -56,6 +56,20 @@ def test_a_few_marks_make_a_calibration_that_reads_the_game_at_another_place_and
     assert screenbot.see("drops", FILE.parent / "fixtures/over-1.png").score == 7 * 49
 
 
+@pytest.mark.parametrize(("leftwards", "rightwards"), [("left", "right"), ("j", "k")])
+def test_a_chased_thing_leans_each_key_towards_it(leftwards, rightwards):
+    paddle, drop = marks().things
+    presses = [(15, leftwards), (18, "space"), (35, rightwards), (40, "space")]
+    session = marked(
+        {"presses": presses}, things=[paddle, drop.model_copy(update={"chased": True})], score="time"
+    )
+    calibration = session.outcome.draft.game().calibration
+    assert calibration.training.network.leanings == {
+        leftwards: {"drop_dx.value": -6},
+        rightwards: {"drop_dx.value": 6},
+    }
+
+
 def test_a_corrected_glyph_changes_what_is_read():
     session = marked()
     fours = {glyph.id: "9" for glyph in session.outcome.glyphs if glyph.character == "4"}
@@ -81,6 +95,14 @@ def test_a_game_that_shows_no_ending_is_over_once_it_stands_still():
     timeline = session.outcome.timeline
     assert (set(timeline[12:65]), set(timeline[71:90]), timeline[91]) == ({"playing"}, {"over"}, "playing")
     assert "stands still" in session.outcome.draft.notes["phases"][0]
+
+
+def test_the_key_that_a_still_game_waited_for_is_not_taken_for_a_restart():
+    session = session_of(sign=lambda picture, phase: None, presses=[(10.5, "up"), (30, "left")])
+    session.footage.times[:11] = [index / 5 - 1 for index in range(11)]
+    session.mark(marks(phases={"playing": [30], "over": [75]}, score="time"))
+    assert session.outcome.timeline[10:12] == ["over", "playing"]
+    assert not session.outcome.draft.get("steps.restart")
 
 
 def test_a_game_with_no_ending_is_judged_by_its_best_score():
@@ -114,7 +136,7 @@ def test_of_two_pillars_in_line_the_gap_is_seen_whichever_was_clicked(clicked_y)
         {"name": "pillar", "frame": 20, "at": on_page(210, clicked_y)},
     ]
     session = marked({"play": flight}, things=things, score="time")
-    assert [values(session, i)["pillar_y.value"] for i in (25, 50)] == pytest.approx([100, 130], abs=4)
+    assert [values(session, i)["pillar_gap.value"] for i in (25, 50)] == pytest.approx([125, 155], abs=4)
 
 
 def test_a_ray_gives_the_distance_to_what_comes_along_it():
