@@ -12,6 +12,7 @@ from screenbot.api.calibrate.footage import Clip, Rectangle, cut, spread
 from screenbot.spec.errors import BadInputError
 from screenbot.spec.geometry import View
 from screenbot.spec.protocols import Pixels
+from screenbot.vision.blobs import grown
 from screenbot.vision.images import grey
 from screenbot.vision.locate import locate
 from screenbot.vision.masks import near_colour
@@ -88,7 +89,7 @@ def _ways(clip: Clip, frames: tuple[int, ...]) -> Iterator[_Way]:
     everything, (width, height) = (0, 0, *clip.size), clip.size
     yield from _landmark(clip, frames, usual, everything)
     yield from _borders(clip, frames)
-    changing = patches.grown(patches.ever_changing(shown), 1)
+    changing = grown(patches.ever_changing(shown), 1)
     for box in patches.richest_boxes(
         patches.edges(usual) & ~changing, (width // 3, height // 3), 2, changing
     ):
@@ -96,7 +97,7 @@ def _ways(clip: Clip, frames: tuple[int, ...]) -> Iterator[_Way]:
     for index in frames:
         picture = grey(clip[index])
         nearby = spread(clip.footage.near(index, 0.4, 0.4), 5)
-        changing = patches.grown(patches.ever_changing(clip[i] for i in nearby), 1)
+        changing = grown(patches.ever_changing(clip[i] for i in nearby), 1)
         if changing.mean() < 0.05:
             yield from _landmark(clip, frames, picture, everything)
         for box in patches.richest_boxes(

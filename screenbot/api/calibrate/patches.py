@@ -26,10 +26,6 @@ def differs(one: Pixels, other: Pixels) -> Mask:
     return ~near_colour(cv2.absdiff(one, other), (0, 0, 0), CHANGE)
 
 
-def grown(mask: Mask, pixels: int) -> Mask:
-    return cv2.dilate(mask.view(np.uint8), np.ones((2 * pixels + 1,) * 2, np.uint8)) > 0
-
-
 def ever_changing(pictures: Iterable[Pixels]) -> Mask:
     first, *others = pictures
     changed = np.zeros(first.shape[:2], np.bool_)

@@ -20,6 +20,7 @@ from screenbot.spec.calibration import Game
 from screenbot.spec.errors import BadInputError
 from screenbot.spec.protocols import Mask, Pixels
 from screenbot.spec.steps import Phase
+from screenbot.vision.blobs import grown
 from screenbot.vision.images import grey
 from screenbot.vision.masks import near_colour
 from screenbot.vision.templates import best_match
@@ -153,7 +154,7 @@ def _sign_of(
 ) -> Sign | None:
     frame = clip[index]
     unlike = np.logical_and.reduce([patches.differs(frame, clip[i]) for i in (*playing, *others)])
-    telling = patches.edges(grey(frame)) & patches.grown(unlike, 1)
+    telling = patches.edges(grey(frame)) & grown(unlike, 1)
     # The play that leads to an ending, or follows a start, is the most like it.
     nearest = min(playing, key=lambda i: abs(i - index))
     between = spread(range(nearest, index, 1 if nearest < index else -1), 8)
@@ -223,7 +224,7 @@ def _signs_of_play(clip: Clip, playing: Frames, endings: Sequence[Sign]) -> list
     frames = [frame for frame in shown if not any(sign.shows(frame) for sign in endings)] or [
         clip[playing[0]]
     ]
-    changing = patches.grown(patches.ever_changing(frames), 2)
+    changing = grown(patches.ever_changing(frames), 2)
     still = patches.edges(grey(frames[0])) & ~changing
     boxes = patches.richest_boxes(still, (80, 40), 8, unwanted=changing)
     if boxes:
