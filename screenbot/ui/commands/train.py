@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 from typer import Option
 
+from screenbot.spec.errors import ScreenbotError
 from screenbot.ui import options
 from screenbot.ui.output import messages, number, print_json, print_line, say
 
@@ -48,7 +49,8 @@ def train(
     """Learn a game, until stopped or until a total is reached."""
     from screenbot.api import training
 
-    with _Display(game, source, fitness, as_json) as display:
+    flags = {"source": source, "browser": browser, "fitness": fitness, "scheduler": scheduler}
+    with _Display(game, flags, as_json) as display:
         training.train(
             game,
             learner=learner,
@@ -80,8 +82,8 @@ def train(
 class _Display:
     """A bar for the generation under way, a line for each that has ended, and what to do next."""
 
-    def __init__(self, game: str, source: str | None, fitness: str | None, as_json: bool) -> None:
-        self._game, self._source, self._fitness, self._as_json = game, source, fitness, as_json
+    def __init__(self, game: str, flags: dict[str, str | None], as_json: bool) -> None:
+        self._game, self._flags, self._as_json = game, flags, as_json
         self._run: Path | None = None
         columns = TextColumn("{task.description}"), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
         self._bar = Progress(
@@ -98,26 +100,21 @@ class _Display:
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> bool:
-        from screenbot.learn.own_fitness import FitnessError
         from screenbot.store.runs import Run
 
         self._show_bar(False)
         stopped = isinstance(error, KeyboardInterrupt)
-        if self._run and (stopped or not error or isinstance(error, FitnessError)):
-            if not isinstance(error, FitnessError) and Run(self._run).champion_path():
-                source = ["--source", self._source] if self._source else []
-                say(
-                    "Play it:   "
-                    + shlex.join(["screenbot", "play", self._game, "--genome", str(self._run), *source])
-                )
-            fitness = ["--fitness", self._fitness] if self._fitness else []
-            say(
-                "Resume it: "
-                + shlex.join(
-                    ["screenbot", "train", self._game, "--resume", "--out", str(self._run), *fitness]
-                )
-            )
+        if self._run and (stopped or not error) and Run(self._run).champion_path():
+            self._offer("Play it:  ", ["play", self._game, "--genome", str(self._run)], "source", "browser")
+        if self._run and (stopped or not error or isinstance(error, ScreenbotError)):
+            # A run folder keeps none of these, or is not trusted with them.
+            resume = ["train", self._game, "--resume", "--out", str(self._run)]
+            self._offer("Resume it:", resume, "fitness", "scheduler", "browser")
         return stopped
+
+    def _offer(self, label: str, command: list[str], *flags: str) -> None:
+        given = [word for name in flags if (value := self._flags[name]) for word in (f"--{name}", value)]
+        say(f"{label} {shlex.join(['screenbot', *command, *given])}")
 
     def start(self, run: Path) -> None:
         self._run = run
