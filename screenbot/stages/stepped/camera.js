@@ -63,6 +63,7 @@ function makeCamera(size, reader) {
 
   return {
     changed: () => (isStale = true),
+    region: () => region,
 
     // `where` is a box in the window, or how to choose the canvas that is the game: by "size" or "shape".
     aim(where) {

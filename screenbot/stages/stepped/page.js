@@ -1,5 +1,5 @@
 // Puts the parts together as `screenbot`, the one object that the stepped stage calls.
-function install({ seed, start, size, keys, focus }) {
+function install({ seed, start, size, keys, focus, keepsStorage }) {
   if (window !== top) {
     // Frames share the page's clock. One from another origin has no `frameElement`, and is out of reach.
     if (frameElement) frameElement.ownerDocument.defaultView.screenbot?.adopt(window);
@@ -15,6 +15,7 @@ function install({ seed, start, size, keys, focus }) {
   const camera = makeCamera(size, reader);
   const input = makeInput(keys, camera.toWindow);
   const documents = new Set();
+  const { navigation } = window; // A game may take the name for a thing of its own.
 
   async function afterTask() {
     for (let turn = 0; turn < PROMISE_TURNS; turn++) await null;
@@ -60,12 +61,19 @@ function install({ seed, start, size, keys, focus }) {
 
   // What one episode saves must not reach the next.
   try {
-    localStorage.clear();
-    sessionStorage.clear();
+    if (!keepsStorage) [localStorage, sessionStorage].forEach((storage) => storage.clear());
   } catch {
     // Some pages have no storage.
   }
   adopt(window);
+
+  // A page that reloads or leaves would do so on the real clock, so the stage does it for the page.
+  let destination = null;
+  function holdNavigation(event) {
+    if (event.destination.sameDocument || !event.cancelable) return;
+    event.preventDefault();
+    if (event.downloadRequest === null) destination = event.destination.url;
+  }
 
   const screenbot = {
     adopt,
@@ -78,6 +86,7 @@ function install({ seed, start, size, keys, focus }) {
       await settle();
       if (!camera.aim(where)) return false;
       input.focusAt(focus);
+      navigation.addEventListener("navigate", holdNavigation);
       return true;
     },
 
@@ -107,6 +116,11 @@ function install({ seed, start, size, keys, focus }) {
         await afterTask();
       }
       await clock.runUntil(end);
+      if (destination) {
+        const leaving = { destination, region: camera.region() };
+        destination = null;
+        return leaving;
+      }
       if (!areas.length) return "";
       window.screenbotPaint?.(); // A page may put off its painting until someone looks.
       return camera.look(areas);

@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import replace
 from importlib import resources
 from typing import Literal
+from urllib.parse import urldefrag, urlsplit
 
 import cv2
 import numpy as np
@@ -18,6 +19,7 @@ from screenbot.spec.geometry import Area, View
 from screenbot.spec.keys import KEYS
 from screenbot.spec.launch import Launch
 from screenbot.spec.protocols import Frame, Held, Pixels
+from screenbot.spec.seeds import derive_seed
 from screenbot.stages.browser.devtools import DevTools
 from screenbot.stages.browser.process import Browser, start_browser
 from screenbot.stages.sources import game_address
@@ -157,15 +159,40 @@ class SteppedStage:
         self._script_id = None
 
     def _look(self, areas: tuple[Area, ...]) -> dict[Area, Pixels]:
+        reply = self._catch_up(areas)
+        if isinstance(reply, dict) and "destination" in reply:
+            self._follow(reply["destination"], reply["region"])
+            reply = self._catch_up(areas)
+        return self.camera.develop(reply, areas)
+
+    def _catch_up(self, areas: tuple[Area, ...]) -> object:
         events, self._unsent = json.dumps(self._unsent), []
-        call = f"screenbot.step({events},{self.timeline.now:.1f},{describe_areas(areas)})"
-        return self.camera.develop(self.devtools.evaluate(call), areas)
+        return self.devtools.evaluate(
+            f"screenbot.step({events},{self.timeline.now:.1f},{describe_areas(areas)})"
+        )
+
+    def _follow(self, address: str, region: _Place) -> None:
+        """Go where the page wants to, unless that is off the game's site. The episode's time runs on."""
+        if urlsplit(address)[:2] != urlsplit(self._address)[:2]:
+            return
+        now = round(self.timeline.now, 1)
+        self._install(derive_seed(self._seed, str(now)), now, keeps_storage=True)
+        self._browser.open(urldefrag(address).url)  # With a fragment, the page would only scroll.
+        self._use_seed(self._seed)
+        if not self._aim(self._place):
+            self._aim(region)
 
     def _use_seed(self, seed: int) -> None:
-        self._seed, size = seed, self.view.size
+        self._seed = seed
+        self._install(seed, START_MS, keeps_storage=False)
+
+    def _install(self, seed: int, start_ms: float, keeps_storage: bool) -> None:
+        """Give the pages that load from now on our clock."""
         self.close()
+        size = self.view.size
         focus = self._game.calibration.focus or (size[0] // 2, size[1] // 2)
-        settings = {"seed": seed, "start": START_MS, "size": size, "keys": KEYS, "focus": focus}
+        settings = {"seed": seed, "start": start_ms, "size": size, "keys": KEYS, "focus": focus}
+        settings["keepsStorage"] = keeps_storage
         source = f"(() => {{ {_library()}; install({json.dumps(settings)}); }})()"
         added = self.devtools.call("Page.addScriptToEvaluateOnNewDocument", source=source)
         self._script_id = added["identifier"]

@@ -142,6 +142,34 @@ def test_nothing_that_an_episode_saves_reaches_the_next(open_catch):
     ]
 
 
+def test_a_page_that_reloads_itself_goes_on_with_its_storage_and_its_time_and_repeats(open_catch):
+    stage, episode = open_catch()
+
+    def reloaded():
+        episode.reset(1)
+        stage.devtools.evaluate("localStorage.best = 7; setTimeout(() => location.reload(), 20)")
+        frame = stage.step(NOTHING, 0.05, [WHOLE])
+        kept, now, chance = stage.devtools.evaluate("[localStorage.best, performance.now(), Math.random()]")
+        assert (kept, now) == ("7", pytest.approx(1000 * frame.time, abs=0.1))
+        assert stage.step(NOTHING, 0.05, [WHOLE]).pixels[WHOLE][8, 8].tolist() == [0, 255, 0]
+        return chance
+
+    assert reloaded() == reloaded()
+    assert_plays_and_repeats(episode)
+
+
+def test_a_page_is_followed_within_its_site_and_not_off_it(open_catch):
+    stage, episode = open_catch()
+    episode.reset(1)
+    with site() as other:
+        stage.devtools.evaluate(f"location.href = 'http://127.0.0.1:{other}/game.html'")
+        assert episode.step(NOTHING).phase == "playing"
+    stage.devtools.evaluate("location.href = 'game.html?draw=elements'")
+    stage.step(NOTHING, 0.05, [WHOLE])
+    assert stage.step(NOTHING, 0.05, [WHOLE]).pixels[WHOLE][8, 8].tolist() == [0, 255, 0]
+    assert stage.devtools.evaluate("location.search") == "?draw=elements"
+
+
 def test_transitions_sounds_and_loads_keep_to_the_games_clock(open_catch):
     sound = io.BytesIO()
     with wave.open(sound, "wb") as file:
