@@ -6,16 +6,16 @@ from pathlib import Path
 
 from screenbot.api.checkup import phases, readings
 from screenbot.api.checkup.finding import Finding
+from screenbot.api.checkup.glyphs import check_glyphs
 from screenbot.api.checkup.trials import Trials
 from screenbot.api.launch import make_launch, require_positive
 from screenbot.api.stepping import UNATTENDED_STAGE
 from screenbot.episode.loop import Episode, Limits
-from screenbot.spec.calibration import Game
 from screenbot.spec.errors import SpoiledError
 from screenbot.spec.launch import Launch, StageName
 from screenbot.stages.launch import open_stage
 from screenbot.stages.stepped.stage import NotSteppableError, SteppedStage, UnseenError
-from screenbot.store.games import load_game
+from screenbot.store.games import find_game, load_game
 
 _LONGEST_SECONDS = 60
 # Sensors get this much random play in which to see something.
@@ -33,10 +33,10 @@ def check_game(
 ) -> Iterator[Finding]:
     """By default on the stepped stage, and live if the page cannot be stepped."""
     require_positive(seconds=seconds)
-    loaded, longest = load_game(game), seconds or _LONGEST_SECONDS
+    longest = seconds or _LONGEST_SECONDS
     launch = make_launch(stage or "stepped", source, browser, None, muted=True)
     try:
-        yield from _check_on(loaded, launch, longest)
+        yield from _check_on(game, launch, longest)
     except UnseenError as error:
         yield Finding("found", "failed", f"{error.cause}. Check --source too", "find")
     except NotSteppableError as error:
@@ -44,10 +44,11 @@ def check_game(
             yield Finding("stepping", "failed", f"{error.cause}. Use --stage {UNATTENDED_STAGE}")
             return
         yield Finding("stepping", "warning", f"{error.cause}, so it trains live. Trying it live")
-        yield from _check_on(loaded, launch.model_copy(update={"stage": UNATTENDED_STAGE}), longest)
+        yield from _check_on(game, launch.model_copy(update={"stage": UNATTENDED_STAGE}), longest)
 
 
-def _check_on(game: Game, launch: Launch, longest: float) -> Iterator[Finding]:
+def _check_on(reference: str | Path, launch: Launch, longest: float) -> Iterator[Finding]:
+    game = load_game(reference)
     with open_stage(game, launch) as stage:
         trials = Trials(game, stage)
         if isinstance(stage, SteppedStage):
@@ -60,11 +61,15 @@ def _check_on(game: Game, launch: Launch, longest: float) -> Iterator[Finding]:
             yield phases.found_at(stage.view)
             start = phases.check_start(trials)
         yield start
-        if start.verdict == "ok":
-            try:
-                yield from _check_play(trials, longest)
-            except SpoiledError as cause:
-                yield Finding("starts", "failed", f"only some of the time: {cause}", "steps")
+        if start.verdict != "ok":
+            return
+        if launch.stage == "screen":
+            yield from check_glyphs(game, find_game(reference), stage)
+            trials = Trials(load_game(reference), stage)  # With any glyphs that were just learnt.
+        try:
+            yield from _check_play(trials, longest)
+        except SpoiledError as cause:
+            yield Finding("starts", "failed", f"only some of the time: {cause}", "steps")
 
 
 def _check_play(trials: Trials, longest: float) -> Iterator[Finding]:
