@@ -1,4 +1,3 @@
-import contextlib
 import warnings
 
 import gymnasium
@@ -8,6 +7,7 @@ import pytest
 from gymnasium.utils.env_checker import check_env
 
 from screenbot import BadInputError
+from tests.cluster import browsers_of
 from tests.stages.test_conformance import SELF_CONTAINED
 from tests.support import BREEZE, eventually, still_running
 
@@ -62,11 +62,7 @@ def test_dying_is_apart_from_running_out_of_time_and_rewards_add_up_to_the_fitne
 
 def test_a_lost_browser_truncates_the_episode_and_the_next_reset_starts_another():
     def browsers():
-        return [each for each in psutil.Process().children() if each not in before and is_browser(each)]
-
-    def is_browser(process):
-        with contextlib.suppress(psutil.Error):
-            return "--remote-debugging-pipe" in process.cmdline()
+        return [each for each in browsers_of(psutil.Process()) if each not in before]
 
     before = psutil.Process().children()
     with breeze() as env:

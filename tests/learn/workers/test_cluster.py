@@ -1,11 +1,9 @@
 """Training on a real Dask cluster, all of it on loopback."""
 
 import contextlib
-import json
-import os
+import functools
 import socket
 import subprocess
-import sys
 from pathlib import Path
 
 import psutil
@@ -15,9 +13,8 @@ from dask.config import set as configure
 import screenbot
 from screenbot.learn.workers import cluster, wire
 from screenbot.store.runs import Run
+from tests.cluster import browsers_of, scheduler, worker
 from tests.support import BREEZE, eventually, still_running
-
-ON_LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 
 
 def train(out, **arguments):
@@ -39,7 +36,7 @@ def certificates(tmp_path_factory):
     folder = tmp_path_factory.mktemp("tls")
     request = ["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-noenc"]
     for name in ("ours", "theirs"):
-        signed = ["-CA", f"{name}-ca.pem", "-CAkey", f"{name}-ca.key"]
+        signed = ["-CA", f"{name}-ca.pem", "-CAkey", f"{name}-ca.key", "-addext", "basicConstraints=CA:FALSE"]
         for stem, more in ((f"{name}-ca", []), (name, signed)):
             files = ["-subj", f"/CN={stem}", "-keyout", f"{stem}.key", "-out", f"{stem}.pem"]
             subprocess.run([*request, *files, *more], cwd=folder, check=True, capture_output=True)
@@ -57,39 +54,9 @@ def use_certificate(certificates):
         yield use
 
 
-@contextlib.contextmanager
-def dask(role, *arguments, environment=None):
-    command = [sys.executable, "-P", "-m", f"distributed.cli.dask_{role}", *ON_LOOPBACK, *map(str, arguments)]
-    with subprocess.Popen(
-        command, env=os.environ | (environment or {}), stderr=subprocess.DEVNULL
-    ) as process:
-        try:
-            yield process
-        finally:
-            process.kill()
-
-
 def tls_flags(folder):
-    return [
-        "--tls-ca-file",
-        folder / "ours-ca.pem",
-        "--tls-cert",
-        folder / "ours.pem",
-        "--tls-key",
-        folder / "ours.key",
-    ]
-
-
-@contextlib.contextmanager
-def scheduler(folder, *flags):
-    note = folder / "scheduler.json"
-
-    def address():
-        with contextlib.suppress(OSError, ValueError):
-            return json.loads(note.read_text())["address"]
-
-    with dask("scheduler", "--port", 0, "--scheduler-file", note, *flags) as process:
-        yield eventually(address, 120), process
+    files = {"ca-file": "ours-ca.pem", "cert": "ours.pem", "key": "ours.key"}
+    return [f"--tls-{name}={folder / file}" for name, file in files.items()]
 
 
 @pytest.fixture(scope="module")
@@ -99,16 +66,9 @@ def address(certificates):
 
 
 @pytest.fixture
-def worker(address, certificates, use_certificate):
+def start_worker(address, certificates, use_certificate):
     use_certificate()
-    flags = ["--no-nanny", "--nthreads", 1, *tls_flags(certificates)]
-    return lambda **environment: dask("worker", address, *flags, environment=environment)
-
-
-def browsers_of(process):
-    with contextlib.suppress(psutil.Error):
-        return [each for each in process.children() if "--remote-debugging-pipe" in each.cmdline()]
-    return []
+    return functools.partial(worker, address, *tls_flags(certificates))
 
 
 def kill_once(workers):
@@ -124,7 +84,9 @@ def kill_once(workers):
     return on_progress, orphans
 
 
-def test_one_seed_gives_one_run_alone_in_a_pool_and_on_a_cluster_that_each_lose_a_worker(address, worker):
+def test_one_seed_gives_one_run_alone_in_a_pool_and_on_a_cluster_that_each_lose_a_worker(
+    address, start_worker
+):
     alone = outcome(train("alone", workers=1))
 
     def pool():
@@ -134,7 +96,7 @@ def test_one_seed_gives_one_run_alone_in_a_pool_and_on_a_cluster_that_each_lose_
     assert outcome(train("pool", workers=2, on_progress=on_progress)) == alone
     assert orphans and not pool()
 
-    with worker() as first, worker() as second:
+    with start_worker() as first, start_worker() as second:
         workers = [psutil.Process(each.pid) for each in (first, second)]
         on_progress, more_orphans = kill_once(lambda: workers)
         assert outcome(train("cluster", scheduler=address, on_progress=on_progress)) == alone
@@ -142,9 +104,9 @@ def test_one_seed_gives_one_run_alone_in_a_pool_and_on_a_cluster_that_each_lose_
     eventually(lambda: not still_running(orphans + more_orphans))
 
 
-def test_an_unfit_worker_is_named_and_the_run_can_be_resumed(address, worker, monkeypatch):
+def test_an_unfit_worker_is_named_and_the_run_can_be_resumed(address, start_worker, monkeypatch):
     train("run", generations=1, workers=1)
-    with worker(SCREENBOT_BROWSER="/no/browser"):
+    with start_worker(SCREENBOT_BROWSER="/no/browser"):
         with pytest.raises(
             screenbot.NotFoundError, match=f"worker on {socket.gethostname()}: There is no browser"
         ):
@@ -155,7 +117,10 @@ def test_an_unfit_worker_is_named_and_the_run_can_be_resumed(address, worker, mo
                 train("run", resume=True, scheduler=address)
     Path("bare").mkdir()
     Path("bare/screenbot.py").write_text("raise ModuleNotFoundError('No module named screenbot')")
-    with worker(PYTHONPATH="bare"), pytest.raises(screenbot.NotFoundError, match="Install this version"):
+    with (
+        start_worker(PYTHONPATH="bare"),
+        pytest.raises(screenbot.NotFoundError, match="Install this version"),
+    ):
         train("run", resume=True, scheduler=address)
     assert train("run", resume=True, workers=1).generation == 2
 
