@@ -29,7 +29,9 @@ try:
     import gymnasium
     from gymnasium import spaces
 except ImportError:
-    raise ImportError("screenbot.gym needs Gymnasium: pip install 'screenbot[gym]'.") from None
+    raise ImportError(
+        "screenbot.gym needs Gymnasium. In screenbot's checkout, run pip install '.[gym]'."
+    ) from None
 
 __all__ = ["GameEnv"]
 

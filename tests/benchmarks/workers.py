@@ -37,6 +37,7 @@ def megabytes(process):
 def train(given, out, flags, meanwhile=lambda: None):
     """Its lines, the processor time of the trainer and its browser or pool, and their most memory."""
     common = ["--seed", given.seed, "--generations", given.generations, "--out", out, "--json"]
+    common += ["--seconds", given.seconds]
     peak, cpu = 0, {}
     with started("train", given.game, *common, *flags) as trainer:
         process = psutil.Process(trainer.pid)
@@ -73,6 +74,7 @@ def main():
     parser.add_argument("ways", nargs="+")
     parser.add_argument("--game", default="dino")
     parser.add_argument("--generations", type=int, default=3)
+    parser.add_argument("--seconds", type=float, default=30, help="the limit of an episode")
     parser.add_argument("--seed", type=int, default=1)
     given = parser.parse_args()
     print(f"{os.cpu_count()} cores, load {psutil.getloadavg()[0]:.1f}")

@@ -20,7 +20,7 @@ try:
     import distributed
 except ImportError:
     raise NotFoundError(
-        "--scheduler needs Dask. Install the extra: pip install 'screenbot[cluster]'."
+        "--scheduler needs Dask. In screenbot's checkout, run pip install '.[cluster]'."
     ) from None
 
 log = logging.getLogger(__name__)
