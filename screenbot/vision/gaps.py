@@ -14,9 +14,9 @@ def find_walls(row: Mask, thickness: int) -> list[int]:
     for start, end in _spans(row, thickness):
         if end - start > thickness + _SLACK:
             continue
-        if end - start >= thickness - _SLACK or start + thickness >= len(row):
+        if start and (end - start >= thickness - _SLACK or start + thickness >= len(row)):
             lefts.append(start)
-        elif end <= thickness:
+        elif end <= thickness + _SLACK:
             lefts.append(end - thickness)
     return lefts
 

@@ -2,13 +2,14 @@
 
 import functools
 import math
+import operator
 import time
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from screenbot.control.planner.problem import COAST, KICK, Kicks, Problem, penalty
+from screenbot.control.planner.problem import COAST, KICK, Hinges, Kicks, Problem, penalty
 
 _Costs = NDArray[np.float32]
 
@@ -18,8 +19,9 @@ def solve(problem: Problem, seconds: float = math.inf) -> Kicks | None:
     deadline = time.perf_counter() + seconds
     room, steps = problem.room, len(problem.weights)
     drop, effort = problem.drop.clip(-room, room), problem.effort.astype(np.float32)[..., None]
-    above, below = _penalties(room)
-    above_rows, below_rows = 2 * room - problem.least, 2 * room - problem.most
+    limits = [
+        (_penalties(room, side, hinges), 2 * room - heights) for side, heights, hinges in problem.limits
+    ]
     # The cost to go, by arc and height, between two walls that cannot be paid for.
     padded = np.full((steps + 1, 3 * room), np.inf, np.float32)
     to_go, after_drop = padded[:, room : 2 * room], sliding_window_view(padded, room, axis=1)
@@ -29,8 +31,7 @@ def solve(problem: Problem, seconds: float = math.inf) -> Kicks | None:
         if time.perf_counter() > deadline:
             return None
         moves = slice(None), step, slice(step + 1)
-        costs = above[above_rows[moves]]
-        costs += below[below_rows[moves]]
+        costs = functools.reduce(operator.iadd, (table[rows[moves]] for table, rows in limits))
         costs *= float(problem.weights[step])
         costs += effort[moves]
         costs[COAST] += after_drop[arcs[: step + 1], room + drop[COAST, step, : step + 1]]
@@ -47,8 +48,8 @@ def solve(problem: Problem, seconds: float = math.inf) -> Kicks | None:
 
 
 @functools.cache
-def _penalties(room: int) -> tuple[_Costs, _Costs]:
-    """The penalty at every height, for a bound above and for one below, in the row `2 * room - bound`."""
-    clearances = np.arange(-2 * room, 2 * room)
-    above, below = (penalty(sign * clearances).astype(np.float32) for sign in (1, -1))
-    return sliding_window_view(above, room), sliding_window_view(below, room)
+def _penalties(room: int, side: int, hinges: Hinges) -> _Costs:
+    """The penalty at every height, for a limit at any: that is in the row `2 * room - limit`."""
+    return sliding_window_view(
+        penalty(side * np.arange(-2 * room, 2 * room), hinges).astype(np.float32), room
+    )

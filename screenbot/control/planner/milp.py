@@ -1,7 +1,7 @@
 """The other solver: a mixed-integer programme, on HiGHS.
 
 One unit flows through the moves, each a binary. The height at each step is the sum of the drops so far, and
-the bounds of the chosen move are sums over the flow too, so no constraint needs a big M.
+the limits of the chosen move are sums over the flow too, so no constraint needs a big M.
 """
 
 import math
@@ -10,7 +10,7 @@ import highspy
 import numpy as np
 from numpy.typing import ArrayLike
 
-from screenbot.control.planner.problem import COAST, HINGES, KICK, Ints, Kicks, Problem
+from screenbot.control.planner.problem import COAST, KICK, Ints, Kicks, Problem
 
 _OPTIONS = {
     "output_flag": False,
@@ -47,8 +47,9 @@ def _build(highs: highspy.Highs, problem: Problem) -> tuple[Ints, Ints]:
     moves = choices, steps, arcs = np.nonzero(np.isfinite(problem.effort))
     count, length = len(steps), len(problem.weights)
     heights = count + np.arange(length + 1)
-    penalties = heights[-1] + 1 + np.arange(2 * length).reshape(-1, 2)
-    costs = np.concatenate([problem.effort[moves], np.zeros(length + 1), problem.weights.repeat(2)])
+    penalties = heights[-1] + 1 + np.arange(length * len(problem.limits)).reshape(length, -1)
+    weights = problem.weights.repeat(len(problem.limits))
+    costs = np.concatenate([problem.effort[moves], np.zeros(length + 1), weights])
     lower, upper = np.zeros(len(costs)), np.full(len(costs), np.inf)
     upper[:count], upper[heights] = 1, problem.room - 1
     lower[heights[0]] = upper[heights[0]] = problem.start
@@ -57,19 +58,20 @@ def _build(highs: highspy.Highs, problem: Problem) -> tuple[Ints, Ints]:
     highs.changeColsIntegrality(count, np.arange(count, dtype=np.int32), np.ones(count, np.uint8))
 
     leads_to = np.where(choices == COAST, arcs, steps + 1)
-    drop, least, most = problem.drop[moves], problem.least[moves], problem.most[moves]
-    for step, (above, below) in enumerate(penalties):
+    drop = problem.drop[moves]
+    for step in range(length):
         here, height, source = np.flatnonzero(steps == step), heights[step], float(step == 0)
         for arc in range(step + 1):
             entering = np.flatnonzero((steps == step - 1) & (leads_to == arc))
             _constrain(highs, source, source, (here[arcs[here] == arc], 1), (entering, -1))
         _constrain(highs, 0, 0, (heights[step + 1], 1), (height, -1), (here, -drop[here]))
-        # The penalty is convex, so it is the highest of its straight pieces.
-        slope = level = 0.0
-        for knee, steeper in HINGES:
-            slope, level = slope + steeper, level + steeper * knee
-            _constrain(highs, level, np.inf, (above, 1), (height, slope), (here, -slope * least[here]))
-            _constrain(highs, level, np.inf, (below, 1), (height, -slope), (here, slope * most[here]))
+        for penalty, (side, limits, hinges) in zip(penalties[step], problem.limits, strict=True):
+            limit = limits[choices[here], step, arcs[here]]
+            # A penalty is convex, so it is the highest of its straight pieces.
+            slope = level = 0.0
+            for knee, steeper in hinges:
+                slope, level = slope + side * steeper, level + steeper * knee
+                _constrain(highs, level, np.inf, (penalty, 1), (height, slope), (here, -slope * limit))
     return choices, steps
 
 

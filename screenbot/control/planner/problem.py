@@ -3,8 +3,8 @@
 Time is cut into steps, and each step begins with one choice: coast, or kick. As a kick sets the speed, the
 speed depends only on the step of the last kick, which names the body's *arc*: arc 0 is the present one, and
 arc `s + 1` begins with a kick at step `s`. A *move* is a choice, at a step, on an arc. It has a fixed drop
-and a fixed effort, and it is safe from a range of heights. A plan costs the efforts of its moves, and a
-penalty for each that starts near either end of its range or beyond.
+and a fixed effort, and *limits* on the height from which it starts. A plan costs the efforts of its moves,
+and a penalty for each start that is near a limit or beyond it.
 """
 
 from collections.abc import Sequence
@@ -22,14 +22,23 @@ Kicks = tuple[bool, ...]
 """A plan: whether each step begins with a kick."""
 
 COAST, KICK = 0, 1
-HINGES = ((24, 0.05), (10, 0.3), (4, 1.5), (0, 6.0))
-"""The penalty: below each clearance, in pixels beyond the margin, its slope grows by so much."""
+ABOVE, BELOW = 1, -1
+
+Hinges = tuple[tuple[int, float], ...]
+"""A penalty: below each clearance, in pixels, its slope grows by so much."""
+# A certain crash must outweigh a possible one, or a plan would sooner hit a wall than risk a late kick.
+_CRASH: Hinges = ((1, 100.0),)
+_RISK: Hinges = ((24, 0.05), (10, 0.3), (4, 1.5), (0, 2.0))
+_SAG: Hinges = ((0, 0.1),)
 _KICK_EFFORT = 1.0
 _SPEED_EFFORT = 0.05
 # Far steps count for less, as they are coarse and will be planned again. This is the weight of the last.
 _FARTHEST_WEIGHT = 0.1
-_SAFE_RISE = 0.5
-_WATCHED_RISES = 4
+# Far steps are too coarse to time a kick, and the crashes that this fakes would bend the near ones. So past
+# this share of the horizon, what lies below gives way, by this share of the impulse with each frame.
+_FIRM_SHARE, _GIVE = 0.44, 1 / 3
+# For how much of an impulse's rise a mistimed kick is checked against what is below, and what is above.
+_SAFE_RISE, _WATCHED_RISES = 0.5, 4
 
 
 class Gap(NamedTuple):
@@ -53,6 +62,13 @@ class State(NamedTuple):
     may_kick: bool = True
 
 
+class Limit(NamedTuple):
+    side: int
+    """`ABOVE` or `BELOW` the body."""
+    heights: Ints
+    hinges: Hinges
+
+
 @dataclass(frozen=True)
 class Problem:
     """The arrays of moves are indexed by choice, step and arc. Heights are whole pixels below the ceiling."""
@@ -63,25 +79,25 @@ class Problem:
     drop: Ints
     effort: Floats
     """Infinite for a move that does not exist."""
-    least: Ints
-    most: Ints
+    limits: Sequence[Limit]
     weights: Floats
-    """Of each step's penalty."""
+    """Of each step's penalties."""
 
     def cost(self, kicks: Kicks) -> float:
         total, height, arc = 0.0, self.start, 0
         for step, kick in enumerate(kicks):
             move = int(kick), step, arc
-            clearances = np.array([height - self.least[move], self.most[move] - height])
-            total += self.effort[move] + self.weights[step] * penalty(clearances).sum()
+            total += self.effort[move]
+            for side, heights, hinges in self.limits:
+                total += self.weights[step] * penalty(side * (height - heights[move]), hinges).item()
             height, arc = height + self.drop[move], step + 1 if kick else arc
             if not 0 <= height < self.room:
                 return np.inf
         return total
 
 
-def penalty(clearances: Ints) -> Floats:
-    return sum((slope * np.maximum(knee - clearances, 0) for knee, slope in HINGES), np.zeros(1))
+def penalty(clearances: Ints, hinges: Hinges) -> Floats:
+    return sum((slope * np.maximum(knee - clearances, 0) for knee, slope in hinges), np.zeros(1))
 
 
 class Poser:
@@ -100,6 +116,7 @@ class Poser:
         self._paths = self._arc[np.maximum(ages, 0)]
         """By arc and frame. The present arc is filled in for each state."""
         self._weights = _FARTHEST_WEIGHT ** (starts / model.horizon)
+        self._give = _GIVE * physics.impulse * np.maximum(starts - _FIRM_SHARE * model.horizon, 0)[:, None]
         begun = np.arange(len(edges)) <= np.arange(len(starts))[:, None]
         rested = (press_frames <= ages[:, starts].T) | (np.arange(len(edges)) == 0)
         self._fixed_effort = np.stack(
@@ -109,38 +126,54 @@ class Poser:
         self._frames = np.arange(self._after_kick.max() + model.horizon)
 
     def pose(self, state: State) -> Problem:
-        starts, ends = self._starts, self._ends
+        model, starts = self._model, self._starts
         paths = self._paths.copy()
-        paths[0] = self._motion.path(state.speed, self._model.horizon)
+        paths[0] = self._motion.path(state.speed, model.horizon)
         top, bottom = self._corridor(state.gaps)
+        speeds, within = np.diff(paths), slice(1, model.horizon + 1)
+        # A kick that comes early leaves its whole arc further along, and so lower once it falls.
+        lead = model.jitter * np.maximum(speeds, 0)
+        lead[0] = 0
         # Each array has a row for each step and a column for each arc.
-        at_start, within = paths[:, starts].T, slice(1, self._model.horizon + 1)
-        drop = np.rint(paths[:, ends].T) - np.rint(at_start)
-        travel = np.add.reduceat(np.abs(paths[:, 1:] - paths[:, :-1]), starts, axis=1).T
-        least = np.maximum.reduceat(top[within] - paths[:, 1:], starts, axis=1).T + at_start
-        most = np.minimum.reduceat(bottom[within] - paths[:, 1:], starts, axis=1).T + at_start
-        moves = np.empty((4, 2, *drop.shape))
-        moves[:, COAST] = drop, travel, least, most
+        at_start = paths[:, starts].T
+        moves = np.empty((6, 2, *at_start.shape))
+        drop, travel, least, most, safe_least, safe_most = moves
+        drop[COAST] = np.rint(paths[:, self._ends].T) - np.rint(at_start)
+        travel[COAST] = np.add.reduceat(np.abs(speeds), starts, axis=1).T
+        least[COAST] = np.maximum.reduceat(top[within] - paths[:, 1:], starts, axis=1).T + at_start
+        room_below = bottom[within] - paths[:, 1:]
+        most[COAST] = np.minimum.reduceat(room_below, starts, axis=1).T + at_start
+        safe_least[COAST] = least[COAST]
+        safe_most[COAST] = np.minimum.reduceat(room_below - lead, starts, axis=1).T + at_start
         moves[:, KICK] = moves[:, COAST].diagonal(1, 1, 2)[:, :, None]  # The first step of the new arc.
-        speeds = paths[:, starts + 1].T - at_start
-        for shift in (state.lateness - self._model.jitter, state.lateness + self._model.jitter):
-            least, most = self._mistimed(shift, top, bottom)
-            np.maximum(moves[2, KICK], least[:, None] - shift * speeds, out=moves[2, KICK])
-            np.minimum(moves[3, KICK], most[:, None] - shift * speeds, out=moves[3, KICK])
-        effort = (self._fixed_effort + _SPEED_EFFORT * moves[1]) * self._weights[:, None]
+        for shift in (state.lateness - model.jitter, state.lateness + model.jitter):
+            highest, lowest = self._mistimed(shift, top, bottom)
+            coasted = shift * speeds[:, starts].T
+            np.maximum(safe_least[KICK], highest[:, None] - coasted, out=safe_least[KICK])
+            np.minimum(safe_most[KICK], lowest[:, None] - coasted, out=safe_most[KICK])
+        effort = (self._fixed_effort + _SPEED_EFFORT * travel) * self._weights[:, None]
         if not state.may_kick:
             effort[KICK, 0] = np.inf
-        least, most = np.rint(moves[2:]).clip(-self._room, 2 * self._room).astype(np.int64)
-        start = min(max(round(state.height - self._model.ceiling), 0), self._room - 1)
-        return Problem(start, self._room, moves[0].astype(np.int64), effort, least, most, self._weights)
+        limits = [
+            self._limit(ABOVE, least, _CRASH),
+            self._limit(BELOW, most + self._give, _CRASH),
+            self._limit(ABOVE, safe_least + model.margin, _RISK),
+            self._limit(BELOW, safe_most - model.margin + self._give, _RISK),
+            self._limit(BELOW, most - model.margin, _SAG),
+        ]
+        start = min(max(round(state.height - model.ceiling), 0), self._room - 1)
+        return Problem(start, self._room, drop.astype(np.int64), effort, limits, self._weights)
 
     def kick_frames(self, kicks: Kicks) -> list[int]:
         return [int(start) for start, kick in zip(self._starts, kicks, strict=True) if kick]
 
+    def _limit(self, side: int, heights: Floats, hinges: Hinges) -> Limit:
+        return Limit(side, np.rint(heights).clip(-self._room, 2 * self._room).astype(np.int64), hinges)
+
     def _corridor(self, gaps: Sequence[Gap]) -> tuple[Floats, Floats]:
-        """The least and the most height of the body's centre at each frame, margin included."""
+        """The least and the most height of the body's centre at each frame."""
         model = self._model
-        reach_x, reach_y = (side / 2 + model.margin for side in model.body)
+        reach_x, reach_y = (side / 2 for side in model.body)
         top, bottom = np.zeros(len(self._frames)), np.full(len(self._frames), float(self._room))
         for gap in gaps:
             first = int(np.ceil((gap.left - model.x - reach_x) / self._scroll))
