@@ -37,7 +37,7 @@ def silhouette(rgb: Pixels, contrast: int) -> Mask:
     """Pixels unlike the usual colour of their row."""
     usual = np.sort(rgb[:, ::4], axis=1)[:, rgb.shape[1] // 8]
     difference = cv2.absdiff(rgb, np.repeat(usual[:, None], rgb.shape[1], axis=1))
-    return cv2.inRange(difference, np.zeros(3), np.full(3, contrast - 1.0)) == 0
+    return ~cv2.inRange(difference, np.zeros(3), np.full(3, contrast - 1.0)).astype(np.bool_)
 
 
 def find_torso(mask: Mask, area: Area, reach: float) -> Torso | None:
