@@ -60,7 +60,7 @@ class PlannerModel(Model):
     physics: Physics | None = None
     """A genome's fitted physics take the place of these."""
     margin: Annotated[int, Field(ge=0, le=100)] = 3
-    """The pixels to keep clear round the body."""
+    """The pixels to keep clear above and below the body."""
     jitter: Annotated[float, Field(ge=0, le=10)] = 1
     """By how many frames an impulse may come earlier or later than usual."""
     horizon: Annotated[int, Field(ge=2, le=MAX_HORIZON)] = 50
