@@ -6,7 +6,6 @@ import sys
 import pytest
 from hypothesis import settings
 
-from screenbot.input.desktop import connecting_to
 from screenbot.stages.display import virtual_display
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
@@ -22,9 +21,11 @@ def isolated(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def desktop(isolated):
+def desktop(isolated, monkeypatch):
     """A private X server that stands in for the user's desktop."""
-    with virtual_display((1280, 900)) as display, connecting_to(display):
+    with virtual_display((1280, 900)) as display:
+        for name, value in display.items():
+            monkeypatch.setenv(name, value)
         yield display
 
 
