@@ -71,7 +71,7 @@ def main() -> NoReturn:
     except ScreenbotError as error:
         _fail(str(error), error.exit_status)
     except typer.TyperException as error:
-        _fail(f"{error.format_message()} See `screenbot --help`.", error.exit_code)
+        _fail(f"{error.format_message().removesuffix('.')}. See `screenbot --help`.", error.exit_code)
     sys.exit(status)
 
 

@@ -33,7 +33,7 @@ def scan(mask: Mask, join: int, sky: int = 0) -> list[Hit]:
         return [Hit(near, far, 0, len(cells)) for near, far in runs(mask.max(axis=0), join)]
     cores = cv2.erode(cells, _SOLID, borderValue=(0,))
     if cores[:sky].any():
-        labels = cv2.connectedComponents(cores)[1]
+        labels = cv2.connectedComponents(cells)[1]
         cores[~np.isin(labels, labels[sky:])] = 0
     if not cv2.countNonZero(cores):
         return []

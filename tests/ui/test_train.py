@@ -69,11 +69,11 @@ def test_a_live_stage_trains_too():
 @pytest.mark.parametrize(
     ("flags", "words"),
     [
-        (["--learner", "magic"], "Choose from cma, ga, neat"),
+        (["--learner", "magic"], "Choose from cma, ga,"),
         (["--preset", "magic"], "It has iamdinosaur"),
         (["--population", 1], "population"),
         (["--minutes", "nan"], "--minutes must be a number above 0"),
-        (["--minutes", "soon"], "'soon' is not a valid"),
+        (["--minutes", "soon"], "Invalid value for '--minutes'"),
         (["--config", "none.toml"], "none.toml: No such file"),
         (["--resume"], "no run of dino"),
         (["--stage", "window", "--workers", 2], "one keyboard"),

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from screenbot.api.calibrate.footage import Touch
+from screenbot.input.listening import listening
 from screenbot.spec.keys import KEYS
 from screenbot.stages.live.screen import Screen
 
@@ -31,7 +32,9 @@ def noting_touches(screen: Screen, touches: list[Touch]) -> Iterator[None]:
             touches.append(Touch(time.monotonic(), point, down))
 
     with (
-        keyboard.Listener(lambda key: on_key(key, True), lambda key: on_key(key, False)),
-        mouse.Listener(on_click=on_click),
+        listening(
+            {}, "keyboard", on_press=lambda key: on_key(key, True), on_release=lambda key: on_key(key, False)
+        ),
+        listening({}, "mouse", on_click=on_click),
     ):
         yield

@@ -6,11 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from screenbot.control.planner.motion import Floats
 from screenbot.control.planner.scenery import Scenery, read_gaps
 from screenbot.episode.replay import Decision
 from screenbot.learn.physics.arcs import Trace, fit_arcs
 from screenbot.spec.errors import BadInputError
 from screenbot.spec.planner import Physics, PlannerModel
+from screenbot.spec.protocols import Mask
 from screenbot.store.files import validated
 
 Flight = Sequence[Decision]
@@ -21,6 +23,7 @@ _LEAST_SCROLLING_SECONDS = 1
 _WORST_ERROR_SHARE = 0.15
 """Of the body's height."""
 _LOOKS_TO_AN_ARC = 3
+_NEIGHBOURHOOD = 5
 
 
 class Measurement(NamedTuple):
@@ -100,5 +103,13 @@ def _trace(flight: Flight, model: PlannerModel, scroll: float, most_presses: int
     presses = times[held & np.diff(held, prepend=False)]
     end = presses[most_presses] if len(presses) > most_presses else np.inf
     clear = (heights > model.ceiling + reach) & (heights < model.floor - reach) & (times <= end)
+    clear[clear] = _in_line(heights[clear], reach)
     last_chance = times[clear][-_LOOKS_TO_AN_ARC:].min(initial=np.inf) if clear.any() else -np.inf
     return Trace(times[clear], heights[clear], presses[presses < last_chance])
+
+
+def _in_line(heights: Floats, reach: float) -> Mask:
+    """Which heights lie near those around them. A sensor now and then takes something else for the body."""
+    from scipy.ndimage import median_filter  # Late, as it is slow to import.
+
+    return np.abs(heights - median_filter(heights, _NEIGHBOURHOOD, mode="mirror")) <= 2 * reach
