@@ -183,8 +183,9 @@ def _read_at_every_step(game: Game) -> Game:
 
 
 def _register() -> None:
-    games = {name: {"game": str(folder.absolute())} for name, folder in game_folders().items()}
-    for name, arguments in ({"game": {}} | games).items():
+    games: dict[str, dict[str, str]] = {"game": {}}
+    games |= {name: {"game": str(folder.absolute())} for name, folder in game_folders().items()}
+    for name, arguments in games.items():
         if re.fullmatch(r"[\w.-]+", name):  # Gymnasium takes no other names.
             gymnasium.register(f"screenbot/{name}-v0", f"{__name__}:GameEnv", kwargs=arguments)
 

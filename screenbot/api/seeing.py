@@ -51,7 +51,8 @@ def read_picture(game: Game, image: Path, picture: Pixels) -> tuple[Sighting, Pi
         return Sighting(image, found=False), picture
     region = None if view.provisional else view.region
     caption = reading.phase + ("" if reading.score is None else f" {reading.score:g}")
-    outline = Mark("box", [(0, 0), (view.size[0] - view.shortfall, view.size[1])], _REGION_COLOUR, caption)
+    # The caption goes by the first corner, and sensors' labels crowd the top one.
+    outline = Mark("box", [(0, view.size[1]), (view.size[0] - view.shortfall, 0)], _REGION_COLOUR, caption)
     route = route_marks(game, reading.values) if reading.phase == "playing" else ()
     drawn = with_marks(picture, view, [outline, *reader.marks(shortfall=view.shortfall), *route])
     return Sighting(image, True, reading.phase, region, reading.score, dict(reading.values)), drawn

@@ -168,7 +168,6 @@ def main():
     parser.add_argument("--rounds", type=int, default=5, help="stepped games for each way")
     parser.add_argument("--live-seconds", type=float, default=20)
     given = parser.parse_args()
-    cv2.setNumThreads(1)  # As the command does.
     print(f"{os.cpu_count()} cores, load {psutil.getloadavg()[0]:.1f}")
     if given.rounds:
         stepped(given.rounds)

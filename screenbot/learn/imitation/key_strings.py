@@ -31,7 +31,8 @@ def seeded(game: Game, training: Training, folders: Sequence[Path]) -> Training:
 def recorded_strings(game: Game, folders: Sequence[Path], actions: Sequence[str]) -> list[str]:
     """The best episodes, best first: each as it was played, and as its typical stride over and over."""
     episodes = open_episodes(game, folders)
-    games = [each for before, each in itertools.pairwise([None, *episodes]) if not _goes_on(before, each)]
+    pairs = zip([None, *episodes], episodes, strict=False)
+    games = [each for before, each in pairs if not _goes_on(before, each)]
     plays = [_steps(each, actions) for each in sorted(games, key=_merit, reverse=True)]
     require_each_action(game, actions, {action for steps in plays for step in steps for action in step.held})
     sequences = []

@@ -83,7 +83,7 @@ def split(lessons: Sequence[Lesson]) -> tuple[list[Lesson], list[Lesson]]:
         cut = round(len(lessons[0]) * (1 - _HELD_OUT_SHARE))
         return [lessons[0][:cut]], [lessons[0][cut:]]
     wanted = _HELD_OUT_SHARE * sum(map(len, lessons))
-    taught, held_out = list(lessons), []
+    taught, held_out = list(lessons), list[Lesson]()
     while True:
         nearest = min(range(len(taught)), key=lambda place: abs(len(taught[place]) - wanted))
         if held_out and len(taught[nearest]) >= 2 * wanted:

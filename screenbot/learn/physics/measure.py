@@ -112,4 +112,5 @@ def _in_line(heights: Floats, reach: float) -> Mask:
     """Which heights lie near those around them. A sensor now and then takes something else for the body."""
     from scipy.ndimage import median_filter  # Late, as it is slow to import.
 
-    return np.abs(heights - median_filter(heights, _NEIGHBOURHOOD, mode="mirror")) <= 2 * reach
+    usual: Floats = median_filter(heights, _NEIGHBOURHOOD, mode="mirror")
+    return np.abs(heights - usual) <= 2 * reach

@@ -57,7 +57,13 @@ class DevTools:
         return result
 
     def evaluate(self, expression: str) -> Any:
-        reply = self.call("Runtime.evaluate", expression=expression, returnByValue=True, awaitPromise=True)
+        reply = self.call(
+            "Runtime.evaluate",
+            expression=expression,
+            returnByValue=True,
+            awaitPromise=True,
+            disableBreaks=True,
+        )
         if details := reply.get("exceptionDetails"):
             cause = details.get("exception", {}).get("description", details["text"]).splitlines()[0]
             raise StageLostError(f"The page failed: {cause}.")

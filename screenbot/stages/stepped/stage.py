@@ -10,7 +10,6 @@ from importlib import resources
 from typing import Literal
 from urllib.parse import urldefrag, urlsplit
 
-import cv2
 import numpy as np
 
 from screenbot.spec.calibration import Game
@@ -63,9 +62,6 @@ class UnseenError(NotSteppableError):
 @contextlib.contextmanager
 def stepped_stage(game: Game, launch: Launch) -> Iterator["SteppedStage"]:
     with contextlib.ExitStack() as stack:
-        # On areas this small, OpenCV's threads spend more time waiting than the work takes.
-        stack.callback(cv2.setNumThreads, cv2.getNumThreads())
-        cv2.setNumThreads(1)
         address = game_address(game, launch.source, stack)
         browser = stack.enter_context(start_browser(launch, _FLAGS, {}))
         yield SteppedStage(game, browser, address, is_own_page=not launch.source)
