@@ -63,7 +63,7 @@ class Chair:
 
 
 class RelayedStage:
-    """The base of a stage that changes only the steps of another."""
+    """The base of a stage that changes only a part of another."""
 
     def __init__(self, stage: Stage) -> None:
         self._stage = stage
@@ -80,6 +80,9 @@ class RelayedStage:
 
     def find(self) -> bool:
         return self._stage.find()
+
+    def step(self, held: Held, seconds: float, areas: Collection[Area]) -> Frame:
+        return self._stage.step(held, seconds, areas)
 
 
 class SeatedStage(RelayedStage):

@@ -11,10 +11,11 @@ from screenbot.episode.start import Starter
 from screenbot.game.reader import Reader, Reading
 from screenbot.spec.calibration import Calibration, Game, PhaseRule
 from screenbot.spec.errors import SpoiledError
-from screenbot.spec.geometry import Area, View
-from screenbot.spec.protocols import Frame, Held, Stage
+from screenbot.spec.geometry import View
+from screenbot.spec.protocols import Frame
 from screenbot.spec.sensors.probe import ProbeSpec
 from screenbot.spec.steps import Phase
+from screenbot.stages.seated import RelayedStage
 from screenbot.stages.stepped.stage import SEARCH_WAITS, SteppedStage
 from screenbot.vision.images import sample
 from screenbot.vision.locate import locate
@@ -117,27 +118,14 @@ def check_restart(trials: Trials) -> Finding:
     return Finding("restarts", "ok", "by its steps")
 
 
-class _NeverReloaded:
+class _NeverReloaded(RelayedStage):
     """A stage on which only a game's own steps can start it again."""
-
-    def __init__(self, stage: Stage) -> None:
-        self._stage = stage
-
-    @property
-    def view(self) -> View:
-        return self._stage.view
 
     def reset(self, seed: int) -> bool:
         return False
 
     def reload(self) -> bool:
         raise SpoiledError("it needs a reload")
-
-    def find(self) -> bool:
-        return self._stage.find()
-
-    def step(self, held: Held, seconds: float, areas: Collection[Area]) -> Frame:
-        return self._stage.step(held, seconds, areas)
 
 
 def _rule_field(calibration: Calibration, reading: Reading) -> str:
