@@ -19,6 +19,7 @@ from screenbot.spec.results import End, EpisodeRecord
 _NO_ACTION: Action = frozenset()
 _STEADY_SECONDS = 0.12
 _SETTLE_SECONDS = 0.6
+_PATIENCE_SHARE = 0.15
 
 
 @dataclass(frozen=True)
@@ -159,7 +160,9 @@ class Episode:
 
     def _is_cut_off(self, when: float) -> bool:
         seconds, stall_seconds = self._limits.seconds or math.inf, self._limits.stall_seconds or math.inf
-        return when >= seconds or when - self._progress_time >= stall_seconds
+        # Long progress earns patience, or no player would be given the time to get over a late obstacle.
+        patience = max(stall_seconds, _PATIENCE_SHARE * self._progress_time)
+        return when >= seconds or when - self._progress_time >= patience
 
     def _settle(self) -> None:
         """Watch an ending until it stands still: one frame can mislead, and the score may lag behind."""

@@ -84,7 +84,7 @@ class Training(Model):
     longest_seconds: Positive | None = None
     """The limit doubles, up to this, whenever the champion outlasts it in every trial."""
     stall_seconds: Positive | None = None
-    """End an episode whose score has not risen for this long."""
+    """End an episode whose score has not risen for this long, or for 15% of its time if that is longer."""
     fitness: Annotated[dict[Name, Weight], Field(min_length=1)] = {"score": 1}
     """The weight of each measure. `score`, `seconds` and `won` always exist."""
     network: NetworkShape = NetworkShape()
