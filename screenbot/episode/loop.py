@@ -51,9 +51,11 @@ class Episode:
         self.reader = Reader(game)
         self._starter = Starter(game, stage, self.reader)
         always = [*self._observed, *(measure.value for measure in calibration.measures.values())]
-        always += [calibration.player] if calibration.player else []
+        with_phase = [*always, calibration.player] if calibration.player else always
         self._looks = {
-            (phase, score): self.reader.look(always, phase=phase, score=score)
+            (phase, score): self.reader.look(
+                with_phase if phase else always, phase=phase, score=score, brief=not phase
+            )
             for phase in (False, True)
             for score in (False, True)
         }
@@ -137,7 +139,9 @@ class Episode:
         soon = before + 1.5 * timing.decide_seconds
         is_last = self._is_cut_off(soon)
         read_phase = is_last or soon - self._phase_time >= timing.phase_seconds
-        read_score = is_last or soon - self._score_time >= timing.score_seconds
+        # The score gives way to the phase by one step, as both in one look would hold the keys up.
+        score_seconds = timing.score_seconds + read_phase * timing.decide_seconds
+        read_score = is_last or soon - self._score_time >= score_seconds
         self._look(_NO_ACTION if self._vigil.blind else action, self._looks[read_phase, read_score])
         self.time = self.frame.time - self._began
         self._symptoms.add(action, self.time - before, self.reading.values)

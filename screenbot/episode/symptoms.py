@@ -12,13 +12,16 @@ _MOST_LATE_SHARE = 0.2
 class Symptoms:
     def __init__(self, calibration: Calibration, observed: Iterable[str], first: Values) -> None:
         self._calibration, self._observed = calibration, tuple(observed)
-        self._unchanged = {name: first.get(name) for name in (*self._observed, calibration.player) if name}
+        self._unchanged = {name: first.get(name) for name in self._observed}
+        self._player_values: set[float] = set()
         self._pressed = self._scored = False
         self._steps = self._late_steps = 0
 
     def add(self, action: Action, seconds: float, values: Values) -> None:
         self._pressed |= bool(action)
         self._scored |= self._calibration.score in values
+        if len(self._player_values) < 2 and (player := self._calibration.player or "") in values:
+            self._player_values.add(values[player])
         self._steps += 1
         self._late_steps += seconds > _LATE * self._calibration.timing.decide_seconds
         if self._unchanged:
@@ -31,7 +34,7 @@ class Symptoms:
             "slow": self._late_steps > _MOST_LATE_SHARE * self._steps,
             "no-score": bool(self._calibration.score) and not self._scored,
             "idle": not self._pressed,
-            "no-effect": self._pressed and self._calibration.player in self._unchanged,
+            "no-effect": self._pressed and bool(self._calibration.player) and len(self._player_values) < 2,
             **{f"still:{name}": name in self._unchanged for name in self._observed},
         }
         return tuple(sign for sign, shown in signs.items() if shown)

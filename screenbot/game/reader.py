@@ -46,8 +46,13 @@ class Reader:
                 raise BadInputError(f"{game.name}/game.toml: sensors.{name}: {error}.") from None
         self._rules = [(rule.phase, [f"{probe}.on" for probe in rule.probes]) for rule in calibration.phases]
 
-    def look(self, values: Iterable[str] = (), *, phase: bool = False, score: bool = False) -> Look:
-        """Plan the reading of some values, with every sensor that they rest on."""
+    def look(
+        self, values: Iterable[str] = (), *, phase: bool = False, score: bool = False, brief: bool = False
+    ) -> Look:
+        """Plan the reading of some values, with every sensor that they rest on.
+
+        A `brief` look leaves out what the sensors can remember from a full one.
+        """
         wanted = list(values)
         if phase:
             wanted += [probe for _, probes in self._rules for probe in probes]
@@ -56,7 +61,8 @@ class Reader:
         needed = {value.partition(".")[0] for value in wanted}
         for name, spec in reversed(self._calibration.sensors.items()):
             if name in needed:
-                needed.update(value.partition(".")[0] for value in spec.needs)
+                needs = spec.urgent_needs if brief else spec.needs
+                needed.update(value.partition(".")[0] for value in needs)
         sensors = tuple(name for name in self._sensors if name in needed)
         areas = dict.fromkeys(area for name in sensors for area in self._sensors[name].areas)
         return Look(sensors, tuple(areas), phase)

@@ -16,6 +16,11 @@ class SensorBase(Model):
         return ()
 
     @property
+    def urgent_needs(self) -> tuple[str, ...]:
+        """Those of its needs that it cannot remember from an earlier look."""
+        return self.needs
+
+    @property
     def images(self) -> tuple[str, ...]:
         """The files that it works from."""
         return ()

@@ -18,6 +18,8 @@ class RaySpec(ReaderBase):
     """Where the rays point. The floor of upright rays is the area's right edge."""
     origin: ValueName | None = None
     """The player's rear edge along the rays. Without it, the area's near edge."""
+    steady_origin: bool = False
+    """The player keeps its place along the rays, so the origin is read only as often as the phase."""
     body: Coordinate = 0
     """The player's length. Distances count from its front."""
     blind: Coordinate = 0
@@ -36,6 +38,10 @@ class RaySpec(ReaderBase):
     @property
     def needs(self) -> tuple[str, ...]:
         return (self.origin,) if self.origin else ()
+
+    @property
+    def urgent_needs(self) -> tuple[str, ...]:
+        return () if self.steady_origin else self.needs
 
 
 class BeamSpec(ReaderBase):

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import math
 import threading
 import time
 from collections.abc import Collection
@@ -25,6 +26,7 @@ _LOAD_SECONDS = 30
 _RELOAD_SECONDS = 1
 _FOCUS_SECONDS = 0.25
 _GUARD_SECONDS = 0.04
+_TRUSTED_SECONDS = 0.01
 _UPKEEP_SECONDS = 0.1
 
 
@@ -52,6 +54,7 @@ class LiveStage:
         self._game, self._rig, self._page = game, rig, page
         self._reload_minutes = reload_minutes or game.calibration.timing.reload_minutes
         self._tick = self._upkept = self._loaded = time.perf_counter()
+        self._guarded = -math.inf
         self._fresh = page is not None
         if page:
             page.browser.answer_dialogs()
@@ -93,7 +96,8 @@ class LiveStage:
         return view is not None
 
     def step(self, held: Held, seconds: float, areas: Collection[Area]) -> Frame:
-        self._guard()
+        if time.perf_counter() - self._guarded > _TRUSTED_SECONDS:
+            self._guard()
         self._rig.hands.hold(
             frozenset(each if isinstance(each, str) else self._point(*each) for each in held)
         )
@@ -105,6 +109,7 @@ class LiveStage:
             time.sleep(min(_GUARD_SECONDS, left - _GUARD_SECONDS / 2))
             self._guard()  # A held key repeats into whichever window has the focus.
         time.sleep(max(0, self._tick - time.perf_counter()))
+        self._guard()  # Ahead of the look, so that the keys that answer it need not wait for the display.
         return Frame(time.perf_counter(), self._rig.screen.look(self.view, areas), self.view.width)
 
     @property
@@ -124,6 +129,7 @@ class LiveStage:
     def _guard(self) -> None:
         if self._await_focus():
             raise SpoiledError("the game lost the focus")
+        self._guarded = time.perf_counter()
 
     def _await_focus(self) -> bool:
         """Wait, with nothing held, while another window has the focus. True if one had."""
