@@ -106,7 +106,7 @@ def test_the_seed_moves_the_barge_and_the_handover_only_in_the_varied_game(fixed
     assert all(one != other for one, other in zip(first, second, strict=True))
 
 
-@pytest.mark.parametrize("seed", [1, 2])
+@pytest.mark.parametrize("seed", [1, 3])
 def test_the_champion_lands_and_the_readings_follow_the_truth(varied, seed):
     episode, errors = varied.episode, []
     values = episode.reset(seed).values
