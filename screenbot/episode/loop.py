@@ -30,6 +30,11 @@ class Limits:
     stall_seconds: float | None = None
     """Since the score last reached a new height."""
 
+    def cut_off(self, when: float, last_progress: float) -> bool:
+        # Long progress earns patience, or no player would be given the time to get over a late obstacle.
+        patience = max(self.stall_seconds or math.inf, _PATIENCE_SHARE * last_progress)
+        return when >= (self.seconds or math.inf) or when - last_progress >= patience
+
 
 class Episode:
     """Games on one stage, one after another.
@@ -137,7 +142,7 @@ class Episode:
         timing, before = self._calibration.timing, self.time
         # Half a step early, so that an uneven clock does not put a reading off by a whole one.
         soon = before + 1.5 * timing.decide_seconds
-        is_last = self._is_cut_off(soon)
+        is_last = self._limits.cut_off(soon, self._progress_time)
         read_phase = is_last or soon - self._phase_time >= timing.phase_seconds
         # The score gives way to the phase by one step, as both in one look would hold the keys up.
         score_seconds = timing.score_seconds + read_phase * timing.decide_seconds
@@ -158,15 +163,9 @@ class Episode:
                 self._settle()
         if not self.end:
             self._vigil.see_pixels(self.frame)
-            if is_last and self._is_cut_off(soon):
+            if is_last and self._limits.cut_off(soon, self._progress_time):
                 self._stage.step(frozenset(), 0, ())
                 self.end = "limit"
-
-    def _is_cut_off(self, when: float) -> bool:
-        seconds, stall_seconds = self._limits.seconds or math.inf, self._limits.stall_seconds or math.inf
-        # Long progress earns patience, or no player would be given the time to get over a late obstacle.
-        patience = max(stall_seconds, _PATIENCE_SHARE * self._progress_time)
-        return when >= seconds or when - self._progress_time >= patience
 
     def _settle(self) -> None:
         """Watch an ending until it stands still: one frame can mislead, and the score may lag behind."""

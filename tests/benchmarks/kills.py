@@ -20,7 +20,7 @@ def main():
     parser.add_argument("--game", default="dino")
     parser.add_argument("--learner", default="cma")
     parser.add_argument("--kills", type=int, default=20)
-    parser.add_argument("--generations", type=int, default=12)
+    parser.add_argument("--generations", type=int, default=40)
     given = parser.parse_args()
     train = ["train", given.game, "--learner", given.learner, "--generations", given.generations]
     train += ["--seed", 1, "--population", 6, "--seconds", 8, "--workers", 1, "--json"]
