@@ -10,7 +10,7 @@ from screenbot.control.build import build_controller
 from screenbot.episode.loop import Episode, Limits
 from screenbot.episode.watch import Watcher
 from screenbot.spec.calibration import Game
-from screenbot.spec.errors import NotFoundError, SpoiledError, StageLostError
+from screenbot.spec.errors import FocusLostError, NotFoundError, SpoiledError, StageLostError
 from screenbot.spec.genome import Genome
 from screenbot.spec.launch import Launch
 from screenbot.spec.protocols import Controller, Stage
@@ -71,7 +71,7 @@ class Player:
             try:
                 record = episode.play(controller, seed, limits)
             except SpoiledError as cause:
-                if not (tries := tries - 1):
+                if not isinstance(cause, FocusLostError) and not (tries := tries - 1):
                     cure = f"`screenbot doctor {self.game.name}` tries the calibration"
                     raise NotFoundError(f"No game could be played through: {cause}. {cure}.") from None
                 log.warning("Playing the episode again: %s.", cause)

@@ -23,3 +23,7 @@ class BadInputError(ScreenbotError):
     """An argument or a file is wrong."""
 
     exit_status = 2
+
+
+class FocusLostError(SpoiledError):
+    """The user turned to another window, which says nothing against the set-up."""

@@ -19,12 +19,8 @@ from tests.support import eventually, keys_down, started, still_running
 @contextlib.contextmanager
 def in_mid_game(stage):
     with started("play", "dino", "--stage", stage, "--episodes", 100) as bot:
-        if stage == "virtual":
-            time.sleep(12)
-        else:
-            for _ in range(3):
-                eventually(keys_down)
-                eventually(lambda: not keys_down())
+        time.sleep(12)
+        if stage != "virtual":
             eventually(keys_down)
         yield bot
 

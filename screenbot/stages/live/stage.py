@@ -12,7 +12,7 @@ from screenbot.input.desktop import Desktop
 from screenbot.input.focus import FocusGuard
 from screenbot.input.hands import Hands
 from screenbot.spec.calibration import Game
-from screenbot.spec.errors import NotFoundError, SpoiledError, StageLostError
+from screenbot.spec.errors import FocusLostError, NotFoundError, SpoiledError, StageLostError
 from screenbot.spec.geometry import Area, View
 from screenbot.spec.protocols import Frame, Held
 from screenbot.stages.browser.process import Browser
@@ -128,7 +128,7 @@ class LiveStage:
 
     def _guard(self) -> None:
         if self._await_focus():
-            raise SpoiledError("the game lost the focus")
+            raise FocusLostError("the game lost the focus")
         self._guarded = time.perf_counter()
 
     def _await_focus(self) -> bool:
