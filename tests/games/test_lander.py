@@ -109,6 +109,7 @@ def test_the_seed_moves_the_barge_and_the_handover_only_in_the_varied_game(fixed
 @pytest.mark.parametrize("seed", [1, 3])
 def test_the_champion_lands_and_the_readings_follow_the_truth(varied, seed):
     episode, errors = varied.episode, []
+    varied.pilot.reset()
     values = episode.reset(seed).values
     while not episode.end:
         values, truth = episode.step(varied.pilot.act(values, episode.time)).values, varied.truth()
