@@ -87,6 +87,15 @@ class User:
         self.page.mouse.up()
         self._did()
 
+    def finish(self, screenshot=None):
+        """Saves and leaves, and prints the page's notes and the count of deeds."""
+        self.press("Save")
+        if screenshot:
+            self.page.screenshot(path=screenshot)
+        print(self.text(".problem, .note, #next"))
+        self.press("Finish")
+        print(f"{self.deeds} clicks and entries, {self.frames} frames")
+
     @property
     def frames(self):
         return int(self.page.get_by_label("Frame").get_attribute("max")) + 1

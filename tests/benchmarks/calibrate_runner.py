@@ -32,12 +32,7 @@ def main(source, pictures=None):
         user.drag((139, 83), (225, 106))
         user.press("Draw a ray")
         user.drag((282, 250), (800, 320))
-        user.press("Save")
-        if pictures:
-            user.page.screenshot(path=f"{pictures}/runner.png")
-        print(user.text(".problem, .note, #next"))
-        user.press("Finish")
-        print(f"{user.deeds} clicks and entries, {user.frames} frames")
+        user.finish(pictures and f"{pictures}/runner.png")
 
 
 if __name__ == "__main__":

@@ -45,12 +45,7 @@ def main(source, pictures=None):
         user.click(spot(user.picture(playing), APPLE, FIELD))
         user.enter("Name of thing", "apple")
         user.tick("apple chased")
-        user.press("Save")
-        if pictures:
-            user.page.screenshot(path=f"{pictures}/snake.png")
-        print(user.text(".problem, .note, #next"))
-        user.press("Finish")
-        print(f"{user.deeds} clicks and entries, {user.frames} frames")
+        user.finish(pictures and f"{pictures}/snake.png")
 
 
 if __name__ == "__main__":
