@@ -13,6 +13,7 @@ from screenbot.game.measures import Measures
 from screenbot.game.reader import Look, Reader, Reading
 from screenbot.spec.calibration import Game
 from screenbot.spec.errors import SpoiledError, StageLostError
+from screenbot.spec.geometry import Area
 from screenbot.spec.protocols import Action, Controller, Mark, Stage
 from screenbot.spec.results import End, EpisodeRecord
 
@@ -78,7 +79,8 @@ class Episode:
         self.reader.reset()
         self._measures = Measures(self._calibration.measures)
         self.end = self.loss = None
-        self.time = self.score = self._progress_time = self._phase_time = self._score_time = 0.0
+        self.time = self.score = self._progress_time = 0.0
+        self._look_time = self._phase_time = self._score_time = 0.0
         self._best_score = -math.inf
         self._look(_NO_ACTION, self._looks[True, True])
         self._began = self.frame.time
@@ -139,23 +141,25 @@ class Episode:
         )
 
     def _advance(self, action: Action) -> None:
-        timing, before = self._calibration.timing, self.time
+        timing = self._calibration.timing
         # Half a step early, so that an uneven clock does not put a reading off by a whole one.
-        soon = before + 1.5 * timing.decide_seconds
+        soon = self.time + 1.5 * timing.decide_seconds
         is_last = self._limits.cut_off(soon, self._progress_time)
+        held = _NO_ACTION if self._vigil.blind else action
+        is_due = is_last or soon - self._look_time >= timing.look_seconds
+        if not is_due and self.reader.can_coast(self._began + soon, self._looks[False, False]):
+            self._coast(held)
+            self._count_step(action)
+            return
         read_phase = is_last or soon - self._phase_time >= timing.phase_seconds
         # The score gives way to the phase by one step, as both in one look would hold the keys up.
         score_seconds = timing.score_seconds + read_phase * timing.decide_seconds
         read_score = is_last or soon - self._score_time >= score_seconds
-        self._look(_NO_ACTION if self._vigil.blind else action, self._looks[read_phase, read_score])
-        self.time = self.frame.time - self._began
-        self._symptoms.add(action, self.time - before, self.reading.values)
+        self._look(held, self._looks[read_phase, read_score])
+        self._count_step(action)
+        self._look_time = self.time
         if read_score:
             self._score_time = self.time
-        if not self._calibration.score:
-            self.score = self.time
-        if self.score > self._best_score:
-            self._best_score, self._progress_time = self.score, self.time
         if read_phase:
             self._phase_time = self.time
             self._vigil.see_phase(self.frame.time, self.reading.phase is not None)
@@ -166,6 +170,14 @@ class Episode:
             if is_last and self._limits.cut_off(soon, self._progress_time):
                 self._stage.step(frozenset(), 0, ())
                 self.end = "limit"
+
+    def _count_step(self, action: Action) -> None:
+        before, self.time = self.time, self.frame.time - self._began
+        self._symptoms.add(action, self.time - before, self.reading.values)
+        if not self._calibration.score:
+            self.score = self.time
+        if self.score > self._best_score:
+            self._best_score, self._progress_time = self.score, self.time
 
     def _settle(self) -> None:
         """Watch an ending until it stands still: one frame can mislead, and the score may lag behind."""
@@ -185,15 +197,22 @@ class Episode:
         self.end = "won" if phase == "won" else "over"
 
     def _look(self, action: Action, look: Look) -> Reading:
-        areas = look.areas
+        self._hold(action, look.areas)
+        self.reading = reading = self.reader.read(self.frame, look)
+        if reading.phase != "ready":  # A start screen shows the next game's values.
+            self._measures.add(reading.values)
+            self.score = self.score if reading.score is None else reading.score
+        return reading
+
+    def _coast(self, action: Action) -> None:
+        self._hold(action, ())
+        self.reading = self.reader.coast(self.frame.time, self._looks[False, False])
+        self._measures.add(self.reading.values)
+
+    def _hold(self, action: Action, areas: tuple[Area, ...]) -> None:
         for watcher in self._watchers:
             areas += tuple(area for area in watcher.areas() if area not in areas)
         held = frozenset(self._calibration.buttons[name] for name in action)
         self.frame = self._stage.step(held, self._calibration.timing.decide_seconds, areas)
         for watcher in self._watchers:
             watcher.glimpse(self.frame, self._stage.view)
-        self.reading = reading = self.reader.read(self.frame, look)
-        if reading.phase != "ready":  # A start screen shows the next game's values.
-            self._measures.add(reading.values)
-            self.score = self.score if reading.score is None else reading.score
-        return reading

@@ -12,6 +12,9 @@ from screenbot.spec.protocols import Action, Pixels, Values
 from screenbot.stages.recorded import RecordedStage
 from screenbot.store.recordings import RecordedEpisode
 
+_ENDING_LOOKS = 40
+_ENDING_LOOK_SECONDS = 0.05
+
 
 class Decision(NamedTuple):
     """What the sensors read in a recorded look, and what the player did on it."""
@@ -47,6 +50,12 @@ class Replay:
                 episode.step(frozenset())
 
     def _pictures(self) -> Iterator[tuple[float, Pixels]]:
+        snapshot = None
         for snapshot in self._recorded.snapshots():
             self._action = snapshot.action
             yield snapshot.time, snapshot.picture
+        # An ending stands still, and today's calibration may look for it later than the recording's did.
+        self._action, record = None, self._recorded.outline.record
+        if snapshot and record and record.end in ("over", "won"):
+            for look in range(1, _ENDING_LOOKS):
+                yield snapshot.time + look * _ENDING_LOOK_SECONDS, snapshot.picture

@@ -82,6 +82,17 @@ class Reader:
         phase = self._phase(values) if look.phase else None
         return Reading(phase, values.get(self._calibration.score or ""), values)
 
+    def can_coast(self, time: float, look: Look) -> bool:
+        return all(self._sensors[name].can_coast(time) for name in look.sensors)
+
+    def coast(self, time: float, look: Look) -> Reading:
+        """What the look would most likely read at this time, going by the earlier ones."""
+        values: dict[str, float] = {}
+        for name in look.sensors:
+            for field, value in self._sensors[name].coast(time, values).items():
+                values[f"{name}.{field}"] = value
+        return Reading(None, None, values)
+
     def _phase(self, values: Values) -> Phase | None:
         return next((phase for phase, probes in self._rules if all(map(values.get, probes))), None)
 

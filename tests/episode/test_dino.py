@@ -28,16 +28,18 @@ def test_live_games_restart_by_themselves_and_report_the_games_own_score():
         assert not stage._page.browser.devtools.evaluate("Runner.getInstance().hasAudioCues")
 
 
-def test_the_rays_see_every_obstacle_and_nothing_else_as_the_champion_plays():
+# The runner cannot be coasted, so with it every decision has a look. Without, things come closer unseen.
+@pytest.mark.parametrize(("also", "seen_by"), [(["runner.top"], 450), ([], 350)], ids=["looking", "coasting"])
+def test_the_rays_see_every_obstacle_and_nothing_else_as_the_champion_plays(also, seen_by):
     genome = load_genome(None, GAME)[1]
     controller = build_controller(genome, GAME.calibration)
     with open_stage(GAME, Launch(stage="stepped")) as stage:
-        episode = Episode(GAME, stage, ["ahead.distance"])
+        episode = Episode(GAME, stage, ["ahead.distance", *also])
         reading = episode.reset(3, Limits(60))
         while not episode.end:
             truth, seen = stage.devtools.evaluate(TRUE_DISTANCES), reading.values.get("ahead.distance")
             if seen is None:
-                assert not any(0 < distance < 450 for distance in truth)
+                assert not any(0 < distance < seen_by for distance in truth)
             elif seen > 0:
                 assert seen == pytest.approx(min(truth, key=lambda each: abs(each - seen)), abs=16)
             reading = episode.step(controller.act(reading.values, episode.time))

@@ -63,3 +63,34 @@ def test_the_sky_hides_what_lies_wholly_within_it_and_no_part_of_the_rest():
     ray = Ray(RaySpec(kind="ray", area=(0, 0, 400, 60), sky=20), Context(None, {"ink": Masker(InkMask())}))
     seen = ray.read(Frame(0, {ray.area: picture}), {})
     assert seen == {"distance": 200, "width": 40, "height": 50, "clearance": 30}
+
+
+def ray_after(nears, width=None):
+    """A ray that has seen a block at each of these places, a tenth of a second apart."""
+    ray = Ray(RaySpec(kind="ray", area=(0, 0, 400, 60)), Context(None, {"ink": Masker(InkMask())}))
+    for look, blocks in enumerate(nears):
+        picture = np.zeros((60, 400), np.uint8)
+        for near in blocks:
+            picture[30:, near : near + 20] = 255
+        ray.read(Frame(look / 10, {ray.area: picture}, width), {})
+    return ray
+
+
+def test_between_looks_a_thing_keeps_its_course_until_it_has_passed():
+    ray = ray_after([[100], [80], [60], [40]])
+    assert ray.coast(0.4, {})["distance"] == pytest.approx(20)
+    assert ray.coast(0.7, {}) == pytest.approx({"speed": 200})
+
+
+@pytest.mark.parametrize(("width", "seconds"), [(None, 0.5), (240, 0.3)])
+def test_a_look_is_due_before_things_have_come_a_quarter_of_the_way(width, seconds):
+    ray = ray_after([[200], [180], [160], [140]], width)
+    assert ray.can_coast(0.3 + seconds - 0.01)
+    assert not ray.can_coast(0.3 + seconds + 0.01)
+
+
+def test_a_new_thing_is_looked_at_again_at_once_if_it_is_close_or_its_speed_is_unknown():
+    followed = [[260], [240], [220], [200]]
+    assert ray_after([*followed, [180, 370]]).can_coast(0.45)
+    assert not ray_after([*followed, [180, 50]]).can_coast(0.45)
+    assert not ray_after([[370]]).can_coast(0.05)

@@ -36,6 +36,14 @@ class Sensor:
         """This sensor's values by field, given those of the sensors above it."""
         raise NotImplementedError
 
+    def can_coast(self, time: float) -> bool:
+        """Whether `coast` may stand in for a `read` at this time."""
+        return not self.areas
+
+    def coast(self, time: float, values: Values) -> dict[str, float]:
+        """As `read`, but from what it has seen so far."""
+        return self.read(Frame(time, {}), values)
+
     def marks(self) -> Sequence[Mark]:
         """What the last `read` found."""
         return ()

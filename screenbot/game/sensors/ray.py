@@ -14,7 +14,11 @@ _PRIOR_SECONDS = 0.15
 _UNSEEN_SECONDS = 0.25
 _MATCH_PIXELS = 30
 _LOOKS_TO_TRUST = 3
-_LAG_BELIEF = 0.3
+# What a look leaves of a thing's lead over its picture is 1/e after this long.
+_LAG_SECONDS = 0.093
+_FAR_SECONDS = 0.4
+# Between looks, things may come this share of the rays' length, so each is seen a few times on its way.
+_COAST_SHARE = 0.25
 
 
 @dataclass
@@ -62,7 +66,7 @@ class Ray(AreaSensor):
     def reset(self) -> None:
         self._things: list[_Thing] = []
         self._speed: float | None = None
-        self._origin = 0.0
+        self._origin = self._looked = self._reach = 0.0
         self._time: float | None = None
 
     def read(self, frame: Frame, values: Values) -> dict[str, float]:
@@ -79,11 +83,32 @@ class Ray(AreaSensor):
         for hit in scan(mask[:, blind:], join, sky):
             self._take_in(hit, blind, len(mask), frame.time)
         start = blind * self._cell_length
+        self._looked, self._reach = frame.time, self._length_in(frame) - start
         self._things = sorted(
             (thing for thing in self._things if self._still_matters(thing, start, frame.time)),
             key=lambda thing: thing.near,
         )
         return self._describe()
+
+    def can_coast(self, time: float) -> bool:
+        if (time - self._looked) * (self._speed or 0) > _COAST_SHARE * self._reach:
+            return False
+        # A new thing may be a flicker, which further looks must settle before it is acted on.
+        return all(
+            thing.looks >= _LOOKS_TO_TRUST
+            or thing.near - self._origin > _FAR_SECONDS * (thing.speed or math.inf)
+            for thing in self._things
+        )
+
+    def coast(self, time: float, values: Values) -> dict[str, float]:
+        self._move_on(time)
+        self._things = [thing for thing in self._things if not self._has_passed(thing)]
+        return self._describe()
+
+    def _length_in(self, frame: Frame) -> float:
+        if self._upright:
+            return self.area.height
+        return min(self.area.width, (frame.width or math.inf) - self.area.left)
 
     def _move_on(self, time: float) -> None:
         for thing in self._things:
@@ -100,11 +125,12 @@ class Ray(AreaSensor):
             speed = self._speed
             self._things.append(_Thing(near, far - near, height, clearance, time, speed, speed, (time, near)))
             return
+        doubt = math.exp((thing.seen - time) / _LAG_SECONDS)
         thing.seen, thing.looks = time, thing.looks + 1
         if min(near, thing.near) <= blind * self._cell_length + self._spec.join:
             return  # Partly out of sight, so its course says more than its pixels.
         # A picture may be old but never early, so a lag behind its course is only partly believed.
-        thing.near = min(near, thing.near + _LAG_BELIEF * (near - thing.near))
+        thing.near = min(near, near + doubt * (thing.near - near))
         # Wings flap and things enter bit by bit: the size is the most that was ever seen.
         thing.width = max(thing.width, far - near)
         thing.height, thing.clearance = max(thing.height, height), min(thing.clearance, clearance)
@@ -112,8 +138,11 @@ class Ray(AreaSensor):
         if thing.looks > _LOOKS_TO_TRUST:
             self._speed = thing.speed
 
+    def _has_passed(self, thing: _Thing) -> bool:
+        return thing.far - self._spec.lead * (thing.speed or 0) < self._origin
+
     def _still_matters(self, thing: _Thing, start: float, time: float) -> bool:
-        if thing.far - self._spec.lead * (thing.speed or 0) < self._origin:
+        if self._has_passed(thing):
             return False
         if thing.seen == time:
             return True
