@@ -146,7 +146,8 @@ class Episode:
         soon = self.time + 1.5 * timing.decide_seconds
         is_last = self._limits.cut_off(soon, self._progress_time)
         held = _NO_ACTION if self._vigil.blind else action
-        is_due = is_last or soon - self._look_time >= timing.look_seconds
+        # Only many looks can tell an old picture from a slow thing, so a desktop gets them all.
+        is_due = is_last or not self.frame.fresh or soon - self._look_time >= timing.look_seconds
         if not is_due and self.reader.can_coast(self._began + soon, self._looks[False, False]):
             self._coast(held)
             self._count_step(action)

@@ -37,7 +37,8 @@ class Replay:
     ) -> None:
         self._recorded = recorded
         self._action: Action | None = None
-        self.episode = Episode(game, RecordedStage(self._pictures(), recorded.view), observed, watchers)
+        stage = RecordedStage(self._pictures(), recorded.view, fresh=recorded.manifest.stage == "stepped")
+        self.episode = Episode(game, stage, observed, watchers)
 
     def decisions(self) -> Iterator[Decision]:
         """Afterwards `episode.end` is `lost` or None if the pictures show no ending."""

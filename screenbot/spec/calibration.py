@@ -42,8 +42,8 @@ class Timing(Model):
     decide_seconds: Annotated[float, Field(ge=0.005, le=10)] = 1 / 30
     """From one decision to the next."""
     look_seconds: Seconds = 0
-    """How long decisions may rest on an earlier look, while every sensor in use can carry on without
-    pixels, as a `ray` can. With 0, each decision has a look of its own."""
+    """On the stepped stage, how long decisions may rest on an earlier look, while every sensor in use can
+    carry on without pixels, as a `ray` can. With 0, and live, each decision has a look of its own."""
     phase_seconds: Seconds = 0
     """How often to read the phase; 0 is at every look."""
     score_seconds: Seconds = 0.25

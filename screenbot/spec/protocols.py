@@ -30,6 +30,8 @@ class Frame:
     pixels: Mapping[Area, Pixels]
     width: float | None = None
     """The game's width in its own pixels, where a window can narrow it. What lies beyond is not the game."""
+    fresh: bool = False
+    """The pixels are sure to show the game's latest frame. A desktop's may be older, by any while."""
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,8 @@ from screenbot.vision.images import sample
 class RecordedStage:
     """Each step shows the next picture, at the time at which it was taken."""
 
-    def __init__(self, pictures: Iterable[tuple[float, Pixels]], view: View) -> None:
+    def __init__(self, pictures: Iterable[tuple[float, Pixels]], view: View, fresh: bool = False) -> None:
+        self._fresh = fresh
         self._pictures = iter(pictures)
         self._time = 0.0
         self.view = view
@@ -32,4 +33,4 @@ class RecordedStage:
             raise StageLostError("The recording has ended.")
         self._time, picture = shown
         pixels = {area: sample(picture, self.view, area) for area in areas}
-        return Frame(self._time, pixels, self.view.width)
+        return Frame(self._time, pixels, self.view.width, self._fresh)

@@ -47,7 +47,8 @@ class Mirror:
     def frame(self, frame: Frame, areas: Iterable[Area]) -> Frame:
         """`areas`, from a frame that holds their mirror images."""
         turn = np.s_[:: -1 if self._down else 1, :: -1 if self._across else 1]
-        return Frame(frame.time, {area: frame.pixels[self.area(area)][turn].copy() for area in areas})
+        pixels = {area: frame.pixels[self.area(area)][turn].copy() for area in areas}
+        return Frame(frame.time, pixels, fresh=frame.fresh)
 
 
 class Chair:

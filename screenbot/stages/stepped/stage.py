@@ -124,7 +124,7 @@ class SteppedStage:
         # Steps without a look travel with the next one that has one.
         self._unsent += self.timeline.advance(held, seconds)
         is_due = areas or len(self._unsent) > _MOST_UNSENT
-        return Frame(self.timeline.now / 1000, self._look(tuple(areas)) if is_due else {})
+        return Frame(self.timeline.now / 1000, self._look(tuple(areas)) if is_due else {}, fresh=True)
 
     def screenshot(self) -> Pixels:
         """The whole window."""
