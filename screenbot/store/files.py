@@ -16,6 +16,7 @@ if TYPE_CHECKING:  # The picker opens without numpy.
 
 MEGABYTE = 1_000_000
 MAX_NESTING = 32
+_NESTS = (dict, list)
 M = TypeVar("M", bound=BaseModel)
 
 
@@ -66,18 +67,17 @@ def _parsed(path: Path, limit: int, parse: Callable[[str], Any], language: str) 
         raise too_deep from None
     except ValueError as error:
         raise BadInputError(f"{path}: not valid {language}, or cut short: {error}.") from None
-    level = [data]
+    level = [data] if isinstance(data, _NESTS) else []
     for _ in range(MAX_NESTING):
         level = [
             child
             for parent in level
-            if isinstance(parent, dict | list)
             for child in (parent.values() if isinstance(parent, dict) else parent)
-            if isinstance(child, dict | list)
+            if isinstance(child, _NESTS)
         ]
-    if level:
-        raise too_deep
-    return data
+        if not level:
+            return data
+    raise too_deep
 
 
 def validated(model: type[M], data: Any, origin: object) -> M:

@@ -2,12 +2,14 @@
 
 import re
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from screenbot.spec.calibration import Calibration, Game
 from screenbot.spec.errors import BadInputError
 from screenbot.store import bundled
 from screenbot.store.files import MEGABYTE, merged, read_bytes, read_toml, validated
+
+if TYPE_CHECKING:
+    from screenbot.spec.calibration import Game
 
 CALIBRATION_FILE = "game.toml"
 USER_CALIBRATIONS = Path("calibration")
@@ -38,7 +40,9 @@ def find_game(reference: str | Path) -> Path:
     )
 
 
-def load_game(reference: str | Path) -> Game:
+def load_game(reference: str | Path) -> "Game":
+    from screenbot.spec.calibration import Calibration, Game  # Late, as the picker only lists games.
+
     folder = find_game(reference)
     table, folders = _with_base(folder)
     calibration = validated(Calibration, table, folder / CALIBRATION_FILE)

@@ -1,14 +1,19 @@
 """Genome files: finding, reading, and checking them against a game."""
 
-from pathlib import Path
+from __future__ import annotations
 
-from screenbot.spec.calibration import Game
+from pathlib import Path
+from typing import TYPE_CHECKING
+
 from screenbot.spec.errors import BadInputError
 from screenbot.spec.genome import Genome
 from screenbot.spec.network import at_present
 from screenbot.store import bundled
 from screenbot.store.files import read_model, write_model
 from screenbot.store.runs import Run, find_runs, is_run
+
+if TYPE_CHECKING:
+    from screenbot.spec.calibration import Game
 
 USER_GENOMES = Path("genomes")
 

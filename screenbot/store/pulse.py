@@ -6,8 +6,6 @@ import time
 from collections.abc import Callable, Iterator
 from typing import Literal
 
-import psutil
-
 from screenbot.spec.base import Model
 from screenbot.spec.errors import BadInputError
 from screenbot.spec.runs import Evaluation
@@ -68,4 +66,6 @@ def read_pulse(run: Run) -> Pulse | None:
         pulse = read_model(Pulse, run.folder / _FILE)
     except BadInputError:
         return None
+    import psutil  # Late, as most runs have no pulse.
+
     return pulse if psutil.pid_exists(pulse.process) else None

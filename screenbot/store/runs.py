@@ -7,8 +7,6 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
-import filelock
-
 from screenbot.spec.errors import BadInputError
 from screenbot.spec.genome import Genome
 from screenbot.spec.runs import Checkpoint, GenerationFile, RunSettings
@@ -75,6 +73,8 @@ class Run:
     @contextlib.contextmanager
     def locked(self) -> Iterator[None]:
         """Keep other trainers out. The system lifts the lock however the process ends."""
+        import filelock  # Late, as the picker only reads runs.
+
         lock = filelock.FileLock(self.folder / _LOCK, timeout=0)
         try:
             lock.acquire()

@@ -12,7 +12,6 @@ from textual.screen import Screen
 from screenbot.spec.errors import BadInputError
 from screenbot.store.games import load_game
 from screenbot.store.genomes import load_genome
-from screenbot.ui.dashboard.cockpit import Cockpit
 from screenbot.ui.dashboard.colours import THEME
 from screenbot.ui.dashboard.picker import Picker
 from screenbot.ui.dashboard.plan import Flags, Plan
@@ -26,7 +25,7 @@ class Dashboard(App[None]):
     ENABLE_COMMAND_PALETTE = False
     BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+c", "quit", show=False, priority=True)]
 
-    def __init__(self, flags: Flags, first: Cockpit | None = None) -> None:
+    def __init__(self, flags: Flags, first: Screen[None] | None = None) -> None:
         super().__init__()
         self._flags, self._first = flags, first
         self.register_theme(THEME)
@@ -51,7 +50,9 @@ class Dashboard(App[None]):
             self.screen.complain(str(error))
 
 
-def cockpit_for(game: str, entry: Entry, flags: Flags, start: Mode | None = None) -> Cockpit:
+def cockpit_for(game: str, entry: Entry, flags: Flags, start: Mode | None = None) -> Screen[None]:
+    from screenbot.ui.dashboard.cockpit import Cockpit  # Late, so that the picker opens sooner.
+
     loaded = load_game(game)
     if entry.path and not entry.run:  # A run may be followed even if its champion no longer fits.
         load_genome(entry.path, loaded)

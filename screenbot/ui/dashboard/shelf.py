@@ -1,5 +1,6 @@
 """What there is to pick from."""
 
+import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -39,8 +40,7 @@ class Shelf:
 
 
 def read_shelves() -> list[Shelf]:
-    files = [_file_entry(path) for path in genome_files() if not is_run(path.parent.parent)]
-    entries = [*files, *map(run_entry, reversed(find_runs())), Entry("Train a new one", "new")]
+    entries = [*_file_entries(), *map(run_entry, reversed(find_runs())), Entry("Train a new one", "new")]
     folders = game_folders()
     return [_shelf(name, folder, entries, set(folders)) for name, folder in folders.items()]
 
@@ -65,8 +65,14 @@ def _shelf(game: str, folder: Path, entries: list[Entry], games: set[str]) -> Sh
     return Shelf(game, sorted(belonging(), key=rank))
 
 
-def _file_entry(path: Path) -> Entry:
-    place: Place = "shipped" if path.absolute().is_relative_to(bundled.GENOMES) else "yours"
+def _file_entries() -> Iterator[Entry]:
+    for folder, paths in itertools.groupby(genome_files(), lambda path: path.parent):
+        if not is_run(folder.parent):
+            place: Place = "shipped" if folder.absolute().is_relative_to(bundled.GENOMES) else "yours"
+            yield from (_file_entry(path, place) for path in paths)
+
+
+def _file_entry(path: Path, place: Place) -> Entry:
     try:
         genome = read_genome(path)
     except BadInputError as error:
