@@ -32,6 +32,9 @@ _RISK: Hinges = ((24, 0.05), (10, 0.3), (4, 1.5), (0, 2.0))
 _SAG: Hinges = ((0, 0.1),)
 _KICK_EFFORT = 1.0
 _SPEED_EFFORT = 0.05
+# A late kick in one gap can leave a single frame in which to kick in the next, if a dive to a third must
+# follow. That third is not yet in sight, so a kick costs extra within so many rises of any gap's end.
+_PARTING_EFFORT, _PARTING_RISES = 20.0, 1.2
 # Far steps count for less, as they are coarse and will be planned again. This is the weight of the last.
 _FARTHEST_WEIGHT = 0.1
 # Far steps are too coarse to time a kick, and the crashes that this fakes would bend the near ones. So past
@@ -152,6 +155,7 @@ class Poser:
             np.maximum(safe_least[KICK], highest[:, None] - coasted, out=safe_least[KICK])
             np.minimum(safe_most[KICK], lowest[:, None] - coasted, out=safe_most[KICK])
         effort = (self._fixed_effort + _SPEED_EFFORT * travel) * self._weights[:, None]
+        effort[KICK] += (_PARTING_EFFORT * self._is_parting(state.gaps) * self._weights)[:, None]
         if not state.may_kick:
             effort[KICK, 0] = np.inf
         limits = [
@@ -182,6 +186,13 @@ class Poser:
             top[beside] = np.maximum(top[beside], gap.top - model.ceiling)
             bottom[beside] = np.minimum(bottom[beside], gap.bottom - model.ceiling)
         return top + reach_y, bottom - reach_y
+
+    def _is_parting(self, gaps: Sequence[Gap]) -> NDArray[np.bool_]:
+        """For each step, whether a kick there leaves the body still rising at the end of a gap."""
+        rear = self._model.x - self._model.body[0] / 2
+        frames = np.array([(gap.right - rear) / self._scroll for gap in gaps]) - self._starts[:, None]
+        is_near = (frames > 0) & (frames < _PARTING_RISES * self._motion.rising_frames)
+        return np.asarray(is_near.any(axis=1))
 
     def _mistimed(self, shift: float, top: Floats, bottom: Floats) -> tuple[Floats, Floats]:
         """For each step, the range of heights from which a kick is safe if it comes `shift` frames late."""

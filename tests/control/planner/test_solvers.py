@@ -6,7 +6,7 @@ import pytest
 
 from screenbot.control.planner import dp, milp
 from screenbot.control.planner.motion import Motion
-from screenbot.control.planner.problem import Poser, State
+from screenbot.control.planner.problem import KICK, Gap, Poser, State
 from screenbot.store.games import load_game
 from tests.control.planner.states import random_problems
 
@@ -23,7 +23,7 @@ def test_no_plan_is_cheaper_than_the_solvers(solver):
 
 
 def test_the_solvers_agree_at_the_full_horizon():
-    for problem in random_problems(MODEL, 2):
+    for problem in random_problems(MODEL, 20):
         assert problem.cost(milp.solve(problem)) == pytest.approx(problem.cost(dp.solve(problem)), rel=1e-5)
 
 
@@ -50,3 +50,12 @@ def test_an_impulse_sets_the_speed_and_falling_is_capped():
     motion = Motion(MODEL.physics)
     assert motion.path(motion.kicked, 3).tolist() == [0, -9, -17, -24]
     assert motion.path(8, 4).tolist() == [0, 9, 19, 29, 39]
+
+
+def test_a_kick_costs_more_near_the_end_of_a_gap_than_at_its_start():
+    poser, gap = Poser(MODEL, MODEL.physics, 2), Gap(91, 80, 143, 180)
+    extra = (
+        poser.pose(State(130, 0, [gap])).effort[KICK, :, 0] - poser.pose(State(130, 0, [])).effort[KICK, :, 0]
+    )
+    dearer = [frame for frame, more in zip(MODEL.step_starts, extra, strict=False) if more > 0]
+    assert dearer == [12, 14, 16, 19]
