@@ -41,6 +41,8 @@ class Planner(Controller):
     def act(self, observation: Values, game_time: float) -> Action:
         frames = self._scenery.see(observation, game_time)
         self._estimator.see(frames, observation.get(self._model.height))
+        if self._scenery.slip:
+            self._estimator.fall_behind(self._scenery.slip)
         self._presses = [press - frames for press in self._presses]
         if self._standstill.see(observation, game_time):
             self._presses = []
@@ -64,7 +66,7 @@ class Planner(Controller):
         return [Mark("path", route, ROUTE_COLOUR)]
 
     def _when_a_press_lands(self, guess: Guess) -> State:
-        delay = round(guess.delay)
+        delay = max(round(guess.delay), 0)
         # A press that is overdue takes effect no later than a new one would.
         height, speed = self._flight(guess, delay, ())[-1]
         if guess.waits and not delay:

@@ -48,6 +48,14 @@ class Estimator:
     def press(self) -> None:
         self._guesses = [guess._replace(waits=(*guess.waits, 0)) for guess in self._guesses]
 
+    def fall_behind(self, frames: float) -> None:
+        """Presses keep to the clock, so from an older picture it is more frames until one takes effect."""
+        whole = round(frames)
+        self._guesses = [
+            guess._replace(waits=tuple(wait + whole for wait in guess.waits), delay=guess.delay + frames)
+            for guess in self._guesses
+        ]
+
     def see(self, frames: float, height: float | None) -> None:
         """Take a look that came about `frames` after the last."""
         if frames > _LONGEST_GAP_FRAMES:

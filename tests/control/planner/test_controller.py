@@ -1,5 +1,6 @@
 """The planner, flying in a simulator."""
 
+import itertools
 import math
 
 import pytest
@@ -64,6 +65,20 @@ def test_it_follows_its_last_plan_when_the_solver_has_no_answer(monkeypatch):
     presses = sum(bool(action) for *_, action in simulator.play(planner(), 1.6))
     assert presses >= 1
     assert not simulator.over
+
+
+@pytest.mark.parametrize(
+    ("frames", "change"),
+    [([1, 1], 0), ([0, 1], 1), ([2, 1], -1), ([0, 2], 0), ([0, 0, 0, 1], 1), ([0, 0, 0, 4], 0)],
+    ids=["even", "shown again", "skipped", "both", "a stall", "a stall that is made up"],
+)
+def test_the_expected_delay_follows_the_age_of_the_picture(frames, change):
+    controller = planner(physics=CALIBRATION.planner.physics.model_copy(update={"delay": 2}))
+    for look, frame in enumerate(itertools.accumulate(frames, initial=0)):
+        left = 250 - 4 * frame
+        gap = {"gaps.left": left, "gaps.right": left + 52, "gaps.top": 200, "gaps.bottom": 300}
+        assert not controller.act(gap | {"bird.y": 100 + frame * (frame + 1) / 2}, look / 30)
+    assert controller._estimator.best.delay == pytest.approx(2 + change, abs=0.25)
 
 
 def test_it_presses_nothing_once_the_obstacles_stand_still():
