@@ -33,8 +33,11 @@ _SAG: Hinges = ((0, 0.1),)
 _KICK_EFFORT = 1.0
 _SPEED_EFFORT = 0.05
 # A late kick in one gap can leave a single frame in which to kick in the next, if a dive to a third must
-# follow. That third is not yet in sight, so a kick costs extra within so many rises of any gap's end.
-_PARTING_EFFORT, _PARTING_RISES = 20.0, 1.2
+# follow. That third is not yet in sight, so a kick costs extra within so many rises of a gap's end, unless
+# the next gap lies more than a rise higher or lower and so sets the timing itself.
+_PARTING_EFFORT, _PARTING_RISES = 10.0, 1.2
+# A kick on the rise cannot wait to make up for an early one before it. It keeps this many frames' rise clear.
+_DOUBLE_KICK_FRAMES = 3
 # Far steps count for less, as they are coarse and will be planned again. This is the weight of the last.
 _FARTHEST_WEIGHT = 0.1
 # Far steps are too coarse to time a kick, and the crashes that this fakes would bend the near ones. So past
@@ -154,6 +157,8 @@ class Poser:
             coasted = shift * speeds[:, starts].T
             np.maximum(safe_least[KICK], highest[:, None] - coasted, out=safe_least[KICK])
             np.minimum(safe_most[KICK], lowest[:, None] - coasted, out=safe_most[KICK])
+        rising = np.maximum(-speeds[1:, starts].T, 0)
+        safe_least[KICK, :, 1:] += _DOUBLE_KICK_FRAMES * model.jitter * rising
         effort = (self._fixed_effort + _SPEED_EFFORT * travel) * self._weights[:, None]
         effort[KICK] += (_PARTING_EFFORT * self._is_parting(state.gaps) * self._weights)[:, None]
         if not state.may_kick:
@@ -190,7 +195,10 @@ class Poser:
     def _is_parting(self, gaps: Sequence[Gap]) -> NDArray[np.bool_]:
         """For each step, whether a kick there leaves the body still rising at the end of a gap."""
         rear = self._model.x - self._model.body[0] / 2
-        frames = np.array([(gap.right - rear) / self._scroll for gap in gaps]) - self._starts[:, None]
+        in_order, rise = sorted(gaps), -self._arc.min()
+        pairs = zip(in_order, in_order[1:] + in_order[-1:], strict=True)
+        ends = np.array([gap.right for gap, following in pairs if abs(following.top - gap.top) <= rise])
+        frames = (ends - rear) / self._scroll - self._starts[:, None]
         is_near = (frames > 0) & (frames < _PARTING_RISES * self._motion.rising_frames)
         return np.asarray(is_near.any(axis=1))
 

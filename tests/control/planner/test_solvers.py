@@ -2,6 +2,7 @@
 
 import itertools
 
+import numpy as np
 import pytest
 
 from screenbot.control.planner import dp, milp
@@ -52,10 +53,19 @@ def test_an_impulse_sets_the_speed_and_falling_is_capped():
     assert motion.path(8, 4).tolist() == [0, 9, 19, 29, 39]
 
 
-def test_a_kick_costs_more_near_the_end_of_a_gap_than_at_its_start():
-    poser, gap = Poser(MODEL, MODEL.physics, 2), Gap(91, 80, 143, 180)
-    extra = (
-        poser.pose(State(130, 0, [gap])).effort[KICK, :, 0] - poser.pose(State(130, 0, [])).effort[KICK, :, 0]
+@pytest.mark.parametrize(
+    ("next_top", "dearer"), [(110, [12, 14, 16, 19]), (200, [])], ids=["level", "a dive"]
+)
+def test_a_kick_costs_more_near_the_end_of_a_gap_unless_the_next_is_far_from_level(next_top, dearer):
+    poser, gaps = (
+        Poser(MODEL, MODEL.physics, 2),
+        [Gap(91, 80, 143, 180), Gap(275, next_top, 327, next_top + 100)],
     )
-    dearer = [frame for frame, more in zip(MODEL.step_starts, extra, strict=False) if more > 0]
-    assert dearer == [12, 14, 16, 19]
+    beside, free = (poser.pose(State(130, 0, each)).effort[KICK, :, 0] for each in (gaps, []))
+    assert [MODEL.step_starts[step] for step in np.flatnonzero(beside > free)] == dearer
+
+
+def test_a_second_kick_on_the_rise_keeps_further_from_the_top_than_one_near_the_peak():
+    risk_above = Poser(MODEL, MODEL.physics, 2).pose(State(130, 0, [])).limits[2].heights[KICK, 8]
+    on_the_rise, near_the_peak = risk_above[7], risk_above[1]
+    assert on_the_rise > near_the_peak + 20
