@@ -32,10 +32,9 @@ _RISK: Hinges = ((24, 0.05), (10, 0.3), (4, 1.5), (0, 2.0))
 _SAG: Hinges = ((0, 0.1),)
 _KICK_EFFORT = 1.0
 _SPEED_EFFORT = 0.05
-# A late kick in one gap can leave a single frame in which to kick in the next, if a dive to a third must
-# follow. That third is not yet in sight, so a kick costs extra within so many rises of a gap's end, unless
-# the next gap lies more than a rise higher or lower and so sets the timing itself.
-_PARTING_EFFORT, _PARTING_RISES = 10.0, 1.2
+# The gap after the next is out of sight and may call for a dive, which only a kick early in the next can
+# begin. To pass a gap's first stretch without one can leave a single frame that works, so it costs extra.
+_GLIDE_EFFORT = 15.0
 # A kick on the rise cannot wait to make up for an early one before it. It keeps this many frames' rise clear.
 _DOUBLE_KICK_FRAMES = 3
 # Far steps count for less, as they are coarse and will be planned again. This is the weight of the last.
@@ -160,7 +159,7 @@ class Poser:
         rising = np.maximum(-speeds[1:, starts].T, 0)
         safe_least[KICK, :, 1:] += _DOUBLE_KICK_FRAMES * model.jitter * rising
         effort = (self._fixed_effort + _SPEED_EFFORT * travel) * self._weights[:, None]
-        effort[KICK] += (_PARTING_EFFORT * self._is_parting(state.gaps) * self._weights)[:, None]
+        effort[COAST] += _GLIDE_EFFORT * self._glides(state) * self._weights[:, None]
         if not state.may_kick:
             effort[KICK, 0] = np.inf
         limits = [
@@ -192,15 +191,15 @@ class Poser:
             bottom[beside] = np.minimum(bottom[beside], gap.bottom - model.ceiling)
         return top + reach_y, bottom - reach_y
 
-    def _is_parting(self, gaps: Sequence[Gap]) -> NDArray[np.bool_]:
-        """For each step, whether a kick there leaves the body still rising at the end of a gap."""
-        rear = self._model.x - self._model.body[0] / 2
-        in_order, rise = sorted(gaps), -self._arc.min()
-        pairs = zip(in_order, in_order[1:] + in_order[-1:], strict=True)
-        ends = np.array([gap.right for gap, following in pairs if abs(following.top - gap.top) <= rise])
-        frames = (ends - rear) / self._scroll - self._starts[:, None]
-        is_near = (frames > 0) & (frames < _PARTING_RISES * self._motion.rising_frames)
-        return np.asarray(is_near.any(axis=1))
+    def _glides(self, state: State) -> Ints:
+        """By step and arc, at how many gaps to coast is to miss the last chance of an early kick."""
+        model, motion = self._model, self._motion
+        front = model.x + model.body[0] / 2
+        entries = np.array([(gap.left - front) / self._scroll for gap in state.gaps])
+        last_chances = entries + motion.rising_frames + 1
+        is_last = (self._starts[:, None] <= last_chances) & (last_chances < self._ends[:, None])
+        births = np.append((motion.kicked - state.speed) / motion.gravity, self._starts)
+        return np.asarray(is_last.astype(np.int64) @ (births < entries[:, None]))
 
     def _mistimed(self, shift: float, top: Floats, bottom: Floats) -> tuple[Floats, Floats]:
         """For each step, the range of heights from which a kick is safe if it comes `shift` frames late."""

@@ -53,16 +53,13 @@ def test_an_impulse_sets_the_speed_and_falling_is_capped():
     assert motion.path(8, 4).tolist() == [0, 9, 19, 29, 39]
 
 
-@pytest.mark.parametrize(
-    ("next_top", "dearer"), [(110, [12, 14, 16, 19]), (200, [])], ids=["level", "a dive"]
-)
-def test_a_kick_costs_more_near_the_end_of_a_gap_unless_the_next_is_far_from_level(next_top, dearer):
-    poser, gaps = (
-        Poser(MODEL, MODEL.physics, 2),
-        [Gap(91, 80, 143, 180), Gap(275, next_top, 327, next_top + 100)],
-    )
-    beside, free = (poser.pose(State(130, 0, each)).effort[KICK, :, 0] for each in (gaps, []))
-    assert [MODEL.step_starts[step] for step in np.flatnonzero(beside > free)] == dearer
+@pytest.mark.parametrize(("frame", "is_early"), [(3, False), (4, True), (14, True), (16, False)])
+def test_a_plan_pays_for_entering_a_gap_without_an_early_kick(frame, is_early):
+    poser, reached_in_4_frames = Poser(MODEL, MODEL.physics, 2), Gap(107, 0, 159, MODEL.floor)
+    kicks = tuple(start == frame for start in MODEL.step_starts[:-1])
+    beside, free = (poser.pose(State(90, -5, gaps)).cost(kicks) for gaps in ([reached_in_4_frames], []))
+    assert free < np.inf
+    assert (beside == free) == is_early
 
 
 def test_a_second_kick_on_the_rise_keeps_further_from_the_top_than_one_near_the_peak():
