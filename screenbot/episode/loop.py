@@ -65,6 +65,7 @@ class Episode:
             for phase in (False, True)
             for score in (False, True)
         }
+        self._lag = 0.0
         self.end: End | None = None
         self.loss: StageLostError | None = None
         """Why the episode ended as `lost`."""
@@ -89,8 +90,9 @@ class Episode:
         self._symptoms = Symptoms(self._calibration, self._observed, self.reading.values)
         return self.reading
 
-    def step(self, action: Action) -> Reading:
-        """Hold the action's buttons until the next decision is due, then look."""
+    def step(self, action: Action, lag: float = 0) -> Reading:
+        """Hold the action's buttons until `lag` seconds after the next decision is due, then look."""
+        self._lag = lag
         try:
             self._advance(action)
         except StageLostError as loss:
@@ -103,7 +105,7 @@ class Episode:
         while not self.end:
             action = controller.act(self.reading.values, self.time)
             self.show(action, controller)
-            self.step(action)
+            self.step(action, controller.lag())
         self.show(_NO_ACTION, controller)
         record = self.record()
         for watcher in self._watchers:
@@ -214,6 +216,7 @@ class Episode:
         for watcher in self._watchers:
             areas += tuple(area for area in watcher.areas() if area not in areas)
         held = frozenset(self._calibration.buttons[name] for name in action)
-        self.frame = self._stage.step(held, self._calibration.timing.decide_seconds, areas)
+        seconds, self._lag = self._calibration.timing.decide_seconds + self._lag, 0
+        self.frame = self._stage.step(held, seconds, areas)
         for watcher in self._watchers:
             watcher.glimpse(self.frame, self._stage.view)

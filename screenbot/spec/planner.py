@@ -63,6 +63,9 @@ class PlannerModel(Model):
     """The pixels to keep clear above and below the body."""
     jitter: Annotated[float, Field(ge=0, le=10)] = 1
     """By how many frames an impulse may come earlier or later than usual."""
+    slips: Annotated[float, Field(ge=0, le=0.3)] = 0
+    """The chance that an impulse comes a frame early, and that it comes one late. Above 0, the planner weighs
+    the chance of a crash, and where there is one look for each frame, it keeps the looks in step."""
     horizon: Annotated[int, Field(ge=2, le=MAX_HORIZON)] = 50
     """How many frames to look ahead."""
     coarsening: Annotated[int, Field(ge=1, le=MAX_HORIZON)] = 8

@@ -68,6 +68,10 @@ class Controller(Protocol):
 
     def act(self, observation: Values, game_time: float) -> Action: ...
 
+    def lag(self) -> float:
+        """By how many seconds the next look should come later than usual; negative for sooner."""
+        return 0
+
     def marks(self) -> Sequence[Mark]:
         """What the controller has in mind, for overlays."""
         return ()

@@ -33,7 +33,7 @@ def main(states=200):
     calibration = load_game("flappy").calibration
     planner, simulator, decisions = Planner(PlannerSpec(), calibration), Simulator(0), []
     while simulator.time < 60 and not simulator.over:
-        simulator.step(timed(decisions, planner.act, simulator.values(), simulator.time))
+        simulator.step(timed(decisions, planner.act, simulator.values(), simulator.time), planner.lag())
     report("A whole decision, with dp", decisions)
 
     seconds, agreed = {dp: [], milp: []}, 0

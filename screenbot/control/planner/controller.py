@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 
 from screenbot.control.planner import dp
 from screenbot.control.planner.estimate import Estimator, Guess
+from screenbot.control.planner.hazard import Hazard
 from screenbot.control.planner.motion import Motion
 from screenbot.control.planner.problem import Gap, Kicks, Poser, Problem, State
 from screenbot.control.planner.scenery import Scenery, Standstill
@@ -17,6 +18,8 @@ from screenbot.store.planner_genomes import planner_model
 ROUTE_COLOUR = (255, 0, 0)
 # In real time, the share of the time between two looks that a solver may take.
 _SOLVING_SHARE = 0.6
+# How much of the way to mid-frame the looks move at a time.
+_PHASE_GAIN = 0.5
 
 
 class Planner(Controller):
@@ -27,16 +30,20 @@ class Planner(Controller):
         self._motion, self._solve = Motion(physics), _solver(spec.solver)
         self._seconds = _SOLVING_SHARE * look_seconds if real_time else math.inf
         # A key is down for one look and up for the next.
-        self._poser = Poser(model, physics, press_frames=round(2 * look_seconds * model.frame_rate))
+        press_frames = round(2 * look_seconds * model.frame_rate)
+        self._poser, self._hazard = Poser(model, physics, press_frames), Hazard(model, physics, press_frames)
+        self._keeps_in_step = model.slips > 0 and round(look_seconds * model.frame_rate, 2) == 1
         self.reset()
 
     def reset(self) -> None:
         self._scenery = Scenery(self._model, self._physics.scroll)
         self._standstill = Standstill(self._model)
+        self._hazard.reset()
         self._estimator = Estimator(self._physics, self._model.jitter)
         self._presses: list[float] = []
         """The plan: in how many frames from this look to make each press."""
         self._pressing = False
+        self._lag_frames = 0.0
 
     def act(self, observation: Values, game_time: float) -> Action:
         frames = self._scenery.see(observation, game_time)
@@ -47,15 +54,22 @@ class Planner(Controller):
         if self._standstill.see(observation, game_time):
             self._presses = []
         elif guess := self._estimator.best:
-            kicks = self._solve(self._poser.pose(self._when_a_press_lands(guess)), self._seconds)
+            state = self._when_a_press_lands(guess)
+            hazards = self._hazard.chances(state) if self._model.slips else (0, 0)
+            kicks = self._solve(self._poser.pose(state, hazards), self._seconds)
             if kicks is not None:
                 self._presses = [*self._poser.kick_frames(kicks)]
+        if self._keeps_in_step:
+            self._keep_in_step()
         self._pressing = not self._pressing and bool(self._presses) and self._presses[0] < 0.5
         if not self._pressing:
             return frozenset()
         del self._presses[0]
         self._estimator.press()
         return frozenset([self._model.button])
+
+    def lag(self) -> float:
+        return self._lag_frames / self._model.frame_rate
 
     def marks(self) -> Sequence[Mark]:
         """The route, as it lies against the obstacles where they are now."""
@@ -64,6 +78,12 @@ class Planner(Controller):
         flight = self._flight(guess, round(guess.delay) + self._model.horizon, self._presses)
         route = [(self._model.x + frame * self._physics.scroll, y) for frame, (y, _) in enumerate(flight)]
         return [Mark("path", route, ROUTE_COLOUR)]
+
+    def _keep_in_step(self) -> None:
+        """Move the looks until a press made at one lands in mid-frame, out of the reach of jitter."""
+        delay = guess.delay if (guess := self._estimator.best) else 0
+        self._lag_frames = _PHASE_GAIN * (round(delay) - delay)
+        self._estimator.fall_behind(self._lag_frames)
 
     def _when_a_press_lands(self, guess: Guess) -> State:
         delay = max(round(guess.delay), 0)

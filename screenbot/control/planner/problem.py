@@ -32,6 +32,7 @@ _RISK: Hinges = ((24, 0.05), (10, 0.3), (4, 1.5), (0, 2.0))
 _SAG: Hinges = ((0, 0.1),)
 _KICK_EFFORT = 1.0
 _SPEED_EFFORT = 0.05
+_HAZARD_EFFORT = 20_000.0
 # The gap after the next is out of sight and may call for a dive, which only a kick early in the next can
 # begin. To pass a gap's first stretch without one can leave a single frame that works, so it costs extra.
 _GLIDE_EFFORT = 15.0
@@ -105,6 +106,19 @@ def penalty(clearances: Ints, hinges: Hinges) -> Floats:
     return sum((slope * np.maximum(knee - clearances, 0) for knee, slope in hinges), np.zeros(1))
 
 
+def corridor(model: PlannerModel, scroll: float, gaps: Sequence[Gap], frames: int) -> tuple[Floats, Floats]:
+    """The least and the most height of the body's centre at each frame."""
+    reach_x, reach_y = (side / 2 for side in model.body)
+    top, bottom = np.zeros(frames), np.full(frames, float(model.floor - model.ceiling))
+    for gap in gaps:
+        first = int(np.ceil((gap.left - model.x - reach_x) / scroll))
+        last = int(np.floor((gap.right - model.x + reach_x) / scroll))
+        beside = slice(max(first, 0), max(last + 1, 0))
+        top[beside] = np.maximum(top[beside], gap.top - model.ceiling)
+        bottom[beside] = np.minimum(bottom[beside], gap.bottom - model.ceiling)
+    return top + reach_y, bottom - reach_y
+
+
 class Poser:
     """Turns states into problems. What all of them share is worked out once."""
 
@@ -128,13 +142,14 @@ class Poser:
             [np.where(begun, 0, np.inf), np.where(begun & rested, _KICK_EFFORT, np.inf)]
         )
         self._after_kick = starts[:, None] + np.arange(1, watched + 1)
-        self._frames = np.arange(self._after_kick.max() + model.horizon)
+        self._frames = int(self._after_kick.max()) + model.horizon
 
-    def pose(self, state: State) -> Problem:
+    def pose(self, state: State, hazards: tuple[float, float] = (0, 0)) -> Problem:
+        """`hazards` are the chances of a crash, sooner or later, after a first step of each kind."""
         model, starts = self._model, self._starts
         paths = self._paths.copy()
         paths[0] = self._motion.path(state.speed, model.horizon)
-        top, bottom = self._corridor(state.gaps)
+        top, bottom = corridor(model, self._scroll, state.gaps, self._frames)
         speeds, within = np.diff(paths), slice(1, model.horizon + 1)
         # A kick that comes early leaves its whole arc further along, and so lower once it falls.
         lead = model.jitter * np.maximum(speeds, 0)
@@ -160,6 +175,7 @@ class Poser:
         safe_least[KICK, :, 1:] += _DOUBLE_KICK_FRAMES * model.jitter * rising
         effort = (self._fixed_effort + _SPEED_EFFORT * travel) * self._weights[:, None]
         effort[COAST] += _GLIDE_EFFORT * self._glides(state) * self._weights[:, None]
+        effort[:, 0, 0] += _HAZARD_EFFORT * (np.array(hazards) - min(hazards))
         if not state.may_kick:
             effort[KICK, 0] = np.inf
         limits = [
@@ -177,19 +193,6 @@ class Poser:
 
     def _limit(self, side: int, heights: Floats, hinges: Hinges) -> Limit:
         return Limit(side, np.rint(heights).clip(-self._room, 2 * self._room).astype(np.int64), hinges)
-
-    def _corridor(self, gaps: Sequence[Gap]) -> tuple[Floats, Floats]:
-        """The least and the most height of the body's centre at each frame."""
-        model = self._model
-        reach_x, reach_y = (side / 2 for side in model.body)
-        top, bottom = np.zeros(len(self._frames)), np.full(len(self._frames), float(self._room))
-        for gap in gaps:
-            first = int(np.ceil((gap.left - model.x - reach_x) / self._scroll))
-            last = int(np.floor((gap.right - model.x + reach_x) / self._scroll))
-            beside = slice(max(first, 0), max(last + 1, 0))
-            top[beside] = np.maximum(top[beside], gap.top - model.ceiling)
-            bottom[beside] = np.minimum(bottom[beside], gap.bottom - model.ceiling)
-        return top + reach_y, bottom - reach_y
 
     def _glides(self, state: State) -> Ints:
         """By step and arc, at how many gaps to coast is to miss the last chance of an early kick."""

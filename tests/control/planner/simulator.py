@@ -26,6 +26,7 @@ class Simulator:
         self.y, self.speed, self.over, self.time = 190, 0, False, 0
         self.pipes, self.clearances = [[320, self._chance.choice(self.tops), math.inf]], []
         self._due, self._flap = None, False
+        self.frames, self.flaps = 0, []
 
     def play(self, controller, seconds):
         """Yields the time, the values and the action of each look."""
@@ -34,7 +35,7 @@ class Simulator:
             values = self.values()
             action = controller.act(values, self.time)
             yield self.time, values, action
-            self.step(action)
+            self.step(action, controller.lag())
 
     def values(self):
         values = {"bird.y": self.y + 12 + self._errors.gauss(0, self.noise)}
@@ -44,9 +45,9 @@ class Simulator:
             values |= {f"gaps.{side}{suffix}": value for side, value in sides.items()}
         return values
 
-    def step(self, action):
-        self.time += 0.033333
-        for _, kind, due in self._timeline.advance(action, 0.033333):
+    def step(self, action, lag=0):
+        self.time += 0.033333 + lag
+        for _, kind, due in self._timeline.advance(action, 0.033333 + lag):
             self._flap |= kind == "down"
             if kind == "frame":
                 self._due = self._due or due - 1000 / 120
@@ -55,6 +56,8 @@ class Simulator:
                     self._tick()
 
     def _tick(self):
+        self.flaps += [self.frames] * self._flap
+        self.frames += 1
         self.speed = -self.impulse if self._flap else min(self.speed + self.gravity, self.fastest_fall)
         self.y, self._flap = max(self.y + self.speed, 0), False
         for pipe in self.pipes:

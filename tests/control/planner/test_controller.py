@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import operator
 
 import pytest
 from hypothesis import given
@@ -79,6 +80,20 @@ def test_the_expected_delay_follows_the_age_of_the_picture(frames, change):
         gap = {"gaps.left": left, "gaps.right": left + 52, "gaps.top": 200, "gaps.bottom": 300}
         assert not controller.act(gap | {"bird.y": 100 + frame * (frame + 1) / 2}, look / 30)
     assert controller._estimator.best.delay == pytest.approx(2 + change, abs=0.25)
+
+
+def test_it_moves_its_looks_until_presses_land_on_the_frame_meant():
+    def mistimed(slips):
+        model = CALIBRATION.planner.model_copy(update={"slips": slips})
+        controller = Planner(PlannerSpec(), CALIBRATION.model_copy(update={"planner": model}))
+        simulator, meant = Simulator(7), []
+        for *_, action in simulator.play(controller, 25):
+            meant += [simulator.frames + round(controller._estimator.best.delay)] * len(action)
+        assert not simulator.over
+        return sum(map(operator.ne, meant, simulator.flaps))
+
+    assert mistimed(0.02) <= 2
+    assert mistimed(0) >= 8
 
 
 def test_it_presses_nothing_once_the_obstacles_stand_still():
