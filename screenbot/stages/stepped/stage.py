@@ -45,6 +45,8 @@ _MOST_UNSENT = 200
 SEARCH_WAITS = (0.1, 0.1, 0.3, 0.5, 1, 1, 2, 5)
 _PAUSE_SECONDS = 0.4
 _MOST_STRAY_MESSAGES = 2
+# Left to itself, the browser keeps ever more dead pages before it collects them: hundreds of MB in an hour.
+_LOADS_PER_COLLECTION = 10
 
 
 class NotSteppableError(NotFoundError):
@@ -74,6 +76,7 @@ class SteppedStage:
         self.camera = Camera(self.devtools, game.calibration.size)
         self.view = View(0, 0, 1, game.calibration.size)
         self._script_id: str | None = None
+        self._loads = 0
         self.devtools.call("Emulation.setFocusEmulationEnabled", enabled=True)
         self.devtools.call(
             "Emulation.setEmulatedMedia", features=[{"name": "prefers-color-scheme", "value": "light"}]
@@ -203,6 +206,9 @@ class SteppedStage:
                 "Storage.clearDataForOrigin", origin=self._address, storageTypes="cookies,indexeddb"
             )
         self._browser.open(self._address)
+        self._loads += 1
+        if self._loads % _LOADS_PER_COLLECTION == 0:
+            self.devtools.call("HeapProfiler.collectGarbage")
 
     def _aim(self, place: _Place) -> bool:
         return bool(self.devtools.evaluate(f"screenbot.aim({json.dumps(place)})"))

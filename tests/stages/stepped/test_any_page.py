@@ -142,6 +142,15 @@ def test_nothing_that_an_episode_saves_reaches_the_next(open_catch):
     ]
 
 
+def test_the_pages_of_earlier_episodes_do_not_pile_up(open_catch):
+    stage, _ = open_catch()
+    documents = []
+    for seed in range(12):
+        stage.reset(seed)
+        documents.append(stage.devtools.call("Memory.getDOMCounters")["documents"])
+    assert min(documents[2:]) <= 2
+
+
 def test_a_page_that_reloads_itself_goes_on_with_its_storage_and_its_time_and_repeats(open_catch):
     stage, episode = open_catch()
 
