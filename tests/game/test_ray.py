@@ -46,6 +46,16 @@ def test_what_lies_beside_a_narrow_window_is_no_obstacle():
     assert ray.read(Frame(1, {ray.area: picture}, width=400), {})["distance"] == 360
 
 
+@pytest.mark.parametrize("edge", [358, 359, 360])
+def test_the_edge_of_a_window_adds_nothing_to_what_enters_there(edge):
+    ray = Ray(RaySpec(kind="ray", area=(0, 0, 400, 60)), Context(None, {"ink": Masker(InkMask())}))
+    for look, near in enumerate([350, 330, 310]):
+        picture = np.zeros((60, 400), np.uint8)
+        picture[20:30, near : near + 30] = picture[:, edge:] = 255
+        values = ray.read(Frame(look / 30, {ray.area: picture}, width=360.4), {})
+    assert (values["distance"], values["clearance"], values["height"]) == (310, 30, 40)
+
+
 @given(st.sets(st.integers(7, 14), max_size=3))
 def test_once_the_speed_is_known_an_old_picture_does_not_put_the_contact_off(stalls):
     ray = Ray(RaySpec(kind="ray", area=(0, 0, 400, 60)), Context(None, {"ink": Masker(InkMask())}))

@@ -19,6 +19,8 @@ _LAG_SECONDS = 0.093
 _FAR_SECONDS = 0.4
 # Between looks, things may come this share of the rays' length, so each is seen a few times on its way.
 _COAST_SHARE = 0.25
+# On a desktop the game's right edge is known only this well, and a window's frame would join what enters.
+_EDGE_PIXELS = 3
 
 
 @dataclass
@@ -73,6 +75,9 @@ class Ray(AreaSensor):
         if (origin := values.get(self._spec.origin or "")) is not None:
             self._origin = (origin - self._near_edge) * self._sign
         mask = self.mask(frame)
+        if frame.width and not self._upright and self.area.anchor == "left":
+            inside = frame.width - _EDGE_PIXELS - self.area.left
+            mask[:, max(0, math.ceil(inside / self.area.step_x)) :] = False
         mask = (mask.T if self._upright else mask)[:, :: self._sign]
         blind = min(
             max(0, math.ceil((self._origin + self._spec.blind) / self._cell_length)), mask.shape[1] - 1
