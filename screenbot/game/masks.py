@@ -24,10 +24,11 @@ class Masker:
         self._frame: Frame | None = None
         self._shades = (0, 0)
 
-    def apply(self, frame: Frame, area: Area) -> Mask:
+    def apply(self, frame: Frame, area: Area, edge: int = 0) -> Mask:
+        """Leaves out what lies beyond a desktop's game, and the last `edge` pixels within it."""
         mask = self._match(frame, area)
         if frame.width and area.anchor == "left":  # Other anchors move their areas into a narrow game.
-            mask[:, max(0, math.ceil((frame.width - area.left) / area.step_x)) :] = False
+            mask[:, max(0, math.ceil((frame.width - edge - area.left) / area.step_x)) :] = False
         return mask
 
     def _match(self, frame: Frame, area: Area) -> Mask:

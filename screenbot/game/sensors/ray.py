@@ -74,10 +74,7 @@ class Ray(AreaSensor):
     def read(self, frame: Frame, values: Values) -> dict[str, float]:
         if (origin := values.get(self._spec.origin or "")) is not None:
             self._origin = (origin - self._near_edge) * self._sign
-        mask = self.mask(frame)
-        if frame.width and not self._upright and self.area.anchor == "left":
-            inside = frame.width - _EDGE_PIXELS - self.area.left
-            mask[:, max(0, math.ceil(inside / self.area.step_x)) :] = False
+        mask = self._masker.apply(frame, self.area, edge=0 if self._upright else _EDGE_PIXELS)
         mask = (mask.T if self._upright else mask)[:, :: self._sign]
         blind = min(
             max(0, math.ceil((self._origin + self._spec.blind) / self._cell_length)), mask.shape[1] - 1
