@@ -40,6 +40,8 @@ function lineage(element) {
 function surveyScene(elements, region, size) {
   const LOOKS = ["color", "background", "border", "boxShadow", "font", "transform", "filter", "fill", "zIndex"];
   const CLEAR = "rgba(0, 0, 0, 0)";
+  // The usual ways to leave a text to screen readers.
+  const CLIPPED_AWAY = /rect\((\dpx)(, \1){3}\)|inset\((50|100)%\)|polygon\((0px 0px(, )?)+\)/;
   const game = [0, 0, ...size];
 
   function inGame(element, box) {
@@ -57,6 +59,7 @@ function surveyScene(elements, region, size) {
   // Null for an element that paints nothing itself.
   function paintOf(element) {
     const style = styleOf(element);
+    if (CLIPPED_AWAY.test(style.clipPath + (style.position === "absolute" ? style.clip : ""))) return null;
     const texts = [...element.childNodes].filter((node) => node.nodeType === node.TEXT_NODE && node.data.trim());
     const extras = ["::before", "::after"].map((part) => styleOf(element, part).content).filter((each) => each !== "none");
     const isFlat = style.backgroundImage === "none" && !extras.length && !element.matches("img, input, svg *");
@@ -92,6 +95,8 @@ function surveyScene(elements, region, size) {
   const behind = lineage(canvases[0][0]);
   const colours = props.map((prop) => behind.includes(prop.element) && prop.colour).filter((each) => each !== CLEAR);
   const isPlain = `${canvases[0][1]}` === `${game}` && colours.every(Boolean);
+  // Photographed scenery would show a filter, and the canvases between it would not.
+  if (!isPlain && behind.some((element) => styleOf(element).filter !== "none")) return { canvases: [] };
   return {
     canvases,
     // The boxes of what can change unseen, and so takes a screenshot.

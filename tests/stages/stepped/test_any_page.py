@@ -101,6 +101,26 @@ def test_see_through_scenery_over_and_under_a_canvas_is_in_the_pixels(open_catch
     assert np.abs(pixels.astype(int) - sample(stage.screenshot(), ON_THE_PAGE, WHOLE)).max() <= 3
 
 
+def test_a_filter_over_the_page_does_not_hide_a_canvas_among_scenery(open_catch):
+    stage, episode = open_catch("draw=mixed")
+    episode.reset(1)
+    stage.devtools.evaluate("document.documentElement.style.cssText = 'filter: invert(1); background: red'")
+    pixels = stage.step(NOTHING, 0, [WHOLE]).pixels[WHOLE]
+    assert np.array_equal(pixels, sample(stage.screenshot(), ON_THE_PAGE, WHOLE))
+
+
+@pytest.mark.parametrize(
+    "style", ["clip: rect(0, 0, 0, 0)", "clip-path: inset(50%)", "clip-path: polygon(0 0, 0 0, 0 0)"]
+)
+def test_a_text_for_screen_readers_costs_no_screenshot(open_catch, style):
+    stage, episode = open_catch()
+    episode.reset(1)
+    stage.devtools.evaluate(f"add(field, 'p', 'left: 20px; top: 0; {style}').textContent = 'Started'")
+    pixels = stage.step(NOTHING, 0, [WHOLE]).pixels[WHOLE]
+    assert stage.camera.screenshots == 0
+    assert np.array_equal(pixels, sample(stage.screenshot(), ON_THE_PAGE, WHOLE))
+
+
 def test_a_game_without_a_canvas_is_played_by_screenshots(open_catch):
     assert_plays_and_repeats(open_catch("draw=elements")[1])
 
