@@ -33,12 +33,15 @@ class Memory:
     def __init__(self, inputs: Sequence[Input]) -> None:
         self._inputs = inputs
         self._pasts: dict[float, deque[tuple[float, list[float]]]] = {each.ago: deque() for each in inputs}
+        self._recalls = any(self._pasts)
 
     def reset(self) -> None:
         for past in self._pasts.values():
             past.clear()
 
     def vector(self, observation: Values, game_time: float) -> list[float]:
+        if not self._recalls:
+            return scaled(self._inputs, observation)
         look = game_time, scaled(self._inputs, observation)
         for ago, past in self._pasts.items():
             past.append(look)

@@ -4,7 +4,6 @@ import itertools
 
 import cv2
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from screenbot.spec.protocols import Mask, Pixels
@@ -41,15 +40,17 @@ class SmoothFont:
             return ""
         pitch, height = self._pitch, self._height
         top = int(np.convolve(mask.sum(axis=1), np.ones(height), "valid").argmax())
-        margins = ((1, 1), (pitch, pitch))
-        line = np.pad(_blurred(grey), margins, "edge")[top : top + height + 2]
-        windows = _unit_rows(sliding_window_view(line, (height + 2, pitch))[0])
-        likeness = windows @ self._templates.T * (1 if grey[mask].mean() > grey.mean() else -1)
-        ink = np.convolve(np.pad(mask[top : top + height].sum(axis=0), pitch), np.ones(pitch), "valid")
-        is_inked = ink >= self._least_ink
-        fit = likeness.max(axis=1) * is_inked
-        first = max(range(pitch), key=lambda start: float(np.square(fit[start::pitch]).sum()))
-        return "".join(self._character(likeness[x]) for x in range(first, len(fit), pitch) if is_inked[x])
+        line = cv2.copyMakeBorder(_blurred(grey), 1, 1, pitch, pitch, cv2.BORDER_REPLICATE)
+        line = line[top : top + height + 2] * (1 if grey[mask].mean() > grey.mean() else -1)
+        ink = np.convolve(mask[top : top + height].sum(axis=0), np.ones(pitch))
+        lefts = np.flatnonzero(ink >= self._least_ink) + 1
+        if not len(lefts):
+            return ""
+        windows = line[:, lefts[:, None] + np.arange(pitch)].swapaxes(0, 1)
+        likeness = _unit_rows(windows) @ self._templates.T
+        offsets = lefts % pitch
+        best = np.bincount(offsets, np.square(likeness.max(axis=1))).argmax()
+        return "".join(map(self._character, likeness[offsets == best]))
 
     def _character(self, likeness: Shades) -> str:
         best = int(likeness.argmax())
@@ -60,7 +61,7 @@ def _blurred(picture: Pixels) -> Shades:
     return np.asarray(cv2.GaussianBlur(picture.astype(np.float32), (3, 3), _BLUR), np.float32)
 
 
-def _unit_rows(patches: Shades) -> Shades:
+def _unit_rows(patches: Pixels) -> Shades:
     """Each patch as a vector that neither brightness nor contrast changes."""
     rows = patches.reshape(len(patches), -1)
     rows = rows - rows.mean(axis=1, keepdims=True)
