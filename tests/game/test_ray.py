@@ -104,3 +104,11 @@ def test_a_new_thing_is_looked_at_again_at_once_if_it_is_close_or_its_speed_is_u
     assert ray_after([*followed, [180, 370]]).can_coast(0.45)
     assert not ray_after([*followed, [180, 50]]).can_coast(0.45)
     assert not ray_after([[370]]).can_coast(0.05)
+
+
+def test_one_slow_thing_does_not_set_the_speed_that_is_expected_of_the_next():
+    def passing(step):
+        return [[near] for near in range(370, 0, -step)] + [[]] * 4
+
+    ray = ray_after([*passing(20), *passing(20), *passing(12), [370]])
+    assert ray.coast(8.1, {})["speed"] == pytest.approx(200)

@@ -1,15 +1,18 @@
 """Things that come toward the player, followed from first sight until they have passed."""
 
 import math
+from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
+from statistics import median_high
 
 from screenbot.game.sensors.base import FOUND_COLOUR, AreaSensor, Context
 from screenbot.spec.protocols import Frame, Mark, Values
 from screenbot.spec.sensors.rays import RaySpec
 from screenbot.vision.rays import Hit, scan
 
-# A new thing is taken to be as fast as the last, with the weight of this many seconds of watching.
+# A new thing is taken to be as fast as most of the last few, with the weight of this much watching.
+_PRIOR_THINGS = 3
 _PRIOR_SECONDS = 0.15
 _UNSEEN_SECONDS = 0.25
 _MATCH_PIXELS = 30
@@ -68,6 +71,7 @@ class Ray(AreaSensor):
     def reset(self) -> None:
         self._things: list[_Thing] = []
         self._speed: float | None = None
+        self._earlier_speeds: deque[float] = deque(maxlen=_PRIOR_THINGS)
         self._origin = self._looked = self._reach = 0.0
         self._time: float | None = None
 
@@ -124,7 +128,7 @@ class Ray(AreaSensor):
             (t for t in self._things if near < t.far + _MATCH_PIXELS and far > t.near - _MATCH_PIXELS), None
         )
         if thing is None:
-            speed = self._speed
+            speed = self._usual_speed()
             self._things.append(_Thing(near, far - near, height, clearance, time, speed, speed, (time, near)))
             return
         doubt = math.exp((thing.seen - time) / _LAG_SECONDS)
@@ -139,6 +143,12 @@ class Ray(AreaSensor):
         thing.time_at(time)
         if thing.looks > _LOOKS_TO_TRUST:
             self._speed = thing.speed
+
+    def _usual_speed(self) -> float | None:
+        if self._speed is None:
+            return None
+        self._earlier_speeds.append(self._speed)
+        return median_high(self._earlier_speeds)
 
     def _has_passed(self, thing: _Thing) -> bool:
         return thing.far - self._spec.lead * (thing.speed or 0) < self._origin
