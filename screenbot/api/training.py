@@ -4,7 +4,7 @@ import contextlib
 import logging
 import secrets
 from collections.abc import Callable, Generator, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from screenbot.api.crew import open_workers
@@ -123,6 +123,8 @@ def train(
     )
     if run and saved:
         check_same_run(run, saved, settings)
+    # The workers' stages take `lag_ms` from the game.
+    loaded = replace(loaded, calibration=loaded.calibration.model_copy(update={"training": training}))
     judge = function or weighted(settings.training.fitness)
 
     with contextlib.ExitStack() as stack:

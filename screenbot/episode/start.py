@@ -1,5 +1,6 @@
 """From whatever a game shows to the first frame of a new game."""
 
+import random
 from collections.abc import Collection, Iterable
 
 from screenbot.game.reader import Reader
@@ -13,6 +14,7 @@ _ANY_PHASE: tuple[Phase, ...] = ("ready", "playing", "over", "won")
 _TAP_SECONDS = 0.08
 _UNTIL_SECONDS = 8
 _RUN_OUT_SECONDS = 120
+_GLANCE_SECONDS = 1
 _REFIND_SECONDS = 0.5
 _FADE_IN_SECONDS = 4
 _TRIES = 5
@@ -22,11 +24,20 @@ class Starter:
     def __init__(self, game: Game, stage: Stage, reader: Reader) -> None:
         self._game, self._stage, self._reader = game, stage, reader
         self._look = reader.look(phase=True)
+        self._is_stepped = False
 
     def new_game(self, seed: int) -> None:
-        steps = self._game.calibration.steps
         if is_new := self._stage.reset(seed):
             self._await_start_screen()
+        self._begin(is_new)
+        # A stepped page is loaded for each episode, but most live games follow a lost one.
+        share = self._game.calibration.timing.restarted_share
+        if self._is_stepped and random.Random(f"restart {seed}").random() < share:
+            self._until(("ready", "over", "won"), _RUN_OUT_SECONDS, every=_GLANCE_SECONDS)
+            self._begin(is_new=False)
+
+    def _begin(self, is_new: bool) -> None:
+        steps = self._game.calibration.steps
         phase = None
         for attempt in range(_TRIES):
             phase = self._until(_ANY_PHASE)
@@ -75,13 +86,17 @@ class Starter:
         self._stage.step(frozenset([button]), _TAP_SECONDS, ())
         self._stage.step(_NOTHING, _TAP_SECONDS, ())
 
-    def _until(self, phases: Collection[Phase], seconds: float = _UNTIL_SECONDS) -> Phase | None:
+    def _until(
+        self, phases: Collection[Phase], seconds: float = _UNTIL_SECONDS, every: float | None = None
+    ) -> Phase | None:
         """The first of the phases to show within the time."""
+        every = every or self._game.calibration.timing.decide_seconds
         began = searched = None
         while True:
             if self._stage.view.provisional and "ready" not in phases:
                 self._stage.find()
-            frame = self._stage.step(_NOTHING, self._game.calibration.timing.decide_seconds, self._look.areas)
+            frame = self._stage.step(_NOTHING, every, self._look.areas)
+            self._is_stepped = frame.fresh
             phase = self._reader.read(frame, self._look).phase
             if phase in phases and (phase == "ready" or not self._stage.view.provisional):
                 return phase

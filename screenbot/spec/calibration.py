@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, JsonValue, model_validator
 
-from screenbot.spec.base import Bounds, Model, Name, Point, Range, Seconds, Size, ValueName
+from screenbot.spec.base import Bounds, Model, Name, Point, Range, Seconds, Share, Size, ValueName
 from screenbot.spec.finders import FinderSpec, LandmarkFinder, PairFinder
 from screenbot.spec.masks import InkMask, MaskSpec
 from screenbot.spec.network import Input
@@ -56,6 +56,9 @@ class Timing(Model):
     """False for a game that is not a web page."""
     delay_ms: Annotated[Bounds, Field(examples=[[10, 40]])] = (10, 40)
     """The stepped stage delays keys by a time in this range, as a live desktop does."""
+    restarted_share: Share = 0
+    """The share of stepped episodes that first lose a game, with no key held, and then restart. It is for
+    games that play differently after a restart than after a load."""
 
 
 class Calibration(Model):

@@ -85,6 +85,8 @@ class Training(Model):
     """The limit doubles, up to this, whenever the champion outlasts it in every trial."""
     stall_seconds: Positive | None = None
     """End an episode whose score has not risen for this long, or for 15% of its time if that is longer."""
+    lag_ms: Annotated[float, Field(ge=0, le=2000)] = 0
+    """On the stepped stage, spells in which keys act up to this much later, as on a busy desktop."""
     fitness: Annotated[dict[Name, Weight], Field(min_length=1)] = {"score": 1}
     """The weight of each measure. `score`, `seconds` and `won` always exist."""
     network: NetworkShape = NetworkShape()

@@ -28,6 +28,20 @@ def test_live_games_restart_by_themselves_and_report_the_games_own_score():
         assert not stage._page.browser.devtools.evaluate("Runner.getInstance().hasAudioCues")
 
 
+def test_a_stepped_game_is_a_first_or_a_restarted_one_by_its_seed():
+    with open_stage(GAME, Launch(stage="stepped")) as stage:
+        episode, games = Episode(GAME, stage), []
+        for seed in (0, 5, 0):
+            episode.reset(seed)
+            while not episode.end:
+                episode.step(frozenset())
+            games.append((stage.devtools.evaluate("Runner.getInstance().playCount"), episode.time))
+            assert episode.score == stage.devtools.evaluate(TRUE_SCORE) > 30
+        assert stage.camera.screenshots == 0
+    assert [count for count, _ in games] == [2, 1, 2]
+    assert games[0] == games[2]
+
+
 # The runner cannot be coasted, so with it every decision has a look. Without, things come closer unseen.
 @pytest.mark.parametrize(("also", "seen_by"), [(["runner.top"], 450), ([], 350)], ids=["looking", "coasting"])
 def test_the_rays_see_every_obstacle_and_nothing_else_as_the_champion_plays(also, seen_by):
@@ -35,7 +49,7 @@ def test_the_rays_see_every_obstacle_and_nothing_else_as_the_champion_plays(also
     controller = build_controller(genome, GAME.calibration)
     with open_stage(GAME, Launch(stage="stepped")) as stage:
         episode = Episode(GAME, stage, ["ahead.distance", *also])
-        reading = episode.reset(3, Limits(60))
+        reading = episode.reset(3, Limits(65))
         while not episode.end:
             truth, seen = stage.devtools.evaluate(TRUE_DISTANCES), reading.values.get("ahead.distance")
             if seen is None:

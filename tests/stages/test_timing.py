@@ -38,3 +38,15 @@ def test_a_held_key_goes_down_once_and_repeats_only_after_a_pause():
     assert [kind for _, kind, _ in events].count("down") == 1
     assert events[1][1] == "repeat"
     assert events[1][0] - events[0][0] >= 250
+
+
+@given(st.integers(0, 2**32))
+def test_a_lag_comes_in_spells_and_within_its_limit(seed):
+    timeline, delays = Timeline(seed, (10, 10), lag_ms=100), []
+    for press in range(400):
+        sent = timeline.now
+        events = timeline.advance(frozenset("a" * (press % 2 == 0)), 0.3)
+        delays += [round(time - sent) - 10 for time, kind, _ in events if kind in ("down", "up")]
+    assert (min(delays), len(delays)) == (0, 400)
+    assert 0 < max(delays) <= 100
+    assert sum(earlier != later for earlier, later in itertools.pairwise(delays)) <= 80

@@ -197,7 +197,9 @@ class SteppedStage:
         self._script_id = added["identifier"]
 
     def _rewind(self) -> None:
-        self.timeline, self._unsent = Timeline(self._seed, self._game.calibration.timing.delay_ms), []
+        calibration = self._game.calibration
+        self.timeline = Timeline(self._seed, calibration.timing.delay_ms, calibration.training.lag_ms)
+        self._unsent = []
 
     def _load(self) -> None:
         self._rewind()

@@ -23,12 +23,14 @@ _DRIFT = 0.002
 # X servers, Windows and macOS all start to repeat a held key somewhere in this range.
 _REPEAT_AFTER_MS = (250, 660)
 _REPEAT_EVERY_MS = 40
+_SPELL_MS = 1500
+_LAGGING_SHARE = 0.25
 
 
 class Timeline:
     """The frames and the key events of one episode."""
 
-    def __init__(self, seed: int, delay_ms: tuple[float, float]) -> None:
+    def __init__(self, seed: int, delay_ms: tuple[float, float], lag_ms: float = 0) -> None:
         # Keys draw from their own generator, so that all candidates meet the same frames.
         self._frames, self._keys = random.Random(f"frames {seed}"), random.Random(f"keys {seed}")
         self._jitter = self._frames.uniform(*_FRAME_JITTER_MS)
@@ -36,7 +38,7 @@ class Timeline:
         self._period = _FRAME_MS * (1 + self._frames.uniform(-_DRIFT, _DRIFT))
         self._due = START_MS + self._frames.uniform(0, _FRAME_MS)
         self._next_frame = self._due
-        self._delay_ms = delay_ms
+        self._seed, self._delay_ms, self._lag_ms = seed, delay_ms, lag_ms
         self._usual_delay = self._keys.uniform(*delay_ms)
         self._repeat_after = self._keys.uniform(*_REPEAT_AFTER_MS)
         self._held: Held = frozenset()
@@ -52,36 +54,42 @@ class Timeline:
         self.now = max(self.now, self._beat + self._frames.random() * _LOOK_JITTER_MS)
         events: list[Event] = []
         while self._next_frame <= self.now:
-            events += self._button_events(self._next_frame)
+            self._add_button_events(events, self._next_frame)
             events.append((round(self._next_frame, 1), "frame", round(self._due, 1)))
             self._due += self._period * (2 if self._frames.random() < self._dropped else 1)
             self._next_frame = self._due + min(abs(self._frames.gauss(0, self._jitter)), _FRAME_MS / 2)
-        return events + self._button_events(self.now)
+        self._add_button_events(events, self.now)
+        return events
 
     def _send(self, held: Held) -> None:
         low, high = self._delay_ms
         delay = min(max(self._keys.gauss(self._usual_delay, (high - low) / 6), low), high)
-        self._last_arrival = arrival = round(max(self._last_arrival, self.now + delay), 1)
+        self._last_arrival = arrival = round(max(self._last_arrival, self.now + delay + self._lag()), 1)
         self._in_flight += [(arrival, "up", button) for button in sorted(self._held - held, key=str)]
         self._in_flight += [(arrival, "down", button) for button in sorted(held - self._held, key=str)]
         self._held = held
 
-    def _button_events(self, until: float) -> list[Event]:
-        events: list[Event] = []
+    def _lag(self) -> float:
+        """What a busy desktop adds just now. It goes by the time alone, so all candidates meet the same."""
+        if not self._lag_ms:
+            return 0
+        spell = random.Random(f"lag {self._seed} {self.now // _SPELL_MS}")
+        return spell.uniform(0, self._lag_ms) if spell.random() < _LAGGING_SHARE else 0
+
+    def _add_button_events(self, events: list[Event], until: float) -> None:
         while self._in_flight and self._in_flight[0][0] <= until:
             event = self._in_flight.popleft()
-            events += [*self._repeats(event[0]), event]
+            self._add_repeats(events, event[0])
+            events.append(event)
             # As on a keyboard, only the key that went down last repeats.
             if event[1] == "down" and isinstance(event[2], str):
                 self._repeating = event[0] + self._repeat_after, event[2]
             elif self._repeating and self._repeating[1] == event[2]:
                 self._repeating = None
-        return events + self._repeats(until)
+        self._add_repeats(events, until)
 
-    def _repeats(self, until: float) -> list[Event]:
-        events: list[Event] = []
+    def _add_repeats(self, events: list[Event], until: float) -> None:
         while self._repeating and self._repeating[0] <= until:
             time, key = self._repeating
             events.append((round(time, 1), "repeat", key))
             self._repeating = time + _REPEAT_EVERY_MS, key
-        return events
