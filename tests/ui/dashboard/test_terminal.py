@@ -39,7 +39,10 @@ class Terminal:
     def shows(self, *texts):
         """Waits until each text has been drawn since the last keys."""
         for text in texts:
-            eventually(lambda text=text: text in self._drawn(), 240)
+            try:
+                eventually(lambda text=text: text in self._drawn(), 90)
+            except AssertionError:
+                pytest.fail(f"{text!r} was never drawn. The last output: {self._drawn()[-2000:]!r}")
 
     def _drawn(self):
         while select.select([self.line], [], [], 0.05)[0] and (more := self.line.read(1 << 16)):
@@ -78,7 +81,8 @@ def test_a_picked_genome_plays_stops_and_trains_on_until_the_terminal_closes(ter
     eventually(lambda: not still_running(playing))
 
     terminal.type("t")
-    terminal.shows("Training", "candidate", "Gen 1: best 3")
+    # Of any generation: a warning can push the first one's line out of the short log before it is drawn.
+    terminal.shows("Training", "candidate", ": best 3")
     training = terminal.descendants()
     terminal.line.close()
     terminal.process.wait(60)
