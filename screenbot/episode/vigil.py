@@ -20,7 +20,8 @@ class Vigil:
     ) -> None:
         self._stage, self._frozen_seconds, self._moving = stage, frozen_seconds, moving
         self._last_change = first
-        self._recognised = self._searched = first.time
+        self._first_miss: float | None = None
+        self._searched = first.time
         self.blind = False
         """No phase has matched for a while, so what has the focus may not be the game."""
 
@@ -37,9 +38,13 @@ class Vigil:
 
     def see_phase(self, time: float, recognised: bool) -> None:
         if recognised:
-            self._recognised = self._searched = time
-        self.blind = time - self._recognised > _BLIND_SECONDS
-        if time - self._recognised > _LOST_SECONDS:
+            self._first_miss, self.blind = None, False
+            return
+        # Counted from the first miss, as one look into a fade or a flash says nothing of the time before it.
+        if self._first_miss is None:
+            self._first_miss = self._searched = time
+        self.blind = time - self._first_miss > _BLIND_SECONDS
+        if time - self._first_miss > _LOST_SECONDS:
             raise StageLostError("The game vanished from the screen. Keep all of it in sight.")
         if time - self._searched > _REFIND_SECONDS:
             self._searched, before = time, self._stage.view.region
