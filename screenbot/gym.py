@@ -178,7 +178,8 @@ def _require_choice(name: str, given: object, *choices: object) -> None:
 
 def _read_at_every_step(game: Game) -> Game:
     """A learner needs each reward and each ending at the step that earned it."""
-    timing = game.calibration.timing.model_copy(update={"phase_seconds": 0, "score_seconds": 0})
+    always = dict.fromkeys(("look_seconds", "phase_seconds", "score_seconds"), 0)
+    timing = game.calibration.timing.model_copy(update=always)
     return Game(game.name, game.calibration.model_copy(update={"timing": timing}), game.files)
 
 

@@ -60,6 +60,13 @@ def test_dying_is_apart_from_running_out_of_time_and_rewards_add_up_to_the_fitne
         assert (terminated, info["end"], total) == (False, "limit", pytest.approx(8, abs=0.1))
 
 
+def test_each_point_is_paid_on_its_own_step_in_a_game_that_training_looks_at_less_often():
+    with gymnasium.make("screenbot.gym:screenbot/dino-v0") as env:
+        env.reset(seed=1)
+        rewards = [env.step(0)[1] for _ in range(30)]
+    assert set(rewards[1:]) == {0, 1}  # The first holds all that was scored before it.
+
+
 def test_a_lost_browser_truncates_the_episode_and_the_next_reset_starts_another():
     def browsers():
         return [each for each in browsers_of(psutil.Process()) if each not in before]
