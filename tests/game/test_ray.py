@@ -67,6 +67,25 @@ def test_once_the_speed_is_known_an_old_picture_does_not_put_the_contact_off(sta
     assert contacts[1:] == sorted(contacts[1:], reverse=True)
 
 
+def contacts_of(nears, seconds):
+    ray = Ray(RaySpec(kind="ray", area=(0, 0, 400, 60)), Context(None, {"ink": Masker(InkMask())}))
+    for look, near in enumerate(nears):
+        picture = np.zeros((60, 400), np.uint8)
+        picture[30:, near : near + 20] = 255
+        yield ray.read(Frame(look * seconds, {ray.area: picture}), {}).get("contact")
+
+
+def test_a_wobble_in_the_speed_does_not_put_the_contact_off():
+    contacts = list(contacts_of([370, 346, 322, 298, 274, 274, 274, 202], 1 / 30))[2:]
+    assert contacts == sorted(contacts, reverse=True)
+    assert contacts[-1] == pytest.approx(202 / 720)
+
+
+def test_the_contact_is_put_off_for_a_thing_that_truly_slows():
+    contacts = list(contacts_of([370, 350, 330, 310, *range(305, 250, -5)], 0.1))
+    assert contacts[-1] > contacts[3] + 1
+
+
 def test_the_sky_hides_what_lies_wholly_within_it_and_no_part_of_the_rest():
     picture = np.zeros((60, 400), np.uint8)
     picture[2:18, 100:120] = picture[10:30, 200:240] = 255

@@ -20,6 +20,8 @@ _LOOKS_TO_TRUST = 3
 # What a look leaves of a thing's lead over its picture is 1/e after this long.
 _LAG_SECONDS = 0.093
 _FAR_SECONDS = 0.4
+# A time to contact that grows by less than this is a wobble in the speed, and no change of course.
+_WOBBLE_SECONDS = 0.1
 # Between looks, things may come this share of the rays' length, so each is seen a few times on its way.
 _COAST_SHARE = 0.25
 # On a desktop the game's right edge is known only this well, and a window's frame would join what enters.
@@ -39,6 +41,7 @@ class _Thing:
     prior: float | None
     first_sight: tuple[float, float]
     looks: int = 1
+    contact: float = math.inf
 
     @property
     def far(self) -> float:
@@ -51,6 +54,14 @@ class _Thing:
             seconds, way = seconds + _PRIOR_SECONDS, way + self.prior * _PRIOR_SECONDS
         if seconds > 0:
             self.speed = way / seconds
+
+    def steadied(self, contact: float) -> float:
+        """A wobble must not undo a choice: a jump that is taken back in the air ends on the obstacle."""
+        if self.looks < _LOOKS_TO_TRUST:
+            return contact
+        if not 0 < contact - self.contact < _WOBBLE_SECONDS:
+            self.contact = contact
+        return self.contact
 
 
 class Ray(AreaSensor):
@@ -180,7 +191,7 @@ class Ray(AreaSensor):
             found["speed"] = thing.speed
             if thing.speed > 0:
                 found |= {
-                    "contact": distance / thing.speed,
+                    "contact": thing.steadied(distance / thing.speed),
                     "passed": (thing.far - self._origin) / thing.speed,
                 }
         return found
