@@ -110,7 +110,8 @@ def train(
     training = layered_training(loaded, base, presets, config, flags)
     if recordings and training.learner in LEARNERS:
         training = seeded(loaded, training, [Path(each) for each in recordings])
-    new_totals = not saved or minutes or generations
+    if saved and not (minutes or generations):
+        minutes, generations = saved.minutes, saved.generations
     settings = RunSettings(
         game=loaded.name,
         launch=launch,
@@ -118,8 +119,8 @@ def train(
         training=training,
         fitness_function=function.label if function else None,
         parent=parent,
-        minutes=minutes if new_totals or not saved else saved.minutes,
-        generations=generations if new_totals or not saved else saved.generations,
+        minutes=minutes,
+        generations=generations,
     )
     if run and saved:
         check_same_run(run, saved, settings)

@@ -32,6 +32,9 @@ class Adviser:
 
     def _warning(self, fault: str) -> str:
         overlay = f"`screenbot see {self._game} IMAGE --overlay DIR` shows where it looks"
+        if fault.startswith("still:"):
+            value = fault.removeprefix("still:")
+            return f"{value} never changes. Check its sensor's area and mask; {overlay}."
         return {
             "slow": "The loop is too slow to decide on time. Close other programs, make the game's window "
             "smaller, or train with --stage stepped.",
@@ -40,9 +43,7 @@ class Adviser:
             "the game or takes its focus.",
             "same": "Every candidate scores the same, so there is nothing to choose between. Check that the "
             "keys work, give a longer --seconds, or weigh a measure that rewards near misses with --fitness.",
-        }.get(
-            fault
-        ) or f"{fault.removeprefix('still:')} never changes. Check its sensor's area and mask; {overlay}."
+        }[fault]
 
 
 def _faults(evaluations: Sequence[Evaluation]) -> Iterator[str]:

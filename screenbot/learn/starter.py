@@ -2,13 +2,8 @@
 
 import textwrap
 
-from screenbot.spec.calibration import Game
+from screenbot.spec.calibration import ABOUT_BUILT_IN_MEASURES, Game
 
-_BUILT_IN = {
-    "score": "The number that the game shows at the end.",
-    "seconds": "How long the episode took, in seconds of game time.",
-    "won": "1 if the game was won, and otherwise 0.",
-}
 _WIDTH = 100
 _TEMPLATE = '''\
 """What a good game of {game} is. Edit `score`, save the file, and train with `--fitness FILE:score`."""
@@ -37,10 +32,7 @@ def score(episode: EpisodeRecord) -> float:
 def starter_file(game: Game) -> str:
     """Python source whose `score` equals the game's default fitness."""
     calibration = game.calibration
-    abouts = _BUILT_IN | {
-        name: measure.about or f"The {measure.take} of {measure.value}."
-        for name, measure in calibration.measures.items()
-    }
+    abouts = calibration.about_measures
     column = max(map(len, abouts)) + 5
     terms = (
         f'    fitness += {repr(weight).removesuffix(".0")} * measures["{name}"]'
@@ -50,7 +42,7 @@ def starter_file(game: Game) -> str:
         game=game.name,
         measures="\n".join(_comment(f'"{name}"'.ljust(column), about) for name, about in abouts.items()),
         terms="\n".join(terms),
-        **_BUILT_IN,
+        **ABOUT_BUILT_IN_MEASURES,
     )
 
 

@@ -61,6 +61,7 @@ class Trainer:
         self._began = time.monotonic() - (saved.wall_seconds if saved else 0)
         self._evaluations: list[Evaluation] = []
         self._episodes = 0
+        self._outlasted = False
 
     @property
     def brief(self) -> Brief:
@@ -148,7 +149,7 @@ class Trainer:
     def _trial(self, challenger: Genome, candidate: int) -> tuple[Genome | None, float]:
         """The new champion, if there is one, and the fitness of whichever reigns.
 
-        A race's winner is partly just lucky, so it must beat the champion in games that neither has met.
+        A race's winner is partly just lucky, so it must match the champion in games that neither has met.
         """
         entries = {candidate: challenger} | ({None: self._champion} if self._champion else {})
         played = self._play(entries, None, self._training.trials)

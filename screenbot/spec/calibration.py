@@ -17,7 +17,12 @@ from screenbot.spec.source import Source
 from screenbot.spec.steps import Button, Click, Phase, Press, Seat, StepLists
 from screenbot.spec.training import Training
 
-BUILT_IN_MEASURES = ("score", "seconds", "won")
+ABOUT_BUILT_IN_MEASURES = {
+    "score": "The number that the game shows at the end.",
+    "seconds": "How long the episode took, in seconds of game time.",
+    "won": "1 if the game was won, and otherwise 0.",
+}
+BUILT_IN_MEASURES = tuple(ABOUT_BUILT_IN_MEASURES)
 
 
 class PhaseRule(Model):
@@ -126,7 +131,15 @@ class Calibration(Model):
 
     @property
     def measure_names(self) -> list[str]:
-        return list(dict.fromkeys([*BUILT_IN_MEASURES, *self.measures]))
+        return list(self.about_measures)
+
+    @property
+    def about_measures(self) -> dict[str, str]:
+        """A sentence on each measure."""
+        own = {
+            name: each.about or f"The {each.take} of {each.value}." for name, each in self.measures.items()
+        }
+        return ABOUT_BUILT_IN_MEASURES | own
 
     def images(self) -> Iterator[tuple[str, str]]:
         """Each image that it names, after the place that names it."""

@@ -16,6 +16,7 @@ from screenbot.spec.errors import NotFoundError
 from screenbot.stages import janitor
 
 _FAMILY_LOCAL = 256
+_SERVER_OPTIONS = ("-displayfd", "1", "-noreset", "-nolisten", "tcp")
 
 
 def virtual_display(size: tuple[int, int]) -> contextlib.AbstractContextManager[Desktop]:
@@ -37,17 +38,7 @@ def _x_server(program: str, package: str, options: list[str]) -> Iterator[Deskto
         # Without a cookie, any local user could watch the display and type into it.
         authority, cookie = Path(folder, "authority"), secrets.token_bytes(16)
         authority.write_bytes(_authority_entry("", cookie))
-        command = [
-            program,
-            *options,
-            "-displayfd",
-            "1",
-            "-noreset",
-            "-nolisten",
-            "tcp",
-            "-auth",
-            str(authority),
-        ]
+        command = [program, *options, *_SERVER_OPTIONS, "-auth", str(authority)]
         with (
             subprocess.Popen(
                 command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True, start_new_session=True

@@ -30,6 +30,13 @@ def split_glyphs(mask: Mask, pitch: int | None = None) -> list[Mask]:
     return glyphs
 
 
+def font_glyphs(strip: Mask, characters: str) -> list[Mask]:
+    """Raises ValueError unless the strip has a glyph for each character."""
+    if len(glyphs := split_glyphs(strip)) != len(characters):
+        raise ValueError(f"it shows {len(glyphs)} glyphs for {len(characters)} characters")
+    return glyphs
+
+
 def without_unit(mask: Mask, columns: float) -> Mask:
     """A line of text with its last so many columns rubbed out."""
     inked = mask.max(axis=0).nonzero()[0]
@@ -46,9 +53,7 @@ class Font:
     """Templates for some characters. A character may come more than once, for more than one look."""
 
     def __init__(self, strip: Mask, characters: str) -> None:
-        glyphs = split_glyphs(strip)
-        if len(glyphs) != len(characters):
-            raise ValueError(f"it shows {len(glyphs)} glyphs for {len(characters)} characters")
+        glyphs = font_glyphs(strip, characters)
         self._characters = characters
         self._templates = np.array([glyph_features(glyph) for glyph in glyphs])
 

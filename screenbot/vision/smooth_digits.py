@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from screenbot.spec.protocols import Mask, Pixels
-from screenbot.vision.digits import UNREADABLE, split_glyphs
+from screenbot.vision.digits import UNREADABLE, font_glyphs
 
 Shades = NDArray[np.float32]
 
@@ -21,9 +21,7 @@ class SmoothFont:
     """Each glyph, at every third of a pixel by which it may lie off its place."""
 
     def __init__(self, strip: Mask, characters: str, pitch: int) -> None:
-        glyphs = split_glyphs(strip)
-        if len(glyphs) != len(characters):
-            raise ValueError(f"it shows {len(glyphs)} glyphs for {len(characters)} characters")
+        glyphs = font_glyphs(strip, characters)
         self._characters, self._pitch, self._height = characters, pitch, len(glyphs[0])
         self._least_ink = _LEAST_INK * min(glyph.sum() for glyph in glyphs)
         patches = []

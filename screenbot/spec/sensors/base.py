@@ -4,6 +4,11 @@ from screenbot.spec.base import Box, Model, Name, Size
 from screenbot.spec.geometry import Anchor
 
 
+def numbered_suffixes(count: int) -> tuple[str, ...]:
+    """What tells apart the fields of the first, the second and each further thing that a sensor finds."""
+    return ("", *(f"_{number}" for number in range(2, count + 1)))
+
+
 class SensorBase(Model):
     @property
     def fields(self) -> tuple[str, ...]:

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from screenbot.spec.base import MAX_PIXELS, Size, ValueName
-from screenbot.spec.sensors.base import ReaderBase
+from screenbot.spec.sensors.base import ReaderBase, numbered_suffixes
 
 BLOB_FIELDS = ("x", "y", "left", "top", "right", "bottom", "width", "height", "angle")
 
@@ -45,7 +45,7 @@ class BlobsSpec(ReaderBase):
 
     @property
     def suffixes(self) -> tuple[str, ...]:
-        return ("", *(f"_{number}" for number in range(2, self.keep + 1)))
+        return numbered_suffixes(self.keep)
 
     @property
     def fields(self) -> tuple[str, ...]:

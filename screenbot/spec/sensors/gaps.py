@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from screenbot.spec.base import Coordinate, Length
-from screenbot.spec.sensors.base import ReaderBase
+from screenbot.spec.sensors.base import ReaderBase, numbered_suffixes
 
 GAP_FIELDS = ("left", "top", "right", "bottom", "y")
 
@@ -32,8 +32,7 @@ class GapsSpec(ReaderBase):
     @property
     def gap_fields(self) -> list[tuple[str, ...]]:
         """The names of each gap's values, from left to right."""
-        suffixes = ("", *(f"_{number}" for number in range(2, self.keep + 1)))
-        return [tuple(field + suffix for field in GAP_FIELDS) for suffix in suffixes]
+        return [tuple(field + suffix for field in GAP_FIELDS) for suffix in numbered_suffixes(self.keep)]
 
     @property
     def fields(self) -> tuple[str, ...]:

@@ -11,8 +11,6 @@ from screenbot.spec.keys import KEYS
 from screenbot.store.games import USER_CALIBRATIONS
 from screenbot.vision.images import encode_png
 
-_BUILT_IN = {"score": "The score.", "seconds": "The seconds survived.", "won": "1 for a game that was won."}
-
 
 def describe(session: Session) -> dict[str, Any]:
     folder = session.folder
@@ -41,7 +39,6 @@ def describe(session: Session) -> dict[str, Any]:
 def _outcome(outcome: Outcome) -> dict[str, Any]:
     draft = outcome.draft
     calibration = draft.game().calibration
-    abouts = _BUILT_IN | {name: measure.about for name, measure in calibration.measures.items()}
     return {
         "region": outcome.clip.view.region,
         "notes": draft.notes,
@@ -60,8 +57,8 @@ def _outcome(outcome: Outcome) -> dict[str, Any]:
         "restart": steps_as_text(draft.get("steps.restart", [])),
         "reloadable": calibration.timing.reloadable,
         "fitness": [
-            {"name": name, "weight": calibration.training.fitness.get(name, 0), "about": abouts.get(name, "")}
-            for name in calibration.measure_names
+            {"name": name, "weight": calibration.training.fitness.get(name, 0), "about": about}
+            for name, about in calibration.about_measures.items()
         ],
     }
 
