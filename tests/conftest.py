@@ -1,5 +1,6 @@
 """Fixtures for every test: a real X server, a real browser, and an empty working folder."""
 
+import signal
 import subprocess
 import sys
 
@@ -10,6 +11,14 @@ from screenbot.stages.display import virtual_display
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True, scope="session")
+def signals_reach_children():
+    """Under `nohup` or `&`, children would inherit an ignored signal. They do not inherit a handler."""
+    for number in (signal.SIGINT, signal.SIGHUP):
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)
 
 
 @pytest.fixture(autouse=True)
