@@ -4,6 +4,7 @@ import sys
 from collections.abc import Hashable
 
 from screenbot.input.desktop import Desktop, connecting_to
+from screenbot.input.interrupts import uninterrupted
 
 if sys.platform == "win32":
     import ctypes
@@ -48,12 +49,14 @@ else:
             self._display = display.Display()
             self._root = self._display.screen().root
 
+        @uninterrupted()
         def focused(self) -> Hashable:
             window = self._display.get_input_focus().focus
             if window in (X.PointerRoot, self._root):  # With no window manager, keys follow the pointer.
                 window = self._root.query_pointer().child
             return getattr(window, "id", None)
 
+        @uninterrupted()
         def place(self, window: Hashable) -> Hashable:
             if not isinstance(window, int):
                 return None

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from screenbot.input.desktop import Desktop, connecting_to
+from screenbot.input.interrupts import uninterrupted
 from screenbot.spec.keys import KEYS
 
 Grip = frozenset[str | tuple[int, int]]
@@ -26,8 +27,13 @@ class Hands:
         self._held: Grip = frozenset()
 
     def hold(self, grip: Grip) -> None:
+        if grip != self._held:
+            self._change_to(grip)
+
+    @uninterrupted()
+    def _change_to(self, grip: Grip) -> None:
         released, pressed = self._held - grip, grip - self._held
-        # Noted first, so that an interruption half way still leaves everything to be released.
+        # Noted first, so that a failure half way still leaves everything to be released.
         self._held |= grip
         self.release(released)
         for each in sorted(pressed, key=str):
@@ -38,6 +44,7 @@ class Hands:
                 self._mouse.press(self._button)
         self._held = grip
 
+    @uninterrupted()
     def release(self, held: Iterable[str | tuple[int, int]]) -> None:
         for each in held:
             if isinstance(each, str):
