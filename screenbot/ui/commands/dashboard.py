@@ -33,13 +33,15 @@ def dashboard(
     from screenbot.ui.dashboard.app import Dashboard, cockpit_for
     from screenbot.ui.dashboard.plan import Flags
     from screenbot.ui.dashboard.shelf import run_entry
+    from screenbot.ui.dashboard.terminal import closable_terminal
 
     flags, first = Flags(stage, source, browser, workers), None
     if folder:
         run = find_run(folder)
         first = cockpit_for(game or run.settings().game, run_entry(run), flags)
     app = Dashboard(flags, first)
-    app.run()
+    with closable_terminal():
+        app.run()
     raise Exit(app.return_code or 0)
 
 
