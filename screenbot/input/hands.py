@@ -44,7 +44,6 @@ class Hands:
                 self._mouse.press(self._button)
         self._held = grip
 
-    @uninterrupted()
     def release(self, held: Iterable[str | tuple[int, int]]) -> None:
         for each in held:
             if isinstance(each, str):
