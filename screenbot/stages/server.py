@@ -18,8 +18,11 @@ _OFFLINE = "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:"
 
 
 @contextlib.contextmanager
-def serving(files: Files) -> Iterator[str]:
-    """The address under which the files are served, on loopback, to whoever knows its secret host name."""
+def serving(files: Files, may_reach: str = "") -> Iterator[str]:
+    """The address under which the files are served, on loopback, to whoever knows its secret host name.
+
+    Beside their own files, the pages can reach only the origin `may_reach`.
+    """
     host = f"{secrets.token_hex(16)}.localhost"
 
     class Handler(BaseHTTPRequestHandler):
@@ -34,7 +37,7 @@ def serving(files: Files) -> Iterator[str]:
             self.send_response(HTTPStatus.OK)
             self.send_header("Content-Type", mimetypes.guess_type(path)[0] or "application/octet-stream")
             self.send_header("Content-Length", str(len(body)))
-            self.send_header("Content-Security-Policy", _OFFLINE)
+            self.send_header("Content-Security-Policy", f"{_OFFLINE} {may_reach}")
             self.end_headers()
             self.wfile.write(body)
 

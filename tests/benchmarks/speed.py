@@ -28,7 +28,6 @@ from screenbot.spec.launch import Launch
 from screenbot.spec.protocols import Frame
 from screenbot.stages.launch import open_stage
 from screenbot.stages.live import launchers
-from screenbot.stages.stepped.camera import describe_areas
 from screenbot.store.games import load_game
 from screenbot.store.genomes import load_genome
 from screenbot.vision.images import sample
@@ -39,6 +38,8 @@ OBSERVED = [each.value for each in GENOME.sensors]
 SECONDS = 15
 # As browser environments commonly fetch a frame.
 WHOLE_CANVAS = "document.querySelector('canvas').toDataURL()"
+IN_THE_PAGE = "(async () => { for (const step of steps) await screenbot.step(...step) })()"
+RATIOS = [("our loop", "ceiling"), ("our calls, no sensors", "ceiling"), ("our loop", "baseline")]
 
 
 def cpu_seconds():
@@ -83,20 +84,12 @@ def play_out(episode):
         episode.step(controller.act(episode.reading.values, episode.time))
 
 
-def steps_of_a_game(stage, episode, seed):
-    """The arguments that the page gets at each step of a game."""
+def calls_of_a_game(stage, episode, seed):
+    """The arguments of each step that the page is asked for in a game."""
     episode.reset(seed, Limits(SECONDS))
-    steps, advance, step = [], stage.timeline.advance, stage.step
-
-    def noting(held, seconds, areas):
-        events = advance(held, seconds)
-        steps.append(f"[{json.dumps(events)},{stage.timeline.now:.1f},{describe_areas(tuple(areas))}]")
-        with mock.patch.object(stage.timeline, "advance", return_value=events):
-            return step(held, seconds, areas)
-
-    with mock.patch.object(stage, "step", noting):
+    with mock.patch.object(stage._link, "call", wraps=stage._link.call) as call:
         play_out(episode)
-    return f"[{','.join(steps)}]"
+    return [each.args[2] for each in call.call_args_list]
 
 
 def stepped(rounds):
@@ -104,30 +97,37 @@ def stepped(rounds):
     with open_stage(GAME, Launch(stage="stepped")) as stage:
         ours, baseline = Episode(GAME, stage, OBSERVED), Episode(GAME, WholeCanvas(stage), OBSERVED)
         for seed in range(rounds):
-            steps = steps_of_a_game(stage, ours, seed)
+            calls = calls_of_a_game(stage, ours, seed)
+            ours.reset(seed)
+            stage.devtools.evaluate(f"window.steps = [[{'],['.join(calls)}]]; 0")
+            with timed(rows, "ceiling", lambda: SECONDS):
+                stage.devtools.evaluate(IN_THE_PAGE)
+            ours.reset(seed)
+            with timed(rows, "our calls, no sensors", lambda: SECONDS):
+                for arguments in calls:
+                    stage._link.call(stage.devtools, "step", arguments)
             ours.reset(seed, Limits(SECONDS))
             with timed(rows, "our loop", lambda: ours.time):
                 play_out(ours)
             with timed(rows, "our loop, with resets", lambda: ours.time):
                 ours.reset(seed, Limits(SECONDS))
                 play_out(ours)
-            played = ours.time
-            ours.reset(seed)
-            stage.devtools.evaluate(f"window.steps = {steps}; 0")
-            with timed(rows, "ceiling", lambda played=played: played):
-                stage.devtools.evaluate(
-                    "(async () => { for (const s of steps) await screenbot.step(...s) })()"
-                )
+            assert ours.end == "limit", "The ceiling is counted as a whole game."
             baseline.reset(seed, Limits(SECONDS / 3))
             with timed(rows, "baseline", lambda: baseline.time):
                 play_out(baseline)
-    print(f"{'Times real time':24}{'by the clock':>14}{'by CPU time':>14}")
-    speeds = {}
-    for name, runs in rows.items():
-        speeds[name] = np.median([(game / wall, game / cpu) for game, wall, cpu in runs], axis=0)
-        print(f"{name:24}{speeds[name][0]:14.1f}{speeds[name][1]:14.1f}")
-    for name in ("ceiling", "baseline"):
-        print(f"{'our loop / ' + name:24}", *(f"{each:13.2f}" for each in speeds["our loop"] / speeds[name]))
+    speeds = {
+        name: np.array([(game / wall, game / cpu) for game, wall, cpu in runs]) for name, runs in rows.items()
+    }
+    print(f"{'Times real time':32}{'by the clock':>14}{'by CPU time':>14}")
+    for name, runs in speeds.items():
+        print("{:32}{:14.1f}{:14.1f}".format(name, *np.median(runs, axis=0)))
+    for name, other in RATIOS:
+        print(
+            "{:32}{:14.2f}{:14.2f}".format(
+                f"{name} / {other}", *np.median(speeds[name] / speeds[other], axis=0)
+            )
+        )
 
 
 def live(seconds):
@@ -158,14 +158,14 @@ def live(seconds):
             picture.save(Path(folder, "screen.png"))
             Image.open(Path(folder, "screen.png")).load()
             rows["... through a file"].append(time.perf_counter() - began)
-    print(f"{'Live at 1280x720, ms':24}{'median':>14}{'99th pct':>14}")
+    print(f"{'Live at 1280x720, ms':32}{'median':>14}{'99th pct':>14}")
     for name, times in rows.items():
-        print(f"{name:24}{1000 * statistics.median(times):14.1f}{1000 * np.percentile(times, 99):14.1f}")
+        print(f"{name:32}{1000 * statistics.median(times):14.1f}{1000 * np.percentile(times, 99):14.1f}")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=5, help="stepped games for each way")
+    parser.add_argument("--rounds", type=int, default=15, help="stepped games for each way")
     parser.add_argument("--live-seconds", type=float, default=20)
     given = parser.parse_args()
     print(f"{os.cpu_count()} cores, load {psutil.getloadavg()[0]:.1f}")

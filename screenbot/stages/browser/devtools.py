@@ -15,6 +15,16 @@ _PATIENCE_SECONDS = 30
 _EVENTS_KEPT = 200
 
 
+def lost_browser(hung: bool) -> StageLostError:
+    what = "stopped answering" if hung else "was closed or crashed"
+    return StageLostError(f"The browser {what}. Run the command again.")
+
+
+def page_failure(description: str) -> StageLostError:
+    cause = description.partition("\n")[0]
+    return StageLostError(f"The page failed: {cause}.")
+
+
 class DevTools:
     """Blocking calls to a browser, and to its page once `attach` has been called."""
 
@@ -48,7 +58,7 @@ class DevTools:
             while unsent:
                 unsent = unsent[os.write(self._commands, unsent) :]
         except OSError:
-            raise self._lost() from None
+            raise lost_browser(self._hung) from None
         while (message := self._receive()).get("id") != self._number:
             self._events.append(message)
         if "error" in message:
@@ -65,8 +75,7 @@ class DevTools:
             disableBreaks=True,
         )
         if details := reply.get("exceptionDetails"):
-            cause = details.get("exception", {}).get("description", details["text"]).splitlines()[0]
-            raise StageLostError(f"The page failed: {cause}.")
+            raise page_failure(details.get("exception", {}).get("description", details["text"]))
         return reply["result"].get("value")
 
     def load(self, url: str) -> str | None:
@@ -90,7 +99,7 @@ class DevTools:
             while b"\0" not in chunks[-1]:
                 chunks.append(os.read(self._replies, 1 << 16))
                 if not chunks[-1]:
-                    raise self._lost()
+                    raise lost_browser(self._hung)
         finally:
             self._waiting_since = math.inf
         text, _, self._unread = b"".join(chunks).partition(b"\0")
@@ -98,10 +107,6 @@ class DevTools:
         if message.get("method") in ("Inspector.targetCrashed", "Inspector.detached"):
             raise StageLostError("The game's page crashed or was closed. Run the command again.")
         return message
-
-    def _lost(self) -> StageLostError:
-        what = "stopped answering" if self._hung else "was closed or crashed"
-        return StageLostError(f"The browser {what}. Run the command again.")
 
     def _kill_when_hung(self) -> None:
         while not self._closed.wait(1):

@@ -14,7 +14,7 @@ from screenbot.input.desktop import Desktop
 from screenbot.spec.errors import NotFoundError, StageLostError
 from screenbot.spec.launch import Launch
 from screenbot.stages import janitor
-from screenbot.stages.browser.devtools import DevTools
+from screenbot.stages.browser.devtools import DevTools, lost_browser
 from screenbot.stages.browser.find import find_browser, profile_parent
 
 _FLAGS = (
@@ -59,7 +59,7 @@ class Browser:
 
     def check_alive(self) -> None:
         if self.process.poll() is not None:
-            raise StageLostError("The browser was closed or crashed. Run the command again.")
+            raise lost_browser(hung=False)
 
 
 @contextlib.contextmanager

@@ -77,7 +77,7 @@ function makeCamera(size, reader) {
       return [region[0] + ((x + 0.5) * region[2]) / size[0], region[1] + ((y + 0.5) * region[3]) / size[1]];
     },
 
-    // The pixels in base64, or what the stage must take first: a screenshot, or the scenery with this key.
+    // The pixels, or what the stage must take first: a screenshot, or the scenery with this key.
     look(areas) {
       const before = scene;
       if (isStale) survey();

@@ -5,24 +5,22 @@ import functools
 import json
 import math
 from collections import OrderedDict
-from typing import Any
 
 import numpy as np
 
 from screenbot.spec.geometry import Area, View
 from screenbot.spec.protocols import Pixels
 from screenbot.stages.browser.devtools import DevTools
+from screenbot.stages.stepped.link import Link, Reply
 from screenbot.vision.images import decode, encode_png, sample, whole
 
 _SCENERIES_KEPT = 100
-_BLOCK_BYTES = 32
 
 
 class Camera:
-    def __init__(self, devtools: DevTools, size: tuple[int, int]) -> None:
-        self._devtools, self._size = devtools, size
+    def __init__(self, devtools: DevTools, link: Link, size: tuple[int, int]) -> None:
+        self._devtools, self._link, self._size = devtools, link, size
         self._sceneries: OrderedDict[str, str] = OrderedDict()
-        self._blocks: dict[tuple[Area, ...], Pixels] = {}
         self.screenshots = 0
 
     def set_viewport(self, width: int, height: int) -> None:
@@ -42,25 +40,15 @@ class Camera:
         shot = self._devtools.call("Page.captureScreenshot", clip=self._window, optimizeForSpeed=True)
         return decode(binascii.a2b_base64(shot["data"]))
 
-    def develop(self, reply: Any, areas: tuple[Area, ...]) -> dict[Area, Pixels]:
+    def develop(self, reply: Reply, areas: tuple[Area, ...]) -> dict[Area, Pixels]:
         """The pixels of a look, from what the page replied to it."""
         if isinstance(reply, dict) and "scenery" in reply:
             pictures = self._scenery(reply["scenery"], self._view(reply["region"]))
-            reply = self._devtools.evaluate(f"screenbot.setScenery({pictures},{describe_areas(areas)})")
-        if isinstance(reply, str):
-            return _split(self._updated(areas, binascii.a2b_base64(reply)), areas) if areas else {}
+            reply = self._link.call(self._devtools, "setScenery", f"{pictures},{describe_areas(areas)}")
+        if isinstance(reply, bytes):
+            return _split(reply, areas)
         picture, view = self.screenshot(), self._view(reply["region"])
         return {area: sample(picture, view, area) for area in areas}
-
-    def _updated(self, areas: tuple[Area, ...], changes: bytes) -> bytes:
-        """The bytes of the last look at these areas, with the changes that canvas.js sent."""
-        if (blocks := self._blocks.get(areas)) is None:
-            count = math.ceil(sum(math.prod(area.shape) for area in areas) / _BLOCK_BYTES)
-            blocks = self._blocks[areas] = np.zeros(count, f"V{_BLOCK_BYTES}")
-        flags = np.frombuffer(changes, np.uint8, math.ceil(len(blocks) / 8))
-        changed = np.unpackbits(flags, count=len(blocks)).view(np.bool_)
-        blocks[changed] = np.frombuffer(changes, blocks.dtype, offset=len(flags))
-        return blocks.tobytes()
 
     def _view(self, region: list[float]) -> View:
         return View(region[0], region[1], region[2] / self._size[0], self._size)

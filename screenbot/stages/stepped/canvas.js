@@ -1,8 +1,6 @@
 // Reads a game's pixels straight from its canvases, which is many times faster than a screenshot.
 function makeCanvasReader() {
   const sheet = new OffscreenCanvas(1, 1).getContext("2d", { willReadFrequently: true });
-  const BLOCK_BYTES = 32;
-  const lastSent = new Map();
   let frames = 0;
 
   // A WebGL picture must be kept to be read, so the wiping that a browser does after each frame falls to us.
@@ -54,7 +52,7 @@ function makeCanvasReader() {
 
   function pack(areas, { data, width }) {
     const size = areas.reduce((sum, [, , columns, rows, , , colour]) => sum + columns * rows * (colour ? 3 : 1), 0);
-    const output = new Uint8Array(Math.ceil(size / BLOCK_BYTES) * BLOCK_BYTES);
+    const output = new Uint8Array(size);
     let [start, at] = [0, 0];
     for (const [, , columns, rows, , , colour] of areas) {
       for (let row = 0; row < rows; row++, start += 4 * width) {
@@ -71,35 +69,6 @@ function makeCanvasReader() {
       }
     }
     return output;
-  }
-
-  // Sending costs more than reading, so only the blocks that differ from the last such look are sent.
-  // They come after a bit for each block, which is set for those.
-  function changes(areas, bytes) {
-    const [key, words, span] = [`${areas}`, new Int32Array(bytes.buffer), BLOCK_BYTES / 4];
-    const [before, changed] = [lastSent.get(key), []];
-    lastSent.set(key, words);
-    for (let start = 0; start < words.length; start += span) {
-      let at = start;
-      while (before && at < start + span && words[at] === before[at]) at++;
-      if (at < start + span) changed.push(start / span);
-    }
-    let at = Math.ceil(words.length / span / 8);
-    const output = new Uint8Array(at + changed.length * BLOCK_BYTES);
-    for (const block of changed) {
-      output[block >> 3] |= 128 >> (block & 7);
-      for (let index = 0; index < BLOCK_BYTES; index++) output[at++] = bytes[block * BLOCK_BYTES + index];
-    }
-    return output;
-  }
-
-  function toBase64(bytes) {
-    if (bytes.toBase64) return bytes.toBase64(); // From Chrome 140.
-    let text = "";
-    for (let start = 0; start < bytes.length; start += 8192) {
-      text += String.fromCharCode.apply(null, bytes.subarray(start, start + 8192));
-    }
-    return btoa(text);
   }
 
   return {
@@ -120,7 +89,7 @@ function makeCanvasReader() {
     // `layers` are pictures from the bottom up, each with its box in the game. Null if one may not be read.
     read(areas, backdrop, layers) {
       try {
-        return toBase64(changes(areas, pack(areas, gather(areas, backdrop, layers))));
+        return pack(areas, gather(areas, backdrop, layers));
       } catch (error) {
         if (error.name === "SecurityError") return null; // It holds a picture from another site.
         throw error;

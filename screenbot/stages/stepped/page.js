@@ -7,6 +7,7 @@ function install({ seed, start, size, keys, focus, keepsStorage }) {
   }
   // A browser lets promises settle after each task. It cannot be asked to here, so they get this many turns.
   const PROMISE_TURNS = 12;
+  const link = makeLink();
   const loading = makeLoading();
   const clock = makeClock(seed, start, afterTask);
   const animations = makeAnimations(clock);
@@ -77,6 +78,8 @@ function install({ seed, start, size, keys, focus, keepsStorage }) {
 
   const screenbot = {
     adopt,
+    asJson: link.asJson,
+    connect: (address) => link.connect(address, screenbot),
     cover: camera.cover,
     setScenery: camera.setScenery,
     messages: devices.messages,
@@ -121,7 +124,7 @@ function install({ seed, start, size, keys, focus, keepsStorage }) {
         destination = null;
         return leaving;
       }
-      if (!areas.length) return "";
+      if (!areas.length) return new Uint8Array();
       window.screenbotPaint?.(); // A page may put off its painting until someone looks.
       return camera.look(areas);
     },

@@ -23,13 +23,14 @@ from screenbot.stages.browser.devtools import DevTools
 from screenbot.stages.browser.process import Browser, start_browser
 from screenbot.stages.sources import game_address
 from screenbot.stages.stepped.camera import Camera, describe_areas
+from screenbot.stages.stepped.link import Link, Reply
 from screenbot.stages.stepped.timing import START_MS, Event, Timeline
 from screenbot.vision.locate import locate
 
 _Place = Literal["size", "shape"] | tuple[float, float, float, float]
 """The canvas of the game's size, the canvas of its shape, or a box in the window."""
 
-_SCRIPTS = ("clock", "loading", "animations", "devices", "input", "canvas", "scene", "camera", "page")
+_SCRIPTS = ("link", "clock", "loading", "animations", "devices", "input", "canvas", "scene", "camera", "page")
 _FLAGS = (
     "--headless",
     "--disable-gpu",
@@ -64,16 +65,17 @@ class UnseenError(NotSteppableError):
 @contextlib.contextmanager
 def stepped_stage(game: Game, launch: Launch) -> Iterator["SteppedStage"]:
     with contextlib.ExitStack() as stack:
-        address = game_address(game, launch.source, stack)
-        browser = stack.enter_context(start_browser(launch, _FLAGS, {}))
-        yield SteppedStage(game, browser, address, is_own_page=not launch.source)
+        link = stack.enter_context(contextlib.closing(Link()))
+        address = game_address(game, launch.source, stack, may_reach=link.origin)
+        browser = stack.enter_context(start_browser(launch, (*_FLAGS, link.browser_flag), {}))
+        yield SteppedStage(game, browser, link, address, is_own_page=not launch.source)
 
 
 class SteppedStage:
-    def __init__(self, game: Game, browser: Browser, address: str, is_own_page: bool) -> None:
-        self._game, self._browser, self._address = game, browser, address
+    def __init__(self, game: Game, browser: Browser, link: Link, address: str, is_own_page: bool) -> None:
+        self._game, self._browser, self._link, self._address = game, browser, link, address
         self._unsent: list[Event] = []
-        self.camera = Camera(self.devtools, game.calibration.size)
+        self.camera = Camera(self.devtools, link, game.calibration.size)
         self.view = View(0, 0, 1, game.calibration.size)
         self._script_id: str | None = None
         self._loads = 0
@@ -164,11 +166,10 @@ class SteppedStage:
             reply = self._catch_up(areas)
         return self.camera.develop(reply, areas)
 
-    def _catch_up(self, areas: tuple[Area, ...]) -> object:
+    def _catch_up(self, areas: tuple[Area, ...]) -> Reply:
         events, self._unsent = json.dumps(self._unsent), []
-        return self.devtools.evaluate(
-            f"screenbot.step({events},{self.timeline.now:.1f},{describe_areas(areas)})"
-        )
+        arguments = f"{events},{self.timeline.now:.1f},{describe_areas(areas)}"
+        return self._link.call(self._browser.devtools, "step", arguments)
 
     def _follow(self, address: str, region: _Place) -> None:
         """Go where the page wants to, unless that is off the game's site. The episode's time runs on."""
@@ -176,7 +177,7 @@ class SteppedStage:
             return
         now = round(self.timeline.now, 1)
         self._install(derive_seed(self._seed, str(now)), now, keeps_storage=True)
-        self._browser.open(urldefrag(address).url)  # With a fragment, the page would only scroll.
+        self._open(urldefrag(address).url)  # With a fragment, the page would only scroll.
         self._use_seed(self._seed)
         if not self._aim(self._place):
             self._aim(region)
@@ -207,13 +208,20 @@ class SteppedStage:
             self.devtools.call(
                 "Storage.clearDataForOrigin", origin=self._address, storageTypes="cookies,indexeddb"
             )
-        self._browser.open(self._address)
+        self._open(self._address)
         self._loads += 1
         if self._loads % _LOADS_PER_COLLECTION == 0:
             self.devtools.call("HeapProfiler.collectGarbage")
 
+    def _open(self, address: str) -> None:
+        self._link.disconnect()
+        self._browser.open(address)
+
     def _aim(self, place: _Place) -> bool:
-        return bool(self.devtools.evaluate(f"screenbot.aim({json.dumps(place)})"))
+        if not self.devtools.evaluate(f"screenbot.aim({json.dumps(place)})"):
+            return False
+        self._link.connect(self.devtools)  # Not before, as until now the page may leave for another.
+        return True
 
     def _await_game(self) -> bool:
         for seconds in SEARCH_WAITS:

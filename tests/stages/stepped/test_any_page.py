@@ -13,6 +13,7 @@ from screenbot.spec.geometry import Area, View
 from screenbot.spec.launch import Launch
 from screenbot.stages.browser.process import start_browser
 from screenbot.stages.sources import game_address
+from screenbot.stages.stepped.link import Link
 from screenbot.stages.stepped.stage import _FLAGS, NotSteppableError, SteppedStage
 from screenbot.store.games import load_game
 from screenbot.vision.images import sample, whole
@@ -24,19 +25,26 @@ ON_THE_PAGE = View(50, 30, 1, (200, 120))
 
 
 @pytest.fixture(scope="module")
-def browser():
-    with start_browser(Launch(stage="stepped"), _FLAGS, {}) as browser:
+def link():
+    with contextlib.closing(Link()) as link:
+        yield link
+
+
+@pytest.fixture(scope="module")
+def browser(link):
+    with start_browser(Launch(stage="stepped"), (*_FLAGS, link.browser_flag), {}) as browser:
         yield browser
 
 
 @pytest.fixture
-def open_catch(browser):
+def open_catch(browser, link):
     """Opens the game in a browser that the tests share, as starting one takes longer than any of them."""
     with contextlib.ExitStack() as stack:
 
         def open_(query="", changes=None, source=None):
             game = load_game(copy_of_catch(query, changes))
-            stage = SteppedStage(game, browser, game_address(game, source, stack), is_own_page=not source)
+            address = game_address(game, source, stack, may_reach=link.origin)
+            stage = SteppedStage(game, browser, link, address, is_own_page=not source)
             stack.callback(stage.close)
             return stage, Episode(game, stage, ["paddle.x", "ball.x", "ball.y"])
 
