@@ -10,6 +10,7 @@ import binascii
 import contextlib
 import json
 import os
+import random
 import statistics
 import tempfile
 import time
@@ -51,12 +52,11 @@ def cpu_seconds():
     return total
 
 
-@contextlib.contextmanager
-def timed(rows, name, game_seconds):
+def seconds_of(work):
+    """By the clock, and by CPU time."""
     cpu, wall = cpu_seconds(), time.perf_counter()
-    yield
-    wall = time.perf_counter() - wall
-    rows.setdefault(name, []).append((game_seconds(), wall, cpu_seconds() - cpu))
+    work()
+    return np.array([time.perf_counter() - wall, cpu_seconds() - cpu])
 
 
 class WholeCanvas:
@@ -92,33 +92,49 @@ def calls_of_a_game(stage, episode, seed):
     return [each.args[2] for each in call.call_args_list]
 
 
-def stepped(rounds):
-    rows = {}
-    with open_stage(GAME, Launch(stage="stepped")) as stage:
-        ours, baseline = Episode(GAME, stage, OBSERVED), Episode(GAME, WholeCanvas(stage), OBSERVED)
-        for seed in range(rounds):
-            calls = calls_of_a_game(stage, ours, seed)
-            ours.reset(seed)
-            stage.devtools.evaluate(f"window.steps = [[{'],['.join(calls)}]]; 0")
-            with timed(rows, "ceiling", lambda: SECONDS):
-                stage.devtools.evaluate(IN_THE_PAGE)
-            ours.reset(seed)
-            with timed(rows, "our calls, no sensors", lambda: SECONDS):
-                for arguments in calls:
-                    stage._link.call(stage.devtools, "step", arguments)
-            ours.reset(seed, Limits(SECONDS))
-            with timed(rows, "our loop", lambda: ours.time):
-                play_out(ours)
-            with timed(rows, "our loop, with resets", lambda: ours.time):
-                ours.reset(seed, Limits(SECONDS))
-                play_out(ours)
-            assert ours.end == "limit", "The ceiling is counted as a whole game."
-            baseline.reset(seed, Limits(SECONDS / 3))
-            with timed(rows, "baseline", lambda: baseline.time):
-                play_out(baseline)
-    speeds = {
-        name: np.array([(game / wall, game / cpu) for game, wall, cpu in runs]) for name, runs in rows.items()
+def stepped_round(stage, seed):
+    """Times one game in each way."""
+    ours, baseline = Episode(GAME, stage, OBSERVED), Episode(GAME, WholeCanvas(stage), OBSERVED)
+    calls = calls_of_a_game(stage, ours, seed)
+    played, limits = ours.time, Limits(SECONDS)
+
+    def ceiling():
+        ours.reset(seed)
+        stage.devtools.evaluate(f"window.steps = [[{'],['.join(calls)}]]; 0")
+        return played / seconds_of(lambda: stage.devtools.evaluate(IN_THE_PAGE))
+
+    def calls_alone():
+        ours.reset(seed)
+        return played / seconds_of(lambda: [stage._link.call(stage.devtools, "step", each) for each in calls])
+
+    def our_loop():
+        ours.reset(seed, limits)
+        return played / seconds_of(lambda: play_out(ours))
+
+    def with_resets():
+        return played / seconds_of(lambda: (ours.reset(seed, limits), play_out(ours)))
+
+    def whole_canvas():
+        baseline.reset(seed, Limits(SECONDS / 3))
+        taken = seconds_of(lambda: play_out(baseline))
+        return baseline.time / taken
+
+    ways = {
+        "ceiling": ceiling,
+        "our calls, no sensors": calls_alone,
+        "our loop": our_loop,
+        "our loop, with resets": with_resets,
+        "baseline": whole_canvas,
     }
+    # Each way leaves garbage for the next to collect, so none may always follow the same one.
+    speeds = {name: ways[name]() for name in random.Random(seed).sample(list(ways), len(ways))}
+    return {name: speeds[name] for name in ways}
+
+
+def stepped(rounds):
+    with open_stage(GAME, Launch(stage="stepped")) as stage:
+        results = [stepped_round(stage, seed) for seed in range(rounds)]
+    speeds = {name: np.array([each[name] for each in results]) for name in results[0]}
     print(f"{'Times real time':32}{'by the clock':>14}{'by CPU time':>14}")
     for name, runs in speeds.items():
         print("{:32}{:14.1f}{:14.1f}".format(name, *np.median(runs, axis=0)))
@@ -165,7 +181,7 @@ def live(seconds):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=15, help="stepped games for each way")
+    parser.add_argument("--rounds", type=int, default=20, help="stepped games for each way")
     parser.add_argument("--live-seconds", type=float, default=20)
     given = parser.parse_args()
     print(f"{os.cpu_count()} cores, load {psutil.getloadavg()[0]:.1f}")
