@@ -75,8 +75,9 @@ def test_a_lost_browser_truncates_the_episode_and_the_next_reset_starts_another(
     with breeze() as env:
         first, _ = env.reset(seed=1)
         (browser,) = browsers()
+        processes = [browser, *browser.children(recursive=True)]
         browser.kill()
-        eventually(lambda: not still_running([browser]))
+        eventually(lambda: not still_running(processes))  # The page answers until its own process ends.
         *_, terminated, truncated, info = env.step(0)
         assert (terminated, truncated, info["end"]) == (False, True, "lost")
         assert np.array_equal(env.reset(seed=1)[0], first)
