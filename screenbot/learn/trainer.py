@@ -2,6 +2,7 @@
 
 import contextlib
 import logging
+import math
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -197,20 +198,23 @@ class Trainer:
         limits = Limits(min(self._limit, shorter or self._limit), self._training.stall_seconds)
         jobs = [Job(genome, seed, limits) for genome in entries.values() for seed in seeds]
         candidates, done = list(entries), {}
-        with contextlib.closing(self._workers.run(jobs)) as results:
-            for place, record in results:
-                self._game_seconds += record.game_seconds
-                done[place] = evaluation = Evaluation(
-                    candidate=candidates[place // episodes],
-                    round=round_,
-                    fitness=self._fitness(record),
-                    episode=record,
-                )
-                count = len(self._evaluations) + len(done)
-                if self._on_progress:
-                    self._on_progress(Progress(self._generation, count, self._episodes, evaluation))
-                if self._is_out_of_time() and count < self._episodes:
-                    raise _OutOfTimeError
+        try:
+            with contextlib.closing(self._workers.run(jobs)) as results:
+                for place, record in results:
+                    done[place] = evaluation = Evaluation(
+                        candidate=candidates[place // episodes],
+                        round=round_,
+                        fitness=self._fitness(record),
+                        episode=record,
+                    )
+                    count = len(self._evaluations) + len(done)
+                    if self._on_progress:
+                        self._on_progress(Progress(self._generation, count, self._episodes, evaluation))
+                    if self._is_out_of_time() and count < self._episodes:
+                        raise _OutOfTimeError
+        finally:
+            # An exact sum, so that the order in which the workers finish leaves no trace.
+            self._game_seconds += math.fsum(each.episode.game_seconds for each in done.values())
         ordered = [done[place] for place in range(len(jobs))]
         self._evaluations += ordered
         return [ordered[start : start + episodes] for start in range(0, len(jobs), episodes)]

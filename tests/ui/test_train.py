@@ -8,6 +8,7 @@ import psutil
 import pytest
 
 import screenbot
+from screenbot.learn.workers.jobs import InProcess
 from screenbot.store.runs import Run
 from tests.support import BREEZE, eventually, json_lines, started, still_running
 
@@ -32,6 +33,21 @@ def test_a_killed_run_resumes_to_the_champion_of_an_unbroken_one(cli):
         refused = cli(*TRAIN, "--out", "killed", *flags)
         assert refused.returncode == 2
         assert words in refused.stderr
+
+
+def test_the_order_in_which_episodes_end_leaves_no_trace_in_the_game_time(monkeypatch):
+    play = InProcess.run
+
+    def game_seconds(order):
+        def run(workers, jobs):
+            for place, record in list(play(workers, jobs))[::order]:
+                # Added one by one, such numbers round differently in each order.
+                yield place, record.model_copy(update={"game_seconds": 1e16 if place == 0 else 1})
+
+        monkeypatch.setattr(InProcess, "run", run)
+        return screenbot.train(BREEZE, seed=4, generations=1, workers=1, out=f"run{order}").game_seconds
+
+    assert game_seconds(1) == game_seconds(-1) > 0
 
 
 def test_a_closed_terminal_ends_a_run_whose_printed_commands_work(cli):

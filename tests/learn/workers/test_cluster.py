@@ -24,10 +24,10 @@ def train(out, **arguments):
 
 
 def outcome(result):
-    """The champion, and every episode of the run but for how long it took."""
+    """The champion, the game time, and every episode of the run but for how long it took."""
     evaluations = [each for generation in Run(result.run).generations() for each in generation.evaluations]
     episodes = [each.model_dump(exclude={"episode": {"wall_seconds"}}) for each in evaluations]
-    return result.champion.read_bytes(), episodes
+    return result.champion.read_bytes(), result.game_seconds, episodes
 
 
 @pytest.fixture(scope="module")
