@@ -53,6 +53,19 @@ def test_the_stop_key_ends_the_game_cleanly(desktop):
         assert not keys_down()
 
 
+def test_on_wayland_the_game_is_played_in_a_nested_display_that_hears_the_stop_key(desktop, monkeypatch):
+    monkeypatch.setenv("WAYLAND_DISPLAY", "wayland-0")  # The desktop stands in for XWayland.
+    write_genome(Path("steady.json"), breeze_genome())
+    with started("play", BREEZE, "--genome=steady.json", "--episodes=999", "--seconds=1", "--json") as bot:
+        assert json_lines(bot.stdout.readline())[0]["end"] in ("limit", "over")
+        children = psutil.Process(bot.pid).children(recursive=True)
+        assert "Xephyr" in [each.name() for each in psutil.Process(bot.pid).children()]
+        subprocess.run(["xdotool", "mousemove", "5", "5", "key", "F8"], check=True)
+        assert bot.wait(30) == 0
+        assert "in the game's window" in bot.stderr.read()
+        eventually(lambda: not still_running(children), 20)
+
+
 def test_a_browser_closed_in_mid_game_is_a_lost_episode(desktop):
     with playing("window") as (bot, children):
         next(each for each in children if "chrom" in each.name()).kill()

@@ -81,7 +81,8 @@ def _rig(game: Game, launch: Launch, desktop: Desktop, stack: contextlib.ExitSta
     stop = threading.Event()
     if launch.stage != "virtual":
         stop = stack.enter_context(stop_key(desktop))
-        log.info("Press %s to stop.", STOP_KEY)
+        # Wayland gives a key to the window that has the focus, and lets no other hear it.
+        log.info("Press %s to stop%s.", STOP_KEY, ", in the game's window" if is_wayland() else "")
         keys = [*game.calibration.keys, *RELOAD_KEYS]
         stack.enter_context(janitor.if_killed(janitor.release_keys, desktop, keys))
     return Rig(screen, stack.enter_context(contextlib.closing(Hands(desktop))), focus, stop, desktop)
