@@ -1,4 +1,4 @@
-"""The stop key, which works whichever window has the focus."""
+"""The stop key, which works whichever window of the given desktop has the focus."""
 
 import contextlib
 import threading
