@@ -11,9 +11,11 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from screenbot.api.playing import PlayResult, play
-    from screenbot.api.seeing import Sighting, see
-    from screenbot.api.training import TrainResult, train
+    from screenbot.api.play import PlayResult, play
+    from screenbot.api.see import see
+    from screenbot.api.train import train
+    from screenbot.env.screenshot import Sighting
+    from screenbot.learn.run import TrainResult
     from screenbot.spec.errors import BadInputError, NotFoundError, ScreenbotError
     from screenbot.spec.results import EpisodeRecord
 
@@ -30,7 +32,7 @@ __all__ = [
     "train",
 ]
 
-_HOMES = ("spec.errors", "spec.results", "api.seeing", "api.playing", "api.training")
+_HOMES = ("spec.errors", "spec.results", "api.see", "api.play", "api.train")
 
 
 def __getattr__(name: str) -> Any:

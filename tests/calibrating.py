@@ -8,8 +8,8 @@ import cv2
 import numpy as np
 from playwright.sync_api import sync_playwright
 
+from screenbot.spec.images import decode
 from screenbot.stages.browser.find import find_browser
-from screenbot.vision.images import decode
 from screenbot.vision.masks import near_colour
 from tests.support import eventually
 

@@ -1,5 +1,6 @@
 """Fixtures for every test: a real X server, a real browser, and an empty working folder."""
 
+import logging
 import signal
 import subprocess
 import sys
@@ -8,6 +9,8 @@ import pytest
 from hypothesis import settings
 
 from screenbot.stages.display import virtual_display
+from screenbot.ui.cli import main
+from tests.memory_stage import memory_stage
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
@@ -22,11 +25,27 @@ def signals_reach_children():
 
 
 @pytest.fixture(autouse=True)
-def isolated(tmp_path, monkeypatch):
+def isolated(request, tmp_path, monkeypatch):
     """No test sees the user's files or touches the user's desktop."""
     monkeypatch.chdir(tmp_path)
     for name in ("DISPLAY", "WAYLAND_DISPLAY", "XDG_SESSION_TYPE"):
         monkeypatch.delenv(name, raising=False)
+    if not request.node.get_closest_marker("browser"):
+        monkeypatch.setenv("SCREENBOT_BROWSER", "this-test-lacks-the-browser-marker")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "desktop" in item.fixturenames:
+            item.add_marker(pytest.mark.browser)
+
+
+@pytest.fixture
+def in_memory(monkeypatch):
+    """The stepped stage is Breeze in memory, and training uses one worker in this process."""
+    monkeypatch.setattr("screenbot.stages.factory.stepped_stage", memory_stage)
+    monkeypatch.setattr("screenbot.workers.factory.affordable_workers", lambda: 1)
 
 
 @pytest.fixture
@@ -39,8 +58,27 @@ def desktop(isolated, monkeypatch):
 
 
 @pytest.fixture
-def cli():
-    """Runs the command as a user would, and gives the finished process."""
+def cli(monkeypatch, capsys):
+    """Runs the command in this process, and gives its status and output as a finished process has them."""
+    log = logging.getLogger("screenbot")
+
+    def run(*arguments):
+        with monkeypatch.context() as patch, pytest.raises(SystemExit) as ended:
+            patch.setattr(sys, "argv", ["screenbot", *map(str, arguments)])
+            # The command sets these up for the life of its process.
+            patch.setattr("screenbot.ui.cli._prepare_process", lambda: None)
+            for name in ("handlers", "propagate", "level"):
+                patch.setattr(log, name, getattr(log, name))
+            capsys.readouterr()
+            main()
+        return subprocess.CompletedProcess(arguments, ended.value.code or 0, *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture
+def cli_process():
+    """Runs the command in a new process, as a user would, and gives the finished process."""
 
     def run(*arguments, timeout=180):
         command = [sys.executable, "-m", "screenbot", *map(str, arguments)]

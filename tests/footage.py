@@ -1,15 +1,15 @@
-"""Drawn footage of small games, for the calibrator to work from."""
+"""Drawn frame_log of small games, for the calibrator to work from."""
 
 import cv2
 import numpy as np
 from matplotlib.font_manager import findfont
 from PIL import Image, ImageDraw, ImageFont
 
-from screenbot.api.calibrate.cameras import Camera
-from screenbot.api.calibrate.folder import Folder
-from screenbot.api.calibrate.footage import Footage, Touch
-from screenbot.api.calibrate.marks import Marks
-from screenbot.api.calibrate.session import Session
+from screenbot.calibrate.annotations import Annotations
+from screenbot.calibrate.folder import Folder
+from screenbot.calibrate.frame_log import FrameLog
+from screenbot.calibrate.session import Session
+from screenbot.env.callbacks import FrameSampler
 
 LEFT, TOP, WIDTH, HEIGHT = REGION = (30, 20, 320, 240)
 READY, PLAYING, OVER = range(10), range(10, 60), range(60, 90)
@@ -67,17 +67,17 @@ def picture_of(index, play=catching, sign=banner):
 
 def session_of(name="drops", base=None, presses=None, **looks):
     """A sitting in which a game has been recorded, as on the screen stage."""
-    footage = Footage(takes=[0])
+    frame_log = FrameLog(takes=[0])
     for index in range(95):
-        footage.add(index * FRAME_SECONDS, picture_of(index, **looks))
+        frame_log.add(index * FRAME_SECONDS, picture_of(index, **looks))
     for frame, button in presses or [(9.5, "space"), (20, "left"), (40, "right"), (89.5, on_page(160, 150))]:
-        footage.touches += [Touch((frame + lag) * FRAME_SECONDS, button, not lag) for lag in (0, 0.4)]
-    session = Session(Folder(name, base), Camera, None)
-    session.footage = footage
+        frame_log.touches += [Touch((frame + lag) * FRAME_SECONDS, button, not lag) for lag in (0, 0.4)]
+    session = Session(Folder(name, base), FrameSampler, None)
+    session.frame_log = frame_log
     return session
 
 
-def marks(**changes):
+def overlays(**changes):
     """All that the catching game needs."""
     things = [
         {"name": "paddle", "frame": 30, "at": on_page(paddle_x(20), 220)},
@@ -89,4 +89,4 @@ def marks(**changes):
         "score": (*on_page(244, 2), 70, 26),
         "things": things,
     }
-    return Marks(**usual | changes)
+    return Annotations(**usual | changes)

@@ -14,7 +14,7 @@ from pydantic import JsonValue
 
 from screenbot.spec import base
 from screenbot.spec.calibration import Calibration
-from screenbot.spec.keys import KEYS, KeyName
+from screenbot.spec.inputs import KEYS, KeyName
 
 PAGE = Path(__file__).parent.parent / "docs/calibration.md"
 

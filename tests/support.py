@@ -13,7 +13,7 @@ from Xlib import display
 from screenbot.spec.genome import Genome
 from screenbot.spec.launch import Launch
 from screenbot.spec.network import NetworkSpec, Node
-from screenbot.stages.live.launchers import open_page
+from screenbot.stages.live.launchers import open_tab
 from screenbot.stages.sources import game_address
 from screenbot.store.games import load_game
 
@@ -41,7 +41,7 @@ def opened_by_user(game, desktop):
     """A browser that shows the game, as the screen stage expects to find it."""
     with contextlib.ExitStack() as stack:
         launch = Launch(stage="window", muted=True)
-        page = open_page(game, launch, game_address(game, None, stack), desktop, stack)
+        page = open_tab(game.page, launch, game_address(game.page, None, stack), desktop, stack)
         page.browser.open(page.address)
         yield page.browser
 

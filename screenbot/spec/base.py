@@ -1,5 +1,6 @@
 """What every schema is built from."""
 
+import hashlib
 from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints
@@ -43,3 +44,8 @@ Box = tuple[Coordinate, Coordinate, Length, Length]
 Colour = tuple[Level, Level, Level]
 Range = Annotated[tuple[float, float], AfterValidator(_distinct_ends)]
 Bounds = Annotated[tuple[float, float], AfterValidator(_ordered)]
+
+
+def derive_seed(*parts: int | str) -> int:
+    """A 32-bit seed that depends on every part, and is the same in every process."""
+    return int.from_bytes(hashlib.blake2b(repr(parts).encode(), digest_size=4).digest())

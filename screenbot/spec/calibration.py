@@ -7,13 +7,13 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, JsonValue, model_validator
 
 from screenbot.spec.base import Bounds, Model, Name, Point, Range, Seconds, Share, Size, ValueName
-from screenbot.spec.finders import FinderSpec, LandmarkFinder, PairFinder
-from screenbot.spec.masks import InkMask, MaskSpec
+from screenbot.spec.inputs import MOUSE, InputState, nearest_inside
 from screenbot.spec.network import Input
+from screenbot.spec.page import USUAL_DELAY_MS, FinderSpec, LandmarkFinder, PageSpec, PairFinder, Source
 from screenbot.spec.planner import PlannerModel
+from screenbot.spec.protocols import Action
 from screenbot.spec.sensors import SensorSpec
-from screenbot.spec.sensors.base import ReaderBase
-from screenbot.spec.source import Source
+from screenbot.spec.sensors.base import InkMask, MaskSpec, ReaderBase
 from screenbot.spec.steps import Button, Click, Phase, Press, Seat, StepLists
 from screenbot.spec.training import Training
 
@@ -59,7 +59,7 @@ class Timing(Model):
     """How often to reload a live page, between episodes."""
     reloadable: bool = True
     """False for a game that is not a web page."""
-    delay_ms: Annotated[Bounds, Field(examples=[[10, 40]])] = (10, 40)
+    delay_ms: Annotated[Bounds, Field(examples=[[10, 40]])] = USUAL_DELAY_MS
     """The stepped stage delays keys by a time in this range, as a live desktop does."""
     restarted_share: Share = 0
     """The share of stepped episodes that first lose a game, with no key held, and then restart. It is for
@@ -90,10 +90,13 @@ class Calibration(Model):
     """A value that the keys move. With it, training can tell that the keys have no effect."""
     focus: Point | None = None
     """Where a click gives the game the focus and does no harm. By default, its middle."""
-    buttons: dict[Name, Button]
-    """Each is a key, or a point to click. No other key is ever pressed for the game."""
-    actions: Annotated[tuple[Name, ...], Field(min_length=1)]
-    """The buttons that a player uses."""
+    buttons: dict[Name, Button] = {}
+    """Each is a key, a point to click, or `"mouse"` for the mouse button wherever the pointer is. No other
+    key is ever pressed for the game."""
+    actions: tuple[Name, ...] = ()
+    """The buttons that a player uses. Only a game with `pointer` may have none."""
+    pointer: bool = False
+    """Whether a player moves the pointer. Moving it while `"mouse"` is held is a drag."""
     seats: dict[Name, Seat] = {}
     steps: StepLists = StepLists()
     observations: dict[Name, tuple[Input, ...]] = {}
@@ -116,18 +119,16 @@ class Calibration(Model):
         return [f"{name}.{field}" for name, sensor in self.sensors.items() for field in sensor.fields]
 
     @property
-    def keys(self) -> list[str]:
-        """Every key that may be pressed for the game."""
-        seated = (key for seat in self.seats.values() for key in seat.buttons.values())
-        return list(
-            dict.fromkeys(each for each in (*self.buttons.values(), *seated) if isinstance(each, str))
-        )
-
-    @property
-    def clicks(self) -> bool:
-        """Whether a button or a step is a click."""
+    def uses_mouse(self) -> bool:
+        """Whether a player, a button or a step uses the mouse."""
         in_steps = any(isinstance(step, Click) for _, steps in self.steps for step in steps)
-        return in_steps or not all(isinstance(button, str) for button in self.buttons.values())
+        in_buttons = any(each == MOUSE or not isinstance(each, str) for each in self.buttons.values())
+        return self.pointer or in_steps or in_buttons
+
+    def input_state(self, action: Action) -> InputState:
+        """Translate an action from the game's terms into the devices'."""
+        pointer = nearest_inside(action.pointer, self.size) if action.pointer else None
+        return InputState.holding(*(self.buttons[name] for name in action.buttons), pointer=pointer)
 
     @property
     def measure_names(self) -> list[str]:
@@ -141,7 +142,7 @@ class Calibration(Model):
         }
         return ABOUT_BUILT_IN_MEASURES | own
 
-    def images(self) -> Iterator[tuple[str, str]]:
+    def image_files(self) -> Iterator[tuple[str, str]]:
         """Each image that it names, after the place that names it."""
         for index, finder in enumerate(self.find):
             if isinstance(finder, LandmarkFinder):
@@ -155,6 +156,8 @@ class Calibration(Model):
     def _is_consistent(self) -> Self:
         if not (self.find or (self.source.viewport and self.source.at)):
             raise ValueError("find: give at least one way to find the game")
+        if not (self.actions or self.pointer):
+            raise ValueError("actions: name at least one button, or set pointer = true")
         for place, name, known in self._references():
             if name not in known:
                 raise ValueError(
@@ -228,3 +231,23 @@ class Game:
     name: str
     calibration: Calibration
     files: Mapping[str, bytes]
+    bundled: bool = False
+    """Whether it comes with screenbot."""
+
+    @property
+    def page(self) -> PageSpec:
+        calibration, timing = self.calibration, self.calibration.timing
+        return PageSpec(
+            name=self.name,
+            size=calibration.size,
+            source=calibration.source,
+            files=self.files,
+            finders=calibration.find,
+            focus=calibration.focus,
+            buttons=calibration.buttons,
+            seats=calibration.seats,
+            delay_ms=timing.delay_ms,
+            lag_ms=calibration.training.lag_ms,
+            reload_minutes=timing.reload_minutes,
+            reloadable=timing.reloadable,
+        )

@@ -15,7 +15,7 @@ class StageLostError(NotFoundError):
     """The browser or the display died or froze. A new stage may work."""
 
 
-class SpoiledError(ScreenbotError):
+class EpisodeInterruptedError(ScreenbotError):
     """Something outside the game disturbed an episode, so its result says nothing of the player."""
 
 
@@ -25,5 +25,11 @@ class BadInputError(ScreenbotError):
     exit_status = 2
 
 
-class FocusLostError(SpoiledError):
+class FocusLostError(EpisodeInterruptedError):
     """The user turned to another window, which says nothing against the set-up."""
+
+
+def require_positive(**numbers: float | None) -> None:
+    for name, number in numbers.items():
+        if number is not None and not 0 < number < float("inf"):
+            raise BadInputError(f"--{name} must be a number above 0, not {number}.")

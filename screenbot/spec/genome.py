@@ -1,17 +1,12 @@
 """The genome file: a controller, what it needs, how it came about and what it scored."""
 
-from typing import Annotated, Literal, Self
+from typing import Literal, Self
 
-from pydantic import Field, JsonValue, model_validator
+from pydantic import JsonValue, model_validator
 
 from screenbot.spec.base import Model, Name
-from screenbot.spec.key_sequence import KeySequenceSpec, PacedSequenceSpec
-from screenbot.spec.network import Input, NetworkSpec
-from screenbot.spec.planner import PlannerSpec
-
-ControllerSpec = Annotated[
-    NetworkSpec | KeySequenceSpec | PacedSequenceSpec | PlannerSpec, Field(discriminator="kind")
-]
+from screenbot.spec.network import Input
+from screenbot.spec.policies import PolicySpec
 
 
 class Origin(Model):
@@ -48,12 +43,12 @@ class Genome(Model):
     """The calibration's name for `sensors`. A controller that plays blind has none."""
     sensors: tuple[Input, ...] = ()
     actions: tuple[Name, ...]
-    controller: ControllerSpec
+    controller: PolicySpec
     trained: Origin | None = None
     scored: tuple[Scores, ...] = ()
 
     @model_validator(mode="after")
     def _controller_fits(self) -> Self:
-        if misfit := self.controller.misfit(self.sensors, self.actions):
-            raise ValueError(misfit)
+        if incompatibility := self.controller.incompatibility(self.sensors, self.actions):
+            raise ValueError(incompatibility)
         return self

@@ -1,8 +1,10 @@
 """How to open a stage."""
 
+from pathlib import Path
 from typing import Annotated, Literal
 
 from pydantic import Field
+from typing_extensions import TypedDict
 
 from screenbot.spec.base import Model
 
@@ -20,5 +22,24 @@ class Launch(Model):
     """One of the calibration's seats to play from."""
 
     @property
+    def realtime(self) -> bool:
+        """Whether the stage will run in real time, for callers that must know before it is open."""
+        return is_realtime(self.stage)
+
+    @property
     def is_on_users_screen(self) -> bool:
         return self.stage in ("screen", "window")
+
+
+class LaunchOptions(TypedDict, total=False):
+    """The keyword arguments from which a `Launch` is built. Each is named as its flag is."""
+
+    stage: StageName | None
+    source: str | Path | None
+    browser: str | Path | None
+    reload_minutes: float | None
+    seat: str | None
+
+
+def is_realtime(stage: str) -> bool:
+    return stage != "stepped"

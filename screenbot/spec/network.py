@@ -41,7 +41,7 @@ class Node(Model):
 class NetworkSpec(Model):
     """A feed-forward network of any shape. A node takes from the inputs and from earlier nodes."""
 
-    blind: ClassVar[bool] = False
+    uses_sensors: ClassVar[bool] = True
 
     kind: Literal["network"] = "network"
     inputs: Annotated[int, Field(ge=0, le=MAX_NODES)]
@@ -51,6 +51,8 @@ class NetworkSpec(Model):
     decoding: Decoding
     """`strongest` holds the action with the largest output, if that is above 0. `each` holds every action
     whose output is above 0. `band` has one output: the first action above 0.55, the second below 0.45."""
+    aims: bool = False
+    """Two further outputs give the pointer's x and y, from -1 to 1 across the game."""
 
     @model_validator(mode="after")
     def _feeds_forward(self) -> Self:
@@ -63,14 +65,14 @@ class NetworkSpec(Model):
             raise ValueError("an output names a node that does not exist")
         return self
 
-    def misfit(self, sensors: tuple[Input, ...], actions: tuple[str, ...]) -> str | None:
+    def incompatibility(self, sensors: tuple[Input, ...], actions: tuple[str, ...]) -> str | None:
         """Why it cannot serve these sensors and actions, if it cannot."""
         if self.inputs != len(sensors):
             return f"the network has {self.inputs} inputs for {len(sensors)} sensors"
-        if len(self.outputs) != output_count(self.decoding, len(actions)):
+        if len(self.outputs) != output_count(self.decoding, len(actions), self.aims):
             return f"the network has {len(self.outputs)} outputs for {len(actions)} actions"
         return None
 
 
-def output_count(decoding: Decoding, actions: int) -> int:
-    return 1 if decoding == "band" else actions
+def output_count(decoding: Decoding, actions: int, aims: bool = False) -> int:
+    return (1 if decoding == "band" else actions) + 2 * aims

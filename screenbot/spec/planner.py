@@ -88,11 +88,11 @@ class PlannerModel(Model):
             raise ValueError(f"floor may lie at most {MAX_ROOM} pixels below ceiling")
         if (steps := len(self.step_starts) - 1) > MAX_STEPS:
             raise ValueError(f"horizon and coarsening give {steps} steps; lower one, to {MAX_STEPS} at most")
-        if self.physics and (misfit := self.misfit(self.physics)):
-            raise ValueError(misfit)
+        if self.physics and (incompatibility := self.incompatibility(self.physics)):
+            raise ValueError(incompatibility)
         return self
 
-    def misfit(self, physics: Physics) -> str | None:
+    def incompatibility(self, physics: Physics) -> str | None:
         """Why no flight is possible here under these physics, if none is."""
         rise = physics.impulse * (physics.impulse + physics.gravity) / (2 * physics.gravity)
         if rise > self.floor - self.ceiling - self.body[1]:
@@ -103,14 +103,14 @@ class PlannerModel(Model):
 class PlannerSpec(Model):
     """Plays by the calibration's `planner`."""
 
-    blind: ClassVar[bool] = False
+    uses_sensors: ClassVar[bool] = True
 
     kind: Literal["planner"] = "planner"
     solver: Solver = "dp"
     physics: Physics | None = None
     """Without them, the calibration's."""
 
-    def misfit(self, sensors: tuple[Input, ...], actions: tuple[str, ...]) -> str | None:
+    def incompatibility(self, sensors: tuple[Input, ...], actions: tuple[str, ...]) -> str | None:
         """Why it cannot serve these sensors and actions, if it cannot."""
         if len(actions) != 1:
             return f"a planner has one action, not {len(actions)}"

@@ -1,41 +1,24 @@
-"""The three protocols that carry everything, and what passes through them."""
+"""The stage and policy protocols, and the values that pass through them."""
 
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, Literal, Protocol, runtime_checkable
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import JsonValue
 
-from screenbot.spec.genome import ControllerSpec
 from screenbot.spec.geometry import Area, View
-from screenbot.spec.results import EpisodeRecord
+from screenbot.spec.images import ImageSpec, Pixels
+from screenbot.spec.inputs import InputState
+from screenbot.spec.network import Input
 
-Pixels = NDArray[Any]
-"""Bytes in rows and columns, with a third axis of red, green and blue where there is colour."""
 Mask = NDArray[np.bool_]
-Action = frozenset[str]
-"""The names of the buttons to hold."""
-Held = frozenset[str | tuple[int, int]]
-"""What a stage holds down: keys by name, and the mouse button at a point of the game."""
 Values = Mapping[str, float]
 """Sensor values by `sensor.field`. One that could not be read is left out."""
 
 
 @dataclass(frozen=True)
-class Frame:
-    time: float
-    """Seconds on the stage's clock. Only differences mean anything."""
-    pixels: Mapping[Area, Pixels]
-    width: float | None = None
-    """The game's width in its own pixels, where a window can narrow it. What lies beyond is not the game."""
-    fresh: bool = False
-    """The pixels are sure to show the game's latest frame. A desktop's may be older, by any while."""
-
-
-@dataclass(frozen=True)
-class Mark:
+class Overlay:
     """Something to draw over the game: a box by two corners, or a path, in game pixels."""
 
     shape: Literal["box", "path"]
@@ -44,56 +27,97 @@ class Mark:
     label: str = ""
 
 
+@dataclass(frozen=True)
+class Frame:
+    """The pixels that a stage returns for one step."""
+
+    time: float
+    """Seconds on the stage's clock. Only differences are meaningful."""
+    pixels: Mapping[Area, Pixels]
+    width: float | None = None
+    """The game's width in its own pixels, where a window can narrow it."""
+
+
+@dataclass(frozen=True, slots=True)
+class Observation:
+    """What a policy decides on."""
+
+    time: float
+    """Game seconds since the episode began."""
+    values: Values
+    images: Mapping[str, Pixels] = field(default_factory=dict)
+    """Only the images that the policy asked for in `Needs.images`."""
+
+
+@dataclass(frozen=True, slots=True)
+class Action:
+    """What a policy does, in the game's terms."""
+
+    buttons: frozenset[str] = frozenset()
+    """The names of the calibration's buttons to hold."""
+    pointer: tuple[float, float] | None = None
+    """Where to move the pointer, in game pixels. None leaves it, and a place outside is held at the edge."""
+
+
+NO_ACTION = Action()
+
+
+@dataclass(frozen=True)
+class Needs:
+    """What a policy wants in its observations. Nothing else is read, as every pixel costs time."""
+
+    values: tuple[str, ...] = ()
+    images: Mapping[str, ImageSpec] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, inputs: Iterable[Input]) -> "Needs":
+        return cls(tuple(each.value for each in inputs))
+
+
+NO_NEEDS = Needs()
+
+
 class Stage(Protocol):
-    """A running game: takes keys, gives pixels."""
+    """A running game, which takes input and returns pixels."""
 
     @property
     def view(self) -> View: ...
 
+    @property
+    def realtime(self) -> bool:
+        """Whether the game runs on between steps. If so, a frame may be stale and a seed has no effect."""
+
     def reset(self, seed: int) -> bool:
-        """Get ready for an episode, with the game found and nothing held. True if it is freshly loaded."""
+        """Prepare an episode, with the game found and nothing held. Return whether it was just loaded."""
 
     def reload(self) -> bool:
-        """Load the game afresh and find it. False where that cannot be done."""
+        """Load the game again and find it. Return False where that cannot be done."""
 
     def find(self) -> bool:
-        """Look for the game again, as it may have moved. False if it is not there."""
+        """Search for the game again, as it may have moved. Return False if it is not there."""
 
-    def step(self, held: Held, seconds: float, areas: Collection[Area]) -> Frame:
-        """Hold exactly `held`, let `seconds` pass since the last frame, and look at `areas`."""
+    def step(self, inputs: InputState, seconds: float, areas: Collection[Area]) -> Frame:
+        """Hold exactly `inputs`, let `seconds` pass since the last frame, and capture `areas`."""
 
 
-class Controller(Protocol):
-    def reset(self) -> None: ...
+class Policy(Protocol):
+    """Turns observations into actions."""
 
-    def act(self, observation: Values, game_time: float) -> Action: ...
+    needs: Needs = NO_NEEDS
 
-    def lag(self) -> float:
-        """By how many seconds the next look should come later than usual; negative for sooner."""
-        return 0
+    def reset(self, seed: int) -> None:
+        """Forget the last episode. Any randomness in the next one derives from `seed`."""
 
-    def marks(self) -> Sequence[Mark]:
-        """What the controller has in mind, for overlays."""
+    def act(self, observation: Observation) -> Action: ...
+
+    def overlays(self) -> Sequence[Overlay]:
+        """Return what to draw over the game to explain the last action."""
         return ()
 
 
-class Learner(Protocol):
-    """Proposes controllers and hears how they did. It knows no game and no cluster."""
-
-    def ask(self) -> Sequence[ControllerSpec]: ...
-
-    def tell(self, fitnesses: Sequence[float]) -> None:
-        """Take one finite number for each candidate of the last `ask`; more is better."""
-
-    def state(self) -> JsonValue:
-        """All that `restore` needs to go on exactly from here, after a `tell`."""
-
-    def restore(self, state: JsonValue) -> None: ...
-
-
 @runtime_checkable
-class Reviewer(Protocol):
-    """A learner that also cares how its candidates' games ended."""
+class FrameAlignedPolicy(Protocol):
+    """A policy that shifts the time of its observations, to keep them in step with the game's frames."""
 
-    def review(self, episodes: Sequence[Sequence[EpisodeRecord]]) -> None:
-        """Take each candidate's games, just before `tell`."""
+    def next_step_offset(self) -> float:
+        """Return how many seconds later than usual the next observation should come. Negative is sooner."""

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from screenbot.spec.base import MAX_PIXELS, Model, Name, Size
+from screenbot.spec.base import MAX_PIXELS, Model, Name, Point, Size
 from screenbot.spec.launch import StageName
 from screenbot.spec.results import EpisodeRecord
 
@@ -41,6 +41,8 @@ class Sight(Model):
     """Seconds on the stage's clock."""
     action: tuple[Name, ...] | None = None
     """The buttons held from here on. None where nothing was decided, as while an ending settles."""
+    pointer: Point | None = None
+    """Where the action put the pointer, if it did."""
     dropped: bool = False
     """The disk fell behind, so no picture follows and the last one stands in."""
 

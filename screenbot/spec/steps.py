@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import BeforeValidator, Field
 
 from screenbot.spec.base import Model, Name, Point
-from screenbot.spec.keys import KeyName
+from screenbot.spec.inputs import KeyName
 
 Phase = Literal["ready", "playing", "over", "won"]
 
@@ -31,7 +31,7 @@ class Until(Model):
 
 
 Steps = Annotated[tuple[Press | Click | Wait | Until, ...], Field(max_length=50)]
-Button = KeyName | Point
+Button = KeyName | Literal["mouse"] | Point
 
 
 class StepLists(Model):

@@ -11,9 +11,9 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from screenbot.input.desktop import Desktop
+from screenbot.desktop.connection import Desktop
 from screenbot.spec.errors import NotFoundError
-from screenbot.stages import janitor
+from screenbot.stages import cleanup
 
 _FAMILY_LOCAL = 256
 _SERVER_OPTIONS = ("-displayfd", "1", "-noreset", "-nolisten", "tcp")
@@ -34,7 +34,7 @@ def _x_server(program: str, package: str, options: list[str]) -> Iterator[Deskto
     if not shutil.which(program):
         raise NotFoundError(f"{program} was not found. Install it (on Debian and Ubuntu: {package}).")
     folder = tempfile.mkdtemp(prefix="screenbot-display-")
-    with janitor.afterwards(janitor.remove_folder, folder):
+    with cleanup.afterwards(cleanup.remove_folder, folder):
         # Without a cookie, any local user could watch the display and type into it.
         authority, cookie = Path(folder, "authority"), secrets.token_bytes(16)
         authority.write_bytes(_authority_entry("", cookie))
@@ -43,7 +43,7 @@ def _x_server(program: str, package: str, options: list[str]) -> Iterator[Deskto
             subprocess.Popen(
                 command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True, start_new_session=True
             ) as server,
-            janitor.afterwards(janitor.terminate, server.pid),
+            cleanup.afterwards(cleanup.terminate, server.pid),
         ):
             assert server.stdout
             if not (number := server.stdout.readline().strip()):

@@ -1,30 +1,28 @@
-"""Opening the stage that a launch names."""
+"""Building a launch from a caller's keyword arguments."""
 
-import contextlib
-from collections.abc import Iterator
+from pathlib import Path
 
-import cv2
-from threadpoolctl import threadpool_limits
-
-from screenbot.spec.calibration import Game
-from screenbot.spec.launch import Launch
-from screenbot.spec.protocols import Stage
-from screenbot.stages.live.launchers import live_stage
-from screenbot.stages.seated import SeatedStage, find_seat
-from screenbot.stages.stepped.stage import stepped_stage
+from screenbot.desktop.connection import has_display
+from screenbot.spec.errors import BadInputError
+from screenbot.spec.launch import Launch, LaunchOptions, StageName
+from screenbot.store.files import validated
 
 
-@contextlib.contextmanager
-def open_stage(game: Game, launch: Launch) -> Iterator[Stage]:
-    seat = None if launch.seat is None else find_seat(game, launch.seat)
-    with contextlib.ExitStack() as stack:
-        # On areas this small, more threads only spin, and take a core from the browser.
-        stack.enter_context(threadpool_limits(1))
-        stack.callback(cv2.setNumThreads, cv2.getNumThreads())
-        cv2.setNumThreads(1)
-        stage: Stage
-        if launch.stage == "stepped":
-            stage = stack.enter_context(stepped_stage(game, launch))
-        else:
-            stage = stack.enter_context(live_stage(game, launch))
-        yield SeatedStage(stage, game, seat) if seat else stage
+def visible_stage() -> StageName:
+    return "window" if has_display() else "virtual"
+
+
+def make_launch(options: LaunchOptions, default_stage: StageName, muted: bool = False) -> Launch:
+    if unknown := options.keys() - LaunchOptions.__annotations__.keys():
+        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+    given = {
+        name: str(value) if isinstance(value, Path) else value
+        for name, value in options.items()
+        if value not in (None, "")
+    }
+    if source := options.get("source"):
+        if options.get("stage") == "screen":
+            raise BadInputError("--stage screen plays a game that is already open, so it takes no --source.")
+        if "://" not in str(source):
+            given["source"] = str(Path(source).expanduser().absolute())  # A run may resume in another folder.
+    return validated(Launch, {"stage": default_stage, "muted": muted, **given}, "")

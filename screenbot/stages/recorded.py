@@ -4,15 +4,18 @@ from collections.abc import Collection, Iterable
 
 from screenbot.spec.errors import StageLostError
 from screenbot.spec.geometry import Area, View
-from screenbot.spec.protocols import Frame, Held, Pixels
+from screenbot.spec.images import Pixels
+from screenbot.spec.inputs import InputState
+from screenbot.spec.protocols import Frame
 from screenbot.vision.images import sample
 
 
 class RecordedStage:
     """Each step shows the next picture, at the time at which it was taken."""
 
-    def __init__(self, pictures: Iterable[tuple[float, Pixels]], view: View, fresh: bool = False) -> None:
-        self._fresh = fresh
+    def __init__(self, pictures: Iterable[tuple[float, Pixels]], view: View, realtime: bool = True) -> None:
+        self.realtime = realtime
+        """Whether the pictures were taken in real time."""
         self._pictures = iter(pictures)
         self._time = 0.0
         self.view = view
@@ -26,11 +29,11 @@ class RecordedStage:
     def find(self) -> bool:
         return True
 
-    def step(self, held: Held, seconds: float, areas: Collection[Area]) -> Frame:
+    def step(self, inputs: InputState, seconds: float, areas: Collection[Area]) -> Frame:
         if not (seconds or areas):  # Only letting go of the keys, which is no look.
             return Frame(self._time, {})
         if (shown := next(self._pictures, None)) is None:
             raise StageLostError("The recording has ended.")
         self._time, picture = shown
         pixels = {area: sample(picture, self.view, area) for area in areas}
-        return Frame(self._time, pixels, self.view.width, self._fresh)
+        return Frame(self._time, pixels, self.view.width)

@@ -1,25 +1,27 @@
 """A stage as it looks and feels from another seat."""
 
 from collections.abc import Collection, Iterable
+from dataclasses import replace
 
 import numpy as np
 
-from screenbot.spec.calibration import Game
 from screenbot.spec.errors import BadInputError
 from screenbot.spec.geometry import Anchor, Area, View
-from screenbot.spec.protocols import Frame, Held, Stage
+from screenbot.spec.inputs import InputState
+from screenbot.spec.page import PageSpec
+from screenbot.spec.protocols import Frame, Stage
 from screenbot.spec.steps import Seat
 
 _OPPOSITE: dict[Anchor, Anchor] = {"left": "right", "centre": "centre", "right": "left"}
 
 
-def find_seat(game: Game, name: str | None) -> Seat:
+def find_seat(page: PageSpec, name: str | None) -> Seat:
     """By default, the calibration's first."""
-    seats = game.calibration.seats
+    seats = page.seats
     if not seats:
-        raise BadInputError(f"{game.name} is for one player: its calibration has no seats.")
+        raise BadInputError(f"{page.name} is for one player: its calibration has no seats.")
     if name is not None and name not in seats:
-        raise BadInputError(f"{game.name} has no seat {name!r}. Choose from {', '.join(seats)}.")
+        raise BadInputError(f"{page.name} has no seat {name!r}. Choose from {', '.join(seats)}.")
     return seats[name or next(iter(seats))]
 
 
@@ -48,22 +50,22 @@ class Mirror:
         """`areas`, from a frame that holds their mirror images."""
         turn = np.s_[:: -1 if self._down else 1, :: -1 if self._across else 1]
         pixels = {area: frame.pixels[self.area(area)][turn].copy() for area in areas}
-        return Frame(frame.time, pixels, fresh=frame.fresh)
+        return Frame(frame.time, pixels)
 
 
-class Chair:
+class InputRemap:
     """What to press from a seat, for what would be pressed from the first."""
 
-    def __init__(self, game: Game, seat: Seat) -> None:
-        self.mirror = Mirror(seat, game.calibration.size)
-        self._keys = {game.calibration.buttons[name]: key for name, key in seat.buttons.items()}
+    def __init__(self, page: PageSpec, seat: Seat) -> None:
+        self.mirror = Mirror(seat, page.size)
+        self._keys = {page.buttons[name]: key for name, key in seat.buttons.items()}
 
-    def held(self, held: Held) -> Held:
-        pressed = (self._keys.get(each, each) for each in held)
-        return frozenset(each if isinstance(each, str) else self.mirror.point(*each) for each in pressed)
+    def apply(self, inputs: InputState) -> InputState:
+        keys = frozenset(self._keys.get(key, key) for key in inputs.keys)
+        return replace(inputs, keys=keys, pointer=inputs.pointer and self.mirror.point(*inputs.pointer))
 
 
-class RelayedStage:
+class StageWrapper:
     """The base of a stage that changes only a part of another."""
 
     def __init__(self, stage: Stage) -> None:
@@ -72,6 +74,10 @@ class RelayedStage:
     @property
     def view(self) -> View:
         return self._stage.view
+
+    @property
+    def realtime(self) -> bool:
+        return self._stage.realtime
 
     def reset(self, seed: int) -> bool:
         return self._stage.reset(seed)
@@ -82,15 +88,15 @@ class RelayedStage:
     def find(self) -> bool:
         return self._stage.find()
 
-    def step(self, held: Held, seconds: float, areas: Collection[Area]) -> Frame:
-        return self._stage.step(held, seconds, areas)
+    def step(self, inputs: InputState, seconds: float, areas: Collection[Area]) -> Frame:
+        return self._stage.step(inputs, seconds, areas)
 
 
-class SeatedStage(RelayedStage):
-    def __init__(self, stage: Stage, game: Game, seat: Seat) -> None:
+class SeatedStage(StageWrapper):
+    def __init__(self, stage: Stage, page: PageSpec, seat: Seat) -> None:
         super().__init__(stage)
-        self._chair = Chair(game, seat)
+        self._remap = InputRemap(page, seat)
 
-    def step(self, held: Held, seconds: float, areas: Collection[Area]) -> Frame:
-        mirror = self._chair.mirror
-        return mirror.frame(self._stage.step(self._chair.held(held), seconds, mirror.areas(areas)), areas)
+    def step(self, inputs: InputState, seconds: float, areas: Collection[Area]) -> Frame:
+        mirror = self._remap.mirror
+        return mirror.frame(self._stage.step(self._remap.apply(inputs), seconds, mirror.areas(areas)), areas)

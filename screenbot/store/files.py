@@ -4,6 +4,7 @@ import json
 import os
 import tomllib
 from collections.abc import Callable, Mapping
+from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -12,7 +13,7 @@ from pydantic import BaseModel, ValidationError
 from screenbot.spec.errors import BadInputError, ScreenbotError
 
 if TYPE_CHECKING:  # The picker opens without numpy.
-    from screenbot.spec.protocols import Pixels
+    from screenbot.spec.images import Pixels
 
 MEGABYTE = 1_000_000
 MAX_NESTING = 32
@@ -39,7 +40,7 @@ def read_text(path: Path, limit: int) -> str:
 
 
 def read_image(path: Path) -> "Pixels":
-    from screenbot.vision.images import decode  # Late, as OpenCV is slow to import.
+    from screenbot.spec.images import decode  # Late, as numpy is slow to import.
 
     try:
         return decode(read_bytes(path, 200 * MEGABYTE))
@@ -142,3 +143,7 @@ def write_atomically(path: Path, data: bytes) -> None:
 
 def write_model(path: Path, model: BaseModel, indent: int | None = None) -> None:
     write_atomically(path, model.model_dump_json(indent=indent).encode() + b"\n")
+
+
+def timestamp() -> str:
+    return f"{datetime.now():%Y-%m-%d-%H%M%S}"

@@ -1,12 +1,23 @@
 """Calibration folders."""
 
+import hashlib
 import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from platformdirs import user_data_path
+
 from screenbot.spec.errors import BadInputError
 from screenbot.store import bundled
-from screenbot.store.files import MEGABYTE, merged, read_bytes, read_toml, validated
+from screenbot.store.files import (
+    MEGABYTE,
+    merged,
+    read_bytes,
+    read_text,
+    read_toml,
+    validated,
+    write_atomically,
+)
 
 if TYPE_CHECKING:
     from screenbot.spec.calibration import Game
@@ -46,12 +57,12 @@ def load_game(reference: str | Path) -> "Game":
     folder = find_game(reference)
     table, folders = _with_base(folder)
     calibration = validated(Calibration, table, folder / CALIBRATION_FILE)
-    wanted = list(calibration.images())
+    wanted = list(calibration.image_files())
     if calibration.source.page:
         wanted.append(("source.page", calibration.source.page.partition("?")[0]))
     files = {name: _read_file(folders, place, name) for place, name in wanted}
     name = re.sub(r"[^A-Za-z0-9_-]+", "-", folder.resolve().name).strip("-_")[:64] or "game"
-    return Game(name, calibration, files)
+    return Game(name, calibration, files, folder.resolve().parent == bundled.CALIBRATIONS.resolve())
 
 
 def _with_base(folder: Path) -> tuple[dict[str, Any], list[Path]]:
@@ -75,10 +86,26 @@ def _read_file(folders: list[Path], place: str, name: str) -> bytes:
         raise BadInputError(f"{origin}: {name} is a link that leads out of the folder.")
     data = read_bytes(path, _MAX_FILE_BYTES)
     if path.suffix == ".png":
-        from screenbot.vision.images import decode  # Late, as OpenCV is slow to import.
+        from screenbot.spec.images import decode  # Late, as numpy is slow to import.
 
         try:
             decode(data)
         except ValueError as error:
             raise BadInputError(f"{origin}: {name}: {error}.") from None
     return data
+
+
+def source_key(path: Path) -> str:
+    return hashlib.sha256(bytes(path)).hexdigest()[:16]
+
+
+def remember_source(path: Path) -> None:
+    write_atomically(_entry(source_key(path)), str(path).encode())
+
+
+def remembered_source(key: str | None) -> str | None:
+    return read_text(_entry(key), MEGABYTE) if key and _entry(key).exists() else None
+
+
+def _entry(key: str) -> Path:
+    return user_data_path("screenbot") / "sources" / key

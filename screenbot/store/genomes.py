@@ -5,11 +5,14 @@ from __future__ import annotations
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from screenbot.spec.calibration import Calibration, Game
 from screenbot.spec.errors import BadInputError
 from screenbot.spec.genome import Genome
 from screenbot.spec.network import at_present
+from screenbot.spec.planner import Physics, PlannerModel, PlannerSpec, Solver
+from screenbot.spec.policies import KeySequenceSpec
 from screenbot.store import bundled
-from screenbot.store.files import read_model, write_model
+from screenbot.store.files import read_model, validated, write_model
 from screenbot.store.runs import Run, find_runs, is_run
 
 if TYPE_CHECKING:
@@ -75,12 +78,12 @@ def load_genome(reference: str | Path | None, game: Game) -> tuple[Path, Genome]
     """A genome that fits the game; by default the calibration's own."""
     path = find_genome(reference or game.calibration.genome, game)
     genome = read_genome(path)
-    if difference := misfit(genome, game):
+    if difference := incompatibility(genome, game):
         raise BadInputError(f"{path} does not fit {game.name}: {difference}.")
     return path, genome
 
 
-def misfit(genome: Genome, game: Game) -> str | None:
+def incompatibility(genome: Genome, game: Game) -> str | None:
     """The first difference between what a genome needs and what a game offers."""
     calibration = game.calibration
     if genome.game not in (game.name, calibration.extends):
@@ -102,3 +105,36 @@ def misfit(genome: Genome, game: Game) -> str | None:
                     f"its {needed.value} has {field} {value}, and the calibration's {getattr(given, field)}"
                 )
     return None
+
+
+def key_genome(keys: str, game: Game) -> Genome:
+    controller, actions = KeySequenceSpec(keys=keys), game.calibration.actions
+    if incompatibility := controller.incompatibility((), actions):
+        raise BadInputError(f"--keys: {incompatibility}.")
+    return Genome(game=game.name, actions=actions, controller=controller)
+
+
+def planner_model(calibration: Calibration) -> PlannerModel:
+    if not calibration.planner:
+        raise BadInputError(
+            f"The calibration of {calibration.title} has no [planner] table. Add one, or use a network."
+        )
+    return calibration.planner
+
+
+def planner_genome(game: Game, physics: Physics | None) -> Genome:
+    model = planner_model(game.calibration)
+    return Genome(
+        game=game.name,
+        observation=model.observation,
+        sensors=game.calibration.observations[model.observation],
+        actions=(model.button,),
+        controller=PlannerSpec(physics=physics),
+    )
+
+
+def with_solver(genome: Genome, solver: Solver) -> Genome:
+    if not isinstance(genome.controller, PlannerSpec):
+        raise BadInputError(f"--solver is for a genome that plans, and this is a {genome.controller.kind}.")
+    controller = validated(PlannerSpec, genome.controller.model_dump() | {"solver": solver}, "")
+    return genome.model_copy(update={"controller": controller})

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from screenbot.spec.errors import BadInputError
 from screenbot.spec.runs import GenerationFile, Summary
-from screenbot.store.pulse import Pulse, read_pulse
+from screenbot.store.heartbeat import Heartbeat, read_heartbeat
 from screenbot.store.runs import Run, find_runs, is_run
 
 _GENERATIONS_AT_ONCE = 200
@@ -27,13 +27,13 @@ class History:
     def __init__(self, run: Run) -> None:
         self.run = run
         self.summaries: list[Summary] = []
-        self.pulse: Pulse | None = None
+        self.heartbeat: Heartbeat | None = None
         self._unread: Iterator[GenerationFile] = iter(())
         self._saved_at: list[int] = []
 
     def catch_up(self) -> bool:
         """Read on a little. True if there is nothing more for now."""
-        self.pulse = read_pulse(self.run)
+        self.heartbeat = read_heartbeat(self.run)
         saved_at = [path.stat().st_mtime_ns for path in self.run.folder.glob("checkpoint.json")]
         if saved_at != self._saved_at:
             self._saved_at, self._unread = saved_at, self.run.generations(after=len(self.summaries))

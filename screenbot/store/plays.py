@@ -7,7 +7,7 @@ from typing import Literal
 
 from screenbot.spec.base import Model
 from screenbot.spec.errors import ScreenbotError
-from screenbot.spec.launch import StageName
+from screenbot.spec.launch import StageName, is_realtime
 from screenbot.spec.results import EpisodeRecord
 from screenbot.store.files import read_model, write_model
 from screenbot.store.runs import Run, is_run
@@ -28,7 +28,7 @@ def note_play(genome: Path, play: Play) -> None:
     if play.episode.end == "lost" or not (is_run(run.folder) and genome.parent.name == "champions"):
         return
     # A stepped game comes out the same each time, so it must count only once.
-    name = f"{play.episode.seed}-{play.limit}" if play.stage == "stepped" else uuid.uuid4().hex
+    name = uuid.uuid4().hex if is_realtime(play.stage) else f"{play.episode.seed}-{play.limit}"
     with contextlib.suppress(ScreenbotError):  # A run may be played from a read-only folder.
         write_model(_folder(run, genome) / f"{play.stage}-{name}.json", play)
 

@@ -18,7 +18,8 @@ from screenbot.spec.calibration import Game
 from screenbot.spec.errors import BadInputError, ScreenbotError
 from screenbot.spec.genome import Genome
 from screenbot.spec.geometry import View
-from screenbot.spec.protocols import Action, Pixels
+from screenbot.spec.images import Pixels
+from screenbot.spec.protocols import Action
 from screenbot.spec.recordings import Closing, Entry, Manifest, Opening, Sight
 from screenbot.spec.results import EpisodeRecord
 from screenbot.store.files import read_model, write_model
@@ -136,7 +137,8 @@ class RecordedEpisode:
         """Every whole look, read from the disk one at a time."""
         for entry, picture in _entries(self.path, self.manifest):
             if isinstance(entry, Sight) and picture is not None:
-                yield Snapshot(entry.time, picture, None if entry.action is None else frozenset(entry.action))
+                action = None if entry.action is None else Action(frozenset(entry.action), entry.pointer)
+                yield Snapshot(entry.time, picture, action)
 
     @functools.cached_property
     def outline(self) -> Outline:

@@ -4,13 +4,12 @@ import contextlib
 import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import datetime
 from pathlib import Path
 
 from screenbot.spec.errors import BadInputError
 from screenbot.spec.genome import Genome
 from screenbot.spec.runs import Checkpoint, GenerationFile, RunSettings
-from screenbot.store.files import MEGABYTE, read_model, write_model
+from screenbot.store.files import MEGABYTE, read_model, timestamp, write_model
 
 RUNS = Path("runs")
 _SETTINGS = "run.json"
@@ -96,7 +95,7 @@ class Run:
 
 def new_run(game: str) -> Run:
     """A folder `runs/GAME/DATE` that no other run has."""
-    date = datetime.now().strftime("%Y-%m-%d-%H%M%S")
+    date = timestamp()
     for name in itertools.chain([date], (f"{date}-{number}" for number in itertools.count(2))):
         try:
             (RUNS / game / name).mkdir(parents=True)

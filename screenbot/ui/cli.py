@@ -58,13 +58,7 @@ def screenbot(context: typer.Context) -> None:
 
 
 def main() -> NoReturn:
-    # The arrays here are small, so more threads only get in the way of the browser.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
-    for name in ("SIGTERM", "SIGHUP"):
-        # Windows has no SIGHUP, and under nohup it is to stay ignored.
-        if (number := getattr(signal, name, None)) and signal.getsignal(number) != signal.SIG_IGN:
-            signal.signal(number, _interrupt)
+    _prepare_process()
     try:
         status = app(standalone_mode=False)
     except ScreenbotError as error:
@@ -72,6 +66,16 @@ def main() -> NoReturn:
     except typer.TyperException as error:
         _fail(f"{error.format_message().removesuffix('.')}. See `screenbot --help`.", error.exit_code)
     sys.exit(status)
+
+
+def _prepare_process() -> None:
+    # The arrays here are small, so more threads only get in the way of the browser.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
+    for name in ("SIGTERM", "SIGHUP"):
+        # Windows has no SIGHUP, and under nohup it is to stay ignored.
+        if (number := getattr(signal, name, None)) and signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, _interrupt)
 
 
 def _interrupt(number: int, frame: FrameType | None) -> None:

@@ -1,6 +1,9 @@
 """The arguments that several commands share."""
 
-from typing import Annotated, Literal
+import functools
+import inspect
+from collections.abc import Callable
+from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
@@ -11,18 +14,8 @@ Genome = Annotated[
     str | None,
     Option("--genome", metavar="G", help="A file, a name, a run folder, RUN@GENERATION or latest."),
 ]
-Stage = Annotated[
-    Literal["screen", "window", "virtual", "stepped"] | None,
-    Option("--stage", help="Already open, in a new window, on a private display, or faster than real time."),
-]
-Source = Annotated[str | None, Option("--source", metavar="URL|FILE", help="Where the game comes from.")]
-Browser = Annotated[str | None, Option("--browser", metavar="PATH", help="Chrome, Chromium or Edge.")]
-ReloadMinutes = Annotated[
-    float | None, Option("--reload-minutes", metavar="M", help="How often to reload a live page.")
-]
 Seconds = Annotated[float | None, Option("--seconds", metavar="S", help="The most game time for an episode.")]
 Seed = Annotated[int, Option("--seed", metavar="N", help="Fixes the games of the stepped stage.")]
-Seat = Annotated[str | None, Option("--seat", metavar="NAME", help="One of the game's other seats.")]
 Episodes = Annotated[int, Option("--episodes", metavar="N", help="How many games to play.")]
 Fitness = Annotated[
     str | None,
@@ -32,3 +25,46 @@ Workers = Annotated[
     int | None, Option("--workers", metavar="N", help="Games at once. By default, one a core.")
 ]
 Json = Annotated[bool, Option("--json", help="Print one JSON object a line.")]
+
+
+_LAUNCH_FLAGS: dict[str, Any] = {
+    "stage": Annotated[
+        Literal["screen", "window", "virtual", "stepped"] | None,
+        Option(
+            "--stage", help="Already open, in a new window, on a private display, or faster than real time."
+        ),
+    ],
+    "source": Annotated[
+        str | None, Option("--source", metavar="URL|FILE", help="Where the game comes from.")
+    ],
+    "browser": Annotated[str | None, Option("--browser", metavar="PATH", help="Chrome, Chromium or Edge.")],
+    "reload_minutes": Annotated[
+        float | None, Option("--reload-minutes", metavar="M", help="How often to reload a live page.")
+    ],
+    "seat": Annotated[str | None, Option("--seat", metavar="NAME", help="One of the game's other seats.")],
+}
+
+
+def launch_flags(**changes: Any) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Give a command a flag for each field of `LaunchOptions`, and pass them to it as `launch`.
+
+    `changes` replace the declarations of some flags. None leaves a flag out.
+    """
+    flags = {name: each for name, each in (_LAUNCH_FLAGS | changes).items() if each is not None}
+
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        @functools.wraps(command)
+        def with_launch(**given: Any) -> None:
+            launch = {name: given.pop(name, None) for name in flags}
+            command(**given, launch=launch)
+
+        keyword = inspect.Parameter.KEYWORD_ONLY
+        own = [each for each in inspect.signature(command).parameters.values() if each.name != "launch"]
+        added = [
+            inspect.Parameter(name, keyword, default=None, annotation=each) for name, each in flags.items()
+        ]
+        with_launch.__annotations__ = {each.name: each.annotation for each in (*own, *added)}
+        vars(with_launch)["__signature__"] = inspect.Signature([*own, *added])
+        return with_launch
+
+    return decorate

@@ -1,32 +1,12 @@
-"""Pictures to and from bytes, and the areas cut from them."""
+"""Cutting areas from images, shrinking them and matching templates in them."""
 
-import io
+from typing import NamedTuple
 
 import cv2
 import numpy as np
-from PIL import Image
 
 from screenbot.spec.geometry import Area, View
-from screenbot.spec.protocols import Pixels
-
-MAX_IMAGE_PIXELS = 80_000_000
-
-
-def decode(data: bytes) -> Pixels:
-    """RGB pixels from an image file's bytes. Raises ValueError for anything else."""
-    try:
-        image = Image.open(io.BytesIO(data))
-        if image.width * image.height > MAX_IMAGE_PIXELS:
-            raise ValueError(f"it has more than {MAX_IMAGE_PIXELS:,} pixels")
-        return np.asarray(image.convert("RGB"))
-    except (OSError, SyntaxError, Image.DecompressionBombError) as error:
-        raise ValueError("it is damaged or is not an image") from error
-
-
-def encode_png(pixels: Pixels) -> bytes:
-    buffer = io.BytesIO()
-    Image.fromarray(pixels).save(buffer, "PNG")
-    return buffer.getvalue()
+from screenbot.spec.images import ImageSpec, Pixels
 
 
 def grey(pixels: Pixels) -> Pixels:
@@ -53,3 +33,38 @@ def sample(picture: Pixels, view: View, area: Area) -> Pixels:
 def whole(size: tuple[int, int]) -> Area:
     """The area that is all of a game, in colour."""
     return Area(0, 0, *size, colour=True)
+
+
+class Match(NamedTuple):
+    likeness: float
+    left: int
+    top: int
+
+
+def best_match(grey: Pixels, template: Pixels, invertible: bool) -> Match:
+    """Where the template correlates best. Brightness and contrast make no difference."""
+    if grey.shape[0] < template.shape[0] or grey.shape[1] < template.shape[1]:
+        return Match(0, 0, 0)
+    likeness = cv2.matchTemplate(grey, template, cv2.TM_CCOEFF_NORMED)
+    _, best, _, (left, top) = cv2.minMaxLoc(np.abs(likeness) if invertible else likeness)
+    return Match(min(max(best, 0), 1), left, top)
+
+
+def thumbnail_area(size: tuple[int, int], spec: ImageSpec) -> Area:
+    """Return the pixels to fetch for `thumbnail`. Every second one is enough to hit a 4-pixel ball."""
+    step_x, step_y = (2 if side >= 2 * wanted else 1 for side, wanted in zip(size, spec.size, strict=True))
+    return Area(0, 0, *size, step_x, step_y, spec.colour)
+
+
+def thumbnail(pixels: Pixels, size: tuple[int, int]) -> Pixels:
+    """Shrink an image so that small objects keep their contrast, which an average would dilute.
+
+    Each cell takes its brightest or its darkest value, whichever differs more from its surroundings.
+    """
+    height, width = pixels.shape[:2]
+    cell = np.ones((-(-height // size[1]), -(-width // size[0])), np.uint8)
+    rows, columns = np.arange(size[1]) * height // size[1], np.arange(size[0]) * width // size[0]
+    high, low = (pool(pixels, cell, anchor=(0, 0))[rows][:, columns] for pool in (cv2.dilate, cv2.erode))
+    around = cv2.medianBlur(cv2.resize(pixels, size, interpolation=cv2.INTER_AREA), 5)
+    pooled: Pixels = np.where(cv2.absdiff(high, around) >= cv2.absdiff(low, around), high, low)
+    return pooled

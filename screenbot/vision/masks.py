@@ -1,9 +1,14 @@
 """Which pixels count."""
 
+import math
+from typing import NamedTuple
+
 import cv2
 import numpy as np
 
-from screenbot.spec.protocols import Mask, Pixels
+from screenbot.spec.geometry import Area
+from screenbot.spec.images import Pixels
+from screenbot.spec.protocols import Mask
 
 
 def background(grey: Pixels) -> int:
@@ -50,3 +55,43 @@ def runs(flags: Mask, gap: int = 0) -> list[tuple[int, int]]:
         else:
             found.append((index, index + 1))
     return found
+
+
+class Blob(NamedTuple):
+    """A shape, in game pixels."""
+
+    x: float
+    y: float
+    left: int
+    top: int
+    right: int
+    bottom: int
+    width: int
+    height: int
+    angle: float
+    """Of the long axis, in degrees clockwise from level, from -90 to 90."""
+    size: float
+
+
+def grown(mask: Mask, cells: int) -> Mask:
+    return cv2.dilate(np.ascontiguousarray(mask).view(np.uint8), np.ones((2 * cells + 1,) * 2, np.uint8)) > 0
+
+
+def find_blobs(mask: Mask, area: Area, smallest: tuple[int, int], largest: tuple[int, int]) -> list[Blob]:
+    """The shapes whose width and height lie within the limits, in a mask that was taken of `area`."""
+    cells = np.ascontiguousarray(mask).view(np.uint8)
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(cells)
+    blobs = []
+    for label, (column, row, columns, rows, count) in enumerate(stats[1:].tolist(), start=1):
+        width, height = columns * area.step_x, rows * area.step_y
+        if not (smallest[0] <= width <= largest[0] and smallest[1] <= height <= largest[1]):
+            continue
+        moments = cv2.moments((labels[row : row + rows, column : column + columns] == label).view(np.uint8))
+        left, top = area.left + column * area.step_x, area.top + row * area.step_y
+        spread = moments["mu20"] * area.step_x**2 - moments["mu02"] * area.step_y**2
+        angle = math.degrees(math.atan2(2 * moments["mu11"] * area.step_x * area.step_y, spread) / 2)
+        x = left + moments["m10"] / count * area.step_x + 0.5
+        y = top + moments["m01"] / count * area.step_y + 0.5
+        size = count * area.step_x * area.step_y
+        blobs.append(Blob(x, y, left, top, left + width, top + height, width, height, angle, size))
+    return blobs

@@ -9,7 +9,8 @@ import cv2
 import numpy as np
 
 from screenbot.spec.geometry import Area
-from screenbot.spec.protocols import Mask, Pixels
+from screenbot.spec.images import Pixels
+from screenbot.spec.protocols import Mask
 
 _LEAST_TORSO_CELLS = 12
 _KNEE_TURNS = np.exp(1j * np.radians(np.arange(0, 80, 4)))

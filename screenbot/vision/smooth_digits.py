@@ -6,7 +6,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from screenbot.spec.protocols import Mask, Pixels
+from screenbot.spec.images import Pixels
+from screenbot.spec.protocols import Mask
 from screenbot.vision.digits import UNREADABLE, font_glyphs
 
 Shades = NDArray[np.float32]

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 import screenbot
-from screenbot.api.comparing import compare
+from screenbot.api.compare import compare
 from screenbot.store.games import load_game
 from screenbot.store.genomes import find_genome
 
@@ -30,8 +30,8 @@ def test_genomes_are_ranked_on_the_games_that_play_gives(idle):
     assert (standings[0].measures, 2 * standings[0].score) == (played.measures, played.fitness)
 
 
-def test_the_fitness_decides_the_ranks(idle, cli):
-    done = cli(
+def test_the_fitness_decides_the_ranks(idle, cli_process):
+    done = cli_process(
         "compare", "lander", "champion", idle, "--fitness=fuel", "--episodes=1", "--workers=1", "--json"
     )
     best, second = map(json.loads, done.stdout.splitlines())

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from screenbot.api.replaying import replay
+from screenbot.api.replay import replay
 from screenbot.store.recordings import MANIFEST_FILE
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"

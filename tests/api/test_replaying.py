@@ -4,7 +4,8 @@ import pytest
 from PIL import Image
 
 import screenbot
-from screenbot.api.replaying import Clip, replay
+from screenbot.api.replay import replay
+from screenbot.calibrate.frame_log import Clip
 from screenbot.spec.errors import BadInputError
 from screenbot.store.genomes import write_genome
 from tests.catch import FOLDER
@@ -27,15 +28,17 @@ def test_a_recording_replays_to_the_same_endings_with_the_same_decisions(played)
     assert replayed == [(each.score, "over", ()) for each in results]
 
 
-def test_another_genome_shows_where_it_would_have_differed(played, cli):
+def test_another_genome_shows_where_it_would_have_differed(played, cli_process):
     write_genome(Path("steady.json"), breeze_genome())
     (result,) = json_lines(
-        cli("replay", played[1], "--genome", "steady.json", "--episode", 2, "--json").stdout
+        cli_process("replay", played[1], "--genome", "steady.json", "--episode", 2, "--json").stdout
     )
     (difference,) = result["differences"]
     assert (difference["recorded"], difference["replayed"]) == ([], ["left"])
     assert 120 < difference["values"]["block.x"] < 140
-    assert "nothing became left (block.x 1" in cli("replay", played[1], "--genome", "steady.json").stdout
+    assert (
+        "nothing became left (block.x 1" in cli_process("replay", played[1], "--genome", "steady.json").stdout
+    )
 
 
 def test_a_gif_lasts_as_long_as_its_clip(played):

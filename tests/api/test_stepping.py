@@ -1,7 +1,6 @@
 from pathlib import Path
 
 import screenbot
-from screenbot.api.stepping import fastest_stage
 from screenbot.spec.launch import Launch
 from screenbot.store.games import load_game
 from screenbot.store.runs import Run

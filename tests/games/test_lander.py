@@ -5,10 +5,10 @@ import json
 import numpy as np
 import pytest
 
-from screenbot.control.build import build_controller
-from screenbot.episode.loop import Episode
+from screenbot.env.episode import Episode
+from screenbot.policies.factory import build_policy
 from screenbot.spec.launch import Launch
-from screenbot.stages.launch import open_stage
+from screenbot.stages.factory import open_stage
 from screenbot.store.games import load_game
 from screenbot.store.genomes import load_genome
 
@@ -21,7 +21,7 @@ class Range:
     def __init__(self, game, stage):
         self.stage = stage
         self.genome = load_genome(None, game)[1]
-        self.pilot = build_controller(self.genome, game.calibration)
+        self.pilot = build_policy(self.genome, game.calibration)
         self.episode = Episode(game, stage, [each.value for each in self.genome.sensors])
 
     def truth(self):
@@ -37,7 +37,7 @@ class Range:
 
 def opened(name):
     game = load_game(name)
-    with open_stage(game, Launch(stage="stepped")) as stage:
+    with open_stage(game.page, Launch(stage="stepped")) as stage:
         yield Range(game, stage)
 
 

@@ -17,13 +17,13 @@ HURRY = {
 }
 
 
-def test_every_step_works(cli, desktop):
+def test_every_step_works(cli_process, desktop):
     flying, *commands = COMMANDS
     assert flying == ["open", "lander"]  # tests/ui/test_open.py runs it, as it waits for a person.
     assert len(commands) == PAGE.count("```sh") - 1
     printed = {}
     for name, *arguments in commands:
-        done = cli(name, *arguments, *HURRY.get(name, []), timeout=600)
+        done = cli_process(name, *arguments, *HURRY.get(name, []), timeout=600)
         assert done.returncode == 0, done.stderr
         printed[name] = printed.get(name, "") + done.stdout
         if name == "fitness":

@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 import screenbot
-from screenbot.learn.advice import Adviser
+from screenbot.learn.warnings import TrainingWarnings
 from screenbot.spec.results import EpisodeRecord
 from screenbot.spec.runs import Evaluation
 from tests.support import BREEZE
@@ -27,14 +27,14 @@ def generation(*symptoms):
     ],
 )
 def test_a_fault_is_told_once(symptoms, words):
-    adviser = Adviser("game")
+    adviser = TrainingWarnings("game")
     (warning,) = (warning for _ in range(6) for warning in adviser.review(generation(*symptoms)))
     assert words in warning
 
 
 def test_what_some_candidates_get_past_is_no_fault():
     adviser, mixed = (
-        Adviser("game"),
+        TrainingWarnings("game"),
         generation(["no-score", "no-effect", "still:ball.x", "slow"], [], ["idle"]),
     )
     assert not any(adviser.review(mixed) for _ in range(6))

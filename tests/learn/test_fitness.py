@@ -9,8 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from screenbot import BadInputError, EpisodeRecord
-from screenbot.api.settings import chosen_fitness
-from screenbot.learn.fitness import parse_weights
+from screenbot.learn.fitness import chosen_fitness, parse_weights
 from screenbot.store.games import load_game
 
 MEASURES = {"score": 700, "seconds": 6, "won": 1, "softness": 0.5, "centre": 0.25}

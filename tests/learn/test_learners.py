@@ -7,9 +7,10 @@ import neat
 import numpy as np
 import pytest
 
-from screenbot.control.network import evaluate
-from screenbot.learn.learners import LEARNERS, neat_genomes
-from screenbot.learn.learners.brief import Brief
+from screenbot.learn.evolution import neat as neat_genomes
+from screenbot.learn.evolution.optimizer import OptimizerConfig
+from screenbot.learn.learners import OPTIMIZERS
+from screenbot.policies.network import evaluate
 from screenbot.spec.network import Input, NetworkSpec
 from screenbot.spec.training import Training
 
@@ -20,7 +21,7 @@ each_learner = pytest.mark.parametrize("name", ["cma", "ga", "neat"])
 
 def make(name, seed=1, parent=None, **settings):
     training = Training.model_validate({"learner": name, "population": 20, **settings})
-    return LEARNERS[name](Brief(INPUTS, ("go",), training, seed, parent))
+    return OPTIMIZERS[name](OptimizerConfig(INPUTS, ("go",), training, seed, parent))
 
 
 def fitness(network):

@@ -3,7 +3,7 @@ import math
 from hypothesis import given
 from hypothesis import strategies as st
 
-from screenbot.learn.race import race
+from screenbot.learn.evolution.algorithm import race
 from screenbot.spec.training import Round
 
 ROUNDS = st.lists(

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from screenbot import EpisodeRecord
 from screenbot.learn.fitness import weighted
-from screenbot.learn.starter import starter_file
+from screenbot.learn.fitness_template import fitness_template
 from screenbot.store.games import game_folders, load_game
 
 LANDER = load_game("lander")
@@ -16,7 +16,7 @@ LANDER = load_game("lander")
 @pytest.mark.parametrize("name", game_folders())
 def test_a_starter_names_every_measure_and_equals_the_default_fitness(name):
     game = load_game(name)
-    source, module = starter_file(game), {}
+    source, module = fitness_template(game), {}
     exec(source, module)
     measures = {each: 1.5**place for place, each in enumerate(game.calibration.measure_names)}
     record = EpisodeRecord(seed=0, score=1, end="over", game_seconds=1, wall_seconds=1, measures=measures)
@@ -31,4 +31,6 @@ def test_a_calibrations_text_never_becomes_code(pieces):
     game = dataclasses.replace(
         LANDER, calibration=LANDER.calibration.model_copy(update={"measures": measures})
     )
-    assert ast.dump(ast.parse(starter_file(game).encode())) == ast.dump(ast.parse(starter_file(LANDER)))
+    assert ast.dump(ast.parse(fitness_template(game).encode())) == ast.dump(
+        ast.parse(fitness_template(LANDER))
+    )

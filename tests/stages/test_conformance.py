@@ -6,15 +6,15 @@ import itertools
 import numpy as np
 import pytest
 
-from screenbot.episode.loop import Episode, Limits
-from screenbot.episode.player import Player
+from screenbot.env.episode import Episode, Limits
+from screenbot.env.runner import EpisodeRunner
 from screenbot.spec.geometry import Area, View
 from screenbot.spec.launch import Launch
-from screenbot.stages.launch import open_stage
+from screenbot.stages.factory import open_stage
 from screenbot.stages.recorded import RecordedStage
 from screenbot.store import bundled
 from screenbot.store.games import load_game
-from screenbot.store.genomes import load_genome, misfit, read_genome
+from screenbot.store.genomes import incompatibility, load_genome, read_genome
 from screenbot.vision.images import whole
 from tests.support import BREEZE, opened_by_user
 
@@ -28,7 +28,7 @@ SELF_CONTAINED = [
 
 
 def recording():
-    with open_stage(GAME, Launch(stage="stepped")) as stage:
+    with open_stage(GAME.page, Launch(stage="stepped")) as stage:
         area = whole(GAME.calibration.size)
         picture = stage.step(NOTHING, 0.1, [area]).pixels[area]
     return RecordedStage(
@@ -46,7 +46,7 @@ def stage(request):
         if request.param == "recorded":
             yield recording()
         else:
-            yield stack.enter_context(open_stage(GAME, Launch(stage=request.param)))
+            yield stack.enter_context(open_stage(GAME.page, Launch(stage=request.param)))
 
 
 def test_a_stage_keeps_the_contract(stage):
@@ -81,7 +81,7 @@ def test_a_stage_keeps_the_contract(stage):
 def test_a_stepped_episode_depends_on_its_seed_and_not_on_the_one_before(name):
     game = load_game(name)
     genome = load_genome(None, game)[1]
-    with Player(game, Launch(stage="stepped")) as player:
+    with EpisodeRunner(game, Launch(stage="stepped")) as player:
         first, _, again = (player.play(genome, seed, Limits(6)) for seed in (1, 2, 1))
     assert first.end != "lost"
     assert first.model_dump(exclude={"wall_seconds"}) == again.model_dump(exclude={"wall_seconds"})
@@ -92,5 +92,5 @@ def test_a_stepped_episode_depends_on_its_seed_and_not_on_the_one_before(name):
 )
 def test_a_shipped_genome_fits_its_game_and_says_how_it_was_trained(path):
     genome = read_genome(path)
-    assert misfit(genome, load_game(path.parent.name)) is None
+    assert incompatibility(genome, load_game(path.parent.name)) is None
     assert genome.trained

@@ -114,15 +114,15 @@ def test_a_window_that_takes_the_focus_gets_no_keys_and_play_goes_on_afterwards(
         (["--browser", "false"], {}, "did not start"),
     ],
 )
-def test_what_is_missing_is_named_with_its_cure(cli, monkeypatch, arguments, environment, words):
+def test_what_is_missing_is_named_with_its_cure(cli_process, monkeypatch, arguments, environment, words):
     for name, value in environment.items():
         monkeypatch.setenv(name, value)
-    done = cli("play", "dino", *arguments)
+    done = cli_process("play", "dino", *arguments)
     assert done.returncode == 1
     assert words in done.stderr.splitlines()[-1]
 
 
-def test_an_empty_screen_has_no_game(cli, desktop):
-    done = cli("play", "dino", "--stage", "screen")
+def test_an_empty_screen_has_no_game(cli_process, desktop):
+    done = cli_process("play", "dino", "--stage", "screen")
     assert (done.returncode, done.stdout) == (1, "")
     assert "not found on the screen" in done.stderr

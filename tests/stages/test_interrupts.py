@@ -6,8 +6,8 @@ import threading
 
 import pytest
 
-from screenbot.input.focus import FocusGuard
-from screenbot.input.hands import Hands
+from screenbot.desktop.focus import FocusGuard
+from screenbot.desktop.sender import InputSender
 from tests.support import keys_down
 
 
@@ -36,7 +36,7 @@ def returns(call):
 
 
 def test_keys_are_released_after_an_interrupted_press(desktop, monkeypatch):
-    hands = Hands(desktop)
+    hands = InputSender(desktop)
     interrupt(monkeypatch, lambda: hands.hold(frozenset(["left"])))
     assert returns(hands.let_go)
     assert not keys_down()

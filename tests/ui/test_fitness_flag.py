@@ -15,12 +15,12 @@ def score(episode):
 """
 
 
-def test_a_failing_function_stops_the_run_and_the_printed_command_resumes_it(cli):
+def test_a_failing_function_stops_the_run_and_the_printed_command_resumes_it(cli_process):
     file = Path("my fitness.py")
     file.write_text(BREAKS_IN_GENERATION_2)
     Path("quick.toml").write_text("population = 4\ntrials = 1\nseconds = 0.2")
     flags = ["--config=quick.toml", "--generations=2", "--workers=1", "--out=run", "--json"]
-    failed = cli("train", "lander", "--fitness", f"{file}:score", *flags)
+    failed = cli_process("train", "lander", "--fitness", f"{file}:score", *flags)
     assert failed.returncode == 2
     assert "my fitness.py, line 5: the fitness function returned nan" in failed.stderr
     assert json.loads(failed.stdout)["best"] == 42
@@ -31,7 +31,7 @@ def test_a_failing_function_stops_the_run_and_the_printed_command_resumes_it(cli
     assert not Path("ran").exists()
 
     command = shlex.split(failed.stderr.partition("Resume it: screenbot ")[2].splitlines()[0])
-    resumed = json.loads(cli(*command, "--workers=1", "--json").stdout)
+    resumed = json.loads(cli_process(*command, "--workers=1", "--json").stdout)
     assert (resumed["generation"], resumed["best"]) == (2, 7)
 
 
@@ -43,7 +43,7 @@ def test_settings_cannot_name_a_function():
     assert not Path("ran").exists()
 
 
-def test_a_starter_never_replaces_a_file(cli):
+def test_a_starter_never_replaces_a_file(cli_process):
     Path("my.py").write_text("mine")
-    done = cli("fitness", "lander")
+    done = cli_process("fitness", "lander")
     assert (done.returncode, Path("my.py").read_text()) == (2, "mine")

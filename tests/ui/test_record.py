@@ -95,8 +95,8 @@ def test_the_double_plays_its_own_keys_and_learns_from_the_persons(desktop):
         (["double", "pong", "--out", "."], 2, "never overwritten"),
     ],
 )
-def test_what_stands_in_the_way_is_named(cli, arguments, status, words):
-    done = cli(*arguments)
+def test_what_stands_in_the_way_is_named(cli_process, arguments, status, words):
+    done = cli_process(*arguments)
     assert done.returncode == status
     assert words in done.stderr
     assert not list(Path().iterdir())

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from screenbot.vision.flight import Flight
+from screenbot.vision.tracking import Flight
 
 WALLS = (5, 395)
 

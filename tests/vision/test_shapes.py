@@ -5,9 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from screenbot.spec.geometry import Area
-from screenbot.vision.blobs import find_blobs
-from screenbot.vision.masks import runs
-from screenbot.vision.tracks import Track
+from screenbot.vision.masks import find_blobs, runs
+from screenbot.vision.tracking import Track
 
 
 @given(st.lists(st.booleans(), max_size=40))

@@ -3,9 +3,10 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
+from screenbot.spec.images import decode
 from screenbot.store.games import load_game
 from screenbot.vision.digits import split_glyphs
-from screenbot.vision.images import decode, grey
+from screenbot.vision.images import grey
 from screenbot.vision.smooth_digits import SmoothFont
 
 STRIP = grey(decode(load_game("dino").files["digits.png"])) > 127

@@ -1,14 +1,10 @@
-"""Learning a controller from what a teacher did."""
+"""Learning a policy from recorded play."""
 
-from typing import TYPE_CHECKING
-
+from screenbot.learn.algorithm import FitInputs
 from screenbot.spec.genome import Genome
 
-if TYPE_CHECKING:
-    from screenbot.learn.learners.brief import Study
 
+def imitate(inputs: FitInputs) -> Genome:
+    from screenbot.learn.imitation.fit import fit_imitation  # Late, as scikit-learn is slow to import.
 
-def imitate(study: "Study") -> Genome:
-    from screenbot.learn.imitation.study import genome_from  # Late, as scikit-learn is slow to import.
-
-    return genome_from(study)
+    return fit_imitation(inputs)

@@ -1,17 +1,19 @@
 """A network that gives the keys from what was seen."""
 
 import warnings
+from typing import Any
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.neural_network import MLPClassifier
+from sklearn.neural_network import MLPClassifier, MLPRegressor
 from sklearn.preprocessing import StandardScaler
 
-from screenbot.learn.imitation.lessons import Flags, Numbers
+from screenbot.learn.imitation.demonstrations import Flags, Numbers
 from screenbot.spec.network import Activation, Decoding, NetworkSpec, Node
 
 _ITERATIONS = 200
 _PENALTY = 3.0
+_AIM_PENALTY = 0.01
 _MOST_CHORDS = 0.03
 _NEVER = -1.0
 _Layer = tuple[Numbers, Numbers]
@@ -22,25 +24,47 @@ def fit_network(
     seen: Numbers, held: Flags, weights: Numbers, hidden: tuple[int, ...], seed: int
 ) -> NetworkSpec:
     """It holds one action at a time, unless the teacher made a habit of holding several."""
+    if not held.shape[1]:
+        return NetworkSpec(inputs=seen.shape[1], nodes=(), outputs=(), decoding="each")
     counts = held.sum(axis=1)
     decoding: Decoding = "each" if np.sum(counts > 1) > _MOST_CHORDS * np.sum(counts > 0) else "strongest"
     if decoding == "strongest":
         seen, held, weights = seen[counts < 2], held[counts < 2], weights[counts < 2]
     # Class 0 is no action.
     targets = held if decoding == "each" else held @ np.arange(1, held.shape[1] + 1)
-    scaler = StandardScaler().fit(seen)
     model = MLPClassifier(
         hidden, "tanh", solver="lbfgs", alpha=_PENALTY, max_iter=_ITERATIONS, random_state=seed
     )
+    layers = _fitted_layers(model, seen, targets, weights)
+    if decoding == "strongest":
+        layers[-1] = _against_nothing(layers[-1], model.classes_.tolist(), held.shape[1])
+    return _extended(NetworkSpec(inputs=seen.shape[1], nodes=(), outputs=(), decoding=decoding), layers)
+
+
+def with_aim(
+    network: NetworkSpec, seen: Numbers, aim: Numbers, hidden: tuple[int, ...], seed: int
+) -> NetworkSpec:
+    """Add two outputs that follow the teacher's pointer."""
+    model = MLPRegressor(
+        hidden_layer_sizes=hidden,
+        activation="tanh",
+        solver="lbfgs",
+        alpha=_AIM_PENALTY,
+        max_iter=_ITERATIONS,
+        random_state=seed,
+    )
+    return _extended(network, _fitted_layers(model, seen, aim)).model_copy(update={"aims": True})
+
+
+def _fitted_layers(model: Any, seen: Numbers, targets: Any, weights: Numbers | None = None) -> list[_Layer]:
+    """Fit on standardised inputs, and fold the standardising into the first layer."""
+    scaler = StandardScaler().fit(seen)
     with warnings.catch_warnings():
-        warnings.simplefilter("ignore", ConvergenceWarning)  # The last digits change no key.
+        warnings.simplefilter("ignore", ConvergenceWarning)  # The last digits change no action.
         model.fit(scaler.transform(seen), targets, sample_weight=weights)
     layers: list[_Layer] = list(zip(model.coefs_, model.intercepts_, strict=True))
     first = layers[0][0] / scaler.scale_[:, None]
-    layers[0] = first, layers[0][1] - scaler.mean_ @ first
-    if decoding == "strongest":
-        layers[-1] = _against_nothing(layers[-1], model.classes_.tolist(), held.shape[1])
-    return _network(layers, decoding)
+    return [(first, layers[0][1] - scaler.mean_ @ first), *layers[1:]]
 
 
 def _against_nothing(layer: _Layer, classes: list[int], actions: int) -> _Layer:
@@ -56,9 +80,9 @@ def _against_nothing(layer: _Layer, classes: list[int], actions: int) -> _Layer:
     return outputs[:-1, 1:], outputs[-1, 1:]
 
 
-def _network(layers: list[_Layer], decoding: Decoding) -> NetworkSpec:
-    inputs = len(layers[0][0])
-    nodes: list[Node] = []
+def _extended(network: NetworkSpec, layers: list[_Layer]) -> NetworkSpec:
+    """Add layers that read the network's inputs, with the last of them as further outputs."""
+    inputs, nodes = network.inputs, list(network.nodes)
     below = tuple(range(inputs))
     for depth, (weights, biases) in enumerate(layers, start=1):
         activation: Activation = "tanh" if depth < len(layers) else "identity"
@@ -68,4 +92,6 @@ def _network(layers: list[_Layer], decoding: Decoding) -> NetworkSpec:
             for column, bias in zip(weights.T.tolist(), biases.tolist(), strict=True)
         ]
         below = tuple(range(first, first + len(biases)))
-    return NetworkSpec(inputs=inputs, nodes=tuple(nodes), outputs=below, decoding=decoding)
+    return NetworkSpec(
+        inputs=inputs, nodes=tuple(nodes), outputs=network.outputs + below, decoding=network.decoding
+    )

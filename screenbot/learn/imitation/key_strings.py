@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from screenbot.learn.imitation.sources import open_episodes, require_each_action
+from screenbot.learn.imitation.demonstrations import open_episodes, require_each_action
 from screenbot.spec.calibration import Game
 from screenbot.spec.errors import BadInputError
 from screenbot.spec.key_strings import KeySequence, Step, format_keys, timeline_steps
@@ -69,7 +69,7 @@ def _merit(episode: RecordedEpisode) -> tuple[bool, float, float]:
 def _steps(episode: RecordedEpisode, actions: Sequence[str]) -> tuple[Step, ...]:
     looks = [(time, action) for time, _, action in episode.snapshots() if action is not None]
     times = [time for time, _ in looks if time - looks[0][0] <= _MOST_SECONDS]
-    held = [action.intersection(actions) for _, action in looks]
+    held = [action.buttons.intersection(actions) for _, action in looks]
     # A bot's keys go down after the look on which they stand. A person's went down before it.
     changes = zip(times, held[episode.manifest.player == "person" :], strict=False)
     return timeline_steps(changes, times[-1]) if times else ()

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from screenbot.control.planner.motion import Floats
-from screenbot.control.planner.problem import Ints
+from screenbot.policies.flappy_planner.motion import Floats
+from screenbot.policies.flappy_planner.problem import Ints
 from screenbot.spec.protocols import Mask
 
 _LONGEST_DELAY = 15

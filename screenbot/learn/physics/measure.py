@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from screenbot.control.planner.motion import Floats
-from screenbot.control.planner.scenery import Scenery, read_gaps
-from screenbot.episode.replay import Decision
+from screenbot.env.replay import Decision
 from screenbot.learn.physics.arcs import Trace, fit_arcs
+from screenbot.policies.flappy_planner.motion import Floats
+from screenbot.policies.flappy_planner.scenery import Scenery, read_gaps
 from screenbot.spec.errors import BadInputError
 from screenbot.spec.planner import Physics, PlannerModel
 from screenbot.spec.protocols import Mask
@@ -99,7 +99,7 @@ def _trace(flight: Flight, model: PlannerModel, scroll: float, most_presses: int
     scenery, reach = Scenery(model, scroll), model.body[1]
     times = np.cumsum([scenery.see(look.values, look.time) for look in flight])
     heights = np.array([look.values.get(model.height, np.nan) for look in flight])
-    held = np.array([model.button in look.action for look in flight], bool)
+    held = np.array([model.button in look.action.buttons for look in flight], bool)
     presses = times[held & np.diff(held, prepend=False)]
     end = presses[most_presses] if len(presses) > most_presses else np.inf
     clear = (heights > model.ceiling + reach) & (heights < model.floor - reach) & (times <= end)

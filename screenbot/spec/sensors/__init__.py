@@ -4,15 +4,9 @@ from typing import Annotated
 
 from pydantic import Field
 
-from screenbot.spec.sensors.blobs import BlobsSpec
-from screenbot.spec.sensors.crossing import CrossingSpec
-from screenbot.spec.sensors.derived import CountSpec, OffsetSpec, TrackSpec
-from screenbot.spec.sensors.digits import DigitsSpec
-from screenbot.spec.sensors.gaps import GapsSpec
-from screenbot.spec.sensors.pose import PoseSpec
-from screenbot.spec.sensors.probe import ProbeSpec
-from screenbot.spec.sensors.rays import BeamSpec, RaySpec
-from screenbot.spec.sensors.still import StillSpec
+from screenbot.spec.sensors.derived import CountSpec, CrossingSpec, OffsetSpec, TrackSpec
+from screenbot.spec.sensors.objects import BeamSpec, BlobsSpec, GapsSpec, PoseSpec, RaySpec
+from screenbot.spec.sensors.state import DigitsSpec, ProbeSpec, StillSpec
 
 SensorSpec = Annotated[
     ProbeSpec

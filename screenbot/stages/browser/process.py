@@ -10,10 +10,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
-from screenbot.input.desktop import Desktop
+from screenbot.desktop.connection import Desktop
 from screenbot.spec.errors import NotFoundError, StageLostError
 from screenbot.spec.launch import Launch
-from screenbot.stages import janitor
+from screenbot.stages import cleanup
 from screenbot.stages.browser.devtools import DevTools, lost_browser
 from screenbot.stages.browser.find import find_browser, profile_parent
 
@@ -75,14 +75,14 @@ def start_browser(launch: Launch, flags: Sequence[str], desktop: Desktop) -> Ite
             command.append("--ozone-platform=x11")
             environment.pop("WAYLAND_DISPLAY", None)
     with contextlib.ExitStack() as stack:
-        stack.enter_context(janitor.afterwards(janitor.remove_folder, profile))
+        stack.enter_context(cleanup.afterwards(cleanup.remove_folder, profile))
         log = stack.enter_context(Path(profile, "output.log").open("w+b"))
         (their_commands, commands), (replies, their_replies) = os.pipe(), os.pipe()
         process = stack.enter_context(_spawn(command, environment, their_commands, their_replies, log))
-        stack.enter_context(janitor.afterwards(janitor.kill_tree, process.pid))
+        stack.enter_context(cleanup.afterwards(cleanup.kill_tree, process.pid))
         os.close(their_commands)
         os.close(their_replies)
-        devtools = DevTools(commands, replies, kill=lambda: janitor.kill_tree(process.pid))
+        devtools = DevTools(commands, replies, kill=lambda: cleanup.kill_tree(process.pid))
         stack.callback(devtools.close)
         try:
             devtools.attach()

@@ -6,18 +6,18 @@ import sys
 import threading
 from collections.abc import Iterator
 
-from screenbot.input.desktop import Desktop, has_display, is_wayland
-from screenbot.input.focus import FocusGuard
-from screenbot.input.hands import RELOAD_KEYS, Hands
-from screenbot.input.stop import STOP_KEY, stop_key
-from screenbot.spec.calibration import Game
+from screenbot.desktop.connection import Desktop, has_display, is_wayland
+from screenbot.desktop.focus import FocusGuard
+from screenbot.desktop.listener import STOP_KEY, stop_key
+from screenbot.desktop.sender import RELOAD_KEYS, InputSender
 from screenbot.spec.errors import NotFoundError, StageLostError
 from screenbot.spec.launch import Launch
-from screenbot.stages import janitor
+from screenbot.spec.page import PageSpec
+from screenbot.stages import cleanup
 from screenbot.stages.browser.process import start_browser
 from screenbot.stages.display import nested_display, virtual_display
 from screenbot.stages.live.screen import Screen
-from screenbot.stages.live.stage import LiveStage, Page, Rig
+from screenbot.stages.live.stage import Devices, LiveStage, Tab
 from screenbot.stages.sources import game_address
 
 log = logging.getLogger(__name__)
@@ -28,53 +28,53 @@ else:
     _DisplayClosedError = ConnectionError
 
 
-def window_size(game: Game) -> tuple[int, int]:
+def window_size(page: PageSpec) -> tuple[int, int]:
     """Room for the game, the page round it and the browser's bars."""
-    if viewport := game.calibration.source.viewport:
+    if viewport := page.source.viewport:
         return viewport[0] + 16, viewport[1] + 160
-    width, height = game.calibration.size
+    width, height = page.size
     return max(1024, width + 200), max(640, height + 320)
 
 
 @contextlib.contextmanager
-def live_stage(game: Game, launch: Launch) -> Iterator[LiveStage]:
+def live_stage(page: PageSpec, launch: Launch) -> Iterator[LiveStage]:
     try:
         with contextlib.ExitStack() as stack:
-            address = None if launch.stage == "screen" else game_address(game, launch.source, stack)
-            desktop = open_desktop(game, launch, stack)
-            rig = _rig(game, launch, desktop, stack)
-            page = open_page(game, launch, address, desktop, stack) if address else None
-            stack.callback(rig.hands.let_go)  # While the game's window is still there to hear it.
-            yield LiveStage(game, rig, page, launch.reload_minutes)
+            address = None if launch.stage == "screen" else game_address(page, launch.source, stack)
+            desktop = open_desktop(page, launch, stack)
+            devices = _open_devices(page, launch, desktop, stack)
+            tab = open_tab(page, launch, address, desktop, stack) if address else None
+            stack.callback(devices.sender.release_all)  # While the game's window is still there to hear it.
+            yield LiveStage(page, devices, tab, launch.reload_minutes)
     except _DisplayClosedError:
         raise StageLostError("The display was closed. Run the command again.") from None
 
 
-def open_desktop(game: Game, launch: Launch, stack: contextlib.ExitStack) -> Desktop:
+def open_desktop(page: PageSpec, launch: Launch, stack: contextlib.ExitStack) -> Desktop:
     if launch.stage == "virtual":
-        return stack.enter_context(virtual_display(window_size(game)))
+        return stack.enter_context(virtual_display(window_size(page)))
     if launch.stage == "screen" and is_wayland():
         raise NotFoundError("Wayland lets no program read the screen. Use --stage window.")
     if not has_display():
         raise NotFoundError("There is no display. Use --stage virtual, which needs none.")
-    return stack.enter_context(nested_display(window_size(game))) if is_wayland() else {}
+    return stack.enter_context(nested_display(window_size(page))) if is_wayland() else {}
 
 
-def open_page(
-    game: Game, launch: Launch, address: str, desktop: Desktop, stack: contextlib.ExitStack
-) -> Page:
+def open_tab(
+    page: PageSpec, launch: Launch, address: str, desktop: Desktop, stack: contextlib.ExitStack
+) -> Tab:
     """A browser window for the game, still blank."""
-    width, height = window_size(game)
+    width, height = window_size(page)
     flags = ["--window-position=0,0", f"--window-size={width},{height}"]
     if desktop:
         flags += ["--disable-gpu", "--force-device-scale-factor=1"]  # Our own displays have no GPU.
     browser = stack.enter_context(start_browser(launch, flags, desktop))
-    if viewport := game.calibration.source.viewport:
+    if viewport := page.source.viewport:
         browser.set_viewport(viewport)
-    return Page(browser, address)
+    return Tab(browser, address)
 
 
-def _rig(game: Game, launch: Launch, desktop: Desktop, stack: contextlib.ExitStack) -> Rig:
+def _open_devices(page: PageSpec, launch: Launch, desktop: Desktop, stack: contextlib.ExitStack) -> Devices:
     # On Windows mss must come first, as it sets how the process sees scaled screens.
     screen = stack.enter_context(contextlib.closing(Screen(desktop)))
     focus = stack.enter_context(contextlib.closing(FocusGuard(desktop)))
@@ -83,6 +83,8 @@ def _rig(game: Game, launch: Launch, desktop: Desktop, stack: contextlib.ExitSta
         stop = stack.enter_context(stop_key(desktop))
         # Wayland gives a key to the window that has the focus, and lets no other hear it.
         log.info("Press %s to stop%s.", STOP_KEY, ", in the game's window" if is_wayland() else "")
-        keys = [*game.calibration.keys, *RELOAD_KEYS]
-        stack.enter_context(janitor.if_killed(janitor.release_keys, desktop, keys))
-    return Rig(screen, stack.enter_context(contextlib.closing(Hands(desktop))), focus, stop, desktop)
+        keys = [*page.keys, *RELOAD_KEYS]
+        stack.enter_context(cleanup.if_killed(cleanup.release_keys, desktop, keys))
+    return Devices(
+        screen, stack.enter_context(contextlib.closing(InputSender(desktop))), focus, stop, desktop
+    )

@@ -1,5 +1,7 @@
 """Screen capture, through mss."""
 
+import json
+import time
 from collections.abc import Collection
 from dataclasses import replace
 
@@ -7,11 +9,12 @@ import cv2
 import mss
 import numpy as np
 
-from screenbot.input.desktop import Desktop, connecting_to
-from screenbot.spec.calibration import Game
+from screenbot.desktop.connection import Desktop, connecting_to
 from screenbot.spec.errors import NotFoundError, StageLostError
 from screenbot.spec.geometry import Area, View
-from screenbot.spec.protocols import Pixels
+from screenbot.spec.images import Pixels
+from screenbot.spec.page import BorderFinder, PageSpec
+from screenbot.stages.browser.process import Browser
 from screenbot.vision.images import sample
 from screenbot.vision.locate import locate
 
@@ -42,10 +45,10 @@ class Screen:
         """The whole desktop, in RGB."""
         return cv2.cvtColor(self._grab(self.bounds), cv2.COLOR_BGRA2RGB)
 
-    def find(self, game: Game) -> View | None:
+    def find(self, page: PageSpec) -> View | None:
         for box in self._searched:
             picture = cv2.cvtColor(self._grab(box), cv2.COLOR_BGRA2RGB)
-            if view := locate(game, picture):
+            if view := locate(page, picture):
                 density = picture.shape[1] / (box[2] - box[0])
                 left, top = box[0] + view.left / density, box[1] + view.top / density
                 return replace(view, left=left, top=top, scale=view.scale / density)
@@ -84,3 +87,33 @@ class Screen:
                 "The display was closed or changed its size. Run the command again."
             ) from None
         return np.frombuffer(shot.raw, np.uint8).reshape(shot.height, shot.width, 4)
+
+
+_COLOUR = (97, 23, 131)
+_PAINT_SECONDS = 0.1
+_TRIES = 10
+
+
+def find_by_cover(page: PageSpec, browser: Browser, screen: Screen) -> View | None:
+    """A calibration may say where in its page the game lies. Only pixels show where that is on the screen."""
+    if not (page.source.at and page.source.viewport):
+        return None
+    (left, top), (width, height) = page.source.at, page.size
+    finder = BorderFinder(kind="border", colour=_COLOUR, box=(0, 0, width, height))
+    covered = replace(page, finders=(finder,))
+    style = (
+        f"all: initial; position: fixed; z-index: 2147483647; pointer-events: none; background: rgb{_COLOUR};"
+        f"left: {left}px; top: {top}px; width: {width}px; height: {height}px"
+    )
+    browser.devtools.evaluate(
+        "window.screenbotCover = document.documentElement.appendChild(document.createElement('div'));"
+        f"screenbotCover.style = {json.dumps(style)}"
+    )
+    try:
+        for _ in range(_TRIES):
+            time.sleep(_PAINT_SECONDS)
+            if view := screen.find(covered):
+                return view
+        return None
+    finally:
+        browser.devtools.evaluate("window.screenbotCover?.remove()")

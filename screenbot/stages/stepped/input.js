@@ -47,22 +47,42 @@ function makeInput(keys, toWindow) {
     target.ownerDocument.activeElement?.blur();
   }
 
-  let pressed = null;
-  function sendClick(change, point) {
-    const { target, clientX, clientY } = hit(point);
-    const details = { clientX, clientY, pointerId: 1, pointerType: "mouse", isPrimary: true };
-    const both = (type, buttons) => {
-      send(target, "PointerEvent", `pointer${type}`, { ...details, buttons });
-      return send(target, "MouseEvent", `mouse${type}`, { ...details, buttons });
-    };
+  const ancestors = (element) => (element ? [element, ...ancestors(element.parentElement)] : []);
+  const POINTER = { pointerId: 1, pointerType: "mouse", isPrimary: true };
+  let [hovered, pressed, captor, last] = [null, null, null, null];
+
+  // A browser sends all the pointer events of a crossing, and then the mouse events.
+  function cross(target, details) {
+    const from = hovered?.isConnected ? hovered : null;
+    if (target === from) return;
+    const [left, entered] = [ancestors(from), ancestors(target)];
+    const local = { bubbles: false, cancelable: false, composed: false };
+    for (const [kind, prefix] of [["PointerEvent", "pointer"], ["MouseEvent", "mouse"]]) {
+      const [leaving, entering] = [{ ...details, relatedTarget: target }, { ...details, relatedTarget: from }];
+      if (from) send(from, kind, `${prefix}out`, leaving);
+      for (const each of left) if (!entered.includes(each)) send(each, kind, `${prefix}leave`, { ...leaving, ...local });
+      send(target, kind, `${prefix}over`, entering);
+      for (const each of entered.toReversed()) if (!left.includes(each)) send(each, kind, `${prefix}enter`, { ...entering, ...local });
+    }
+    hovered = target;
+  }
+
+  function sendMouse(change, point) {
+    const { target: under, clientX, clientY } = hit(point);
+    const target = captor?.isConnected ? captor : under;
+    const buttons = change === "down" || (change === "move" && pressed) ? 1 : 0;
+    const [movementX, movementY] = last ? [clientX - last[0], clientY - last[1]] : [0, 0];
+    const details = { ...POINTER, clientX, clientY, buttons, movementX, movementY };
+    last = [clientX, clientY];
+    cross(target, { ...details, buttons: pressed ? 1 : 0 });
+    send(target, "PointerEvent", `pointer${change}`, { ...details, button: change === "move" ? -1 : 0 });
+    const allowed = send(target, "MouseEvent", `mouse${change}`, { ...details, detail: change === "move" ? 0 : 1 });
     if (change === "down") {
-      both("move", 0);
-      if (both("down", 1)) focus(target);
+      if (allowed) focus(target);
       pressed = target;
-    } else {
-      both("up", 0);
-      let clicked = target;
-      while (clicked && !clicked.contains(pressed)) clicked = clicked.parentElement;
+    } else if (change === "up") {
+      const clicked = ancestors(target).find((each) => each.contains(pressed));
+      [pressed, captor] = [null, null];
       if (clicked) send(clicked, "PointerEvent", "click", { ...details, detail: 1 });
     }
   }
@@ -70,7 +90,10 @@ function makeInput(keys, toWindow) {
   return {
     adopt(window) {
       // Only a real pointer can be captured, and asking for ours would throw.
-      window.Element.prototype.setPointerCapture = window.Element.prototype.releasePointerCapture = () => {};
+      window.Element.prototype.setPointerCapture = function () {
+        captor = this;
+      };
+      window.Element.prototype.releasePointerCapture = () => void (captor = null);
       // A dialog would wait for a person.
       window.alert = window.prompt = () => null;
       window.confirm = () => true;
@@ -78,6 +101,6 @@ function makeInput(keys, toWindow) {
 
     elementAt: (point) => hit(point).target,
     focusAt: (point) => focus(hit(point).target),
-    send: (change, button) => (typeof button === "string" ? sendKey : sendClick)(change, button),
+    send: (change, button) => (typeof button === "string" ? sendKey : sendMouse)(change, button),
   };
 }

@@ -13,8 +13,8 @@ function install({ seed, start, size, keys, focus, keepsStorage }) {
   const animations = makeAnimations(clock);
   const devices = makeDevices(clock, loading);
   const reader = makeCanvasReader();
-  const camera = makeCamera(size, reader);
-  const input = makeInput(keys, camera.toWindow);
+  const pixels = makePixelReader(size, reader);
+  const input = makeInput(keys, pixels.toWindow);
   const documents = new Set();
   const { navigation } = window; // A game may take the name for a thing of its own.
 
@@ -26,11 +26,11 @@ function install({ seed, start, size, keys, focus, keepsStorage }) {
   async function settle() {
     await loading.settle();
     for (const each of documents) await each.fonts.ready;
-    camera.changed();
+    pixels.changed();
   }
 
   const observer = new MutationObserver((changes) => {
-    camera.changed();
+    pixels.changed();
     for (const { addedNodes } of changes) {
       for (const node of addedNodes) {
         if (node.matches && node.ownerDocument.readyState === "complete") loading.added(node);
@@ -80,14 +80,14 @@ function install({ seed, start, size, keys, focus, keepsStorage }) {
     adopt,
     asJson: link.asJson,
     connect: (address) => link.connect(address, screenbot),
-    cover: camera.cover,
-    setScenery: camera.setScenery,
+    cover: pixels.cover,
+    setScenery: pixels.setScenery,
     messages: devices.messages,
 
     async aim(where) {
       await window.screenbotLoaded; // A page may hold the stage back with a promise of its own.
       await settle();
-      if (!camera.aim(where)) return false;
+      if (!pixels.aim(where)) return false;
       input.focusAt(focus);
       navigation.addEventListener("navigate", holdNavigation);
       return true;
@@ -114,19 +114,19 @@ function install({ seed, start, size, keys, focus, keepsStorage }) {
         if (kind === "frame") {
           reader.frame();
           await clock.frame(detail);
-          if (animations.frame()) camera.changed();
+          if (animations.frame()) pixels.changed();
         } else input.send(kind, detail);
         await afterTask();
       }
       await clock.runUntil(end);
       if (destination) {
-        const leaving = { destination, region: camera.region() };
+        const leaving = { destination, region: pixels.region() };
         destination = null;
         return leaving;
       }
       if (!areas.length) return new Uint8Array();
       window.screenbotPaint?.(); // A page may put off its painting until someone looks.
-      return camera.look(areas);
+      return pixels.look(areas);
     },
   };
   Object.defineProperty(window, "screenbot", { value: screenbot });

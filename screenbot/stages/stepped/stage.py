@@ -12,25 +12,26 @@ from urllib.parse import urldefrag, urlsplit
 
 import numpy as np
 
-from screenbot.spec.calibration import Game
+from screenbot.spec.base import derive_seed
 from screenbot.spec.errors import NotFoundError
 from screenbot.spec.geometry import Area, View
-from screenbot.spec.keys import KEYS
+from screenbot.spec.images import Pixels
+from screenbot.spec.inputs import KEYS, NO_INPUT, InputState, with_pointer
 from screenbot.spec.launch import Launch
-from screenbot.spec.protocols import Frame, Held, Pixels
-from screenbot.spec.seeds import derive_seed
+from screenbot.spec.page import PageSpec
+from screenbot.spec.protocols import Frame
 from screenbot.stages.browser.devtools import DevTools
 from screenbot.stages.browser.process import Browser, start_browser
 from screenbot.stages.sources import game_address
-from screenbot.stages.stepped.camera import Camera, describe_areas
 from screenbot.stages.stepped.link import Link, Reply
-from screenbot.stages.stepped.timing import START_MS, Event, Timeline
+from screenbot.stages.stepped.pixels import PixelReader, describe_areas
+from screenbot.stages.stepped.timing import START_MS, PageEvent, Timeline
 from screenbot.vision.locate import locate
 
 _Place = Literal["size", "shape"] | tuple[float, float, float, float]
 """The canvas of the game's size, the canvas of its shape, or a box in the window."""
 
-_SCRIPTS = ("link", "clock", "loading", "animations", "devices", "input", "canvas", "scene", "camera", "page")
+_SCRIPTS = ("link", "clock", "loading", "animations", "devices", "input", "canvas", "scene", "pixels", "page")
 _FLAGS = (
     "--headless",
     "--disable-gpu",
@@ -53,8 +54,8 @@ _LOADS_PER_COLLECTION = 10
 class NotSteppableError(NotFoundError):
     """The page cannot run on our clock, but may well be played live."""
 
-    def __init__(self, game: Game, cause: str) -> None:
-        super().__init__(f"{game.name} cannot be stepped: {cause}. Check --source, or use --stage virtual.")
+    def __init__(self, page: PageSpec, cause: str) -> None:
+        super().__init__(f"{page.name} cannot be stepped: {cause}. Check --source, or use --stage virtual.")
         self.cause = cause
 
 
@@ -63,33 +64,36 @@ class UnseenError(NotSteppableError):
 
 
 @contextlib.contextmanager
-def stepped_stage(game: Game, launch: Launch) -> Iterator["SteppedStage"]:
+def stepped_stage(page: PageSpec, launch: Launch) -> Iterator["SteppedStage"]:
     with contextlib.ExitStack() as stack:
         link = stack.enter_context(contextlib.closing(Link()))
-        address = game_address(game, launch.source, stack, may_reach=link.origin)
+        address = game_address(page, launch.source, stack, may_reach=link.origin)
         browser = stack.enter_context(start_browser(launch, (*_FLAGS, link.browser_flag), {}))
-        yield SteppedStage(game, browser, link, address, is_own_page=not launch.source)
+        yield SteppedStage(page, browser, link, address, is_own_page=not launch.source)
 
 
 class SteppedStage:
-    def __init__(self, game: Game, browser: Browser, link: Link, address: str, is_own_page: bool) -> None:
-        self._game, self._browser, self._link, self._address = game, browser, link, address
-        self._unsent: list[Event] = []
-        self.camera = Camera(self.devtools, link, game.calibration.size)
-        self.view = View(0, 0, 1, game.calibration.size)
+    realtime = False
+
+    def __init__(self, page: PageSpec, browser: Browser, link: Link, address: str, is_own_page: bool) -> None:
+        self._page, self._browser, self._link, self._address = page, browser, link, address
+        self._unsent: list[PageEvent] = []
+        self.pixel_reader = PixelReader(self.devtools, link, page.size)
+        self.view = View(0, 0, 1, page.size)
         self._script_id: str | None = None
         self._loads = 0
+        self._pointer = page.focus_point
         self.devtools.call("Emulation.setFocusEmulationEnabled", enabled=True)
         self.devtools.call(
             "Emulation.setEmulatedMedia", features=[{"name": "prefers-color-scheme", "value": "light"}]
         )
-        source, (width, height) = game.calibration.source, self.view.size
-        self.camera.set_viewport(*(source.viewport or (max(1280, width + 200), max(800, height + 200))))
+        source, (width, height) = page.source, self.view.size
+        self.pixel_reader.set_viewport(*(source.viewport or (max(1280, width + 200), max(800, height + 200))))
         # A browser's first load differs from all later ones, so it serves only to find the game.
         self._use_seed(0)
         self._load()
         try:
-            known = (*source.at, *self.view.size) if source.at and is_own_page else None
+            known = (*source.at, *self.view.size) if source.at and (is_own_page or not page.finders) else None
             self._place: _Place = known or self._search()
             if self._await_game() and (frame := self.devtools.evaluate("screenbot.foreignFrame()")):
                 self._enter_frame(frame["address"], frame["size"])
@@ -116,25 +120,27 @@ class SteppedStage:
             self._load()
         self.view = self._first_view
         if not self._await_game():
-            raise NotSteppableError(self._game, "its canvas is not there each time that it loads")
+            raise NotSteppableError(self._page, "its canvas is not there each time that it loads")
         return True
 
     def find(self) -> bool:
-        if self.view.provisional and (found := locate(self._game, self.screenshot())):
+        if self.view.provisional and (found := locate(self._page, self.screenshot())):
             self._aim(_box(found))
             self.view = replace(self.view, provisional=found.provisional)
         return True
 
-    def step(self, held: Held, seconds: float, areas: Collection[Area]) -> Frame:
-        # Steps without a look travel with the next one that has one.
-        self._unsent += self.timeline.advance(held, seconds)
+    def step(self, inputs: InputState, seconds: float, areas: Collection[Area]) -> Frame:
+        inputs = with_pointer(inputs, self._pointer, self.view.size)
+        self._pointer = inputs.pointer or self._pointer
+        # A step that captures nothing is sent together with the next one that does.
+        self._unsent += self.timeline.advance(inputs, seconds)
         is_due = areas or len(self._unsent) > _MOST_UNSENT
-        return Frame(self.timeline.now / 1000, self._look(tuple(areas)) if is_due else {}, fresh=True)
+        return Frame(self.timeline.now / 1000, self._look(tuple(areas)) if is_due else {})
 
     def screenshot(self) -> Pixels:
         """The whole window."""
         self.devtools.evaluate("window.screenbotPaint?.()")
-        return self.camera.screenshot()
+        return self.pixel_reader.screenshot()
 
     def check_clock(self) -> None:
         """Raise `NotSteppableError` if the game under way goes on while our clock stands still."""
@@ -145,13 +151,13 @@ class SteppedStage:
             return self.devtools.evaluate("screenbot.messages()"), self._look((area,))[area]
 
         self._look((area,))
-        screenshots = self.camera.screenshots
+        screenshots = self.pixel_reader.screenshots
         (messages, picture), (later_messages, later_picture) = after_a_pause(), after_a_pause()
         if later_messages - messages > _MOST_STRAY_MESSAGES:
-            raise NotSteppableError(self._game, "it keeps time by a worker or a server")
+            raise NotSteppableError(self._page, "it keeps time by a worker or a server")
         # A screenshot may differ by no more than an animated picture, which does no harm.
-        if screenshots == self.camera.screenshots and not np.array_equal(picture, later_picture):
-            raise NotSteppableError(self._game, "its canvas changes while the page's clock stands still")
+        if screenshots == self.pixel_reader.screenshots and not np.array_equal(picture, later_picture):
+            raise NotSteppableError(self._page, "its canvas changes while the page's clock stands still")
 
     def close(self) -> None:
         """Leave the pages that the browser loads from now on with their own clock."""
@@ -164,7 +170,7 @@ class SteppedStage:
         if isinstance(reply, dict) and "destination" in reply:
             self._follow(reply["destination"], reply["region"])
             reply = self._catch_up(areas)
-        return self.camera.develop(reply, areas)
+        return self.pixel_reader.develop(reply, areas)
 
     def _catch_up(self, areas: tuple[Area, ...]) -> Reply:
         events, self._unsent = json.dumps(self._unsent), []
@@ -190,7 +196,7 @@ class SteppedStage:
         """Give the pages that load from now on our clock."""
         self.close()
         size = self.view.size
-        focus = self._game.calibration.focus or (size[0] // 2, size[1] // 2)
+        focus = self._page.focus_point
         settings = {"seed": seed, "start": start_ms, "size": size, "keys": KEYS, "focus": focus}
         settings["keepsStorage"] = keeps_storage
         source = f"(() => {{ {_library()}; install({json.dumps(settings)}); }})()"
@@ -198,8 +204,8 @@ class SteppedStage:
         self._script_id = added["identifier"]
 
     def _rewind(self) -> None:
-        calibration = self._game.calibration
-        self.timeline = Timeline(self._seed, calibration.timing.delay_ms, calibration.training.lag_ms)
+        self.timeline = Timeline(self._seed, self._page.delay_ms, self._page.lag_ms)
+        self._pointer = self._page.focus_point
         self._unsent = []
 
     def _load(self) -> None:
@@ -227,15 +233,15 @@ class SteppedStage:
         for seconds in SEARCH_WAITS:
             if self._aim(self._place):
                 return True
-            self.step(frozenset(), seconds, ())
+            self.step(NO_INPUT, seconds, ())
         return False
 
     def _search(self) -> _Place:
         for seconds in SEARCH_WAITS:
-            if not self._game.calibration.source.at and self._aim("size"):
+            if not self._page.source.at and self._aim("size"):
                 return "size"
-            self.step(frozenset(), seconds, ())
-            if found := locate(self._game, self.screenshot()):
+            self.step(NO_INPUT, seconds, ())
+            if found := locate(self._page, self.screenshot()):
                 if found.provisional and self._aim("shape"):
                     return "shape"  # A canvas is followed wherever it moves.
                 self.view = replace(self.view, provisional=found.provisional)
@@ -244,14 +250,14 @@ class SteppedStage:
             return "shape"
         width, height = self.view.size
         cause = f"no finder sees it, and its page has no canvas shaped like {width}x{height}"
-        raise UnseenError(self._game, cause)
+        raise UnseenError(self._page, cause)
 
     def _enter_frame(self, address: str, size: tuple[int, int]) -> None:
         """Open a frame from another origin by itself, as our clock cannot reach into it."""
         if not address.startswith(("http://", "https://")):
-            raise NotSteppableError(self._game, "it runs in a sandboxed frame")
+            raise NotSteppableError(self._page, "it runs in a sandboxed frame")
         self._address = address
-        self.camera.set_viewport(*size)
+        self.pixel_reader.set_viewport(*size)
         self._load()
         self._place = self._search()
 

@@ -5,13 +5,13 @@ Times are milliseconds on the page's clock. docs/architecture.md gives the measu
 
 import random
 from collections import deque
+from dataclasses import replace
 from typing import Literal
 
-from screenbot.spec.protocols import Held
+from screenbot.spec.inputs import NO_INPUT, InputEvent, InputState, input_events
 
-Button = str | tuple[int, int]
-Event = tuple[float, Literal["frame"], float] | tuple[float, Literal["down", "repeat", "up"], Button]
-"""A time, and what happens then: a frame with the time that it was due, or a change of a button."""
+PageEvent = tuple[float, Literal["frame"], float] | InputEvent
+"""An animation frame, with the time at which it was due, or an input event."""
 
 START_MS = 1000.0
 _FRAME_MS = 1000 / 60
@@ -41,33 +41,32 @@ class Timeline:
         self._seed, self._delay_ms, self._lag_ms = seed, delay_ms, lag_ms
         self._usual_delay = self._keys.uniform(*delay_ms)
         self._repeat_after = self._keys.uniform(*_REPEAT_AFTER_MS)
-        self._held: Held = frozenset()
-        self._in_flight: deque[Event] = deque()
+        self._inputs = NO_INPUT
+        self._in_flight: deque[InputEvent] = deque()
         self._last_arrival = self._beat = self.now = START_MS
         self._repeating: tuple[float, str] | None = None
 
-    def advance(self, held: Held, seconds: float) -> list[Event]:
-        """Send the changes of `held` on their way, move `now` to the next look, and list what came before."""
-        if held != self._held:
-            self._send(held)
+    def advance(self, inputs: InputState, seconds: float) -> list[PageEvent]:
+        """Send the changes of `inputs` on their way, move `now` to the next look, and list what came before."""
+        if inputs != self._inputs and (changes := input_events(self._inputs, inputs)):
+            self._send(changes)
+            self._inputs = replace(inputs, pointer=inputs.pointer or self._inputs.pointer)
         self._beat += 1000 * seconds
         self.now = max(self.now, self._beat + self._frames.random() * _LOOK_JITTER_MS)
-        events: list[Event] = []
+        events: list[PageEvent] = []
         while self._next_frame <= self.now:
-            self._add_button_events(events, self._next_frame)
+            self._add_input_events(events, self._next_frame)
             events.append((round(self._next_frame, 1), "frame", round(self._due, 1)))
             self._due += self._period * (2 if self._frames.random() < self._dropped else 1)
             self._next_frame = self._due + min(abs(self._frames.gauss(0, self._jitter)), _FRAME_MS / 2)
-        self._add_button_events(events, self.now)
+        self._add_input_events(events, self.now)
         return events
 
-    def _send(self, held: Held) -> None:
+    def _send(self, changes: list[InputEvent]) -> None:
         low, high = self._delay_ms
         delay = min(max(self._keys.gauss(self._usual_delay, (high - low) / 6), low), high)
         self._last_arrival = arrival = round(max(self._last_arrival, self.now + delay + self._lag()), 1)
-        self._in_flight += [(arrival, "up", button) for button in sorted(self._held - held, key=str)]
-        self._in_flight += [(arrival, "down", button) for button in sorted(held - self._held, key=str)]
-        self._held = held
+        self._in_flight += (event._replace(time=arrival) for event in changes)
 
     def _lag(self) -> float:
         """What a busy desktop adds just now. It goes by the time alone, so all candidates meet the same."""
@@ -76,20 +75,20 @@ class Timeline:
         spell = random.Random(f"lag {self._seed} {self.now // _SPELL_MS}")
         return spell.uniform(0, self._lag_ms) if spell.random() < _LAGGING_SHARE else 0
 
-    def _add_button_events(self, events: list[Event], until: float) -> None:
-        while self._in_flight and self._in_flight[0][0] <= until:
+    def _add_input_events(self, events: list[PageEvent], until: float) -> None:
+        while self._in_flight and self._in_flight[0].time <= until:
             event = self._in_flight.popleft()
-            self._add_repeats(events, event[0])
+            self._add_repeats(events, event.time)
             events.append(event)
             # As on a keyboard, only the key that went down last repeats.
-            if event[1] == "down" and isinstance(event[2], str):
-                self._repeating = event[0] + self._repeat_after, event[2]
-            elif self._repeating and self._repeating[1] == event[2]:
+            if event.kind == "down" and isinstance(event.target, str):
+                self._repeating = event.time + self._repeat_after, event.target
+            elif self._repeating and self._repeating[1] == event.target:
                 self._repeating = None
         self._add_repeats(events, until)
 
-    def _add_repeats(self, events: list[Event], until: float) -> None:
+    def _add_repeats(self, events: list[PageEvent], until: float) -> None:
         while self._repeating and self._repeating[0] <= until:
             time, key = self._repeating
-            events.append((round(time, 1), "repeat", key))
+            events.append(InputEvent(round(time, 1), "repeat", key))
             self._repeating = time + _REPEAT_EVERY_MS, key

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from screenbot.spec.errors import BadInputError
 from screenbot.spec.genome import Genome, Origin, Scores
-from screenbot.spec.key_sequence import KeySequenceSpec
 from screenbot.spec.key_strings import format_keys, parse_keys, state_letters
+from screenbot.spec.policies import KeySequenceSpec
 from screenbot.store.files import MEGABYTE, read_text
 from screenbot.store.importers.base import Importer
 

@@ -83,7 +83,7 @@ export async function showLive(keys) {
   const listening = new AbortController();
   const on = (target, type, handler) => target.addEventListener(type, handler, { signal: listening.signal });
   const held = new Set();
-  const send = (change, button) => tell("gesture", () => ({ change, button })).catch(() => {});
+  const send = (change, button) => tell("input", () => ({ change, button })).catch(() => {});
   const onKey = (event) => {
     // A letter goes by what it types, as the bot will press it, whatever the keyboard's layout.
     const name = Object.values(keys).find((each) => each === event.key.toLowerCase()) ?? keys[event.code];

@@ -5,15 +5,16 @@ import logging
 import threading
 from http import HTTPStatus
 from importlib import resources
-from typing import Any
+from typing import Any, Literal
 
 import cv2
 
-from screenbot.api.calibrate.cameras import Gesture
-from screenbot.api.calibrate.marks import Marks
-from screenbot.api.calibrate.session import Session
+from screenbot.calibrate.annotations import Annotations
+from screenbot.calibrate.session import Session
+from screenbot.spec.base import Model, Point
 from screenbot.spec.errors import BadInputError
-from screenbot.spec.protocols import Pixels
+from screenbot.spec.images import Pixels
+from screenbot.spec.inputs import InputEvent, KeyName
 from screenbot.store.files import validated
 from screenbot.ui.calibrator.server import Reply, refusal
 from screenbot.ui.calibrator.state import describe, describe_frame
@@ -23,6 +24,11 @@ log = logging.getLogger(__name__)
 _SCRIPTS = ("page.js", "picture.js", "steps.js", "link.js")
 _FILES = {"": ("page.html", "text/html"), "page.css": ("page.css", "text/css")}
 _FILES |= {name: (name, "text/javascript") for name in _SCRIPTS}
+
+
+class _PageInput(Model):
+    change: Literal["down", "repeat", "up", "move"]
+    button: KeyName | Point
 
 
 class Routes:
@@ -40,12 +46,13 @@ class Routes:
             case "GET", "live":
                 return self._live()
             case "GET", "pictures", number:
-                return _jpeg(session.footage.picture(self._frame(number)))
+                return _jpeg(session.frame_log.picture(self._frame(number)))
             case "GET", "readings", number:
                 with self._lock:
                     return _json(describe_frame(session, self._frame(number)))
-            case "POST", "gesture":
-                session.camera.send(validated(Gesture, _parsed(body), "gesture"))
+            case "POST", "input":
+                event = validated(_PageInput, _parsed(body), "input")
+                session.camera.send(InputEvent(0, event.change, event.button))
                 return _json({})
             case ("GET", "state" as deed) | ("POST", "record" | "stop" | "marks" | "save" | "finish" as deed):
                 with self._lock:
@@ -61,7 +68,7 @@ class Routes:
             case "stop":
                 session.stop()
             case "marks":
-                session.mark(validated(Marks, _parsed(body), ""))
+                session.mark(validated(Annotations, _parsed(body), ""))
             case "save":
                 session.save()
                 log.info("Saved %s.", session.folder.path)
@@ -75,7 +82,7 @@ class Routes:
         return Reply(b"", status=HTTPStatus.NO_CONTENT) if picture is None else _jpeg(picture)
 
     def _frame(self, number: str) -> int:
-        if not number.isdecimal() or len(number) > 9 or int(number) >= len(self._session.footage):
+        if not number.isdecimal() or len(number) > 9 or int(number) >= len(self._session.frame_log):
             raise BadInputError("There is no such frame.")
         return int(number)
 

@@ -4,12 +4,12 @@ import base64
 import shlex
 from typing import Any
 
-from screenbot.api.calibrate.controls import steps_as_text
-from screenbot.api.calibrate.outcome import Outcome
-from screenbot.api.calibrate.session import Session
-from screenbot.spec.keys import KEYS
+from screenbot.calibrate.builder import CalibrationBuilder
+from screenbot.calibrate.controls import steps_as_text
+from screenbot.calibrate.session import Session
+from screenbot.spec.images import encode_png
+from screenbot.spec.inputs import KEYS
 from screenbot.store.games import USER_CALIBRATIONS
-from screenbot.vision.images import encode_png
 
 
 def describe(session: Session) -> dict[str, Any]:
@@ -24,7 +24,7 @@ def describe(session: Session) -> dict[str, Any]:
         "isRecording": session.take is not None,
         "isSaved": session.is_saved,
         "keys": {key.code: name for name, key in KEYS.items()},
-        "frames": len(session.footage),
+        "frames": len(session.frame_log),
         "marks": session.marks.model_dump(),
         "problems": session.problems,
         "commands": [
@@ -36,7 +36,7 @@ def describe(session: Session) -> dict[str, Any]:
     return state | (_outcome(session.outcome) if session.outcome else {})
 
 
-def _outcome(outcome: Outcome) -> dict[str, Any]:
+def _outcome(outcome: CalibrationBuilder) -> dict[str, Any]:
     draft = outcome.draft
     calibration = draft.game().calibration
     return {

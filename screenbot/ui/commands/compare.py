@@ -5,13 +5,15 @@ from typing import TYPE_CHECKING, Annotated
 from rich.progress import Progress
 from typer import Argument
 
+from screenbot.spec.launch import LaunchOptions
 from screenbot.ui import options
 from screenbot.ui.output import messages, number, print_json, print_table, say
 
 if TYPE_CHECKING:
-    from screenbot.api.comparing import Standing
+    from screenbot.api.compare import Standing
 
 
+@options.launch_flags(seat=None)
 def compare(
     game: options.Game,
     genomes: Annotated[
@@ -20,30 +22,25 @@ def compare(
     episodes: options.Episodes = 10,
     fitness: options.Fitness = None,
     workers: options.Workers = None,
-    stage: options.Stage = None,
-    source: options.Source = None,
-    browser: options.Browser = None,
-    reload_minutes: options.ReloadMinutes = None,
     seconds: options.Seconds = None,
     seed: options.Seed = 0,
     as_json: options.Json = False,
+    *,
+    launch: LaunchOptions,
 ) -> None:
     """Rank genomes on the same games."""
-    from screenbot.api import comparing
+    from screenbot.api import compare as command
 
     try:
         with Progress(console=messages, transient=True, disable=not messages.is_terminal) as bar:
             task = bar.add_task("Playing", total=None)
-            standings = comparing.compare(
+            standings = command.compare(
                 game,
                 genomes,
+                launch,
                 episodes=episodes,
                 fitness=fitness,
                 workers=workers,
-                stage=stage,
-                source=source,
-                browser=browser,
-                reload_minutes=reload_minutes,
                 seconds=seconds,
                 seed=seed,
                 on_progress=lambda done, total: bar.update(task, completed=done, total=total),

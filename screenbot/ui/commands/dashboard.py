@@ -8,6 +8,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from screenbot.spec.errors import BadInputError
+from screenbot.spec.launch import LaunchOptions
 from screenbot.ui import options
 from screenbot.ui.commands.report import RunsGame
 
@@ -16,13 +17,13 @@ def has_terminal() -> bool:
     return all(stream and stream.isatty() for stream in (sys.stdin, sys.stdout, sys.stderr))
 
 
+@options.launch_flags(reload_minutes=None, seat=None)
 def dashboard(
     folder: Annotated[Path | None, Argument(metavar="[DIR]", help="A run to follow, or latest.")] = None,
     game: RunsGame = None,
     workers: Annotated[int | None, Option(metavar="N", min=1, help="Games at once, in training.")] = None,
-    stage: options.Stage = None,
-    source: options.Source = None,
-    browser: options.Browser = None,
+    *,
+    launch: LaunchOptions,
 ) -> None:
     """Pick a genome and watch it play or learn, or follow a run."""
     if not has_terminal():
@@ -30,15 +31,15 @@ def dashboard(
     _hurry_imports()
 
     from screenbot.store.history import find_run
-    from screenbot.ui.dashboard.app import Dashboard, cockpit_for
+    from screenbot.ui.dashboard.app import Dashboard, run_screen_for
+    from screenbot.ui.dashboard.catalog import run_entry
     from screenbot.ui.dashboard.plan import Flags
-    from screenbot.ui.dashboard.shelf import run_entry
     from screenbot.ui.dashboard.terminal import closable_terminal
 
-    flags, first = Flags(stage, source, browser, workers), None
+    flags, first = Flags(launch, workers), None
     if folder:
         run = find_run(folder)
-        first = cockpit_for(game or run.settings().game, run_entry(run), flags)
+        first = run_screen_for(game or run.settings().game, run_entry(run), flags)
     app = Dashboard(flags, first)
     with closable_terminal():
         app.run()

@@ -5,33 +5,36 @@ from typing import Annotated
 import typer
 
 from screenbot.spec.errors import BadInputError
+from screenbot.spec.launch import LaunchOptions
 from screenbot.ui import options
 from screenbot.ui.output import print_json, print_line
 
 
+@options.launch_flags(reload_minutes=None, seat=None)
 def doctor(
     game: Annotated[
         str | None, typer.Argument(metavar="[GAME]", help="A name or a folder. Without it, this machine.")
     ] = None,
-    stage: options.Stage = None,
-    source: options.Source = None,
-    browser: options.Browser = None,
     seconds: options.Seconds = None,
     as_json: options.Json = False,
+    *,
+    launch: LaunchOptions,
 ) -> None:
     """Check this machine, or try a game's calibration from end to end."""
     if game is not None:
-        from screenbot.api.checkup.game import check_game
+        from screenbot.doctor.game import check_game
 
-        findings = check_game(game, stage, source, browser, seconds)
-    elif stage or source or seconds is not None:
+        findings = check_game(game, launch, seconds)
+    elif launch["stage"] or launch["source"] or seconds is not None:
         raise BadInputError(
             "--stage, --source and --seconds are for a game. Name one: screenbot doctor GAME."
         )
     else:
-        from screenbot.api.checkup.machine import check_machine
+        from screenbot.doctor.machine import check_machine
+        from screenbot.stages.launch import make_launch
 
-        findings = check_machine(browser)
+        findings = check_machine(make_launch(launch, "stepped"))
+
     failed = False
     for finding in findings:
         failed |= finding.verdict == "failed"

@@ -16,11 +16,11 @@ def fitness(
     out: Annotated[Path, Option(metavar="FILE", help="The Python file to write.")] = Path("my.py"),
 ) -> None:
     """Write a fitness file to edit, with the game's measures explained."""
-    from screenbot.learn.starter import starter_file
+    from screenbot.learn.fitness_template import fitness_template
     from screenbot.store.files import write_atomically
     from screenbot.store.games import load_game
 
-    source = starter_file(load_game(game))
+    source = fitness_template(load_game(game))
     if out.suffix != ".py":
         raise BadInputError(f"{out}: the name of a Python file ends in .py.")
     if out.exists():

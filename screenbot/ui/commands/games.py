@@ -24,12 +24,13 @@ def _about(name: str) -> dict[str, Any]:
     from screenbot.store.games import load_game
 
     try:
-        calibration = load_game(name).calibration
+        game = load_game(name)
     except BadInputError as error:
         return {"title": f"broken: {error}", "keys": [], "source": ""}
+    calibration = game.calibration
     source = calibration.source.url or ("included" if calibration.source.page else "bring your own")
     return {
         "title": calibration.title,
-        "keys": [*calibration.keys, *["click"] * calibration.clicks],
+        "keys": [*game.page.keys, *["click"] * calibration.uses_mouse],
         "source": source,
     }

@@ -2,12 +2,14 @@
 
 import contextlib
 
+from screenbot.spec.launch import LaunchOptions
 from screenbot.ui import options
 
 
-def open_game(game: options.Game, source: options.Source = None, browser: options.Browser = None) -> None:
+@options.launch_flags(stage=None, reload_minutes=None, seat=None)
+def open_game(game: options.Game, *, launch: LaunchOptions) -> None:
     """Open a game for you to play. The bot neither looks nor presses."""
-    from screenbot.api import opening
+    from screenbot.api import open as command
 
     with contextlib.suppress(KeyboardInterrupt):
-        opening.open_game(game, source, browser)
+        command.open_game(game, launch)

@@ -6,13 +6,15 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Option
 
+from screenbot.spec.launch import LaunchOptions
 from screenbot.ui import options
 from screenbot.ui.output import number, print_json, print_line, say
 
 if TYPE_CHECKING:
-    from screenbot.api.playing import PlayResult
+    from screenbot.api.play import PlayResult
 
 
+@options.launch_flags()
 def play(
     game: options.Game,
     genome: options.Genome = None,
@@ -24,20 +26,17 @@ def play(
     ] = None,
     episodes: options.Episodes = 1,
     fitness: options.Fitness = None,
-    stage: options.Stage = None,
-    source: options.Source = None,
-    browser: options.Browser = None,
-    reload_minutes: options.ReloadMinutes = None,
     seconds: options.Seconds = None,
     seed: options.Seed = 0,
-    seat: options.Seat = None,
     record: Annotated[
         Path | None, Option(metavar="DIR", help="Keep the frames, keys and times, for `screenbot replay`.")
     ] = None,
     as_json: options.Json = False,
+    *,
+    launch: LaunchOptions,
 ) -> None:
     """Play a game."""
-    from screenbot.api import playing
+    from screenbot.api import play as command
 
     scores = []
 
@@ -51,22 +50,18 @@ def play(
             print_line(f"Episode {result.episode}: score {number(result.score)}{judged} ({ending})")
 
     try:
-        playing.play(
+        command.play(
             game,
             genome=genome,
             keys=keys,
             solver=solver,
             episodes=episodes,
             fitness=fitness,
-            stage=stage,
-            source=source,
-            browser=browser,
-            reload_minutes=reload_minutes,
             seconds=seconds,
             seed=seed,
-            seat=seat,
             record=record,
             on_episode=report,
+            **launch,
         )
     except KeyboardInterrupt:
         say("Stopped.")

@@ -9,7 +9,7 @@ from screenbot.ui import options
 from screenbot.ui.output import number, print_json, print_line, say
 
 if TYPE_CHECKING:
-    from screenbot.api.replaying import ReplayResult
+    from screenbot.env.replay_comparison import ReplayResult
 
 _MOST_LISTED = 10
 
@@ -29,10 +29,11 @@ def replay(
     as_json: options.Json = False,
 ) -> None:
     """Run the sensors and a controller over a recording, and show where its decisions differ."""
-    from screenbot.api import replaying
+    from screenbot.api import replay as command
+    from screenbot.env.replay_comparison import GifRange
 
-    clip = replaying.Clip(gif, seconds, start) if gif else None
-    for result in replaying.replay(folder, game=game, genome=genome, episode=episode, clip=clip):
+    clip = GifRange(gif, seconds, start) if gif else None
+    for result in command.replay(folder, game=game, genome=genome, episode=episode, clip=clip):
         (print_json if as_json else _describe)(result)
     if gif:
         say(f"Wrote {gif}.")

@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from screenbot.spec.errors import BadInputError
+from screenbot.spec.launch import LaunchOptions
 from screenbot.ui import options
 from screenbot.ui.output import print_json, print_line
 
@@ -14,18 +15,19 @@ RunsGame = Annotated[
 ]
 
 
+@options.launch_flags(stage=None, reload_minutes=None, seat=None)
 def report(
     folder: Annotated[Path, Argument(metavar="DIR", help="A run folder, or latest.")],
     out: Annotated[Path | None, Option(metavar="FILE", help="By default, DIR/report.html.")] = None,
     csv: Annotated[Path | None, Option(metavar="FILE", help="Also write every evaluation, as CSV.")] = None,
     film: Annotated[bool, Option(help="Play the first and last champions, stepped, for pictures.")] = True,
     game: RunsGame = None,
-    source: options.Source = None,
-    browser: options.Browser = None,
     as_json: options.Json = False,
+    *,
+    launch: LaunchOptions,
 ) -> None:
     """Write one HTML page about a run."""
-    from screenbot.api.review import review, with_films
+    from screenbot.learn.review import review, with_films
     from screenbot.store.files import write_atomically
     from screenbot.store.history import find_run
     from screenbot.store.spreadsheet import write_evaluations
@@ -38,7 +40,7 @@ def report(
     if csv:
         write_evaluations(run, csv)
     if film:
-        reviewed = with_films(reviewed, game, source, browser)
+        reviewed = with_films(reviewed, game, launch)
 
     from screenbot.ui.report.page import render  # Only now, so that an error need not wait for matplotlib.
 

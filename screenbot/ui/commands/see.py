@@ -10,7 +10,7 @@ from screenbot.ui import options
 from screenbot.ui.output import number, print_json, print_line
 
 if TYPE_CHECKING:
-    from screenbot.api.seeing import Sighting
+    from screenbot.env.screenshot import Sighting
 
 
 def see(
@@ -20,10 +20,10 @@ def see(
     as_json: options.Json = False,
 ) -> None:
     """Read a game's state from screenshots."""
-    from screenbot.api.seeing import Sighting, read_picture
+    from screenbot.env.screenshot import Sighting, read_picture
+    from screenbot.spec.images import encode_png
     from screenbot.store.files import read_image, write_atomically
     from screenbot.store.games import load_game
-    from screenbot.vision.images import encode_png
 
     loaded = load_game(game)
     taken = {image.resolve() for image in images}

@@ -1,6 +1,7 @@
 """`screenbot train`."""
 
 import shlex
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -8,14 +9,16 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 from typer import Option
 
 from screenbot.spec.errors import ScreenbotError
+from screenbot.spec.launch import LaunchOptions
 from screenbot.ui import options
 from screenbot.ui.output import messages, number, print_json, print_line, say
 
 if TYPE_CHECKING:
-    from screenbot.api.training import TrainResult
-    from screenbot.learn.trainer import Progress as TrainingProgress
+    from screenbot.learn.evaluator import Progress as TrainingProgress
+    from screenbot.learn.run import TrainResult
 
 
+@options.launch_flags(seat=None)
 def train(
     game: options.Game,
     learner: Annotated[
@@ -38,20 +41,18 @@ def train(
     scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="A Dask cluster to play on.")] = None,
     out: Annotated[Path | None, Option(metavar="DIR", help="The run's folder.")] = None,
     resume: Annotated[bool, Option("--resume", help="Go on with --out, or with the latest run.")] = False,
-    stage: options.Stage = None,
-    source: options.Source = None,
-    browser: options.Browser = None,
-    reload_minutes: options.ReloadMinutes = None,
     seconds: options.Seconds = None,
     seed: Annotated[int | None, Option(metavar="N", help="Fixes a stepped run. By default, random.")] = None,
     as_json: options.Json = False,
+    *,
+    launch: LaunchOptions,
 ) -> None:
     """Learn a game, until stopped or until a total is reached."""
-    from screenbot.api import training
+    from screenbot.api import train as command
 
-    flags = {"source": source, "browser": browser, "fitness": fitness, "scheduler": scheduler}
+    flags = {**launch, "fitness": fitness, "scheduler": scheduler}
     with _Display(game, flags, as_json) as display:
-        training.train(
+        command.train(
             game,
             learner=learner,
             preset=preset,
@@ -67,22 +68,19 @@ def train(
             scheduler=scheduler,
             out=out,
             resume=resume,
-            stage=stage,
-            source=source,
-            browser=browser,
-            reload_minutes=reload_minutes,
             seconds=seconds,
             seed=seed,
             on_start=display.start,
             on_generation=display.generation,
             on_progress=display.progress,
+            **launch,
         )
 
 
 class _Display:
     """A bar for the generation under way, a line for each that has ended, and what to do next."""
 
-    def __init__(self, game: str, flags: dict[str, str | None], as_json: bool) -> None:
+    def __init__(self, game: str, flags: Mapping[str, object], as_json: bool) -> None:
         self._game, self._flags, self._as_json = game, flags, as_json
         self._run: Path | None = None
         columns = TextColumn("{task.description}"), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
@@ -113,7 +111,7 @@ class _Display:
         return stopped
 
     def _offer(self, label: str, command: list[str], *flags: str) -> None:
-        given = [word for name in flags if (value := self._flags[name]) for word in (f"--{name}", value)]
+        given = [word for name in flags if (value := self._flags[name]) for word in (f"--{name}", str(value))]
         say(f"{label} {shlex.join(['screenbot', *command, *given])}")
 
     def start(self, run: Path) -> None:

@@ -12,11 +12,11 @@ from textual.screen import Screen
 from screenbot.spec.errors import BadInputError
 from screenbot.store.games import load_game
 from screenbot.store.genomes import load_genome
+from screenbot.ui.dashboard.catalog import Entry
 from screenbot.ui.dashboard.colours import THEME
+from screenbot.ui.dashboard.messages import Mode
 from screenbot.ui.dashboard.picker import Picker
 from screenbot.ui.dashboard.plan import Flags, Plan
-from screenbot.ui.dashboard.shelf import Entry
-from screenbot.ui.dashboard.wire import Mode
 
 
 class Dashboard(App[None]):
@@ -45,13 +45,13 @@ class Dashboard(App[None]):
         if not isinstance(self.screen, Picker):  # The second of a double click.
             return
         try:
-            self.push_screen(cockpit_for(picked.game, picked.entry, self._flags, picked.start))
+            self.push_screen(run_screen_for(picked.game, picked.entry, self._flags, picked.start))
         except BadInputError as error:
             self.screen.complain(str(error))
 
 
-def cockpit_for(game: str, entry: Entry, flags: Flags, start: Mode | None = None) -> Screen[None]:
-    from screenbot.ui.dashboard.cockpit import Cockpit  # Late, so that the picker opens sooner.
+def run_screen_for(game: str, entry: Entry, flags: Flags, start: Mode | None = None) -> Screen[None]:
+    from screenbot.ui.dashboard.run_screen import RunScreen  # Late, so that the picker opens sooner.
 
     loaded = load_game(game)
     if entry.path and not entry.run:  # A run may be followed even if its champion no longer fits.
@@ -59,4 +59,4 @@ def cockpit_for(game: str, entry: Entry, flags: Flags, start: Mode | None = None
     plan = Plan(game, entry, flags)
     if start == "train":
         plan.mode = start
-    return Cockpit(plan, loaded.calibration.size, start is not None)
+    return RunScreen(plan, loaded.calibration.size, start is not None)

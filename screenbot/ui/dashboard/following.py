@@ -17,7 +17,7 @@ async def follow(history: History, on_change: Callable[[], None], on_error: Call
             caught_up = await asyncio.to_thread(history.catch_up)
         except (BadInputError, OSError) as error:
             return on_error(str(error))
-        if shown != (shown := (len(history.summaries), history.pulse)):
+        if shown != (shown := (len(history.summaries), history.heartbeat)):
             on_change()
         if caught_up:
             await asyncio.sleep(_POLL_SECONDS)

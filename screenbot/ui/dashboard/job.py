@@ -8,13 +8,12 @@ import sys
 import threading
 from collections.abc import Iterable
 
-from screenbot.api.playing import PlayResult, play
-from screenbot.api.training import train
-from screenbot.learn.workers.pool import affordable_workers
+from screenbot.api.play import PlayResult, play
+from screenbot.api.train import train
 from screenbot.spec.errors import ScreenbotError
 from screenbot.store.games import load_game
+from screenbot.ui.dashboard.messages import Note, Order, Pace, Played, Training
 from screenbot.ui.dashboard.reporter import Outbox, Reporter
-from screenbot.ui.dashboard.wire import Note, Order, Pace, Played, Training
 
 
 def _carry_out(order: Order, reporter: Reporter, outbox: Outbox) -> None:
@@ -23,18 +22,25 @@ def _carry_out(order: Order, reporter: Reporter, outbox: Outbox) -> None:
             Played(episode=result.episode, score=result.score, end=result.end, seconds=result.game_seconds)
         )
 
-    shared = order.model_dump(include={"genome", "stage", "source", "browser"})
     if order.mode == "play":
-        play(order.game, episodes=sys.maxsize, on_episode=on_episode, watchers=[reporter], **shared)
+        play(
+            order.game,
+            episodes=sys.maxsize,
+            on_episode=on_episode,
+            callbacks=[reporter],
+            genome=order.genome,
+            **order.launch,
+        )
     else:
         train(
             order.game,
             out=order.resume,
             resume=order.resume is not None,
-            workers=(order.workers or affordable_workers()) if order.stage == "stepped" else None,
+            workers=order.workers,
             on_start=lambda run: outbox.send(Training(run=run)),
-            watchers=[reporter],
-            **shared,
+            callbacks=[reporter],
+            genome=order.genome,
+            **order.launch,
         )
 
 

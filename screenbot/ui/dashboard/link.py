@@ -11,7 +11,7 @@ from typing import IO
 
 from pydantic import ValidationError
 
-from screenbot.ui.dashboard.wire import Event, Line, Note, Order, Pace, Sight
+from screenbot.ui.dashboard.messages import Event, Line, Note, Order, Pace, Sight
 
 _STOP_SECONDS = 10
 _MOST_UNREAD_EVENTS = 1000
@@ -63,7 +63,7 @@ class Link:
     def poll(self) -> int | None:
         """The exit status, once the job has ended and all that it said has been read."""
         if self._stopped_at and time.monotonic() > self._stopped_at + _STOP_SECONDS:
-            self._process.kill()  # Its janitor then ends the browser and lets go of the keys.
+            self._process.kill()  # Its cleanup then ends the browser and lets go of the keys.
         return None if self._readers[0].is_alive() else self._process.poll()
 
     def close(self) -> None:

@@ -14,13 +14,12 @@ from textual.screen import Screen
 from textual.widgets import Footer, OptionList, Static
 
 from screenbot.store.history import History
+from screenbot.ui.dashboard.catalog import Entry, GameEntries, read_catalog
 from screenbot.ui.dashboard.colours import GREEN, GREY, ORANGE, RED
 from screenbot.ui.dashboard.following import follow
+from screenbot.ui.dashboard.messages import Mode
 from screenbot.ui.dashboard.plot import Plot, fitness_series
-from screenbot.ui.dashboard.shelf import Entry, Shelf, read_shelves
-from screenbot.ui.dashboard.wire import Mode
-from screenbot.ui.output import number, plain
-from screenbot.ui.wording import brief, duration
+from screenbot.ui.output import duration, number, plain, short_number
 
 _NAME_WIDTH = 24
 
@@ -42,8 +41,8 @@ class Picker(Screen[None]):
 
     def __init__(self) -> None:
         super().__init__()
-        self._shelves: list[Shelf] = []
-        self._shelf: Shelf | None = None
+        self._shelves: list[GameEntries] = []
+        self._shelf: GameEntries | None = None
         self._games = OptionList(id="games", classes="panel", markup=False)
         self._genomes = OptionList(id="genomes", classes="panel", markup=False)
         self._details = Static(id="details", classes="panel")
@@ -69,7 +68,7 @@ class Picker(Screen[None]):
         self.run_worker(self._load(), group="load", exclusive=True)
 
     async def _load(self) -> None:
-        self._shelves = await asyncio.to_thread(read_shelves)
+        self._shelves = await asyncio.to_thread(read_catalog)
         names = [shelf.game for shelf in self._shelves]
         game = self._shelf.game if self._shelf else None
         self._games.set_options(Content(_one_line(name)) for name in names)
@@ -140,7 +139,9 @@ def _row(entry: Entry) -> Content:
     genome = entry.genome
     learner = _one_line(genome.trained.learner) if genome and genome.trained else ""
     scores = genome.scored[-1].scores if genome and genome.scored else ()
-    return Content.assemble(name, place, f"{learner:<12.12}{brief(median(scores)) if scores else '':>7}")
+    return Content.assemble(
+        name, place, f"{learner:<12.12}{short_number(median(scores)) if scores else '':>7}"
+    )
 
 
 def _details(entry: Entry) -> Content:

@@ -11,7 +11,7 @@ from rich.style import Style
 from textual.strip import Strip
 from textual.widget import Widget
 
-from screenbot.ui.dashboard.wire import Sight
+from screenbot.ui.dashboard.messages import Sight
 
 if TYPE_CHECKING:
     from PIL.Image import Image

@@ -3,22 +3,20 @@
 from dataclasses import dataclass, field
 from typing import get_args
 
-from screenbot.api.launch import visible_stage
 from screenbot.spec.errors import BadInputError
-from screenbot.spec.launch import StageName
-from screenbot.store.pulse import read_pulse
+from screenbot.spec.launch import LaunchOptions, StageName, is_realtime
+from screenbot.stages.launch import visible_stage
+from screenbot.store.heartbeat import read_heartbeat
 from screenbot.store.runs import Run
-from screenbot.ui.dashboard.shelf import Entry
-from screenbot.ui.dashboard.wire import Mode, Order
+from screenbot.ui.dashboard.catalog import Entry
+from screenbot.ui.dashboard.messages import Mode, Order
 
 
 @dataclass(frozen=True)
 class Flags:
     """What the command line gave, for every job."""
 
-    stage: StageName | None = None
-    source: str | None = None
-    browser: str | None = None
+    launch: LaunchOptions = field(default_factory=LaunchOptions)
     workers: int | None = None
 
 
@@ -34,14 +32,20 @@ class Plan:
     def __post_init__(self) -> None:
         self.run = self.entry.run
         self.mode = "play" if self.entry.path or self.entry.place == "training" else "train"
-        self._stages: dict[Mode, StageName] = {
-            "play": self.flags.stage or visible_stage(),
-            "train": self.flags.stage or (self.run.settings().launch.stage if self.run else "stepped"),
+        given = self.flags.launch.get("stage")
+        self._stages: dict[Mode, StageName | None] = {
+            "play": given or visible_stage(),
+            # With None, `train` tries whether the page can be stepped.
+            "train": given or (self.run.settings().launch.stage if self.run else None),
         }
 
     @property
     def stage(self) -> StageName:
-        return self._stages[self.mode]
+        return self._stages[self.mode] or "stepped"
+
+    def take_run(self, run: Run) -> None:
+        """Go on with the run that a job has begun, on the stage that it chose."""
+        self.run, self._stages["train"] = run, run.settings().launch.stage
 
     def next_stage(self) -> None:
         stages = get_args(StageName)
@@ -51,22 +55,21 @@ class Plan:
         genome = (self.run and self.run.champion_path()) or self.entry.path
         if self.mode == "play" and not genome:
             raise BadInputError("There is no champion to play until the first generation has ended.")
-        source = self.flags.source or (self.run.settings().launch.source if self.run else None)
+        source = self.flags.launch.get("source") or (self.run.settings().launch.source if self.run else None)
         resume = self.run.folder if self.mode == "train" and self.run and self._goes_on(self.run) else None
         return Order(
             mode=self.mode,
             game=self.game,
             genome=None if resume else genome,
             resume=resume,
-            stage=self.stage,
-            source=None if self.stage == "screen" else source,
-            browser=self.flags.browser,
-            workers=self.flags.workers,
+            launch=self.flags.launch
+            | {"stage": self._stages[self.mode], "source": None if self.stage == "screen" else source},
+            workers=None if is_realtime(self.stage) else self.flags.workers,
         )
 
     def _goes_on(self, run: Run) -> bool:
         """Whether to resume a run. Otherwise a new one starts from its champion."""
-        if read_pulse(run):
+        if read_heartbeat(run):
             raise BadInputError(f"Another process is training {run.folder}. Stop it first.")
         settings, checkpoint = run.settings(), run.checkpoint()
         finished = checkpoint and (

@@ -10,7 +10,7 @@ from textual.widget import Widget
 
 from screenbot.spec.runs import Summary
 from screenbot.ui.dashboard.colours import BLUE, GREY, ORANGE
-from screenbot.ui.wording import brief
+from screenbot.ui.output import short_number
 
 _BRAILLE = 0x2800
 _DOTS = ((0x01, 0x08), (0x02, 0x10), (0x04, 0x20), (0x40, 0x80))
@@ -35,7 +35,7 @@ def chart(series: Sequence[Series], columns: int, rows: int) -> Text:
     """Later series lie over earlier ones. The last line numbers the values, and is the legend."""
     values = [value for each in series for value in each.values]
     low, high = min(values), max(values)
-    labels = {rows - 2: brief(low), 0: brief(high)} if high > low else {0: brief(high)}
+    labels = {rows - 2: short_number(low), 0: short_number(high)} if high > low else {0: short_number(high)}
     margin = max(map(len, labels.values()))
     width, height = max(1, columns - margin - 1), max(1, rows - 1)
     cells: dict[tuple[int, int], tuple[int, str]] = {}

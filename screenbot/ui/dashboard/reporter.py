@@ -6,13 +6,12 @@ import sys
 import threading
 import time
 
-from screenbot.control.network import scaled
-from screenbot.episode.camera import Camera, Shot
-from screenbot.episode.watch import Moment
-from screenbot.game.sensors.base import AREA_COLOUR
+from screenbot.env.callbacks import FrameSampler, SampledFrame, StepInfo
+from screenbot.policies.network import scaled
+from screenbot.sensors.base import AREA_COLOUR
 from screenbot.spec.genome import Genome
-from screenbot.spec.protocols import Mark
-from screenbot.ui.dashboard.wire import Event, Gauge, Note, Order, Sight, Stroke
+from screenbot.spec.protocols import Overlay
+from screenbot.ui.dashboard.messages import Event, Note, Order, SensorValue, Sight, Stroke
 
 _MOST_PIXELS = 40_000
 _SHOT_SECONDS = 0.08
@@ -58,44 +57,47 @@ class Outbox(logging.Handler):
             return  # The dashboard is gone, and the end of the input will stop the job.
 
 
-class Reporter(Camera):
+class Reporter(FrameSampler):
     """Takes a picture only when the last one has been delivered."""
 
     def __init__(self, size: tuple[int, int], order: Order, outbox: Outbox) -> None:
         super().__init__(size, _MOST_PIXELS)
-        self.real_time = False
+        self.real_time = self._stage_is_realtime = False
         self._order, self._outbox = order, outbox
         self._due = self._game_time = self._wall_time = 0.0
 
-    def meet(self, genome: Genome) -> None:
+    def on_genome(self, genome: Genome) -> None:
         self._genome = genome
 
     def is_due(self, ending: bool) -> bool:
         return self._outbox.is_idle and (time.monotonic() >= self._due or (ending and not self._is_hurried))
 
-    def see(self, moment: Moment) -> None:
-        super().see(moment)
-        if self.real_time and self._order.stage == "stepped":
-            beat = self._wall_time + max(0, moment.time - self._game_time)
-            self._game_time, self._wall_time = moment.time, max(beat, time.monotonic())
+    def on_step(self, step: StepInfo) -> None:
+        self._stage_is_realtime = step.realtime
+        super().on_step(step)
+        if self.real_time and not step.realtime:
+            beat = self._wall_time + max(0, step.time - self._game_time)
+            self._game_time, self._wall_time = step.time, max(beat, time.monotonic())
             time.sleep(max(0, beat - time.monotonic()))
         else:
-            self._game_time = moment.time
+            self._game_time = step.time
 
-    def take(self, shot: Shot) -> None:
+    def on_sample(self, shot: SampledFrame) -> None:
         self._due = time.monotonic() + (_HURRIED_SHOT_SECONDS if self._is_hurried else _SHOT_SECONDS)
         sensors = self._genome.sensors
         gauges = [
-            Gauge(name=each.value, value=shot.values.get(each.value), share=min(max((level + 1) / 2, 0), 1))
+            SensorValue(
+                name=each.value, value=shot.values.get(each.value), share=min(max((level + 1) / 2, 0), 1)
+            )
             for each, level in zip(sensors, scaled(sensors, shot.values), strict=True)
         ]
         sight = Sight(
             player=self._player,
             size=(shot.picture.shape[1], shot.picture.shape[0]),
             rgb=shot.picture.tobytes(),
-            strokes=[self._stroke(mark) for mark in shot.marks],
+            strokes=[self._stroke(mark) for mark in shot.overlays],
             gauges=gauges,
-            keys={action: action in shot.action for action in self._genome.actions},
+            keys={action: action in shot.action.buttons for action in self._genome.actions},
             score=shot.score,
             seconds=shot.time,
         )
@@ -103,7 +105,7 @@ class Reporter(Camera):
 
     @property
     def _is_hurried(self) -> bool:
-        return self._order.stage == "stepped" and not self.real_time
+        return not (self._stage_is_realtime or self.real_time)
 
     @property
     def _player(self) -> str:
@@ -114,7 +116,7 @@ class Reporter(Camera):
             return "champion"
         return f"candidate {origin.candidate}"
 
-    def _stroke(self, mark: Mark) -> Stroke:
+    def _stroke(self, mark: Overlay) -> Stroke:
         points = [(x / self.step, y / self.step) for x, y in mark.points]
         # At a terminal's resolution an outline would hide the thing that it goes round, so boxes are tints.
         opacity = 255 if mark.shape == "path" else 14 if mark.colour == AREA_COLOUR else 80

@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
 from screenbot.spec.network import NetworkSpec
-from screenbot.ui.report.figures import BLUE, GREEN, GREY, INK, ORANGE, PAPER
+from screenbot.ui.report.charts import BLUE, GREEN, GREY, INK, ORANGE, PAPER
 
 MOST_LINKS = 600
 _MOST_LABELLED_LINKS = 14

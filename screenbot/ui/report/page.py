@@ -10,17 +10,16 @@ from typing import Any
 
 import jinja2
 
-from screenbot.api.filming import ENDING_SECONDS, OPENING_SECONDS, Film
-from screenbot.api.review import Review
-from screenbot.episode.camera import Shot
+from screenbot.env.callbacks import SampledFrame
+from screenbot.env.video import ENDING_SECONDS, OPENING_SECONDS, Video
+from screenbot.learn.review import Review
 from screenbot.spec.genome import Genome
 from screenbot.spec.network import NetworkSpec
 from screenbot.spec.results import EpisodeRecord
 from screenbot.store.plays import Play
-from screenbot.ui.output import number, plain
+from screenbot.ui.output import duration, number, plain
 from screenbot.ui.report import charts, network, pictures
-from screenbot.ui.report.figures import svg
-from screenbot.ui.wording import duration
+from screenbot.ui.report.charts import svg
 
 _SECONDS_BEFORE_THE_END = (2, 1.2, 0.8, 0.5, 0.25, 0)
 
@@ -65,8 +64,8 @@ def _network_drawing(genome: Genome) -> str | None:
     return svg(draw, "network", min(1.4 + 0.5 * tallest, 8))
 
 
-def _last_moments(film: Film) -> list[Shot]:
-    def nearest(time: float) -> Shot:
+def _last_moments(film: Video) -> list[SampledFrame]:
+    def nearest(time: float) -> SampledFrame:
         return min(film.shots, key=lambda shot: abs(shot.time - time))
 
     shots = (nearest(film.record.game_seconds - before) for before in _SECONDS_BEFORE_THE_END)

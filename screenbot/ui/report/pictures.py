@@ -10,20 +10,20 @@ from typing import Any
 
 from PIL import Image
 
-from screenbot.episode.camera import Shot
+from screenbot.env.callbacks import SampledFrame
 from screenbot.spec.geometry import View
-from screenbot.ui.report.figures import GREY
-from screenbot.vision.draw import with_marks
+from screenbot.ui.report.charts import GREY
+from screenbot.vision.drawing import with_overlays
 
 _PAUSE_MS = 1500
 _GAP = 6
 
 
-def still(shot: Shot, step: int) -> str:
+def still(shot: SampledFrame, step: int) -> str:
     return _address(_marked(shot, step))
 
 
-def clip(*reels: Sequence[Shot], step: int, slowdown: float = 1) -> str:
+def clip(*reels: Sequence[SampledFrame], step: int, slowdown: float = 1) -> str:
     """A looping animation of some reels side by side. As one image, they cannot drift apart."""
     times = [shot.time for shot in max(reels, key=lambda reel: reel[-1].time)]
     height, width, _ = reels[0][0].picture.shape
@@ -41,10 +41,10 @@ def clip(*reels: Sequence[Shot], step: int, slowdown: float = 1) -> str:
     return _address(first, save_all=True, append_images=rest, duration=durations, loop=0)
 
 
-def _marked(shot: Shot, step: int) -> Image.Image:
+def _marked(shot: SampledFrame, step: int) -> Image.Image:
     height, width, _ = shot.picture.shape
-    marks = [replace(mark, label="") for mark in shot.marks]  # At this size, names would hide the game.
-    return Image.fromarray(with_marks(shot.picture, View(0, 0, 1 / step, (width, height)), marks))
+    marks = [replace(mark, label="") for mark in shot.overlays]  # At this size, names would hide the game.
+    return Image.fromarray(with_overlays(shot.picture, View(0, 0, 1 / step, (width, height)), marks))
 
 
 def _address(image: Image.Image, **options: Any) -> str:

@@ -3,14 +3,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from screenbot.control.network import Memory
-from screenbot.episode.replay import Decision
-from screenbot.learn.imitation.clone import choose_glances, fit_clone
-from screenbot.learn.imitation.lessons import Glance, Lesson, make_lesson
-from screenbot.learn.imitation.reaction import fit_reaction
-from screenbot.learn.imitation.study import recalls, split
-from screenbot.spec.imitation import ImitateSettings
+from screenbot.env.replay import Decision
+from screenbot.learn.imitation.clone import choose_features, fit_clone, fit_reaction
+from screenbot.learn.imitation.demonstrations import Demonstration, LaggedFeature, make_demonstration
+from screenbot.learn.imitation.fit import recalls, split
+from screenbot.policies.network import Memory
 from screenbot.spec.network import Input
+from screenbot.spec.training import ImitateSettings
 from screenbot.store.games import load_game
 
 PONG = load_game("pong").calibration
@@ -21,7 +20,7 @@ def lesson(teacher, late=0, seed=0, looks=1500):
     """Two values that drift at random, and a teacher that answers them `late` looks later."""
     drift = np.random.default_rng(seed).normal(0, 0.25, (looks + late, 2)).cumsum(axis=0)
     seen = np.abs(drift % 4 - 2) - 1
-    return Lesson(np.arange(looks) / 30, seen[late:], np.column_stack(teacher(*seen[:looks].T)))
+    return Demonstration(np.arange(looks) / 30, seen[late:], np.column_stack(teacher(*seen[:looks].T)))
 
 
 def steering(x, y):
@@ -59,18 +58,22 @@ def test_a_lesson_recalls_just_what_a_playing_network_does(gaps, ago):
     times = np.cumsum(gaps).tolist()
     decisions = [Decision(time, {"thing.x": place / 30}, frozenset()) for place, time in enumerate(times)]
     memory = Memory([VALUE.model_copy(update={"ago": ago})])
-    recalled = make_lesson(decisions, [VALUE], ["a"], by_person=False).recalled([Glance(0, ago)])
+    recalled = make_demonstration(decisions, [VALUE], ["a"], by_person=False).recalled(
+        [LaggedFeature(0, ago)]
+    )
     assert recalled.tolist() == [memory.vector(values, time) for time, values, _ in decisions]
 
 
 def test_a_persons_keys_answer_the_look_before():
     decisions = [Decision(time, {}, frozenset(held)) for time, held in enumerate(["", "a", ""])]
-    assert make_lesson(decisions, [VALUE], ["a"], by_person=True).held.tolist() == [[True], [False]]
+    assert make_demonstration(decisions, [VALUE], ["a"], by_person=True).held.tolist() == [[True], [False]]
 
 
 @given(st.lists(st.integers(1, 500), min_size=2, max_size=12))
 def test_whole_episodes_are_held_out_and_most_play_is_learnt_from(lengths):
-    lessons = [Lesson(np.zeros(each), np.zeros((each, 1)), np.zeros((each, 1), bool)) for each in lengths]
+    lessons = [
+        Demonstration(np.zeros(each), np.zeros((each, 1)), np.zeros((each, 1), bool)) for each in lengths
+    ]
     taught, held_out = split(lessons)
     assert sorted(map(id, taught + held_out)) == sorted(map(id, lessons))
     assert 0 < sum(map(len, held_out)) <= sum(map(len, taught))
@@ -78,5 +81,5 @@ def test_whole_episodes_are_held_out_and_most_play_is_learnt_from(lengths):
 
 def test_a_clone_sees_the_world_late_and_never_its_own_past():
     inputs = PONG.observations["landing"]
-    glances = [(inputs[column].value, ago) for column, ago in choose_glances(PONG, inputs, 0.2)]
-    assert glances == [("aim.value", 0), ("landing.seconds", 0.2), ("paddle.x", 0), ("landing.seconds", 0.3)]
+    features = [(inputs[column].value, ago) for column, ago in choose_features(PONG, inputs, 0.2)]
+    assert features == [("aim.value", 0), ("landing.seconds", 0.2), ("paddle.x", 0), ("landing.seconds", 0.3)]

@@ -2,11 +2,11 @@ from pathlib import Path
 
 import numpy as np
 
-from screenbot.control.build import build_controller
-from screenbot.episode.rival import Rival
-from screenbot.episode.watch import Moment
-from screenbot.game.reader import Reading
-from screenbot.learn.imitation.double import Understudy
+from screenbot.env.callbacks import StepInfo
+from screenbot.env.opponent import Opponent
+from screenbot.learn.imitation.online import OnlineCloner
+from screenbot.policies.factory import build_policy
+from screenbot.sensors.reader import Reading
 from screenbot.spec.protocols import Frame
 from screenbot.stages.seated import find_seat
 from screenbot.store.games import load_game
@@ -18,15 +18,15 @@ FILE = Path("double.json")
 
 def watch(person, seconds, points):
     """Gives the file's genome, if a person who scores `points` at the very end has been learnt from."""
-    seat = find_seat(GAME, None)
+    seat = find_seat(GAME.page, None)
     base = load_genome(seat.genome, GAME)[1]
-    understudy = Understudy(GAME, base, Rival(GAME, seat, base), FILE)
+    understudy = OnlineCloner(GAME, base, Opponent(GAME, seat, base), FILE)
     looks = 30 * seconds
     for look in range(looks):
         values = seeing(60 * np.sin(look / 10))
         score = points * (look == looks - 1)
         reading = Reading("playing", score, values)
-        understudy.see(Moment(look / 30, Frame(0, {}), reading, score, person(values["aim.value"]), list))
+        understudy.see(StepInfo(look / 30, Frame(0, {}), reading, score, person(values["aim.value"]), list))
     understudy.close()
     return load_genome(FILE, GAME)[1] if FILE.exists() else None
 
@@ -40,7 +40,7 @@ def contrary(aim):
 
 
 def decides(genome, aim):
-    return build_controller(genome, GAME.calibration).act(seeing(aim), 0)
+    return build_policy(genome, GAME.calibration).act(seeing(aim), 0)
 
 
 def test_one_point_teaches_nothing_and_nor_does_a_person_who_never_plays():

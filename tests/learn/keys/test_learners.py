@@ -6,15 +6,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from screenbot.learn.learners import LEARNERS
-from screenbot.learn.learners.brief import Brief
-from screenbot.learn.learners.keys.breeding import Breeder
+from screenbot.learn.evolution.key_breeding import Breeder
+from screenbot.learn.evolution.optimizer import OptimizerConfig
+from screenbot.learn.learners import OPTIMIZERS
 from screenbot.spec.errors import BadInputError
-from screenbot.spec.key_sequence import KeySequenceSpec
 from screenbot.spec.key_strings import format_keys, parse_keys
-from screenbot.spec.key_training import KeysSettings
 from screenbot.spec.network import Input, NetworkSpec
-from screenbot.spec.training import Training
+from screenbot.spec.policies import KeySequenceSpec
+from screenbot.spec.training import KeysSettings, Training
 from tests.made_up import episode
 
 ACTIONS = ("q", "w", "o")
@@ -23,7 +22,7 @@ LEAN = (Input(value="body.lean", range=(-1, 1), missing=0),)
 
 def make(name="keys", seed=1, parent=None, inputs=LEAN, **keys):
     training = Training(learner=name, population=20, keys=KeysSettings(**keys))
-    return LEARNERS[name](Brief(inputs, ACTIONS, training, seed, parent))
+    return OPTIMIZERS[name](OptimizerConfig(inputs, ACTIONS, training, seed, parent))
 
 
 def asked(learner):
@@ -90,7 +89,7 @@ def test_seeds_play_first_and_a_genome_takes_their_place():
 def test_feedback_starts_from_the_string_as_it_is():
     first, *others = make("paced", seeds=["O50o/Q100qW100w"]).ask()
     assert [(node.bias, node.weights) for node in first.network.nodes] == [(0, (0,))] * 2
-    assert all(each.misfit(LEAN, ACTIONS) is None and each != first for each in others)
+    assert all(each.incompatibility(LEAN, ACTIONS) is None and each != first for each in others)
     assert make("paced", parent=others[0]).ask()[0] == others[0]
 
 

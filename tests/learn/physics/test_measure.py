@@ -5,18 +5,18 @@ import random
 
 import pytest
 
-from screenbot.episode.replay import Decision
+from screenbot.env.replay import Decision
+from screenbot.learn.physics.fit import ProbingPolicy
 from screenbot.learn.physics.measure import measure
-from screenbot.learn.physics.prober import Prober
 from screenbot.spec.errors import BadInputError
 from screenbot.store.games import load_game
-from tests.control.planner.simulator import Simulator
+from tests.policies.flappy_planner.simulator import Simulator
 
 MODEL = load_game("flappy").calibration.planner
 
 
 def flights(count=8, **rules):
-    prober = Prober(MODEL, seed=1)
+    prober = ProbingPolicy(MODEL, seed=1)
     return [[Decision(*look) for look in Simulator(seed, **rules).play(prober, 20)] for seed in range(count)]
 
 

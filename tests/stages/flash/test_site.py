@@ -9,9 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from screenbot.spec.errors import BadInputError, NotFoundError
-from screenbot.stages.flash.movie import movie_size
 from screenbot.stages.flash.ruffle import VARIABLE, VERSION, find_ruffle
-from screenbot.stages.flash.site import PAGE, flash_site
+from screenbot.stages.flash.site import PAGE, flash_site, movie_size
 from screenbot.store.games import load_game
 
 INSTALLS = """

@@ -8,7 +8,7 @@ import wave
 import numpy as np
 import pytest
 
-from screenbot.episode.loop import Episode
+from screenbot.env.episode import Episode
 from screenbot.spec.geometry import Area, View
 from screenbot.spec.launch import Launch
 from screenbot.stages.browser.process import start_browser
@@ -43,7 +43,7 @@ def open_catch(browser, link):
 
         def open_(query="", changes=None, source=None):
             game = load_game(copy_of_catch(query, changes))
-            address = game_address(game, source, stack, may_reach=link.origin)
+            address = game_address(game.page, source, stack, may_reach=link.origin)
             stage = SteppedStage(game, browser, link, address, is_own_page=not source)
             stack.callback(stage.close)
             return stage, Episode(game, stage, ["paddle.x", "ball.x", "ball.y"])

@@ -5,10 +5,10 @@ from urllib.parse import urlsplit
 import psutil
 import pytest
 
-from screenbot.episode.loop import Episode
+from screenbot.env.episode import Episode
 from screenbot.spec.errors import StageLostError
 from screenbot.spec.launch import Launch
-from screenbot.stages.launch import open_stage
+from screenbot.stages.factory import open_stage
 from screenbot.store.games import load_game
 from screenbot.vision.images import whole
 from tests.catch import copy_of_catch
@@ -29,7 +29,7 @@ def catch(query="", head=""):
     page = copy_of_catch(query) / "game.html"
     page.write_text(page.read_text().replace("<title>", f"{head}<title>"))
     game = load_game(page.parent)
-    with open_stage(game, Launch(stage="stepped")) as stage:
+    with open_stage(game.page, Launch(stage="stepped")) as stage:
         yield stage, Episode(game, stage)
 
 
@@ -50,7 +50,7 @@ def test_a_page_that_forbids_the_socket_plays_the_same_over_devtools():
 
 def test_the_browsers_own_page_may_use_the_socket_and_a_large_picture_comes_whole():
     game = load_game("dino")
-    with open_stage(game, Launch(stage="stepped")) as stage:
+    with open_stage(game.page, Launch(stage="stepped")) as stage:
         Episode(game, stage).reset(0)
         area = whole(game.calibration.size)
         picture = stage.step(NOTHING, 0, [area]).pixels[area]

@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from screenbot.control.network import evaluate, scaled
+from screenbot.policies.network import evaluate, scaled
 from screenbot.spec.errors import BadInputError
 from screenbot.store.games import load_game
-from screenbot.store.genomes import misfit, read_genome
+from screenbot.store.genomes import incompatibility, read_genome
 from screenbot.store.importers import import_genomes, read_foreign
 
 NINJA = Path(os.environ.get("SCREENBOT_SAMPLES", "samples"), "iamdinosaur", "ninja.json").absolute()
@@ -65,7 +65,7 @@ def test_the_published_genomes_give_their_stored_outputs():
 
 def test_an_imported_genome_fits_the_game_and_sees_the_inputs_that_it_was_bred_on():
     [genome] = read_foreign(saved(synaptic(), encoding="utf-8-sig"))
-    assert misfit(genome, load_game("dino")) is None
+    assert incompatibility(genome, load_game("dino")) is None
     assert scaled(genome.sensors, {}) == [1, 0, 0]
     seen = {"beam.distance": 90, "beam.size": 20, "beam.speed": 4 * 180}
     assert scaled(genome.sensors, seen) == pytest.approx([0.5, 0.2, 4 - 1.5])
@@ -116,8 +116,8 @@ def test_importing_again_is_harmless_but_never_replaces_another_genome():
     assert {path: read_genome(path) for path in Path("out").iterdir()} == first
 
 
-def test_the_command_prints_each_path_and_the_genomes_are_then_listed(cli):
-    done = cli("genomes", "import", saved(synaptic(), synaptic()), "--out", "genomes", "--json")
+def test_the_command_prints_each_path_and_the_genomes_are_then_listed(cli_process):
+    done = cli_process("genomes", "import", saved(synaptic(), synaptic()), "--out", "genomes", "--json")
     paths = [json.loads(line)["path"] for line in done.stdout.splitlines()]
     assert [Path(path).name for path in paths] == ["bot-1.json", "bot-2.json"]
-    assert "bot-2" in cli("genomes", "list", "dino").stdout
+    assert "bot-2" in cli_process("genomes", "list", "dino").stdout

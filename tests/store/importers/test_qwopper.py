@@ -4,7 +4,7 @@ import pytest
 
 from screenbot.spec.errors import BadInputError
 from screenbot.store.games import load_game
-from screenbot.store.genomes import misfit, read_genome
+from screenbot.store.genomes import incompatibility, read_genome
 from screenbot.store.importers.qwopper import IMPORTER
 from tests.support import json_lines
 
@@ -43,7 +43,9 @@ def test_a_bad_run_is_named_by_its_line(line, message):
         imported((FIRST + line).encode())
 
 
-def test_the_command_writes_genomes_that_fit_the_game(cli):
+def test_the_command_writes_genomes_that_fit_the_game(cli_process):
     Path("log.txt").write_text(FIRST + SEQUEL)
-    lines = json_lines(cli("genomes", "import", "log.txt", "--out", "out", "--json").stdout)
-    assert [misfit(read_genome(Path(each["path"])), load_game("qwop")) for each in lines] == [None] * 4
+    lines = json_lines(cli_process("genomes", "import", "log.txt", "--out", "out", "--json").stdout)
+    assert [incompatibility(read_genome(Path(each["path"])), load_game("qwop")) for each in lines] == [
+        None
+    ] * 4

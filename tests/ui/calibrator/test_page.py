@@ -30,7 +30,7 @@ def test_a_game_calibrated_on_the_page_plays_by_its_name(monkeypatch, tmp_path):
         (["--viewport", "10x10"], "from 200 to 2560"),
     ],
 )
-def test_a_bad_argument_is_named(cli, arguments, words):
-    done = cli("calibrate", "new", *arguments)
+def test_a_bad_argument_is_named(cli_process, arguments, words):
+    done = cli_process("calibrate", "new", *arguments)
     assert done.returncode == 2
     assert words in done.stderr

@@ -3,11 +3,11 @@ import json
 from urllib.parse import urlsplit
 
 import pytest
+from tests.frame_log import session_of
 
 from screenbot.spec.errors import NotFoundError
 from screenbot.ui.calibrator.routes import Routes
 from screenbot.ui.calibrator.server import MOST_BODY_BYTES, guarded_server
-from tests.footage import session_of
 
 
 @pytest.fixture(scope="module")

@@ -1,7 +1,7 @@
 from screenbot.store.genomes import write_genome
 from screenbot.store.plays import read_plays
 from screenbot.ui.dashboard.link import Link
-from screenbot.ui.dashboard.wire import Order
+from screenbot.ui.dashboard.messages import Order
 from tests.made_up import install_breeze, made_up_run
 from tests.support import breeze_genome, eventually
 

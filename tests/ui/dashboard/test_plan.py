@@ -2,8 +2,8 @@ import pytest
 
 from screenbot.spec.errors import BadInputError
 from screenbot.spec.launch import Launch
+from screenbot.ui.dashboard.catalog import run_entry
 from screenbot.ui.dashboard.plan import Flags, Plan
-from screenbot.ui.dashboard.shelf import run_entry
 from tests.made_up import made_up_run
 
 

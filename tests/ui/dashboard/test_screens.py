@@ -7,10 +7,10 @@ from pathlib import Path
 import pytest
 
 from screenbot.store.genomes import write_genome
-from screenbot.store.pulse import pulsing
+from screenbot.store.heartbeat import writing_heartbeats
 from screenbot.ui.dashboard.app import Dashboard
+from screenbot.ui.dashboard.catalog import read_catalog
 from screenbot.ui.dashboard.plan import Flags
-from screenbot.ui.dashboard.shelf import read_shelves
 from tests.made_up import MARKUP, add_generation, install_breeze, made_up_run
 from tests.support import breeze_genome
 
@@ -55,13 +55,13 @@ def breeze(isolated):
 
 
 def entries(game):
-    return next(shelf.entries for shelf in read_shelves() if shelf.game == game)
+    return next(shelf.entries for shelf in read_catalog() if shelf.game == game)
 
 
 def test_a_game_lists_its_own_genomes_with_the_shipped_ones_first():
     write_genome(Path("genomes/mine.json"), breeze_genome())
     made_up_run("done")
-    with pulsing(made_up_run("busy", generations=0)):
+    with writing_heartbeats(made_up_run("busy", generations=0)):
         listed = [(each.place, each.name) for each in entries("breeze")]
     assert listed == [("new", "Train a new one"), ("training", "busy"), ("run", "done"), ("yours", "mine")]
     first, *others = entries("dino")
@@ -119,7 +119,7 @@ def test_a_run_is_followed_as_it_grows_and_is_not_trained_twice():
     run = made_up_run()
 
     async def story(user):
-        with pulsing(run):
+        with writing_heartbeats(run):
             await user.press("r")
             await user.sees("training")
             await user.press("enter", "down")

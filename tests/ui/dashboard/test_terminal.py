@@ -14,7 +14,7 @@ import psutil
 import pytest
 
 from screenbot.store.genomes import write_genome
-from screenbot.store.pulse import read_pulse
+from screenbot.store.heartbeat import read_heartbeat
 from screenbot.store.runs import find_runs
 from tests.made_up import install_breeze
 from tests.support import breeze_genome, eventually, still_running
@@ -90,16 +90,16 @@ def test_a_picked_genome_plays_stops_and_trains_on_until_the_terminal_closes(ter
     (run,) = find_runs("breeze")
     assert run.settings().parent == breeze_genome()
     assert run.checkpoint().summary.generation >= 1
-    assert not read_pulse(run)
+    assert not read_heartbeat(run)
 
 
-def test_bare_screenbot_is_the_picker_on_a_terminal_and_help_elsewhere(cli):
+def test_bare_screenbot_is_the_picker_on_a_terminal_and_help_elsewhere(cli_process):
     terminal = Terminal()
     with terminal.process, contextlib.closing(terminal.line):
         terminal.shows("Pick a game", "champion")
         terminal.type("q")
         terminal.shows("\x1b[?1049l")  # The screen is given back.
         assert terminal.process.wait(60) == 0
-    assert "Usage" in cli().stdout
-    refused = cli("dashboard")
+    assert "Usage" in cli_process().stdout
+    refused = cli_process("dashboard")
     assert (refused.returncode, "needs a terminal" in refused.stderr) == (2, True)

@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import sync_playwright
 
-from screenbot.api.review import review, with_films
+from screenbot.learn.review import review, with_films
 from screenbot.spec.errors import BadInputError
-from screenbot.spec.key_sequence import KeySequenceSpec
+from screenbot.spec.policies import KeySequenceSpec
 from screenbot.stages.browser.find import find_browser
 from screenbot.store.genomes import write_genome
 from screenbot.store.plays import Play, note_play
@@ -18,13 +18,13 @@ from tests.made_up import MARKUP, add_generation, episode, install_breeze, made_
 from tests.support import breeze_genome
 
 
-def test_the_page_holds_all_its_parts_and_names_stay_text(cli):
+def test_the_page_holds_all_its_parts_and_names_stay_text(cli_process):
     install_breeze()
     run = made_up_run(MARKUP, fitness_function=MARKUP)
     write_genome(run.champion_file(1), breeze_genome(bias=5))
     for score in (7, 9):
         note_play(run.champion_path(), Play(stage="virtual", limit=3, episode=episode(score)))
-    written = json.loads(cli("report", "latest", "--csv=games.csv", "--json").stdout)
+    written = json.loads(cli_process("report", "latest", "--csv=games.csv", "--json").stdout)
     assert len(Path(written["csv"]).read_text().splitlines()) == 8
 
     with sync_playwright() as driver:

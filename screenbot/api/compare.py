@@ -1,0 +1,107 @@
+"""`screenbot compare`: genomes ranked on the same games."""
+
+import contextlib
+import logging
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import fmean, median
+
+from screenbot.env.episode import Limits
+from screenbot.env.stage_choice import unattended_launch
+from screenbot.learn.fitness import GivenFitness, chosen_fitness
+from screenbot.spec.base import derive_seed
+from screenbot.spec.errors import BadInputError, require_positive
+from screenbot.spec.launch import LaunchOptions
+from screenbot.spec.results import EpisodeRecord
+from screenbot.store.games import load_game
+from screenbot.store.genomes import load_genome
+from screenbot.store.plays import Play, note_play
+from screenbot.workers.factory import open_workers
+from screenbot.workers.jobs import Job
+
+log = logging.getLogger(__name__)
+
+_MOST_EPISODES = 10_000
+
+
+@dataclass(frozen=True)
+class Standing:
+    """How one genome did."""
+
+    rank: int
+    """From 1, by fitness. Equals share a rank."""
+    genome: str
+    """As it was named."""
+    path: Path
+    fitness: float
+    """The mean."""
+    score: float
+    """The median."""
+    won: int
+    episodes: int
+    scores: list[float]
+    """One for each game, in the same order for every genome."""
+    measures: dict[str, float]
+    """The mean of each."""
+
+
+def compare(
+    game: str | Path,
+    genomes: Sequence[str | Path],
+    options: LaunchOptions,
+    *,
+    episodes: int = 10,
+    fitness: GivenFitness | None = None,
+    workers: int | None = None,
+    seconds: float | None = None,
+    seed: int = 0,
+    on_progress: Callable[[int, int], None] | None = None,
+) -> list[Standing]:
+    """The best first. The games are those of `play` with the same seed.
+
+    `on_progress` hears how many episodes have been played, and how many there are.
+    """
+    require_positive(episodes=episodes, workers=workers, seconds=seconds)
+    if episodes > _MOST_EPISODES:
+        raise BadInputError(f"--episodes takes {_MOST_EPISODES:,} at most.")
+    loaded = load_game(game)
+    entries = [load_genome(each, loaded) for each in genomes]
+    judge = chosen_fitness(loaded, fitness)
+    launch = unattended_launch(loaded, options)
+    # A good player of an endless game would never finish.
+    training = loaded.calibration.training
+    limit = seconds or training.longest_seconds or training.seconds
+    same = "live, and so different," if launch.realtime else "the same"
+    log.info("Each plays %s %d games of %s, for at most %g s a game.", same, episodes, loaded.name, limit)
+    # In turns, so that on a live stage a busy spell does not fall on one genome alone.
+    jobs = [
+        Job(genome, derive_seed(seed, "play", number), Limits(limit))
+        for number in range(1, episodes + 1)
+        for _, genome in entries
+    ]
+    played: dict[int, tuple[float, EpisodeRecord]] = {}
+    with (
+        contextlib.closing(open_workers(loaded, launch, workers)) as pool,
+        contextlib.closing(pool.run(jobs)) as results,
+    ):
+        for place, record in results:
+            played[place] = judge(record), record
+            note_play(entries[place % len(entries)][0], Play(stage=launch.stage, limit=limit, episode=record))
+            if on_progress:
+                on_progress(len(played), len(jobs))
+    ordered = [played[place] for place in range(len(jobs))]
+    games = [ordered[index :: len(entries)] for index in range(len(entries))]
+    means = [fmean(value for value, _ in each) for each in games]
+    standings = [
+        _standing(1 + sum(other > mean for other in means), str(name), path, mean, [r for _, r in each])
+        for name, (path, _), mean, each in zip(genomes, entries, means, games, strict=True)
+    ]
+    return sorted(standings, key=lambda standing: standing.rank)
+
+
+def _standing(rank: int, name: str, path: Path, fitness: float, records: list[EpisodeRecord]) -> Standing:
+    scores = [record.score for record in records]
+    won = sum(record.end == "won" for record in records)
+    measures = {each: fmean(record.measures[each] for record in records) for each in records[0].measures}
+    return Standing(rank, name, path, fitness, median(scores), won, len(records), scores, measures)

@@ -1,0 +1,88 @@
+"""What `screenbot double` does."""
+
+import contextlib
+import itertools
+import logging
+import shlex
+from collections.abc import Generator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from screenbot.env.callbacks import Callback
+from screenbot.env.episode import Limits
+from screenbot.env.human import HumanSession, describe_controls, human_policy, launch_for_person
+from screenbot.env.opponent import Opponent, SharedStage
+from screenbot.env.recorder import make_recorder
+from screenbot.learn.imitation.online import OnlineCloner
+from screenbot.spec.errors import BadInputError, require_positive
+from screenbot.spec.launch import LaunchOptions
+from screenbot.spec.network import NetworkSpec
+from screenbot.spec.protocols import Needs
+from screenbot.spec.results import End
+from screenbot.stages.live.launchers import live_stage
+from screenbot.stages.seated import find_seat
+from screenbot.store.files import timestamp
+from screenbot.store.games import load_game
+from screenbot.store.genomes import USER_GENOMES, load_genome
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Match:
+    episode: int
+    score: float
+    """The person's."""
+    double_score: float
+    end: End
+    game_seconds: float
+
+
+def double(
+    game: str | Path,
+    options: LaunchOptions,
+    *,
+    genome: str | Path | None = None,
+    out: str | Path | None = None,
+    record: str | Path | None = None,
+    episodes: int | None = None,
+    minutes: float | None = None,
+    seconds: float | None = None,
+    callbacks: Sequence[Callback] = (),
+) -> Generator[Match]:
+    """Seat a clone opposite a person, and give each match as it ends."""
+    require_positive(episodes=episodes, minutes=minutes, seconds=seconds)
+    loaded = load_game(game)
+    seat = find_seat(loaded.page, options.get("seat"))
+    path, base = load_genome(genome or seat.genome, loaded)
+    if not isinstance(base.controller, NetworkSpec):
+        raise BadInputError(
+            f"{path} is not a network, so no double can start from it. Name one with --genome."
+        )
+    file = Path(out) if out else USER_GENOMES / loaded.name / f"double-{timestamp()}.json"
+    if file.exists():
+        raise BadInputError(f"{file} exists, and is never overwritten. Choose another --out.")
+    launch = launch_for_person(options | {"seat": None})
+    opponent = Opponent(loaded, seat, base)
+    with contextlib.ExitStack() as stack:
+        stack.callback(_suggest_rematch, game, file)
+        cloner = stack.enter_context(contextlib.closing(OnlineCloner(loaded, base, opponent, file)))
+        listeners = [opponent, cloner, *callbacks]
+        if record:
+            listeners.append(
+                stack.enter_context(make_recorder(Path(record), game, loaded, launch, None, seconds))
+            )
+        live = stack.enter_context(live_stage(loaded.page, launch))
+        person = stack.enter_context(
+            human_policy(loaded, live, "\N{BLACK CIRCLE} Your double is learning from you")
+        )
+        log.info("Your double starts as %s. You play with %s.", path.stem, describe_controls(loaded))
+        session = HumanSession(loaded, SharedStage(live, opponent), person, Needs.of(base.sensors), listeners)
+        games = itertools.islice(session.games(Limits(seconds), minutes), episodes)
+        for number, played in enumerate(games, start=1):
+            yield Match(number, played.score, opponent.score, played.end, played.game_seconds)
+
+
+def _suggest_rematch(game: str | Path, file: Path) -> None:
+    if file.exists():
+        log.info("Meet it again: %s", shlex.join(["screenbot", "double", str(game), "--genome", str(file)]))

@@ -1,0 +1,119 @@
+"""The `play` command."""
+
+import contextlib
+import logging
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Unpack
+
+from screenbot.env.callbacks import Callback
+from screenbot.env.episode import Limits
+from screenbot.env.recorder import make_recorder
+from screenbot.env.runner import EpisodeRunner
+from screenbot.learn.fitness import GivenFitness, chosen_fitness
+from screenbot.spec.base import derive_seed
+from screenbot.spec.errors import BadInputError, require_positive
+from screenbot.spec.launch import LaunchOptions
+from screenbot.spec.planner import Solver
+from screenbot.spec.results import End
+from screenbot.stages.launch import make_launch, visible_stage
+from screenbot.store.games import load_game
+from screenbot.store.genomes import key_genome, load_genome, with_solver
+from screenbot.store.plays import Play, note_play
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class PlayResult:
+    """One episode."""
+
+    episode: int
+    """From 1."""
+    score: float
+    """The number that the game showed."""
+    fitness: float
+    end: End
+    """`over` or `won` as the game said, `limit` when time ran out, or `lost` when the game vanished."""
+    game_seconds: float
+    wall_seconds: float
+    measures: dict[str, float]
+    """`score`, `seconds`, `won` (1 or 0) and the calibration's own measures."""
+
+
+def play(
+    game: str | Path,
+    *,
+    genome: str | Path | None = None,
+    keys: str | None = None,
+    solver: Solver | None = None,
+    episodes: int = 1,
+    fitness: GivenFitness | None = None,
+    seconds: float | None = None,
+    seed: int = 0,
+    record: str | Path | None = None,
+    on_episode: Callable[[PlayResult], None] | None = None,
+    callbacks: Sequence[Callback] = (),
+    **launch: Unpack[LaunchOptions],
+) -> list[PlayResult]:
+    """Play a game with a genome or a key string.
+
+        for result in screenbot.play("GAME", episodes=3, seconds=60):
+            print(result.score)
+
+    Args:
+        game: The name of a game, or the folder of its calibration.
+        genome: A file, a name, a run folder, `RUN@GENERATION` or `"latest"`. By default, the game's own.
+        keys: A key string to play in place of a genome.
+        solver: `"dp"` or `"milp"`, for a genome that plans.
+        episodes: How many games to play.
+        fitness: A weight for each measure, a function of an `EpisodeRecord`, or the text of `--fitness`.
+        seconds: The most game time for an episode.
+        seed: Fixes the games of the stepped stage.
+        record: An empty folder in which to keep the frames and the actions.
+        on_episode: Called with each result as it comes, including that of a lost game.
+        callbacks: Internal. They follow each step.
+        **launch: Where and how the game is opened.
+            `stage`: `"screen"`, `"window"`, `"virtual"` or `"stepped"`. By default a window, if there is a display.
+            `source`: The address or file of the game, in place of the calibration's.
+            `browser`: The path of Chrome, Chromium or Edge.
+            `reload_minutes`: How often to reload a live page.
+            `seat`: One of the game's other seats.
+
+    Returns:
+        One result for each episode.
+
+    Raises:
+        BadInputError: An argument or a file is wrong.
+        NotFoundError: The browser, the display or the game is missing or was lost.
+        ScreenbotError: The recording cannot be written.
+    """
+    require_positive(episodes=episodes, seconds=seconds)
+    loaded = load_game(game)
+    opened = make_launch(launch, visible_stage())
+    if genome and keys is not None:
+        raise BadInputError("Give --genome or --keys, not both.")
+    name, chosen = load_genome(genome, loaded) if keys is None else (keys, key_genome(keys, loaded))
+    chosen = with_solver(chosen, solver) if solver else chosen
+    judge = chosen_fitness(loaded, fitness)
+    log.info("Playing %s with %s, on the %s stage.", loaded.name, name, opened.stage)
+    results = []
+    with contextlib.ExitStack() as stack:
+        if record:
+            recorder = make_recorder(Path(record), game, loaded, opened, chosen, seconds)
+            callbacks = [*callbacks, stack.enter_context(recorder)]
+        runner = stack.enter_context(EpisodeRunner(loaded, opened, callbacks))
+        for number in range(1, episodes + 1):
+            played = runner.play(chosen, derive_seed(seed, "play", number), Limits(seconds))
+            if isinstance(name, Path):
+                note_play(name, Play(stage=opened.stage, limit=seconds, episode=played))
+            times = played.game_seconds, played.wall_seconds
+            results.append(
+                PlayResult(number, played.score, judge(played), played.end, *times, played.measures)
+            )
+            if on_episode:
+                on_episode(results[-1])
+            if runner.loss:
+                raise runner.loss
+    return results

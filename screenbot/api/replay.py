@@ -1,0 +1,45 @@
+"""What `screenbot replay` does."""
+
+import contextlib
+from collections.abc import Iterator
+from pathlib import Path
+
+from screenbot.env.replay_comparison import GifRange, GifWriter, ReplayResult, compare_with_recording
+from screenbot.spec.errors import BadInputError
+from screenbot.store.games import find_game, load_game
+from screenbot.store.genomes import load_genome
+from screenbot.store.recordings import Recording, open_recording
+
+
+def replay(
+    folder: str | Path,
+    *,
+    game: str | Path | None = None,
+    genome: str | Path | None = None,
+    episode: int | None = None,
+    clip: GifRange | None = None,
+) -> Iterator[ReplayResult]:
+    """Run today's sensors and a controller over a recording. The clip is of the last episode replayed."""
+    loaded = load_game(game or _game_of(open_recording(Path(folder))))
+    recording = open_recording(Path(folder), loaded)
+    reference = genome or recording.genome_file
+    chosen = load_genome(reference, loaded)[1] if reference else None
+    episodes = [each for each in recording.episodes if episode in (None, each.number)]
+    if not episodes:
+        first, last = recording.episodes[0].number, recording.episodes[-1].number
+        raise BadInputError(f"{folder} has no episode {episode}. Its episodes run from {first} to {last}.")
+    gif = GifWriter(loaded, episodes[-1], clip) if clip else None
+    for each in episodes:
+        yield compare_with_recording(loaded, each, chosen, gif if each is episodes[-1] else None)
+    if gif:
+        gif.save()
+
+
+def _game_of(recording: Recording) -> Path:
+    for reference in filter(None, (recording.manifest.calibration, recording.manifest.game)):
+        with contextlib.suppress(BadInputError):
+            return find_game(reference)
+    raise BadInputError(
+        f"{recording.folder} is of {recording.manifest.game}, whose calibration is not here. "
+        "Name its folder with --game."
+    )

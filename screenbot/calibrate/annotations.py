@@ -1,0 +1,64 @@
+"""What the user has said about the frame_log. Places are in the pixels of its pictures."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field, StringConstraints, ValidationError, ValidatorFunctionWrapHandler, WrapValidator
+
+from screenbot.calibrate.frame_log import MOST_FRAMES
+from screenbot.spec.base import Box, Model, Name, Point
+from screenbot.spec.steps import Button, Phase
+
+
+def _in_plain_words(name: object, validate: ValidatorFunctionWrapHandler) -> object:
+    try:
+        return validate(name)
+    except ValidationError:
+        raise ValueError("a name is up to 64 letters, digits, - and _") from None
+
+
+TypedName = Annotated[Name, WrapValidator(_in_plain_words)]
+FrameNumber = Annotated[int, Field(ge=0, lt=MOST_FRAMES)]
+Line = Annotated[str, StringConstraints(max_length=1000)]
+Character = Annotated[str, StringConstraints(pattern=r"^[0-9.-]?$")]
+
+
+class ObjectAnnotation(Model):
+    name: TypedName
+    frame: FrameNumber
+    at: Point
+    grows: bool = False
+    """Follow its head."""
+    chased: bool = False
+    """The player should go for it."""
+
+
+class RayAnnotation(Model):
+    name: TypedName
+    start: Point
+    end: Point
+
+
+class Annotations(Model):
+    """What is left as None is worked out for a new calibration, and left alone in an old one."""
+
+    region: Box | None = None
+    phases: dict[Phase, Annotated[tuple[FrameNumber, ...], Field(max_length=20)]] = Field({})
+    score: Box | Literal["time"] | None = None
+    glyphs: dict[Name, Character] = Field({})
+    """Corrections to what the score's glyphs were read as. A blank is a glyph that is no part of a number."""
+    things: Annotated[tuple[ObjectAnnotation, ...], Field(max_length=12)] = ()
+    """The first is the player, unless the calibration has one."""
+    rays: Annotated[tuple[RayAnnotation, ...], Field(max_length=12)] = ()
+    actions: dict[TypedName, Button] | None = None
+    """A click's point is in the game's pixels, here and in the steps."""
+    start: Line | None = None
+    restart: Line | None = None
+    reloadable: bool | None = None
+    fitness: dict[Name, float] | None = None
+
+    @property
+    def frames(self) -> list[int]:
+        return [
+            *(i for frames in self.phases.values() for i in frames),
+            *(each.frame for each in self.things),
+        ]

@@ -1,0 +1,143 @@
+"""From the keys and clicks that were recorded to buttons, and to the steps that start a game."""
+
+import itertools
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from statistics import median_low
+
+from screenbot.calibrate.draft import Draft, Table
+from screenbot.calibrate.frame_log import Clip, FrameLog
+from screenbot.spec.errors import BadInputError
+from screenbot.spec.inputs import KEYS, InputEvent
+from screenbot.spec.steps import Button, Phase
+
+Timeline = Sequence[Phase | None]
+
+_AFTER_RELEASE_SECONDS = 0.15
+_LONGEST_WAIT = 1.5
+_EAGER_SECONDS = 0.5
+_MOST_PRESSES = 6
+_FLICKER_SECONDS = 3
+_STEP = re.compile(
+    r"(?:press )?(?P<press>[\w-]+)|click (?P<x>\d{1,5}) (?P<y>\d{1,5})"
+    r"|wait (?P<wait>\d{1,5}(?:\.\d+)?)|until (?P<until>\w+(?: or \w+)*)",
+    re.ASCII,
+)
+
+
+def was_idle(frame_log: FrameLog, time: float) -> bool:
+    """Whether nothing was held from the frame before this time up to it."""
+    since = frame_log.times[max(0, frame_log.shown_at(time) - 1)] - _AFTER_RELEASE_SECONDS
+    held = 0
+    for event in itertools.takewhile(lambda event: event.time <= time, frame_log.events):
+        if event.time > since:
+            return False
+        held = max(0, held + (1 if event.kind == "down" else -1))
+    return not held
+
+
+def recorded_actions(clip: Clip, timeline: Timeline) -> dict[str, Button]:
+    """What was pressed during play, named after its key."""
+    pressed = [
+        event.target for event in _presses(clip) if timeline[clip.frame_log.shown_at(event.time)] == "playing"
+    ]
+    keys = Counter(button for button in pressed if isinstance(button, str))
+    actions: dict[str, Button] = {key: key for key in KEYS if key in keys}
+    # One click may only have been to give the game the focus.
+    if len(clicks := [button for button in pressed if not isinstance(button, str)]) > 1:
+        actions["click"] = median_low(x for x, _ in clicks), median_low(y for _, y in clicks)
+    return actions
+
+
+def add_actions(draft: Draft, actions: Mapping[str, Button]) -> None:
+    if not actions:
+        raise BadInputError("No key was pressed during play. Add the keys that the game uses.")
+    for name, button in actions.items():
+        draft.put(f"buttons.{name}", button)
+    draft.put("actions", list(actions))
+
+
+def recorded_steps(clip: Clip, timeline: Timeline, phases: Sequence[Phase], since: int = 0) -> str:
+    """What first led from one of some phases to play, or back to the start screen, in words."""
+    frame_log, in_play = clip.frame_log, list(recorded_actions(clip, timeline).values())
+    for phase, run in itertools.groupby(range(len(timeline)), timeline.__getitem__):
+        shown = list(run)
+        later = [i for i in frame_log.take_of(shown[0]) if i > shown[-1] and timeline[i] not in (None, phase)]
+        if phase not in phases or not later or shown[-1] < since:
+            continue
+        soon = [timeline[i] for i in frame_log.near(later[0], 0, _FLICKER_SECONDS)]
+        reached = "ready" if phase != "ready" and "ready" in soon else timeline[later[0]]
+        if reached not in ("ready", "playing"):
+            continue
+        began, left, ended = (
+            frame_log.times[shown[0]],
+            frame_log.times[shown[-1] + 1],
+            frame_log.times[later[0]],
+        )
+        presses = [event for event in _presses(clip) if began <= event.time <= ended]
+        if phase != "ready":
+            # A player is still at the keys when a game ends, so only the last press on that screen counts.
+            presses = presses[max(0, sum(event.time < left for event in presses) - 1) :]
+        # An eager player is at the game's keys before the next picture shows that it has begun.
+        while len(presses) > 1 and presses[-1].target in in_play and presses[-1].time > left - _EAGER_SECONDS:
+            presses.pop()
+        if presses or phase == "ready":
+            return ", ".join([*_written(presses[-_MOST_PRESSES:], began, phase), f"until {reached}"])
+    return ""
+
+
+def _presses(clip: Clip) -> list[InputEvent]:
+    """With clicks in the game's pixels, and without those beside it."""
+    presses = []
+    for event in clip.frame_log.events:
+        button = event.target if isinstance(event.target, str) else clip.to_game(event.target)
+        if event.kind == "down" and (isinstance(button, str) or clip.holds(button)):
+            presses.append(event._replace(target=button))
+    return presses
+
+
+def _written(presses: Sequence[InputEvent], began: float, phase: Phase | None) -> list[str]:
+    steps, last = [], began
+    for number, (time, _, button) in enumerate(presses):
+        # An ending often takes no keys for a moment, and a menu takes time to open.
+        if (number or phase != "ready") and (seconds := round(min(time - last, _LONGEST_WAIT), 1)) >= 0.2:
+            steps.append(f"wait {seconds:g}")
+        steps.append(f"press {button}" if isinstance(button, str) else f"click {button[0]} {button[1]}")
+        last = time
+    return steps
+
+
+def add_steps(draft: Draft, name: str, text: str) -> None:
+    steps = [_step(draft, name, " ".join(part.split())) for part in text.split(",") if part.strip()]
+    if steps or draft.get(f"steps.{name}"):
+        draft.put(f"steps.{name}", steps)
+
+
+def _step(draft: Draft, name: str, text: str) -> Table:
+    if not (step := _STEP.fullmatch(text)):
+        raise BadInputError(
+            f"{name}: {text!r} is no step. Write press KEY, click X Y, wait SECONDS or until PHASE."
+        )
+    if step["x"]:
+        return {"click": (int(step["x"]), int(step["y"]))}
+    if step["wait"]:
+        return {"wait": float(step["wait"])}
+    if step["until"]:
+        phases = step["until"].split(" or ")
+        return {"until": phases if len(phases) > 1 else phases[0]}
+    buttons, pressed = draft.get("buttons", {}), step["press"]
+    if pressed not in buttons:
+        if (key := pressed.lower()) not in KEYS:
+            raise BadInputError(f"{name}: there is no key or button {pressed!r}.")
+        pressed = next((button for button, bound in buttons.items() if bound == key), key)
+        draft.put(f"buttons.{pressed}", key)
+    return {"press": pressed}
+
+
+def steps_as_text(steps: Sequence[Table]) -> str:
+    def written(kind: str, value: object) -> str:
+        parts = value if isinstance(value, list) else [value]
+        return f"{kind} {(' or ' if kind == 'until' else ' ').join(map(str, parts))}"
+
+    return ", ".join(written(*item) for step in steps for item in step.items())

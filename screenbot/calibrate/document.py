@@ -1,0 +1,89 @@
+"""Writing changes into `game.toml`, and leaving every other line of it as it is."""
+
+from collections.abc import Mapping, MutableMapping
+from typing import Any
+
+import tomlkit
+
+from screenbot.calibrate.draft import Table
+
+_HEADING = "# Made by `screenbot calibrate`. Edit it freely: opening it again keeps your changes.\n"
+_ORDER = ("version", "extends", "title", "size", "score", "player", "focus", "actions", "phases")
+_ORDER_OF_SECTIONS = ("source", "find", "masks", "sensors", "buttons", "steps")
+_SECTIONS_OF_TABLES = ("masks", "sensors", "measures", "presets")
+
+
+def with_changes(text: str | None, before: Table, after: Table) -> str:
+    """A file's text with what differs between two tables applied to it. It may itself differ from both."""
+    document = tomlkit.parse(_HEADING if text is None else text)
+    ordered = {key: after[key] for key in (*_ORDER, *_ORDER_OF_SECTIONS, *after) if key in after}
+    _apply(document, before, ordered, ())
+    written = tomlkit.dumps(document)
+    return written.replace("\r\n", "\n").replace("\n", "\r\n") if text and "\r\n" in text else written
+
+
+def _apply(
+    into: MutableMapping[str, Any], before: Mapping[str, Any], after: Table, place: tuple[str, ...]
+) -> None:
+    for key in before.keys() - after.keys():
+        into.pop(key, None)
+    for key, new in after.items():
+        old = before.get(key)
+        if new == old:
+            continue
+        present = into.get(key)
+        if isinstance(new, dict) and isinstance(present, MutableMapping):
+            _apply(present, old if isinstance(old, dict) else {}, new, (*place, key))
+        elif (
+            isinstance(new, list)
+            and isinstance(present, list)
+            and isinstance(old, list)
+            and _holds_tables(new)
+        ):
+            _apply_to_list(present, old, new)
+        else:
+            is_inline = isinstance(into, tomlkit.items.InlineTable)
+            into[key] = _inline(new) if is_inline else _item(new, (*place, key))
+
+
+def _apply_to_list(into: Any, before: list[Any], after: list[Any]) -> None:
+    """Entries that stay keep their comments."""
+    for entry in before:
+        if entry not in after and entry in into:
+            del into[into.index(entry)]
+    for place, entry in enumerate(after):
+        if entry not in before and entry not in into:
+            is_sections = isinstance(into, tomlkit.items.AoT)
+            into.insert(min(place, len(into)), _section(entry, ("",)) if is_sections else _inline(entry))
+
+
+def _holds_tables(value: list[Any]) -> bool:
+    return bool(value) and isinstance(value[0], dict)
+
+
+def _item(value: Any, place: tuple[str, ...]) -> Any:
+    if isinstance(value, dict) and (len(place) == 1 or (len(place) == 2 and place[0] in _SECTIONS_OF_TABLES)):
+        return _section(value, place)
+    if place == ("find",):
+        return tomlkit.items.AoT([_section(each, place) for each in value])
+    item = _inline(value)
+    return item.multiline(True) if place[0] in ("phases", "observations") else item
+
+
+def _section(value: Table, place: tuple[str, ...]) -> Any:
+    table = tomlkit.table(is_super_table=place[0] in _SECTIONS_OF_TABLES and len(place) == 1)
+    for key, each in value.items():
+        table[key] = _item(each, (*place, key))
+    return table
+
+
+def _inline(value: Any) -> Any:
+    if isinstance(value, dict):
+        table = tomlkit.inline_table()
+        table.update({key: _inline(each) for key, each in value.items()})
+        return table
+    if isinstance(value, list):
+        array = tomlkit.array()
+        array.extend(map(_inline, value))
+        return array
+    return value

@@ -1,0 +1,111 @@
+"""A calibration in the making."""
+
+import copy
+import itertools
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from screenbot.spec.calibration import Calibration, Game
+from screenbot.spec.images import Pixels, encode_png
+from screenbot.store.files import merged, validated
+from screenbot.store.games import CALIBRATION_FILE
+
+Table = dict[str, Any]
+
+# These let the sensors that exist be tried before the rest is marked.
+_STAND_INS: Table = {
+    "size": [640, 480],
+    "source": {"viewport": [640, 480], "at": [0, 0]},
+    "phases": [{"phase": "playing"}],
+}
+_STAND_IN_KEYS: Table = {"buttons": {"space": "space"}, "actions": ["space"]}
+
+
+@dataclass(frozen=True)
+class Start:
+    """What there was before anything was marked."""
+
+    name: str
+    own: Table
+    """What `game.toml` holds."""
+    inherited: Table = field(default_factory=dict)
+    """The bundled calibration that it extends."""
+    files: Mapping[str, bytes] = field(default_factory=dict)
+
+    @property
+    def is_new(self) -> bool:
+        return "size" not in self.own | self.inherited
+
+    @property
+    def viewport(self) -> tuple[int, int] | None:
+        return None if self.is_new else Draft(self).game().calibration.source.viewport
+
+
+class Draft:
+    def __init__(self, start: Start) -> None:
+        self.start = start
+        self.own = copy.deepcopy(start.own)
+        self.images: dict[str, bytes] = {}
+        """The files that the marks have made."""
+        self.notes: defaultdict[str, list[str]] = defaultdict(list)
+        """What the user should know, by the step that it concerns."""
+
+    @property
+    def table(self) -> Table:
+        return merged(self.start.inherited, self.own)
+
+    def get(self, place: str, default: Any = None) -> Any:
+        """What stands at a place such as `training.fitness`."""
+        value: Any = self.table
+        for key in place.split("."):
+            if key not in value:
+                return default
+            value = value[key]
+        return value
+
+    def put(self, place: str, value: Any) -> None:
+        *parents, key = place.split(".")
+        table = self.own
+        for parent in parents:
+            table = table.setdefault(parent, {})
+        table[key] = _as_toml_holds_it(value)
+
+    def free_name(self, name: str) -> str:
+        """A name for a sensor and its mask that no inherited one has, as the two would be merged."""
+        taken = self.start.inherited.get("sensors", {}) | self.start.inherited.get("masks", {})
+        names = (name if number == 1 else f"{name}_{number}" for number in itertools.count(1))
+        return next(each for each in names if each not in taken and each != "ink")
+
+    def add_sensor(self, name: str, sensor: Table, mask: Table | None = None) -> str:
+        name = self.free_name(name)
+        if mask:
+            self.put(f"masks.{name}", mask)
+        self.put(f"sensors.{name}", sensor | ({"mask": name} if mask else {}))
+        return name
+
+    def add_image(self, name: str, pixels: Pixels) -> str:
+        """Its file's name, which is never that of another picture in the folder."""
+        data = encode_png(pixels)
+        names = (f"{name}.png" if number == 1 else f"{name}-{number}.png" for number in itertools.count(1))
+        file = next(each for each in names if self.files.get(each, data) == data)
+        self.images[file] = data
+        return file
+
+    @property
+    def files(self) -> dict[str, bytes]:
+        return {**self.start.files, **self.images}
+
+    def game(self) -> Game:
+        table = merged(_STAND_INS, self.table) if self.start.is_new else self.table
+        calibration = validated(Calibration, _STAND_IN_KEYS | table, CALIBRATION_FILE)
+        return Game(self.start.name, calibration, self.files)
+
+
+def _as_toml_holds_it(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _as_toml_holds_it(each) for key, each in value.items() if each is not None}
+    if isinstance(value, list | tuple):
+        return [_as_toml_holds_it(each) for each in value]
+    return int(value) if isinstance(value, float) and value.is_integer() else value

@@ -1,0 +1,140 @@
+"""How to find the game again, at any place and scale. Each way is tried before it is kept."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from screenbot.calibrate import patches
+from screenbot.calibrate.draft import Draft, Start, Table
+from screenbot.calibrate.frame_log import Clip, Rectangle, cut, spread
+from screenbot.spec.errors import BadInputError
+from screenbot.spec.geometry import View
+from screenbot.spec.images import Pixels
+from screenbot.vision.images import best_match, grey
+from screenbot.vision.locate import locate
+from screenbot.vision.masks import grown, near_colour
+
+_LIKENESS = 0.8
+_SURE_LIKENESS = 0.88
+_LEAST_CONTRAST = 4
+_TOLERANCE = 10
+_SURROUNDINGS = 40
+_OTHER_ZOOM = 0.8
+_MOST_TRIALS = 10
+_MOST_FINDERS = 4
+
+
+@dataclass(frozen=True)
+class _Way:
+    finder: Table
+    serves: frozenset[int]
+    """The frames on which it should work."""
+    picture: Pixels | None = None
+
+    def add_to(self, draft: Draft) -> Table:
+        if self.picture is None:
+            return self.finder
+        return self.finder | {"image": draft.add_image("landmark", self.picture)}
+
+
+def add_finders(draft: Draft, clip: Clip, frames: Sequence[int]) -> None:
+    """`frames` show the game's phases."""
+    ways = clip.once(_working_ways, tuple(frames))
+    is_placed = bool(draft.get("source.at"))
+    if not ways and not is_placed:
+        raise BadInputError(
+            "Nothing in the region stands still enough to find the game by. "
+            "Drag it out wider, so that it takes in the game's border or title."
+        )
+    draft.put("find", [way.add_to(draft) for way in ways])
+    if missed := set(frames).difference(*(way.serves for way in ways)):
+        searchers = "`see` and `--stage screen`" if is_placed else "screenbot"
+        draft.notes["save"].append(
+            f"{searchers} cannot find the game while it looks as in frame {min(missed)}."
+        )
+
+
+def surroundings(clip: Clip, index: int) -> tuple[Pixels, View]:
+    """A picture of the game and a little round it, and where the game lies in that."""
+    left, top, width, height = clip.view.region
+    x, y = max(0, left - _SURROUNDINGS), max(0, top - _SURROUNDINGS)
+    picture = clip.frame_log.picture(index)[
+        y : top + height + _SURROUNDINGS, x : left + width + _SURROUNDINGS
+    ]
+    return np.ascontiguousarray(picture), View(left - x, top - y, clip.view.scale, clip.size)
+
+
+def _working_ways(clip: Clip, frames: tuple[int, ...]) -> list[_Way]:
+    kept: list[_Way] = []
+    unserved, trials = set(frames), 0
+    for way in _ways(clip, frames):
+        # One more than is needed, for when the game has changed in a way that the frame_log does not show.
+        if not way.serves & (unserved or set(frames)):
+            continue
+        trials += 1
+        if _works(clip, way, min(way.serves & unserved or way.serves)):
+            kept.append(way)
+            unserved -= way.serves
+        if trials == _MOST_TRIALS or len(kept) == _MOST_FINDERS or (not unserved and len(kept) > 1):
+            break
+    return kept
+
+
+def _ways(clip: Clip, frames: tuple[int, ...]) -> Iterator[_Way]:
+    """The large before the small, as they give the scale more exactly."""
+    shown = [clip[i] for i in (*frames, *spread(range(len(clip) // 10, len(clip)), 9))]
+    usual = np.sort([grey(frame) for frame in shown], axis=0)[len(shown) // 2]
+    everything, (width, height) = (0, 0, *clip.size), clip.size
+    yield from _landmark(clip, frames, usual, everything)
+    yield from _borders(clip, frames)
+    changing = grown(patches.ever_changing(shown), 1)
+    for box in patches.richest_boxes(
+        patches.edges(usual) & ~changing, (width // 3, height // 3), 2, changing
+    ):
+        yield from _landmark(clip, frames, usual, box)
+    for index in frames:
+        picture = grey(clip[index])
+        nearby = spread(clip.frame_log.near(index, 0.4, 0.4), 5)
+        changing = grown(patches.ever_changing(clip[i] for i in nearby), 1)
+        if changing.mean() < 0.05:
+            yield from _landmark(clip, frames, picture, everything)
+        for box in patches.richest_boxes(
+            patches.edges(picture) & ~changing, (width // 2, height // 3), 1, changing
+        ):
+            yield from _landmark(clip, frames, picture, box)
+
+
+def _landmark(clip: Clip, frames: Sequence[int], picture: Pixels, box: Rectangle) -> Iterator[_Way]:
+    landmark = cut(picture, box)
+    if landmark.std() >= _LEAST_CONTRAST:
+        likeness = {i: best_match(grey(cut(clip[i], box)), landmark, False).likeness for i in frames}
+        serves = frozenset(i for i in frames if likeness[i] >= _SURE_LIKENESS)
+        yield _Way({"kind": "landmark", "at": box[:2], "likeness": _LIKENESS}, serves, landmark)
+
+
+def _borders(clip: Clip, frames: Sequence[int]) -> Iterator[_Way]:
+    """The game's outline or its flat ground, where the page round it has another colour."""
+    frame = clip[frames[0]]
+    rim = np.concatenate([frame[0], frame[-1], frame[:, 0], frame[:, -1]])
+    for colour in dict.fromkeys(
+        [*patches.common_colours(rim, 1), *patches.common_colours(frame[::4, ::4], 1)]
+    ):
+        boxes = {i: cv2.boundingRect(near_colour(clip[i], colour, _TOLERANCE).view(np.uint8)) for i in frames}
+        box = boxes[frames[0]]
+        if 2 * box[2] * box[3] > clip.size[0] * clip.size[1]:
+            finder = {"kind": "border", "colour": colour, "tolerance": _TOLERANCE, "box": tuple(box)}
+            yield _Way(finder, frozenset(i for i in frames if boxes[i] == box))
+
+
+def _works(clip: Clip, way: _Way, index: int) -> bool:
+    trial = Draft(Start("trial", {"title": ""}))
+    trial.put("size", clip.size)
+    trial.put("find", [way.add_to(trial)])
+    game, (picture, truth) = trial.game(), surroundings(clip, index)
+    for zoom, slack in ((1, 1), (_OTHER_ZOOM, 4)):
+        view = locate(game.page, cv2.resize(picture, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA))
+        if not view or np.abs(np.array(view.region) / zoom - truth.region).max() > slack * truth.scale:
+            return False
+    return True

@@ -1,0 +1,135 @@
+"""What was recorded for calibrating: pictures, and the keys and clicks between them."""
+
+import bisect
+import zlib
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+import numpy as np
+
+from screenbot.spec.errors import BadInputError
+from screenbot.spec.geometry import Area, View
+from screenbot.spec.images import Pixels
+from screenbot.spec.inputs import InputEvent
+from screenbot.spec.protocols import Frame
+from screenbot.store.files import MEGABYTE
+from screenbot.vision.images import sample, whole
+
+T = TypeVar("T")
+Rectangle = tuple[int, int, int, int]
+"""Left, top, width and height."""
+
+MOST_FRAMES = 3000
+_MOST_BYTES = 600 * MEGABYTE
+_CACHED_BYTES = 300 * MEGABYTE
+
+
+@dataclass
+class FrameLog:
+    """Pictures of one size. Each is kept as its difference from the first, which is mostly nothing."""
+
+    times: list[float] = field(default_factory=list)
+    takes: list[int] = field(default_factory=list)
+    """The first frame of each unbroken recording."""
+    events: list[InputEvent] = field(default_factory=list)
+    outlines: list[Rectangle] = field(default_factory=list)
+    """The page's canvases and frames, largest first."""
+    specimens: list[Pixels] = field(default_factory=list)
+    """The ten digits in each of the page's own fonts."""
+    scrolled: bool = False
+    """The page was not at its top when a take ended."""
+    _differences: list[bytes] = field(default_factory=list)
+    _first: Pixels | None = None
+
+    def __len__(self) -> int:
+        return len(self.times)
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return (0, 0) if self._first is None else (self._first.shape[1], self._first.shape[0])
+
+    @property
+    def is_full(self) -> bool:
+        return len(self) >= MOST_FRAMES or sum(map(len, self._differences)) >= _MOST_BYTES
+
+    def add(self, time: float, picture: Pixels) -> None:
+        if self._first is None:
+            self._first = picture
+        if picture.shape != self._first.shape:
+            raise BadInputError("The screen changed its size. Run the command again.")
+        self._differences.append(zlib.compress((picture ^ self._first).tobytes(), 1))
+        self.times.append(time)
+
+    def picture(self, index: int) -> Pixels:
+        assert self._first is not None
+        difference = np.frombuffer(zlib.decompress(self._differences[index]), np.uint8)
+        return difference.reshape(self._first.shape) ^ self._first
+
+    def take_of(self, index: int) -> range:
+        after = bisect.bisect_right(self.takes, index)
+        return range(self.takes[after - 1], self.takes[after] if after < len(self.takes) else len(self))
+
+    def near(self, index: int, before: float, after: float) -> list[int]:
+        """The frames of the same take, from so many seconds before this one to so many after."""
+        return [i for i in self.take_of(index) if -before <= self.times[i] - self.times[index] <= after]
+
+    def shown_at(self, time: float) -> int:
+        return max(0, bisect.bisect_right(self.times, time) - 1)
+
+
+class Clip:
+    """The game's part of some frame_log, in the game's own pixels."""
+
+    def __init__(self, frame_log: FrameLog, view: View) -> None:
+        self.frame_log, self.view, self.size = frame_log, view, view.size
+        self._frames: dict[int, Pixels] = {}
+        self._results: dict[Hashable, Any] = {}
+
+    def __len__(self) -> int:
+        return len(self.frame_log)
+
+    def __getitem__(self, index: int) -> Pixels:
+        if (frame := self._frames.get(index)) is None:
+            frame = sample(self.frame_log.picture(index), self.view, whole(self.size))
+            if len(self._frames) * frame.nbytes < _CACHED_BYTES:
+                self._frames[index] = frame
+        return frame
+
+    def frame(self, index: int, areas: Sequence[Area]) -> Frame:
+        """What a stage would give."""
+        game, view = self[index], View(0, 0, 1, self.size, self.view.shortfall)
+        return Frame(self.frame_log.times[index], {area: sample(game, view, area) for area in areas})
+
+    def once(self, work: Callable[..., T], *arguments: Hashable) -> T:
+        """`work(self, *arguments)`, remembered, so that a new mark costs only its own work."""
+        return self.remembered((work, arguments), lambda: work(self, *arguments))
+
+    def remembered(self, key: Hashable, work: Callable[[], T]) -> T:
+        if key not in self._results:
+            self._results[key] = work()
+        result: T = self._results[key]
+        return result
+
+    def to_game(self, point: tuple[int, int]) -> tuple[int, int]:
+        view = self.view
+        return round((point[0] - view.left) / view.scale), round((point[1] - view.top) / view.scale)
+
+    def holds(self, point: tuple[int, int]) -> bool:
+        return 0 <= point[0] < self.size[0] and 0 <= point[1] < self.size[1]
+
+    def within(self, left: float, top: float, right: float, bottom: float) -> Rectangle:
+        """As much of a box as lies in the game."""
+        left, top = max(0, round(left)), max(0, round(top))
+        return left, top, min(self.size[0], round(right)) - left, min(self.size[1], round(bottom)) - top
+
+
+def cut(picture: Pixels, box: Rectangle) -> Pixels:
+    left, top, width, height = box
+    return picture[top : top + height, left : left + width]
+
+
+def spread(items: Sequence[T], most: int) -> list[T]:
+    """Some of the items, evenly spaced from the first to the last."""
+    places = np.linspace(0, len(items) - 1, min(most, len(items))).round().astype(int)
+    return [items[place] for place in places]

@@ -1,0 +1,78 @@
+"""Where in the pictures the game lies."""
+
+import math
+
+import numpy as np
+
+from screenbot.calibrate.frame_log import FrameLog, Rectangle, spread
+from screenbot.calibrate.patches import CHANGE
+from screenbot.spec.calibration import Game
+from screenbot.spec.errors import BadInputError
+from screenbot.spec.geometry import View
+from screenbot.spec.images import Pixels
+from screenbot.vision.locate import locate
+
+_SNAP_PIXELS = 8
+_SMALLEST_SIDE = 32
+_LONGEST_SIDE = 1600
+
+
+def proposed_region(frame_log: FrameLog) -> Rectangle | None:
+    """The page's largest canvas or frame."""
+    return _visible(frame_log.outlines[0], frame_log) if frame_log.outlines else None
+
+
+def is_cut_off(frame_log: FrameLog) -> bool:
+    return bool(frame_log.outlines) and proposed_region(frame_log) != frame_log.outlines[0]
+
+
+def found_view(frame_log: FrameLog, game: Game) -> View | None:
+    views = (locate(game.page, frame_log.picture(i)) for i in reversed(spread(range(len(frame_log)), 4)))
+    source = game.calibration.source
+    if source.at and source.viewport == frame_log.size:
+        placed = View(*source.at, 1, game.calibration.size)
+    else:
+        placed = None
+    return next((view for view in views if view and not view.provisional), placed)
+
+
+def view_of(region: Rectangle, size: tuple[int, int] | None) -> View:
+    """A game that already has a size keeps it, so that its sensors stay where they are."""
+    left, top, width, height = region
+    if min(width, height) < _SMALLEST_SIDE:
+        raise BadInputError(f"The game must be {_SMALLEST_SIDE} pixels or more each way. Drag it out again.")
+    if size:
+        return View(left, top, width / size[0], size)
+    scale = math.ceil(max(width, height) / _LONGEST_SIDE)  # A dense screen needs no more game pixels.
+    return View(left, top, scale, (width // scale, height // scale))
+
+
+def snapped(dragged: Rectangle, frame_log: FrameLog) -> Rectangle:
+    """A region as the hand meant it: each side on the long, still edge nearby, if there is one."""
+    left, top, width, height = dragged = _visible(dragged, frame_log)
+    for outline in frame_log.outlines:
+        if np.abs(_sides(outline) - _sides(dragged)).max() <= 2 * _SNAP_PIXELS:
+            return _visible(outline, frame_log)
+    if min(width, height) < _SMALLEST_SIDE:
+        return dragged
+    picture = frame_log.picture(len(frame_log) // 2)
+    rows, columns = picture[top : top + height], picture[:, left : left + width].swapaxes(0, 1)
+    right, bottom = _edge_near(rows, left + width), _edge_near(columns, top + height)
+    left, top = _edge_near(rows, left), _edge_near(columns, top)
+    return left, top, right - left, bottom - top
+
+
+def _sides(box: Rectangle) -> Pixels:
+    return np.array([box[0], box[1], box[0] + box[2], box[1] + box[3]])
+
+
+def _visible(box: Rectangle, frame_log: FrameLog) -> Rectangle:
+    left, top, right, bottom = np.clip(_sides(box), 0, frame_log.size * 2).tolist()
+    return left, top, right - left, bottom - top
+
+
+def _edge_near(picture: Pixels, column: int) -> int:
+    first = max(0, column - _SNAP_PIXELS - 1)
+    steps = np.abs(np.diff(picture[:, first : column + _SNAP_PIXELS + 1].astype(np.int16), axis=1))
+    lines = first + 1 + np.flatnonzero((steps.max(axis=2) > CHANGE / 2).mean(axis=0) > 0.7)
+    return int(min(lines, key=lambda line: abs(line - column), default=column))

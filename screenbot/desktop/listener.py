@@ -1,0 +1,128 @@
+"""Listening to a desktop: for the stop key, and for a person's input to a game."""
+
+import contextlib
+import threading
+from collections.abc import Callable, Collection, Iterator
+from typing import Any, Literal
+
+from screenbot.desktop.connection import Desktop, connecting_to
+from screenbot.desktop.focus import FocusGuard
+from screenbot.spec.inputs import MOUSE, InputState, Pixel
+
+
+@contextlib.contextmanager
+def listening(
+    desktop: Desktop, device: Literal["keyboard", "mouse"], **handlers: Callable[..., None]
+) -> Iterator[None]:
+    """Call pynput's `handlers`, such as `on_press`, on a thread of their own."""
+    with connecting_to(desktop):
+        import pynput  # Late, as the import itself needs a display.
+
+        base: Any = getattr(pynput, device).Listener
+
+        class Listener(base):  # type: ignore[misc]
+            def run(self) -> None:
+                with contextlib.suppress(Exception):  # The stage tells of a display that has gone.
+                    super().run()
+
+        listener = Listener(**handlers)
+        listener.start()
+        listener.wait()
+    try:
+        yield
+    finally:
+        with contextlib.suppress(Exception):  # The display may be gone.
+            listener.stop()
+
+
+STOP_KEY = "F8"
+
+
+@contextlib.contextmanager
+def stop_key(desktop: Desktop) -> Iterator[threading.Event]:
+    """An event that is set once the stop key has been pressed."""
+    pressed = threading.Event()
+
+    def on_press(key: object) -> None:
+        if getattr(key, "name", None) == STOP_KEY.lower():
+            pressed.set()
+
+    with listening(desktop, "keyboard", on_press=on_press):
+        yield pressed
+
+
+class InputListener:
+    """Keeps what a person presses for the game. All other input is dropped as it arrives."""
+
+    def __init__(self, keys: Collection[str], focus: FocusGuard) -> None:
+        self._keys, self._focus = keys, focus
+        self._lock = threading.Lock()
+        self._down: set[str] = set()
+        self._pressed: set[str] = set()
+        self._pointer: Pixel | None = None
+        self._clicked_at: Pixel | None = None
+
+    def take(self) -> InputState:
+        """Return what is down and what went down since the last call, so that no quick tap is lost."""
+        with self._lock:
+            state = InputState.holding(*self._down, *self._pressed, pointer=self._clicked_at or self._pointer)
+            self._pressed, self._clicked_at = set(), None
+            return state
+
+    def claim(self) -> None:
+        """Start again, with the window that has the focus now as the game's."""
+        with self._lock:
+            self._focus.claim()
+            self._down, self._pressed, self._clicked_at = set(), set(), None
+
+    def on_press(self, key: object) -> None:
+        if (name := _name(key)) in self._keys:
+            self._press(name)
+
+    def on_release(self, key: object) -> None:
+        with self._lock:
+            self._down.discard(_name(key))
+
+    def on_move(self, x: float, y: float) -> None:
+        with self._lock:
+            self._pointer = round(x), round(y)
+
+    def on_click(self, x: float, y: float, button: object, pressed: bool) -> None:
+        if _name(button) != "left":
+            return
+        if pressed:
+            self._press(MOUSE, (round(x), round(y)))
+        else:
+            with self._lock:
+                self._down.discard(MOUSE)
+
+    def _press(self, name: str, point: Pixel | None = None) -> None:
+        with self._lock:
+            if self._focus.is_ours():
+                self._down.add(name)
+                self._pressed.add(name)
+                if point:
+                    self._pointer = self._clicked_at = point
+
+
+def _name(key: object) -> str:
+    """pynput gives a special key a `name`, and any other a `char`."""
+    return str(getattr(key, "name", None) or getattr(key, "char", None)).lower()
+
+
+@contextlib.contextmanager
+def listening_to_game_input(
+    desktop: Desktop, keys: Collection[str], clicks: bool, moves: bool = False
+) -> Iterator[InputListener]:
+    """Listen for a game's keys, and optionally the mouse. The game must have the focus when this begins."""
+    with contextlib.ExitStack() as stack:
+        # The stage's focus guard belongs to another thread.
+        listener = InputListener(keys, stack.enter_context(contextlib.closing(FocusGuard(desktop))))
+        listener.claim()
+        stack.enter_context(
+            listening(desktop, "keyboard", on_press=listener.on_press, on_release=listener.on_release)
+        )
+        if clicks or moves:
+            on_move = {"on_move": listener.on_move} if moves else {}
+            stack.enter_context(listening(desktop, "mouse", on_click=listener.on_click, **on_move))
+        yield listener

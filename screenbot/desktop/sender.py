@@ -1,0 +1,76 @@
+"""Sending keyboard and mouse input to a desktop, through pynput."""
+
+import contextlib
+import sys
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+from screenbot.desktop.connection import Desktop, connecting_to, uninterrupted
+from screenbot.spec.inputs import KEYS, NO_INPUT, InputEvent, InputState, Pixel, input_events
+
+RELOAD_KEYS = ("cmd", "r") if sys.platform == "darwin" else ("f5",)
+
+
+class InputSender:
+    """Holds exactly the state that it was last given. Points are in the desktop's coordinates."""
+
+    def __init__(self, desktop: Desktop) -> None:
+        with connecting_to(desktop):
+            from pynput import keyboard, mouse  # Late, as the import itself needs a display.
+
+            self._keyboard, self._mouse = keyboard.Controller(), mouse.Controller()
+        self._button = mouse.Button.left
+        self._keys = {name: _pynput_key(name) for name in (*KEYS, "f5", "cmd")}
+        self._state = NO_INPUT
+
+    def hold(self, state: InputState) -> None:
+        if events := input_events(self._state, state):
+            self._send(events, replace(state, pointer=state.pointer or self._state.pointer))
+
+    @uninterrupted()
+    def _send(self, events: Iterable[InputEvent], state: InputState) -> None:
+        self._state |= state  # If sending fails half way, everything is still released later.
+        for _, kind, target in events:
+            if isinstance(target, str):
+                (self._keyboard.press if kind == "down" else self._keyboard.release)(self._keys[target])
+            elif kind == "up":
+                self._mouse.release(self._button)
+            else:
+                self._mouse.position = target  # For a press too, as the user may have moved the mouse.
+                if kind == "down":
+                    self._mouse.press(self._button)
+        self._state = state
+
+    def release_all(self) -> None:
+        self.hold(NO_INPUT)
+
+    def force_release(self, keys: Iterable[str]) -> None:
+        """Release these keys and the mouse button, whichever process pressed them."""
+        for key in keys:
+            self._keyboard.release(self._keys[key])
+        self._mouse.release(self._button)
+
+    def click(self, point: Pixel) -> None:
+        self.hold(InputState.holding(point))
+        self.release_all()
+
+    def press_reload(self) -> None:
+        self.hold(InputState.holding(*RELOAD_KEYS))
+        self.release_all()
+
+    def close(self) -> None:
+        # On X11 pynput hangs up only when it is collected, and prints a traceback if the server has gone.
+        for controller in (self._keyboard, self._mouse):
+            if connection := vars(controller).pop("_display", None):
+                with contextlib.suppress(Exception):
+                    connection.close()
+
+
+def _pynput_key(name: str) -> Any:
+    from pynput.keyboard import Key, KeyCode
+
+    if len(name) > 1:
+        return Key[name]
+    # On X11 a character goes by XSendEvent, which many programs ignore; its keysym goes by XTEST.
+    return KeyCode.from_vk(ord(name)) if sys.platform == "linux" else KeyCode.from_char(name)

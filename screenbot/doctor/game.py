@@ -1,0 +1,120 @@
+"""Whether a calibration works, from finding its game to restarting it."""
+
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from screenbot.doctor import phases, readings
+from screenbot.doctor.finding import Finding
+from screenbot.doctor.glyphs import check_glyphs
+from screenbot.doctor.trials import Trials
+from screenbot.env.episode import Episode, Limits
+from screenbot.env.stage_choice import UNATTENDED_STAGE
+from screenbot.spec.errors import EpisodeInterruptedError, require_positive
+from screenbot.spec.launch import Launch, LaunchOptions
+from screenbot.spec.protocols import Needs
+from screenbot.stages.factory import open_stage
+from screenbot.stages.launch import make_launch
+from screenbot.stages.stepped.stage import NotSteppableError, SteppedStage, UnseenError
+from screenbot.store.games import find_game, load_game
+
+_LONGEST_SECONDS = 60
+# Sensors get this much random play in which to see something.
+_ENOUGH_SECONDS = 20
+_MOST_GAMES = 4
+_TIMED_SECONDS = 5
+
+
+def check_game(
+    game: str | Path,
+    options: LaunchOptions,
+    seconds: float | None = None,
+) -> Iterator[Finding]:
+    """By default on the stepped stage, and live if the page cannot be stepped."""
+    require_positive(seconds=seconds)
+    longest = seconds or _LONGEST_SECONDS
+    launch = make_launch(options, "stepped", muted=True)
+    try:
+        yield from _check_on(game, launch, longest)
+    except UnseenError as error:
+        yield Finding("found", "failed", f"{error.cause}. Check --source too", "find")
+    except NotSteppableError as error:
+        if options.get("stage"):
+            yield Finding("stepping", "failed", f"{error.cause}. Use --stage {UNATTENDED_STAGE}")
+            return
+        yield Finding("stepping", "warning", f"{error.cause}, so it trains live. Trying it live")
+        yield from _check_on(game, launch.model_copy(update={"stage": UNATTENDED_STAGE}), longest)
+
+
+def _check_on(reference: str | Path, launch: Launch, longest: float) -> Iterator[Finding]:
+    game = load_game(reference)
+    with open_stage(game.page, launch) as stage:
+        trials = Trials(game, stage)
+        if isinstance(stage, SteppedStage):
+            at_first = phases.search_window(game, stage)
+            start = phases.check_start(trials)
+            found = phases.check_finders(game, stage, at_first, is_playing=start.verdict == "ok")
+            stage.check_clock()
+            yield found
+        else:
+            yield phases.found_at(stage.view)
+            start = phases.check_start(trials)
+        yield start
+        if start.verdict != "ok":
+            return
+        if launch.stage == "screen":
+            yield from check_glyphs(game, find_game(reference), stage)
+            trials = Trials(load_game(reference), stage)  # With any glyphs that were just learnt.
+        try:
+            yield from _check_play(trials, longest)
+        except EpisodeInterruptedError as cause:
+            yield Finding("starts", "failed", f"only some of the time: {cause}", "steps")
+
+
+def _check_play(trials: Trials, longest: float) -> Iterator[Finding]:
+    yield from readings.check_keys(trials)
+    endings = _play_to_an_end(trials, longest)
+    played = trials.played[-1].seconds
+    for seed in range(2, _MOST_GAMES + 1):
+        if played < min(_ENOUGH_SECONDS, longest):
+            played += trials.play(trials.random_keys(seed), seed, min(_ENOUGH_SECONDS, longest)).seconds
+    looks = [look for trial in trials.played for look in trial.looks]
+    yield from readings.check_sensors(trials.calibration, looks)
+    yield readings.check_score(trials.calibration, looks)
+    yield from endings
+    if isinstance(trials.stage, SteppedStage):
+        yield readings.check_repeats(trials)
+    yield _check_speed(trials)
+
+
+def _play_to_an_end(trials: Trials, longest: float) -> list[Finding]:
+    """Some games end only when keys are pressed, and some only when none are."""
+    for actions in (trials.random_keys(1), trials.no_keys()):
+        trial = trials.play(actions, 1, longest)
+        end = phases.check_end(trials, trial)
+        if end.verdict == "ok":
+            return [end, phases.check_restart(trials)]
+        if end.verdict == "failed":
+            break
+    return [end]
+
+
+def _check_speed(trials: Trials) -> Finding:
+    """With only the sensors that training reads."""
+    stage, needs = trials.stage, Needs.of(readings.trained_inputs(trials.calibration)[1])
+    episode, actions = Episode(trials.game, stage, needs), trials.random_keys(1)
+    episode.reset(1, Limits(min(_TIMED_SECONDS, max(each.seconds for each in trials.played) / 2)))
+    began, looks = time.perf_counter(), 0
+    screenshots = stage.pixel_reader.screenshots if isinstance(stage, SteppedStage) else 0
+    while not episode.end:
+        episode.step(next(actions))
+        looks += 1
+    taken = time.perf_counter() - began
+    if isinstance(stage, SteppedStage):
+        by_screenshot = stage.pixel_reader.screenshots - screenshots > looks / 2
+        why = ", as it takes a screenshot for each look" * by_screenshot
+        return Finding("speed", "ok", f"{episode.time / taken:.1f} times real time{why}")
+    if "slow" in episode.record().symptoms:
+        detail = f"only {looks / taken:.0f} looks a second. Close other programs, or decide less often"
+        return Finding("speed", "warning", detail, "timing.decide_seconds")
+    return Finding("speed", "ok", f"{looks / taken:.0f} looks a second")

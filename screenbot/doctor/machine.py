@@ -1,0 +1,98 @@
+"""Whether this machine has what screenbot needs."""
+
+import contextlib
+import shutil
+import statistics
+import sys
+import timeit
+from collections.abc import Iterator
+
+from screenbot.desktop.connection import has_display, is_wayland
+from screenbot.doctor.finding import Finding
+from screenbot.spec.errors import ScreenbotError
+from screenbot.spec.geometry import Area, View
+from screenbot.spec.launch import Launch
+from screenbot.stages.browser.process import start_browser
+from screenbot.stages.display import virtual_display
+
+_SLOW_GRAB_MS = 8
+_MAC_SETTINGS = "in System Settings, Privacy & Security, and start the terminal again"
+
+
+def check_machine(launch: Launch) -> Iterator[Finding]:
+    yield _display()
+    if sys.platform == "darwin":
+        yield from _mac_permissions()
+    if sys.platform == "linux":
+        yield _program("Xvfb", "xvfb", "--stage virtual")
+    yield _browser(launch)
+    yield _program("tesseract", "tesseract-ocr", "learning a new game's digits")
+    yield _capture()
+
+
+def _display() -> Finding:
+    if is_wayland():
+        nested = _program("Xephyr", "xserver-xephyr", "--stage window")
+        detail = "Wayland, where --stage screen cannot work. " + (
+            "--stage window runs in Xephyr." if nested.verdict == "ok" else f"Xephyr is {nested.detail}"
+        )
+        return Finding("display", "warning", detail)
+    if not has_display():
+        return Finding("display", "warning", "none, so games run unseen. Set DISPLAY to watch them.")
+    return Finding("display", "ok", "found")
+
+
+def _mac_permissions() -> Iterator[Finding]:
+    import HIServices
+    import Quartz  # Both come with pynput.
+
+    granted = {
+        "Screen Recording": Quartz.CGPreflightScreenCaptureAccess(),
+        "Accessibility": HIServices.AXIsProcessTrusted(),
+    }
+    for name, allowed in granted.items():
+        cure = f"not granted. Allow your terminal under {name} {_MAC_SETTINGS}."
+        yield Finding(name, "ok", "granted") if allowed else Finding(name, "failed", cure)
+
+
+def _program(name: str, package: str, purpose: str) -> Finding:
+    if path := shutil.which(name):
+        return Finding(name, "ok", path)
+    return Finding(
+        name, "warning", f"missing, and needed for {purpose}. On Debian and Ubuntu, install {package}."
+    )
+
+
+def _browser(launch: Launch) -> Finding:
+    try:
+        with start_browser(launch, ["--headless"], {}) as browser:
+            return Finding("browser", "ok", browser.devtools.call("Browser.getVersion")["product"])
+    except ScreenbotError as error:
+        return Finding("browser", "failed", str(error))
+
+
+def _capture() -> Finding:
+    try:
+        from screenbot.stages.live.screen import Screen
+    except ImportError as error:
+        return Finding(
+            "capture", "failed", f"{error}. On Debian and Ubuntu, install libgl1 and libglib2.0-0."
+        )
+    view, areas = View(0, 0, 2, (640, 360)), [Area(0, 0, 640, 360, 4, 4)]
+    try:
+        with contextlib.ExitStack() as stack:
+            direct = has_display() and not is_wayland()
+            desktop = {} if direct else stack.enter_context(virtual_display((1280, 720)))
+            screen = stack.enter_context(contextlib.closing(Screen(desktop)))
+            taken = 1000 * statistics.median(
+                timeit.repeat(lambda: screen.look(view, areas), number=1, repeat=30)
+            )
+    except ScreenbotError as error:
+        return Finding("capture", "failed", str(error))
+    speed = f"{taken:.1f} ms for 1280x720"
+    if taken > _SLOW_GRAB_MS:
+        cure = (
+            "Make the game's window smaller, or use --stage virtual: a remote display has no shared memory."
+        )
+        return Finding("capture", "warning", f"slow, at {speed}. {cure}")
+    return Finding("capture", "ok", speed)

@@ -1,0 +1,86 @@
+"""Short games with no genome, played to see how a calibration behaves."""
+
+import itertools
+import random
+import zlib
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from screenbot.env.callbacks import Callback
+from screenbot.env.episode import Episode, Limits
+from screenbot.sensors.reader import Reading
+from screenbot.spec.calibration import Game
+from screenbot.spec.errors import EpisodeInterruptedError
+from screenbot.spec.geometry import Area
+from screenbot.spec.inputs import NO_INPUT
+from screenbot.spec.protocols import NO_ACTION, Action, Needs, Stage, Values
+from screenbot.spec.results import End
+
+_THINNING = 3
+_HOLD_SECONDS = (0.1, 0.4)
+
+
+@dataclass(frozen=True)
+class Trial:
+    looks: list[Values]
+    pictures: list[int]
+    """A checksum of the whole game at each look."""
+    seconds: float
+    end: End | None
+    """None if it was spoiled."""
+    trouble: str
+    """Why it was spoiled."""
+
+    @property
+    def has_ended(self) -> bool:
+        return self.end in ("over", "won")
+
+
+class Trials(Callback):
+    """Plays trials on one stage, and keeps them all."""
+
+    def __init__(self, game: Game, stage: Stage) -> None:
+        self.calibration = calibration = game.calibration
+        self.game, self.stage = game, stage
+        self.played: list[Trial] = []
+        self._overview = Area(0, 0, *calibration.size, _THINNING, _THINNING)
+        observed = [each.value for inputs in calibration.observations.values() for each in inputs]
+        self.episode = Episode(game, stage, Needs((*observed, *filter(None, [calibration.score]))), [self])
+
+    def areas(self) -> tuple[Area, ...]:
+        return (self._overview,)
+
+    def play(self, actions: Iterable[Action], seed: int, seconds: float) -> Trial:
+        episode, looks, pictures, trouble = self.episode, [], [], ""
+        episode.reset(seed, Limits(seconds))
+        try:
+            for action in actions:
+                looks.append(episode.reading.values)
+                pictures.append(zlib.crc32(episode.frame.pixels[self._overview].tobytes()))
+                if episode.end:
+                    break
+                episode.step(action)
+        except EpisodeInterruptedError as cause:
+            trouble = str(cause)
+        self.played.append(Trial(looks, pictures, episode.time, episode.end, trouble))
+        return self.played[-1]
+
+    def read_phase(self, after_seconds: float = 0) -> Reading:
+        look = self.episode.reader.plan(phase=True)
+        return self.episode.reader.read(self.stage.step(NO_INPUT, after_seconds, look.areas), look)
+
+    def no_keys(self) -> Iterator[Action]:
+        return itertools.repeat(NO_ACTION)
+
+    def tapping(self, button: str) -> Iterator[Action]:
+        short, long = map(self._steps, _HOLD_SECONDS)
+        return itertools.cycle([Action(frozenset([button]))] * long + [NO_ACTION] * short)
+
+    def random_keys(self, seed: int) -> Iterator[Action]:
+        chance = random.Random(seed)
+        choices = [NO_ACTION, *(Action(frozenset([name])) for name in self.calibration.actions)]
+        while True:
+            yield from itertools.repeat(chance.choice(choices), self._steps(chance.uniform(*_HOLD_SECONDS)))
+
+    def _steps(self, seconds: float) -> int:
+        return max(1, round(seconds / self.calibration.timing.decide_seconds))

@@ -1,0 +1,188 @@
+"""A person's play, in the loop that bots play in."""
+
+import contextlib
+import itertools
+import logging
+import math
+import time
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from screenbot.desktop.connection import has_display
+from screenbot.desktop.listener import InputListener, listening_to_game_input
+from screenbot.env.callbacks import Callback
+from screenbot.env.episode import Episode, Limits
+from screenbot.spec.calibration import Game
+from screenbot.spec.errors import BadInputError, EpisodeInterruptedError, NotFoundError
+from screenbot.spec.inputs import MOUSE, NO_INPUT, nearest_inside
+from screenbot.spec.launch import Launch, LaunchOptions
+from screenbot.spec.protocols import NO_ACTION, Action, Needs, Observation, Policy, Stage
+from screenbot.spec.results import EpisodeRecord
+from screenbot.stages.launch import make_launch
+from screenbot.stages.live.stage import LiveStage
+from screenbot.vision.images import whole
+
+
+class HumanPolicy(Policy):
+    """Reports what a person does, as actions. It decides nothing."""
+
+    def __init__(self, game: Game, stage: LiveStage, listener: InputListener, title: str) -> None:
+        self._stage, self._listener, self._title = stage, listener, title
+        self._aims = game.calibration.pointer
+        self._buttons = {action: game.calibration.buttons[action] for action in game.calibration.actions}
+        self._points = {action: each for action, each in self._buttons.items() if not isinstance(each, str)}
+        self._mouse_was_down = self._pressed_inside = False
+
+    def is_present(self) -> bool:
+        return self._stage.has_focus()
+
+    def reset(self, seed: int) -> None:
+        self._listener.claim()
+        self._stage.announce(self._title)
+
+    def act(self, observation: Observation) -> Action:
+        state = self._listener.take()
+        # Checked after the frame and the input were taken, so that neither can be another window's.
+        if not self.is_present():
+            raise EpisodeInterruptedError("the game lost the focus")
+        held = {action for action, button in self._buttons.items() if button in state.keys}
+        if not state.pointer:
+            return Action(frozenset(held))
+        view = self._stage.view
+        x, y = (state.pointer[0] - view.left) / view.scale, (state.pointer[1] - view.top) / view.scale
+        if state.mouse_down and not self._mouse_was_down:
+            self._pressed_inside = 0 <= x < view.width and 0 <= y < view.size[1]
+        self._mouse_was_down = state.mouse_down
+        if state.mouse_down and self._pressed_inside:
+            held.update(self._clicked(x, y))
+        return Action(frozenset(held), nearest_inside((x, y), view.size) if self._aims else None)
+
+    def _clicked(self, x: float, y: float) -> list[str]:
+        """A game with only fixed buttons takes a click anywhere as a click on the nearest."""
+        free = [action for action, button in self._buttons.items() if button == MOUSE]
+        return free or sorted(self._points, key=lambda action: math.dist(self._points[action], (x, y)))[:1]
+
+
+@contextlib.contextmanager
+def human_policy(game: Game, stage: LiveStage, title: str) -> Iterator[HumanPolicy]:
+    """`title` tells them, in the title of a window of ours, that they are being watched."""
+    buttons = [game.calibration.buttons[action] for action in game.calibration.actions]
+    keys = [each for each in buttons if isinstance(each, str) and each != MOUSE]
+    with listening_to_game_input(
+        stage.desktop, keys, len(keys) < len(buttons), game.calibration.pointer
+    ) as listener:
+        yield HumanPolicy(game, stage, listener, title)
+
+
+def describe_action(game: Game, action: str) -> str:
+    button = game.calibration.buttons[action]
+    return f"{action} ({f'the {button.capitalize()} key' if isinstance(button, str) and button != MOUSE else 'a click'})"
+
+
+log = logging.getLogger(__name__)
+
+_BREATHER_SECONDS = 1.5
+_WAIT_SECONDS = 0.1
+_REFIND_LOOKS = 10
+_TRIES = 3
+
+
+class _TimeIsUpError(Exception):
+    """The sitting's minutes ran out."""
+
+
+class HumanSession:
+    """screenbot starts each game, and the person plays it.
+
+    A bot's spoiled game is played again. A person's is theirs to finish, so it goes on as a new episode.
+    """
+
+    def __init__(
+        self,
+        game: Game,
+        stage: Stage,
+        person: HumanPolicy,
+        needs: Needs,
+        callbacks: Sequence[Callback],
+    ) -> None:
+        self._game, self._stage, self._person, self._callbacks = game, stage, person, callbacks
+        self._episode = Episode(game, stage, needs, callbacks)
+        self._deadline = math.inf
+
+    def games(self, limits: Limits, minutes: float | None) -> Iterator[EpisodeRecord]:
+        """Each game as it ends. If one is `lost`, the cause is raised after it."""
+        self._deadline = time.monotonic() + 60 * (minutes or math.inf)
+        with contextlib.suppress(_TimeIsUpError):
+            while True:
+                yield self._play_through(limits)
+                if self._episode.loss:
+                    raise self._episode.loss
+                time.sleep(_BREATHER_SECONDS)
+
+    def _play_through(self, limits: Limits) -> EpisodeRecord:
+        under_way, tries = False, _TRIES
+        while True:
+            self._check_time()
+            try:
+                observation = self._episode.reset(0, limits, under_way=under_way)
+                tries = _TRIES
+                return self._play(observation)
+            except EpisodeInterruptedError as cause:
+                if not (tries := tries - 1):
+                    cure = f"`screenbot doctor {self._game.name}` tries the calibration"
+                    raise NotFoundError(f"No game could be started: {cause}. {cure}.") from None
+                log.warning("Interrupted: %s.", cause)
+                under_way = self._await_return()
+
+    def _play(self, observation: Observation) -> EpisodeRecord:
+        episode, person = self._episode, self._person
+        person.reset(0)
+        while not episode.end:
+            self._check_time()
+            episode.notify_step(person.act(observation), person)
+            observation = episode.step(NO_ACTION).observation
+        return episode.finish(person)
+
+    def _await_return(self) -> bool:
+        """Wait, with the callbacks shown nothing, until the person is back. True if their game goes on."""
+        reader, area = self._episode.reader, whole(self._game.calibration.size)
+        look, before = reader.plan(phase=True), None
+        for count in itertools.count(1):
+            self._check_time()
+            with contextlib.suppress(EpisodeInterruptedError):
+                frame = self._stage.step(NO_INPUT, _WAIT_SECONDS, (*look.areas, area))
+                phase, picture = reader.read(frame, look).phase, frame.pixels[area]
+                is_paused = (
+                    phase == "playing"
+                    and self._freezes
+                    and (before is None or np.array_equal(picture, before))
+                )
+                if phase and not is_paused and self._person.is_present():
+                    break
+                before = picture
+                if not phase and not count % _REFIND_LOOKS:
+                    self._stage.find()
+        return phase == "playing"
+
+    @property
+    def _freezes(self) -> bool:
+        return self._game.calibration.timing.frozen_seconds is not None
+
+    def _check_time(self) -> None:
+        if time.monotonic() > self._deadline:
+            raise _TimeIsUpError
+
+
+def launch_for_person(options: LaunchOptions) -> Launch:
+    if (stage := options.get("stage")) in ("virtual", "stepped"):
+        raise BadInputError(f"A person cannot see the {stage} stage. Use --stage window or --stage screen.")
+    launch = make_launch(options, "window")
+    if not has_display():
+        raise NotFoundError("There is no display for a person to play on. Run this on a desktop.")
+    return launch
+
+
+def describe_controls(game: Game) -> str:
+    buttons = (describe_action(game, action) for action in game.calibration.actions)
+    return ", ".join([*buttons, *["the pointer"] * game.calibration.pointer])

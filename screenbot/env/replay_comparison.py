@@ -1,0 +1,154 @@
+"""Comparing a policy's decisions with those of a recording, and drawing them into a GIF."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from screenbot.env.callbacks import Callback, StepInfo
+from screenbot.env.replay import Decision, Replay
+from screenbot.policies.factory import build_policy
+from screenbot.spec.calibration import Game
+from screenbot.spec.errors import BadInputError, require_positive
+from screenbot.spec.genome import Genome
+from screenbot.spec.geometry import Area
+from screenbot.spec.protocols import NO_ACTION, Action, Needs, Observation, Policy
+from screenbot.spec.results import End
+from screenbot.store.files import write_atomically
+from screenbot.store.recordings import RecordedEpisode
+from screenbot.vision.drawing import Animation, with_overlays
+from screenbot.vision.images import whole
+
+_MOST_GIF_SECONDS = 60
+
+
+_GIF_FRAME_SECONDS = 0.025
+
+
+@dataclass(frozen=True)
+class Difference:
+    """A stretch of looks on which the policy decides otherwise than the recording's player did."""
+
+    time: float
+    looks: int
+    recorded: tuple[str, ...]
+    replayed: tuple[str, ...]
+    values: dict[str, float]
+    """What the policy saw on the first of them."""
+
+
+@dataclass(frozen=True)
+class ReplayResult:
+    """One episode. An `end` is None where the recording stops short of it."""
+
+    episode: int
+    score: float
+    end: End | None
+    recorded_score: float | None
+    recorded_end: End | None
+    game_seconds: float
+    decisions: int
+    differences: tuple[Difference, ...]
+
+
+@dataclass(frozen=True)
+class GifRange:
+    """The part of an episode to draw into a GIF."""
+
+    path: Path
+    seconds: float = 10
+    start: float | None = None
+    """By default, the clip ends where the episode does."""
+
+
+class _IdlePolicy(Policy):
+    """Stands in where no genome is replayed."""
+
+    def reset(self, seed: int) -> None:
+        """It has no state."""
+
+    def act(self, observation: Observation) -> Action:
+        return NO_ACTION
+
+
+def compare_with_recording(
+    game: Game, recorded: RecordedEpisode, genome: Genome | None, gif: "GifWriter | None"
+) -> ReplayResult:
+    inputs = genome.sensors if genome else next(iter(game.calibration.observations.values()), ())
+    needs = Needs.of(inputs)
+    policy = build_policy(genome, game.calibration) if genome else _IdlePolicy()
+    run = Replay(game, recorded, needs, [gif] if gif else [])
+    differences, decisions = _Differences(needs.values), 0
+    policy.reset(recorded.opening.seed)
+    for decision in run.decisions():
+        action = policy.act(Observation(decision.time, decision.values)) if genome else decision.action
+        differences.add(decision, action.buttons)
+        decisions += 1
+        if gif:
+            gif.recorded_action = decision.action
+            run.episode.notify_step(action, policy)
+    if gif:
+        gif.recorded_action = NO_ACTION
+        run.episode.notify_step(NO_ACTION, policy)
+    record, end = recorded.outline.record, run.episode.end
+    return ReplayResult(
+        episode=recorded.number,
+        score=run.episode.score,
+        end=None if end == "lost" else end,
+        recorded_score=record.score if record else None,
+        recorded_end=record.end if record and record.end != "lost" else None,
+        game_seconds=run.episode.time,
+        decisions=decisions,
+        differences=tuple(differences.found),
+    )
+
+
+class _Differences:
+    def __init__(self, observed: Sequence[str]) -> None:
+        self._observed = observed
+        self._last_pair: tuple[frozenset[str], frozenset[str]] | None = None
+        self.found: list[Difference] = []
+
+    def add(self, decision: Decision, replayed: frozenset[str]) -> None:
+        pair = decision.action.buttons, replayed
+        continues, self._last_pair = self._last_pair == pair, pair
+        if replayed == decision.action.buttons:
+            return
+        if continues:
+            self.found[-1] = replace(self.found[-1], looks=self.found[-1].looks + 1)
+        else:
+            values = {name: decision.values[name] for name in self._observed if name in decision.values}
+            buttons = tuple(sorted(decision.action.buttons)), tuple(sorted(replayed))
+            self.found.append(Difference(decision.time, 1, *buttons, values))
+
+
+class GifWriter(Callback):
+    """Draws a clip."""
+
+    def __init__(self, game: Game, recorded: RecordedEpisode, clip: GifRange) -> None:
+        require_positive(seconds=clip.seconds)
+        length = recorded.outline.seconds
+        if clip.seconds > _MOST_GIF_SECONDS:
+            raise BadInputError(f"A GIF takes {_MOST_GIF_SECONDS} seconds at most, not {clip.seconds:g}.")
+        if clip.start is not None and not 0 <= clip.start <= length:
+            raise BadInputError(f"--start must lie within episode {recorded.number}: 0 to {length:.1f} s.")
+        self._path, self._view, self._area = clip.path, recorded.view, whole(game.calibration.size)
+        self._due = max(0, length - clip.seconds) if clip.start is None else clip.start
+        self._until = self._due + clip.seconds
+        self._animation = Animation(game.calibration.actions)
+        self.recorded_action: Action = NO_ACTION
+
+    def areas(self) -> tuple[Area, ...]:
+        return (self._area,)
+
+    def on_step(self, step: StepInfo) -> None:
+        if self._due <= step.time <= self._until:
+            self._due = step.time + _GIF_FRAME_SECONDS
+            picture = with_overlays(step.frame.pixels[self._area], self._view, step.overlays())
+            caption = f"{step.time:.1f} s    score {step.score:g}"
+            different = step.action.buttons ^ self.recorded_action.buttons
+            self._animation.add(step.time, picture, caption, self.recorded_action.buttons, different)
+
+    def save(self) -> None:
+        if not self._animation:
+            raise BadInputError("The episode has no frame in that stretch. Try an earlier --start.")
+        write_atomically(self._path, self._animation.gif())

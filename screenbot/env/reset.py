@@ -1,0 +1,107 @@
+"""From whatever a game shows to the first frame of a new game."""
+
+import random
+from collections.abc import Collection, Iterable
+
+from screenbot.sensors.reader import Reader
+from screenbot.spec.calibration import Game
+from screenbot.spec.errors import EpisodeInterruptedError
+from screenbot.spec.inputs import NO_INPUT, InputState
+from screenbot.spec.protocols import Stage
+from screenbot.spec.steps import Click, Phase, Press, Until, Wait
+
+_ANY_PHASE: tuple[Phase, ...] = ("ready", "playing", "over", "won")
+_TAP_SECONDS = 0.08
+_UNTIL_SECONDS = 8
+_RUN_OUT_SECONDS = 120
+_POLL_SECONDS = 1
+_REFIND_SECONDS = 0.5
+_FADE_IN_SECONDS = 4
+_TRIES = 5
+
+
+class GameResetter:
+    def __init__(self, game: Game, stage: Stage, reader: Reader) -> None:
+        self._game, self._stage, self._reader = game, stage, reader
+        self._plan = reader.plan(phase=True)
+
+    def new_game(self, seed: int) -> None:
+        if is_new := self._stage.reset(seed):
+            self._await_start_screen()
+        self._begin(is_new)
+        # A stepped page is loaded for each episode, but most live games follow a lost one.
+        share = self._game.calibration.timing.restarted_share
+        if not self._stage.realtime and random.Random(f"restart {seed}").random() < share:
+            self._until(("ready", "over", "won"), _RUN_OUT_SECONDS, every=_POLL_SECONDS)
+            self._begin(is_new=False)
+
+    def _begin(self, is_new: bool) -> None:
+        steps = self._game.calibration.steps
+        phase = None
+        for attempt in range(_TRIES):
+            phase = self._until(_ANY_PHASE)
+            if phase == "playing" and is_new:
+                return
+            if phase is None or attempt == _TRIES - 2:
+                if not self._reload() and phase is None:
+                    break
+            elif phase == "ready":
+                self._take(steps.start or [Until(until=("playing",))])
+            elif own_way := steps.abandon if phase == "playing" else steps.restart:
+                self._take(own_way)
+            elif not self._reload():
+                # With no way to end a game or to leave its last screen, wait for it to do so itself.
+                self._until([each for each in _ANY_PHASE if each != phase], _RUN_OUT_SECONDS)
+            is_new = True
+        shown = f"it stays {phase}: check its steps" if phase else "none of its phases matches"
+        raise EpisodeInterruptedError(f"{self._game.name} did not start, as {shown}")
+
+    def _reload(self) -> bool:
+        if reloaded := self._stage.reload():
+            self._await_start_screen()
+        return reloaded
+
+    def _await_start_screen(self) -> None:
+        """Until its start screen has faded in, a page that has just loaded can look like a game in play."""
+        calibration = self._game.calibration
+        if calibration.steps.start and any(rule.phase == "ready" for rule in calibration.phases):
+            self._until(("ready", "over", "won"), _FADE_IN_SECONDS)
+
+    def _take(self, steps: Iterable[Press | Click | Wait | Until]) -> None:
+        for step in steps:
+            match step:
+                case Press():
+                    self._tap(self._game.calibration.buttons[step.press])
+                case Click():
+                    self._tap(step.click)
+                case Wait():
+                    self._stage.step(NO_INPUT, step.wait, ())
+                case Until():
+                    if not self._until(step.until):
+                        return
+
+    def _tap(self, button: str | tuple[int, int]) -> None:
+        self._stage.step(NO_INPUT, 0, ())  # Start the beat now, or a late step would cut the tap short.
+        self._stage.step(InputState.holding(button), _TAP_SECONDS, ())
+        self._stage.step(NO_INPUT, _TAP_SECONDS, ())
+
+    def _until(
+        self, phases: Collection[Phase], seconds: float = _UNTIL_SECONDS, every: float | None = None
+    ) -> Phase | None:
+        """The first of the phases to show within the time."""
+        every = every or self._game.calibration.timing.decide_seconds
+        began = searched = None
+        while True:
+            if self._stage.view.provisional and "ready" not in phases:
+                self._stage.find()
+            frame = self._stage.step(NO_INPUT, every, self._plan.areas)
+            phase = self._reader.read(frame, self._plan).phase
+            if phase in phases and (phase == "ready" or not self._stage.view.provisional):
+                return phase
+            if began is None or searched is None:
+                began = searched = frame.time
+            if frame.time - began > seconds:
+                return None
+            if frame.time - searched > _REFIND_SECONDS and (phase is None or self._stage.view.provisional):
+                self._stage.find()
+                searched = frame.time

@@ -1,0 +1,54 @@
+"""Measures, which sum up an episode's values, and the reward that follows from them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from screenbot.spec.calibration import Measure
+from screenbot.spec.protocols import Values
+
+
+@dataclass
+class _Tally:
+    first: float
+    last: float
+    min: float
+    max: float
+    total: float = 0
+    count: int = 0
+
+    @property
+    def mean(self) -> float:
+        return self.total / self.count
+
+    def add(self, value: float) -> None:
+        self.last, self.min, self.max = value, min(self.min, value), max(self.max, value)
+        self.total += value
+        self.count += 1
+
+
+class Measures:
+    def __init__(self, specs: Mapping[str, Measure]) -> None:
+        self._specs = specs
+        self._tallies: dict[str, _Tally] = {}
+
+    def add(self, values: Values) -> None:
+        for name, spec in self._specs.items():
+            if (value := values.get(spec.value)) is not None:
+                self._tallies.setdefault(name, _Tally(value, value, value, value)).add(value)
+
+    def results(self) -> dict[str, float]:
+        return {name: self._result(name, spec) for name, spec in self._specs.items()}
+
+    def _result(self, name: str, spec: Measure) -> float:
+        if name not in self._tallies:
+            return spec.missing
+        value: float = getattr(self._tallies[name], spec.take)
+        if spec.range is None:
+            return value
+        zero, one = spec.range
+        return min(max((value - zero) / (one - zero), 0), 1)
+
+
+def weighted_sum(weights: Mapping[str, float], measures: Mapping[str, float]) -> float:
+    """Return the fitness that some measures earn. An episode's rewards add up to it."""
+    return sum(weight * measures[name] for name, weight in weights.items() if name in measures)

@@ -1,0 +1,100 @@
+"""Plays genomes on a stage, and sees to it that each result is of a fair game."""
+
+import contextlib
+import logging
+import time
+from collections.abc import Sequence
+from typing import Self
+
+from screenbot.env.callbacks import Callback
+from screenbot.env.episode import Episode, Limits
+from screenbot.policies.factory import build_policy
+from screenbot.spec.calibration import Game
+from screenbot.spec.errors import EpisodeInterruptedError, FocusLostError, NotFoundError, StageLostError
+from screenbot.spec.genome import Genome
+from screenbot.spec.launch import Launch
+from screenbot.spec.protocols import Policy, Stage
+from screenbot.spec.results import EpisodeRecord
+from screenbot.stages.factory import open_stage
+
+log = logging.getLogger(__name__)
+
+_TRIES = 3
+# A person may be busy with the desktop, or a frozen browser that is not ours may come back.
+_LIVE_TRIES = 12
+_REOPEN_SECONDS = 1
+
+
+class EpisodeRunner:
+    """Opens its stage when first needed, and closes it as a context manager."""
+
+    def __init__(self, game: Game, launch: Launch, callbacks: Sequence[Callback] = ()) -> None:
+        self.game, self.launch, self._callbacks = game, launch, callbacks
+        self._stack = contextlib.ExitStack()
+        self._stage: Stage | None = None
+        self._has_played = False
+        self.loss: NotFoundError | None = None
+        """Why the last episode ended as `lost`."""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        self._stage = None
+        # The stage sees the error, so that it can put a dead display's into plain words.
+        self._stack.__exit__(type(error) if error else None, error, error.__traceback__ if error else None)
+
+    def close(self) -> None:
+        with contextlib.suppress(NotFoundError):
+            self.__exit__(None, None, None)
+
+    @property
+    def stage(self) -> Stage:
+        if self._stage is None:
+            self._stage = self._stack.enter_context(open_stage(self.game.page, self.launch))
+        return self._stage
+
+    def play(self, genome: Genome, seed: int, limits: Limits | None = None) -> EpisodeRecord:
+        """Play one episode, and again if it is spoiled."""
+        for callback in self._callbacks:
+            callback.on_genome(genome)
+        policy = build_policy(genome, self.game.calibration, self.launch.realtime)
+        return self.play_policy(policy, seed, limits)
+
+    def play_policy(self, policy: Policy, seed: int, limits: Limits | None = None) -> EpisodeRecord:
+        """As `play`, for a policy that has no genome."""
+        episode = Episode(self.game, self.stage, policy.needs, self._callbacks)
+        tries = self._tries
+        while True:
+            try:
+                record = episode.play(policy, seed, limits)
+            except EpisodeInterruptedError as cause:
+                if not isinstance(cause, FocusLostError) and not (tries := tries - 1):
+                    cure = f"`screenbot doctor {self.game.name}` tries the calibration"
+                    raise NotFoundError(f"No game could be played through: {cause}. {cure}.") from None
+                log.warning("Playing the episode again: %s.", cause)
+            else:
+                self.loss, self._has_played = episode.loss, self._has_played or not episode.loss
+                return record
+
+    def play_through(self, genome: Genome, seed: int, limits: Limits | None = None) -> EpisodeRecord:
+        """As `play`, but a lost game is opened again, so the episode never ends as `lost`."""
+        tries = self._tries
+        while True:
+            try:
+                record = self.play(genome, seed, limits)
+                if self.loss:
+                    raise self.loss
+                return record
+            except NotFoundError as cause:
+                # What never worked is a fault of the set-up, which trying again does not cure.
+                was_lost = isinstance(cause, StageLostError) and self._stage is not None
+                if not (tries := tries - 1) or not (self._has_played or self.loss or was_lost):
+                    raise
+                log.warning("%s. Opening the game again.", str(cause).partition(". ")[0].rstrip("."))
+                self.close()
+                time.sleep(_REOPEN_SECONDS)
+
+    @property
+    def _tries(self) -> int:
+        return _LIVE_TRIES if self._has_played and self.launch.realtime else _TRIES

@@ -1,0 +1,49 @@
+"""Deciding what to read at each step of an episode."""
+
+from screenbot.sensors.reader import Reader, ReadPlan
+from screenbot.spec.calibration import Calibration
+from screenbot.spec.protocols import Needs
+
+
+class ReadSchedule:
+    """Reads the policy's values at every step, and the phase and the score as often as `timing` says."""
+
+    def __init__(self, calibration: Calibration, reader: Reader, needs: Needs, realtime: bool) -> None:
+        self._timing, self._reader = calibration.timing, reader
+        # A live screenshot may be stale, so capture at every step and never extrapolate.
+        self._may_extrapolate = not (realtime or needs.images)
+        always = [*needs.values, *(measure.value for measure in calibration.measures.values())]
+        with_phase = [*always, calibration.player] if calibration.player else always
+        self._plans = {
+            (phase, score): reader.plan(
+                with_phase if phase else always, phase=phase, score=score, urgent_only=not phase
+            )
+            for phase in (False, True)
+            for score in (False, True)
+        }
+        self.minimal, self.full = self._plans[False, False], self._plans[True, True]
+        self.reset()
+
+    def reset(self) -> None:
+        self._read_at = self._phase_at = self._score_at = 0.0
+
+    def next_plan(self, time: float, began: float) -> ReadPlan | None:
+        """Return the plan for a step that ends at game time `time`, or None if extrapolating will do.
+
+        `began` is the stage's time at the start of the episode.
+        """
+        timing = self._timing
+        is_recent = self._may_extrapolate and time - self._read_at < timing.look_seconds
+        if is_recent and self._reader.can_extrapolate(began + time, self.minimal):
+            return None
+        phase = time - self._phase_at >= timing.phase_seconds
+        # The score waits one step for the phase, as reading both at once would delay the keys.
+        score = time - self._score_at >= timing.score_seconds + phase * timing.decide_seconds
+        return self._plans[phase, score]
+
+    def note_read(self, plan: ReadPlan, time: float) -> None:
+        self._read_at = time
+        if plan.phase:
+            self._phase_at = time
+        if plan.score:
+            self._score_at = time

@@ -1,0 +1,70 @@
+"""Reading a single screenshot."""
+
+import contextlib
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from screenbot.policies.flappy_planner.policy import FlappyPlanner
+from screenbot.sensors.reader import Reader
+from screenbot.spec.calibration import Game
+from screenbot.spec.errors import BadInputError
+from screenbot.spec.images import Pixels
+from screenbot.spec.inputs import NO_INPUT
+from screenbot.spec.planner import PlannerSpec
+from screenbot.spec.protocols import Observation, Overlay, Values
+from screenbot.spec.steps import Phase
+from screenbot.stages.recorded import RecordedStage
+from screenbot.store.genomes import load_genome
+from screenbot.vision.drawing import with_overlays
+from screenbot.vision.locate import locate
+
+
+def route_overlays(game: Game, values: Values) -> Sequence[Overlay]:
+    """One picture shows no speed, so the route is that of a body at the top of its arc."""
+    if not (model := game.calibration.planner):
+        return ()
+    spec = PlannerSpec()
+    with contextlib.suppress(BadInputError):  # A new calibration has no genome yet.
+        if isinstance(controller := load_genome(None, game)[1].controller, PlannerSpec):
+            spec = controller
+    if not (spec.physics or model.physics):
+        return ()
+    planner = FlappyPlanner(spec, game.calibration)
+    planner.act(Observation(0, values))
+    return planner.overlays()
+
+
+_REGION_COLOUR = (255, 0, 200)
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """What one picture shows."""
+
+    image: Path
+    found: bool
+    phase: Phase | None = None
+    region: tuple[int, int, int, int] | None = None
+    """Left, top, width and height. None on a start screen that does not yet show where the game will be."""
+    score: float | None = None
+    sensors: dict[str, float] = field(default_factory=dict)
+    """The values that could be read, by `sensor.field`."""
+
+
+def read_picture(game: Game, image: Path, picture: Pixels) -> tuple[Sighting, Pixels]:
+    """The sighting, and the picture with it drawn in."""
+    if not (view := locate(game.page, picture)):
+        return Sighting(image, found=False), picture
+    reader = Reader(game)
+    look = reader.plan_everything()
+    reading = reader.read(RecordedStage([(0, picture)], view).step(NO_INPUT, 0, look.areas), look)
+    if reading.phase is None:
+        return Sighting(image, found=False), picture
+    region = None if view.provisional else view.region
+    caption = reading.phase + ("" if reading.score is None else f" {reading.score:g}")
+    # The caption goes by the first corner, and sensors' labels crowd the top one.
+    outline = Overlay("box", [(0, view.size[1]), (view.size[0] - view.shortfall, 0)], _REGION_COLOUR, caption)
+    route = route_overlays(game, reading.values) if reading.phase == "playing" else ()
+    drawn = with_overlays(picture, view, [outline, *reader.overlays(shortfall=view.shortfall), *route])
+    return Sighting(image, True, reading.phase, region, reading.score, dict(reading.values)), drawn

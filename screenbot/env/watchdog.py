@@ -1,0 +1,92 @@
+"""Notices when an episode stops being a fair game."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from screenbot.spec.calibration import Calibration
+from screenbot.spec.errors import EpisodeInterruptedError, StageLostError
+from screenbot.spec.geometry import Area
+from screenbot.spec.protocols import NO_ACTION, Action, Frame, Stage, Values
+
+_REFIND_SECONDS = 2
+_LOST_SECONDS = 10
+_BLIND_SECONDS = 0.5
+_MOVED_SHARE = 0.01
+
+
+class Watchdog:
+    """Watches one episode for a game that has frozen, moved or vanished."""
+
+    def __init__(
+        self, stage: Stage, frozen_seconds: float | None, moving: tuple[Area, ...], first: Frame
+    ) -> None:
+        self._stage, self._frozen_seconds, self._moving = stage, frozen_seconds, moving
+        self._last_change = first
+        self._first_miss: float | None = None
+        self._searched = first.time
+        self.game_unrecognised = False
+        """No phase has matched for a while, so what has the focus may not be the game."""
+
+    def check_pixels(self, frame: Frame) -> None:
+        if self._frozen_seconds is None or not self._moving:
+            return
+        before = self._last_change
+        if frame.time - before.time < self._frozen_seconds / 4:
+            return
+        if not all(np.array_equal(frame.pixels[area], before.pixels[area]) for area in self._moving):
+            self._last_change = frame
+        elif frame.time - before.time > self._frozen_seconds and not self.game_unrecognised:
+            raise EpisodeInterruptedError("the game was paused or hung")
+
+    def check_phase(self, time: float, recognised: bool) -> None:
+        if recognised:
+            self._first_miss, self.game_unrecognised = None, False
+            return
+        # Counted from the first miss, as one look into a fade or a flash says nothing of the time before it.
+        if self._first_miss is None:
+            self._first_miss = self._searched = time
+        self.game_unrecognised = time - self._first_miss > _BLIND_SECONDS
+        if time - self._first_miss > _LOST_SECONDS:
+            raise StageLostError("The game vanished from the screen. Keep all of it in sight.")
+        if time - self._searched > _REFIND_SECONDS:
+            self._searched, before = time, self._stage.view.region
+            self._stage.find()
+            shifts = (abs(old - new) for old, new in zip(before, self._stage.view.region, strict=True))
+            if max(shifts) > _MOVED_SHARE * before[2]:
+                raise EpisodeInterruptedError("the game moved")
+
+
+_LATE = 1.5
+_MOST_LATE_SHARE = 0.2
+
+
+class EpisodeDiagnostics:
+    def __init__(self, calibration: Calibration, observed: Iterable[str], first: Values) -> None:
+        self._calibration, self._observed = calibration, tuple(observed)
+        self._unchanged = {name: first.get(name) for name in self._observed}
+        self._player_values: set[float] = set()
+        self._pressed = self._scored = False
+        self._steps = self._late_steps = 0
+
+    def add(self, action: Action, seconds: float, values: Values) -> None:
+        self._pressed |= action != NO_ACTION
+        self._scored |= self._calibration.score in values
+        if len(self._player_values) < 2 and (player := self._calibration.player or "") in values:
+            self._player_values.add(values[player])
+        self._steps += 1
+        self._late_steps += seconds > _LATE * self._calibration.timing.decide_seconds
+        if self._unchanged:
+            self._unchanged = {
+                name: first for name, first in self._unchanged.items() if values.get(name) == first
+            }
+
+    def found(self) -> tuple[str, ...]:
+        signs = {
+            "slow": self._late_steps > _MOST_LATE_SHARE * self._steps,
+            "no-score": bool(self._calibration.score) and not self._scored,
+            "idle": not self._pressed,
+            "no-effect": self._pressed and bool(self._calibration.player) and len(self._player_values) < 2,
+            **{f"still:{name}": name in self._unchanged for name in self._observed},
+        }
+        return tuple(sign for sign, shown in signs.items() if shown)

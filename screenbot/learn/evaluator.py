@@ -1,0 +1,77 @@
+"""Playing the episodes of a generation on the workers, and keeping their results."""
+
+import contextlib
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+from screenbot.env.episode import Limits
+from screenbot.learn.fitness import Fitness
+from screenbot.spec.base import derive_seed
+from screenbot.spec.genome import Genome
+from screenbot.spec.runs import Evaluation, RunSettings
+from screenbot.workers.jobs import Job, Workers
+
+
+@dataclass(frozen=True)
+class Progress:
+    """How far a generation has come, after one more episode."""
+
+    generation: int
+    episodes_done: int
+    episodes: int
+    latest: Evaluation
+
+
+class Evaluator:
+    def __init__(
+        self,
+        settings: RunSettings,
+        workers: Workers,
+        fitness: Fitness,
+        on_progress: Callable[[Progress], None],
+    ) -> None:
+        """`on_progress` may raise, which gives up the episodes that have not begun."""
+        self._settings, self._workers, self._fitness, self._on_progress = (
+            settings,
+            workers,
+            fitness,
+            on_progress,
+        )
+        self.game_seconds = 0.0
+        """The run's total."""
+        self.begin(1, settings.training.seconds)
+
+    def begin(self, generation: int, limit: float) -> None:
+        self.generation, self.limit = generation, limit
+        self.evaluations: list[Evaluation] = []
+        self.planned = 0
+        """How many episodes this generation is expected to play."""
+
+    def play(
+        self, entries: Mapping[int | None, Genome], round_: int | None, episodes: int
+    ) -> list[list[Evaluation]]:
+        """Play every entry on the same seeds, and return each entry's evaluations."""
+        training = self._settings.training
+        seeds = [derive_seed(self._settings.seed, self.generation, round_ or 0, n) for n in range(episodes)]
+        shorter = training.rounds[round_ - 1].seconds if round_ else None
+        limits = Limits(min(self.limit, shorter or self.limit), training.stall_seconds)
+        jobs = [Job(genome, seed, limits) for genome in entries.values() for seed in seeds]
+        candidates, done = list(entries), {}
+        try:
+            with contextlib.closing(self._workers.run(jobs)) as results:
+                for place, record in results:
+                    done[place] = evaluation = Evaluation(
+                        candidate=candidates[place // episodes],
+                        round=round_,
+                        fitness=self._fitness(record),
+                        episode=record,
+                    )
+                    count = len(self.evaluations) + len(done)
+                    self._on_progress(Progress(self.generation, count, self.planned, evaluation))
+        finally:
+            # An exact sum does not depend on the order in which the workers finish.
+            self.game_seconds += math.fsum(each.episode.game_seconds for each in done.values())
+        ordered = [done[place] for place in range(len(jobs))]
+        self.evaluations += ordered
+        return [ordered[start : start + episodes] for start in range(0, len(jobs), episodes)]

@@ -1,0 +1,1 @@
+"""Evolution: optimizers that propose policies, and the race that ranks them."""

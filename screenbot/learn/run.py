@@ -1,0 +1,165 @@
+"""A training run: its budget, its checkpoints and its champion."""
+
+import contextlib
+import logging
+import time
+from collections.abc import Callable, Generator
+from dataclasses import dataclass
+from pathlib import Path
+
+from screenbot.learn.algorithm import AlgorithmContext, Iteration
+from screenbot.learn.champion import Champion
+from screenbot.learn.evaluator import Evaluator, Progress
+from screenbot.learn.learners import LEARNERS
+from screenbot.learn.settings import RunPlan
+from screenbot.learn.warnings import TrainingWarnings
+from screenbot.spec.errors import BadInputError
+from screenbot.spec.runs import Checkpoint, GenerationFile, Summary
+from screenbot.store.genomes import read_genome
+from screenbot.store.runs import Run
+from screenbot.workers.jobs import Workers
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class TrainResult:
+    """A run, as it stood after one generation."""
+
+    generation: int
+    """The number of the generation, from 1."""
+    best: float
+    """The mean fitness of the generation's winner."""
+    median: float
+    """The median of the candidates' mean fitnesses."""
+    champion: Path
+    """The genome file of the run's champion."""
+    champion_fitness: float
+    """The mean over the champion's latest trial."""
+    game_seconds: float
+    """The game time of the whole run."""
+    wall_seconds: float
+    """The real time of the whole run."""
+    run: Path
+    """The run's folder."""
+
+
+class _OutOfTimeError(Exception):
+    """The run's minutes ran out within a generation."""
+
+
+class TrainingRun:
+    """Iterates an algorithm until the budget is spent, and saves every generation."""
+
+    def __init__(
+        self, plan: RunPlan, run: Run, workers: Workers, on_progress: Callable[[Progress], None]
+    ) -> None:
+        """Raise `BadInputError`, with nothing saved, if the algorithm refuses its settings."""
+        self._run, self._settings, self._on_progress = run, plan.settings, on_progress
+        self._warnings = TrainingWarnings(plan.game.name)
+        self._checkpoint = saved = run.checkpoint()
+        self._began = time.monotonic() - (saved.wall_seconds if saved else 0)
+        self._evaluator = evaluator = Evaluator(plan.settings, workers, plan.fitness, self._after_episode)
+        if saved:
+            evaluator.game_seconds, crowned = saved.game_seconds, saved.summary.champion_generation
+            self._champion = Champion(
+                plan.settings, evaluator, read_genome(run.champion_file(crowned)), crowned
+            )
+        else:
+            self._champion = Champion(plan.settings, evaluator, plan.settings.parent, 0)
+        context = AlgorithmContext(plan.game, plan.settings, plan.recordings, evaluator, self._champion)
+        self._algorithm = LEARNERS[plan.settings.training.learner](context)
+        if saved:
+            try:
+                self._algorithm.load(run.folder, saved.learner)
+            except (KeyError, TypeError, ValueError):
+                raise BadInputError(
+                    f"{run.folder}: the checkpoint does not fit the run's settings."
+                ) from None
+
+    def generations(self) -> Generator[TrainResult]:
+        """Yield each generation once it is on disk. If none is added, yield the last one again."""
+        first = self._generation
+        try:
+            with contextlib.suppress(_OutOfTimeError):
+                while not self._is_finished():
+                    limit = (
+                        self._checkpoint.next_limit if self._checkpoint else self._settings.training.seconds
+                    )
+                    self._evaluator.begin(self._generation, limit)
+                    yield self._result(self._save(self._algorithm.iterate()))
+        finally:
+            self._save_totals()
+        if self._checkpoint and self._generation == first:
+            yield self._result(self._checkpoint.summary)
+
+    @property
+    def _generation(self) -> int:
+        """The generation that is being worked on."""
+        return self._checkpoint.summary.generation + 1 if self._checkpoint else 1
+
+    @property
+    def _wall_seconds(self) -> float:
+        return time.monotonic() - self._began
+
+    def _is_finished(self) -> bool:
+        most = self._settings.generations
+        return self._algorithm.is_finished or bool(most and self._generation > most) or self._is_out_of_time()
+
+    def _is_out_of_time(self) -> bool:
+        # The first generation is always finished, so that every run has a champion.
+        minutes = self._settings.minutes
+        return bool(minutes and self._checkpoint and self._wall_seconds >= 60 * minutes)
+
+    def _after_episode(self, progress: Progress) -> None:
+        self._on_progress(progress)
+        if self._is_out_of_time() and progress.episodes_done < progress.episodes:
+            raise _OutOfTimeError
+
+    def _save(self, iteration: Iteration) -> Summary:
+        evaluator, champion = self._evaluator, self._champion
+        summary = Summary(
+            generation=evaluator.generation,
+            best=iteration.best,
+            median=iteration.median,
+            champion_generation=champion.generation,
+            champion_fitness=champion.fitness,
+            limit=evaluator.limit,
+            game_seconds=evaluator.game_seconds,
+            wall_seconds=self._wall_seconds,
+        )
+        longer = min(2 * evaluator.limit, self._settings.training.longest_seconds or 0)
+        checkpoint = Checkpoint(
+            summary=summary,
+            next_limit=max(evaluator.limit, longer) if champion.outlasts_limit else evaluator.limit,
+            learner=self._algorithm.save(self._run.folder),
+            game_seconds=summary.game_seconds,
+            wall_seconds=summary.wall_seconds,
+        )
+        self._run.save_generation(
+            GenerationFile(summary=summary, evaluations=tuple(evaluator.evaluations)),
+            champion.genome if champion.generation == summary.generation else None,
+        )
+        self._run.save_checkpoint(checkpoint)
+        self._checkpoint = checkpoint
+        for warning in self._warnings.review(evaluator.evaluations):
+            log.warning(warning)
+        return summary
+
+    def _save_totals(self) -> None:
+        """Count the time of a generation that was cut short, so that `--minutes` is a true total."""
+        if self._checkpoint and self._evaluator.game_seconds > self._checkpoint.game_seconds:
+            totals = {"game_seconds": self._evaluator.game_seconds, "wall_seconds": self._wall_seconds}
+            self._run.save_checkpoint(self._checkpoint.model_copy(update=totals))
+
+    def _result(self, summary: Summary) -> TrainResult:
+        return TrainResult(
+            generation=summary.generation,
+            best=summary.best,
+            median=summary.median,
+            champion=self._run.champion_file(summary.champion_generation),
+            champion_fitness=summary.champion_fitness,
+            game_seconds=summary.game_seconds,
+            wall_seconds=summary.wall_seconds,
+            run=self._run.folder,
+        )

@@ -1,0 +1,94 @@
+"""Sensors that work from other sensors' values."""
+
+import math
+from collections.abc import Sequence
+
+from screenbot.sensors.base import Context, Sensor
+from screenbot.spec.protocols import Frame, Overlay, Values
+from screenbot.spec.sensors.derived import CountSpec, CrossingSpec, OffsetSpec, TrackSpec
+from screenbot.vision.tracking import Flight, Forecast, Track
+
+
+class Tracker(Sensor):
+    def __init__(self, spec: TrackSpec, context: Context) -> None:
+        self._spec = spec
+        self.reset()
+
+    def reset(self) -> None:
+        self._track = Track(self._spec.window, self._spec.hold, self._spec.leap)
+
+    def read(self, frame: Frame, values: Values) -> dict[str, float]:
+        return self._track.update(frame.time, values.get(self._spec.of))
+
+
+class Offset(Sensor):
+    def __init__(self, spec: OffsetSpec, context: Context) -> None:
+        self._spec = spec
+
+    def read(self, frame: Frame, values: Values) -> dict[str, float]:
+        value, minus = values.get(self._spec.of), self._spec.minus
+        other = values.get(minus) if isinstance(minus, str) else minus
+        if value is None or other is None:
+            return {}
+        return {"value": value - other, "size": abs(value - other)}
+
+
+class Count(Sensor):
+    def __init__(self, spec: CountSpec, context: Context) -> None:
+        self._spec = spec
+        self.reset()
+
+    def reset(self) -> None:
+        self._count = 0
+        self._was_below = False
+
+    def read(self, frame: Frame, values: Values) -> dict[str, float]:
+        below = values.get(self._spec.of, self._spec.below) < self._spec.below
+        self._count += self._was_below and not below
+        self._was_below = below
+        return {"value": self._count}
+
+
+_FORECAST_COLOUR = (255, 90, 90)
+_MARK_PIXELS = 6
+_NEAR_PIXELS = 60
+_CLEAR_PIXELS = 120
+
+
+class Crossing(Sensor):
+    def __init__(self, spec: CrossingSpec, context: Context) -> None:
+        self._spec, self._level = spec, spec.y is not None
+        self._along, self._across = spec.needs if self._level else reversed(spec.needs)
+        self._line = spec.y if spec.y is not None else spec.x or 0
+        # Things come from the side on which most of the game lies.
+        self._side = math.copysign(1, context.game.calibration.size[self._level] / 2 - self._line)
+        self.reset()
+
+    def reset(self) -> None:
+        self._flight = Flight(self._spec.walls, self._spec.window, self._spec.hold)
+        self._forecast: Forecast | None = None
+        self._returns = 0
+        self._arrived = False
+
+    def read(self, frame: Frame, values: Values) -> dict[str, float]:
+        if self._along in values and self._across in values:
+            distance = (values[self._across] - self._line) * self._side
+            self._flight.see(frame.time, distance, values[self._along])
+            self._count_return(distance)
+        self._forecast = self._flight.forecast(frame.time)
+        return {"returns": self._returns, **(self._forecast._asdict() if self._forecast else {})}
+
+    def _count_return(self, distance: float) -> None:
+        """One that was sent back is seen on its way out. One that was missed turns up afar."""
+        if distance < _NEAR_PIXELS:
+            self._arrived |= self._forecast is not None
+        elif self._arrived:
+            self._returns += distance < _CLEAR_PIXELS
+            self._arrived = False
+
+    def overlays(self) -> Sequence[Overlay]:
+        if not self._forecast:
+            return ()
+        x, y = (self._forecast.at, self._line) if self._level else (self._line, self._forecast.at)
+        corners = [(x - _MARK_PIXELS, y - _MARK_PIXELS), (x + _MARK_PIXELS, y + _MARK_PIXELS)]
+        return [Overlay("box", corners, _FORECAST_COLOUR)]

@@ -1,0 +1,45 @@
+"""Images: their array type, their files, and the small ones that policies ask for."""
+
+import io
+from typing import Annotated, Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+from pydantic import Field
+
+from screenbot.spec.base import Model
+
+Pixels = NDArray[Any]
+"""Bytes in rows and columns, with a third axis of red, green and blue where there is colour."""
+
+MAX_OBSERVED_SIDE = 512
+_Side = Annotated[int, Field(ge=8, le=MAX_OBSERVED_SIDE)]
+
+
+class ImageSpec(Model):
+    """A small image of the whole game."""
+
+    size: tuple[_Side, _Side]
+    """Its width and height."""
+    colour: bool = True
+
+
+MAX_IMAGE_PIXELS = 80_000_000
+
+
+def decode(data: bytes) -> Pixels:
+    """RGB pixels from an image file's bytes. Raises ValueError for anything else."""
+    try:
+        image = Image.open(io.BytesIO(data))
+        if image.width * image.height > MAX_IMAGE_PIXELS:
+            raise ValueError(f"it has more than {MAX_IMAGE_PIXELS:,} pixels")
+        return np.asarray(image.convert("RGB"))
+    except (OSError, SyntaxError, Image.DecompressionBombError) as error:
+        raise ValueError("it is damaged or is not an image") from error
+
+
+def encode_png(pixels: Pixels) -> bytes:
+    buffer = io.BytesIO()
+    Image.fromarray(pixels).save(buffer, "PNG")
+    return buffer.getvalue()

@@ -1,0 +1,54 @@
+"""The kinds of policy that a genome can hold."""
+
+from typing import Annotated, ClassVar, Literal
+
+from pydantic import Field
+
+from screenbot.spec.base import Model
+from screenbot.spec.key_strings import parse_keys
+from screenbot.spec.network import Input, NetworkSpec
+from screenbot.spec.planner import PlannerSpec
+
+
+class KeySequenceSpec(Model):
+    uses_sensors: ClassVar[bool] = False
+
+    kind: Literal["keys"] = "keys"
+    keys: str
+    """A key string, in the letters of the genome's actions."""
+
+    def incompatibility(self, sensors: tuple[Input, ...], actions: tuple[str, ...]) -> str | None:
+        """Why it cannot serve these actions, if it cannot."""
+        try:
+            parse_keys(self.keys, actions)
+        except ValueError as error:
+            return str(error)
+        return None
+
+
+class PacedSequenceSpec(Model):
+    """A key string whose loop is hurried or held back, step by step, by what the sensors read."""
+
+    uses_sensors: ClassVar[bool] = True
+
+    kind: Literal["paced"] = "paced"
+    keys: str
+    network: NetworkSpec
+    """It has an output for each step of the loop. While that is x, the step passes e^x times as fast."""
+
+    def incompatibility(self, sensors: tuple[Input, ...], actions: tuple[str, ...]) -> str | None:
+        """Why it cannot serve these sensors and actions, if it cannot."""
+        try:
+            steps = len(parse_keys(self.keys, actions).loop)
+        except ValueError as error:
+            return str(error)
+        if self.network.inputs != len(sensors):
+            return f"the network has {self.network.inputs} inputs for {len(sensors)} sensors"
+        if not steps or len(self.network.outputs) != steps:
+            return f"the network has {len(self.network.outputs)} outputs for a loop of {steps} steps"
+        return None
+
+
+PolicySpec = Annotated[
+    NetworkSpec | KeySequenceSpec | PacedSequenceSpec | PlannerSpec, Field(discriminator="kind")
+]

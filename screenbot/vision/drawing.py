@@ -1,0 +1,75 @@
+"""Overlays: marks drawn on a picture."""
+
+import io
+from collections.abc import Collection, Iterable, Sequence
+
+import cv2
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+from screenbot.spec.geometry import View
+from screenbot.spec.images import Pixels
+from screenbot.spec.protocols import Overlay
+
+
+def with_overlays(picture: Pixels, view: View, marks: Iterable[Overlay]) -> Pixels:
+    """A copy of an RGB picture, with marks drawn on the game that lies at `view`."""
+    canvas = picture.copy()
+    thickness = max(1, round(view.scale / 2))
+    for mark in marks:
+        points = np.rint([view.to_screen(x, y) for x, y in mark.points]).astype(np.int32)
+        if mark.shape == "box":
+            cv2.rectangle(canvas, points[0].tolist(), points[1].tolist(), mark.colour, thickness)
+        else:
+            cv2.polylines(canvas, [points], False, mark.colour, thickness + 1, cv2.LINE_AA)
+        if mark.label:
+            corner = int(points[0][0]) + 2, max(12, int(points[0][1]) - 4)
+            size = 0.3 + 0.08 * view.scale
+            cv2.putText(
+                canvas, mark.label, corner, cv2.FONT_HERSHEY_SIMPLEX, size, mark.colour, 1, cv2.LINE_AA
+            )
+    return canvas
+
+
+_STRIP_HEIGHT = 26
+_STRIP, _TEXT, _IDLE, _HELD, _DIFFERENT = "#1c1e24", "#e8e8e8", "#3a3e48", "#00a050", "#e03030"
+_LAST_FRAME_MS = 1000
+
+
+class Animation:
+    def __init__(self, buttons: Sequence[str]) -> None:
+        self._buttons = buttons
+        self._font = ImageFont.load_default(13)
+        self._frames: list[Image.Image] = []
+        self._times: list[float] = []
+
+    def __len__(self) -> int:
+        return len(self._frames)
+
+    def add(
+        self, time: float, picture: Pixels, caption: str, held: Collection[str], different: Collection[str]
+    ) -> None:
+        """Buttons that are `held` light up, and those that are `different` get a red edge."""
+        height, width = picture.shape[:2]
+        frame = Image.new("RGB", (width, height + _STRIP_HEIGHT), _STRIP)
+        frame.paste(Image.fromarray(picture))
+        draw, middle = ImageDraw.Draw(frame), height + _STRIP_HEIGHT // 2
+        draw.text((8, middle), caption, _TEXT, self._font, anchor="lm")
+        right = width - 6
+        for button in reversed(self._buttons):
+            left = right - round(draw.textlength(button, self._font)) - 14
+            fill, edge = _HELD if button in held else _IDLE, _DIFFERENT if button in different else None
+            draw.rounded_rectangle((left, middle - 10, right, middle + 10), 4, fill, edge, width=2)
+            draw.text(((left + right) / 2, middle), button, _TEXT, self._font, anchor="mm")
+            right = left - 5
+        self._frames.append(frame.quantize(method=Image.Quantize.FASTOCTREE))
+        self._times.append(time)
+
+    def gif(self) -> bytes:
+        # A GIF counts in hundredths of a second, and browsers slow down any frame shorter than two.
+        durations = (10 * np.maximum(np.diff(np.rint(100 * np.array(self._times))), 2)).tolist()
+        buffer, (first, *rest) = io.BytesIO(), self._frames
+        first.save(
+            buffer, "GIF", save_all=True, append_images=rest, duration=[*durations, _LAST_FRAME_MS], loop=0
+        )
+        return buffer.getvalue()

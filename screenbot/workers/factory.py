@@ -1,0 +1,77 @@
+"""The workers that `--workers` and `--scheduler` ask for."""
+
+from collections import deque
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+
+from screenbot.env.callbacks import Callback
+from screenbot.env.runner import EpisodeRunner
+from screenbot.spec.calibration import Game
+from screenbot.spec.errors import BadInputError
+from screenbot.spec.launch import Launch
+from screenbot.spec.results import EpisodeRecord
+from screenbot.workers.jobs import InProcess, Job, Results, Workers
+from screenbot.workers.pool import Pool, affordable_workers
+
+_MOST_WORKERS = 256
+
+
+def open_workers(
+    game: Game,
+    launch: Launch,
+    count: int | None,
+    scheduler: str | None = None,
+    callbacks: Sequence[Callback] = (),
+) -> Workers:
+    if launch.is_on_users_screen and (scheduler or (count or 1) > 1):
+        raise BadInputError(f"The {launch.stage} stage has one keyboard, so one worker. Use --stage stepped.")
+    if scheduler:
+        from screenbot.workers.cluster import Cluster  # Late, as Dask is an extra.
+
+        return Cluster(game, launch, scheduler)
+    count = count or (affordable_workers() if not launch.realtime else 1)
+    if count > _MOST_WORKERS:
+        raise BadInputError(f"--workers takes {_MOST_WORKERS} at most. For more, use --scheduler.")
+    if count > 1 and not callbacks:
+        return Pool(game, launch, count)
+    own = InProcess(EpisodeRunner(game, launch, callbacks))
+    return own if count == 1 else MixedWorkers(own, Pool(game, launch, count - 1), count - 1)
+
+
+class MixedWorkers:
+    """Whichever is free takes the next job: `own`, or one of the `size` in `pool`."""
+
+    def __init__(self, own: Workers, pool: Workers, size: int) -> None:
+        self._own, self._pool = own, pool
+        self._threads = ThreadPoolExecutor(size)
+
+    def run(self, jobs: Sequence[Job]) -> Results:
+        waiting = deque(range(1, len(jobs)))
+
+        def play(workers: Workers, places: list[int]) -> list[tuple[int, EpisodeRecord]]:
+            return [(place, record) for place in places for _, record in workers.run([jobs[place]])]
+
+        def take() -> list[int]:
+            try:
+                return [waiting.popleft()]
+            except IndexError:
+                return []
+
+        futures = {self._threads.submit(lambda: play(self._pool, take())) for _ in jobs[1:]}
+        try:
+            places = [0] if jobs else []
+            while places:
+                yield from play(self._own, places)
+                for future in [each for each in futures if each.done()]:
+                    futures.remove(future)
+                    yield from future.result()
+                places = take()
+            for future in as_completed(futures):
+                yield from future.result()
+        finally:
+            waiting.clear()
+
+    def close(self) -> None:
+        self._pool.close()
+        self._threads.shutdown(cancel_futures=True)
+        self._own.close()

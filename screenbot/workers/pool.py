@@ -1,0 +1,122 @@
+"""Worker processes on this machine, each with a browser of its own."""
+
+import contextlib
+import logging
+import os
+import queue
+import subprocess
+import sys
+import threading
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+
+import psutil
+
+from screenbot.spec.calibration import Game
+from screenbot.spec.errors import ScreenbotError
+from screenbot.spec.launch import Launch
+from screenbot.spec.results import EpisodeRecord
+from screenbot.workers import messages
+from screenbot.workers.jobs import Job, Results
+
+log = logging.getLogger(__name__)
+
+_BYTES_PER_WORKER = 700_000_000
+_TRIES = 3
+_EXIT_SECONDS = 5
+
+
+def affordable_workers() -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return max(1, min(cores, psutil.virtual_memory().available // _BYTES_PER_WORKER))
+
+
+class _Worker:
+    """A process that takes a set-up and then an order on each line of its input, and ends when that does."""
+
+    def __init__(self, setup: str) -> None:
+        self._unsent = f"{setup}\n"
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-m", __name__],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            encoding="utf-8",
+            env=os.environ | {"OPENBLAS_NUM_THREADS": "1", "PYTHONUTF8": "1"},
+            start_new_session=True,  # Ctrl-C is for the trainer to act on.
+        )
+
+    def ask(self, order: str) -> str:
+        """The answer, or nothing if the process has died."""
+        assert self._process.stdin and self._process.stdout
+        with contextlib.suppress(OSError, ValueError):
+            unsent, self._unsent = self._unsent, ""
+            print(unsent + order, file=self._process.stdin, flush=True)
+            return str(self._process.stdout.readline())
+        return ""
+
+    def dismiss(self) -> None:
+        assert self._process.stdin
+        with contextlib.suppress(OSError):
+            self._process.stdin.close()
+        try:
+            self._process.wait(_EXIT_SECONDS)
+        except subprocess.TimeoutExpired:
+            self._process.kill()
+            self._process.wait()
+
+
+class Pool:
+    def __init__(self, game: Game, launch: Launch, size: int) -> None:
+        self._setup = messages.write_setup(game, launch)
+        self._workers: dict[int, _Worker] = {}
+        self._closed = False
+        self._lock = threading.Lock()
+        self._threads = ThreadPoolExecutor(size)
+
+    def run(self, jobs: Sequence[Job]) -> Results:
+        places = {self._threads.submit(self._do, job): place for place, job in enumerate(jobs)}
+        try:
+            for future in as_completed(places):
+                yield places[future], future.result()
+        finally:
+            for future in places:
+                future.cancel()
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+        for worker in list(self._workers.values()):
+            worker.dismiss()
+        self._threads.shutdown(cancel_futures=True)
+
+    def _do(self, job: Job) -> EpisodeRecord:
+        order, thread = messages.write_order(job), threading.get_ident()
+        for _ in range(_TRIES):
+            with self._lock:
+                if self._closed:
+                    break
+                worker = self._workers[thread] = self._workers.get(thread) or _Worker(self._setup)
+            if (answer := worker.ask(order)).endswith("\n"):
+                return messages.read_answer(answer)
+            if not self._closed:
+                log.warning("A worker died. Playing its episode again.")
+                self._workers.pop(thread).dismiss()
+        raise ScreenbotError("Workers keep dying. Check the free memory, or resume with --workers 1.")
+
+
+def _serve() -> None:
+    orders: queue.SimpleQueue[str] = queue.SimpleQueue()
+
+    def take_orders() -> None:
+        for line in sys.stdin:
+            orders.put(line)
+        os._exit(0)  # At once, even in mid-episode. The cleanup ends the browser.
+
+    threading.Thread(target=take_orders, daemon=True).start()
+    carry_out = messages.make_handler(orders.get())
+    while True:
+        print(carry_out(orders.get()), flush=True)
+
+
+if __name__ == "__main__":
+    _serve()

@@ -1,0 +1,55 @@
+"""QWOP's calibration. The game is not ours to ship, so tests that play it need SCREENBOT_QWOP."""
+
+import os
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import screenbot
+from screenbot.env.episode import Limits
+from screenbot.env.runner import EpisodeRunner
+from screenbot.spec.launch import Launch
+from screenbot.store.games import load_game
+from screenbot.store.genomes import key_genome, load_genome
+from tests.support import ROOT
+
+GAME = load_game("qwop")
+
+
+@pytest.mark.parametrize("zoom", [0.75, 1.25, 2])
+@pytest.mark.parametrize(
+    ("name", "phase", "score"),
+    [("intro", "ready", 0.3), ("finished", "won", 100.1), ("fallen-backwards", "over", -1.2)],
+)
+def test_it_reads_at_any_scale_and_with_shifted_colours(name, phase, score, zoom):
+    image = Image.open(ROOT / f"fixtures/qwop/{name}.png").convert("RGB")
+    image = image.resize((round(image.width * zoom), round(image.height * zoom)), Image.Resampling.BILINEAR)
+    shifted = (np.asarray(image) - np.array([22, 13, 11])).clip(0, 255).astype(np.uint8)
+    Image.fromarray(shifted).save("screen.png", compress_level=1)
+    sighting = screenbot.see("qwop", "screen.png")
+    assert (sighting.phase, sighting.score) == (phase, score)
+    assert sighting.region[2] == pytest.approx(640 * zoom, rel=0.01)
+
+
+def test_with_no_source_it_names_the_three_ways(cli_process, monkeypatch):
+    monkeypatch.delenv("SCREENBOT_QWOP", raising=False)
+    done = cli_process("play", "qwop", "--stage", "stepped", "--keys", "Q+q+")
+    assert done.returncode
+    assert all(way in done.stderr for way in ("--stage screen", "--source https", "SCREENBOT_QWOP"))
+
+
+def test_a_wrong_letter_is_named_with_its_position(cli_process):
+    done = cli_process("play", "qwop", "--stage", "stepped", "--keys", "Q+qX+")
+    assert done.returncode == 2
+    assert "'X' at position 4" in done.stderr
+
+
+@pytest.mark.skipif(not os.environ.get("SCREENBOT_QWOP"), reason="SCREENBOT_QWOP names no copy of the game")
+def test_a_run_depends_on_its_seed_and_not_on_the_fall_before():
+    champion, faller = load_genome(None, GAME)[1], key_genome("QP300qpWO300wo", GAME)
+    with EpisodeRunner(GAME, Launch(stage="stepped")) as player:
+        first, fall, again = (player.play(each, 1, Limits(5)) for each in (champion, faller, champion))
+    assert (first.end, fall.end) == ("limit", "over")
+    assert first.score > 1
+    assert first.model_dump(exclude={"wall_seconds"}) == again.model_dump(exclude={"wall_seconds"})

@@ -1,0 +1,9 @@
+from screenbot.sensors.reader import Reader
+from screenbot.store.games import load_game
+
+
+def test_a_brief_look_leaves_out_a_steady_origin_unless_it_is_observed():
+    reader = Reader(load_game("dino"))
+    assert reader.plan(["ahead.contact"]).sensors == ("runner", "ahead")
+    assert reader.plan(["ahead.contact"], brief=True).sensors == ("ahead",)
+    assert reader.plan(["ahead.contact", "runner.bottom"], brief=True).sensors == ("runner", "ahead")
