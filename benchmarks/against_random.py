@@ -10,7 +10,7 @@ from statistics import fmean, median
 import screenbot
 from screenbot.env.episode import Episode, Limits
 from screenbot.spec.launch import Launch
-from screenbot.spec.protocols import Policy
+from screenbot.spec.protocols import Action, Policy
 from screenbot.stages.factory import open_stage
 from screenbot.store.games import load_game
 
@@ -19,16 +19,15 @@ class RandomKeys(Policy):
     """Holds one action or none, for 0.05 to 0.5 seconds at a time."""
 
     def __init__(self, actions):
-        self._choices = [frozenset(), *(frozenset([action]) for action in actions)]
-        self._random = random.Random(0)
+        self._choices = [Action(), *(Action(frozenset([action])) for action in actions)]
 
-    def reset(self):
-        self._until = 0
+    def reset(self, seed):
+        self._random, self._until = random.Random(seed), 0.0
 
-    def act(self, observation, game_time):
-        if game_time >= self._until:
+    def act(self, observation):
+        if observation.time >= self._until:
             self._action = self._random.choice(self._choices)
-            self._until = game_time + self._random.uniform(0.05, 0.5)
+            self._until = observation.time + self._random.uniform(0.05, 0.5)
         return self._action
 
 
@@ -39,7 +38,7 @@ def random_games(name, episodes, seconds):
         return [episode.play(keys, seed, Limits(seconds)) for seed in range(episodes)]
 
 
-def summed_up(player, games):
+def report(player, games):
     scores = [game.score for game in games]
     each = ", ".join(f"{game.score:g} ({game.end}, {game.game_seconds:.0f} s)" for game in games)
     print(f"{player}: mean {fmean(scores):.1f}, median {median(scores):g}: {each}", flush=True)
@@ -53,11 +52,11 @@ def main():
     parser.add_argument("--episodes", type=int, default=5)
     parser.add_argument("--seconds", type=float, default=60)
     given = parser.parse_args()
-    chance = summed_up("Random keys", random_games(given.game, given.episodes, given.seconds))
+    chance = report("Random keys", random_games(given.game, given.episodes, given.seconds))
     games = screenbot.play(
         given.game, genome=given.genome, episodes=given.episodes, seconds=given.seconds, stage="virtual"
     )
-    trained = summed_up("Trained", games)
+    trained = report("Trained", games)
     print(f"{trained / chance:.1f} times the mean" if chance else "Random keys never scored")
 
 

@@ -1,7 +1,7 @@
-"""Times the picker's opening in a terminal, and what being watched costs the loop.
+"""Times the picker's opening in a terminal, and how much the dashboard's pictures slow the loop.
 
-python benchmarks/dashboard.py picker
-python benchmarks/dashboard.py loop stepped|virtual
+python -m benchmarks.dashboard picker
+python -m benchmarks.dashboard loop stepped|virtual
 """
 
 import contextlib
@@ -52,11 +52,14 @@ def picker():
 
 
 class Alternating(Callback):
-    """Watches every other second, so that both halves meet the same game and the same load."""
+    """Reports during every other second, so that both halves have the same game and the same load."""
 
     def __init__(self, reporter):
         self.reporter, self.steps, self.lags = reporter, {False: [], True: []}, {False: [], True: []}
-        self.meet, self.last, self.on = reporter.meet, None, False
+        self.last, self.on = None, False
+
+    def on_genome(self, genome):
+        self.reporter.on_genome(genome)
 
     def on_episode_start(self, seed):
         self.last = None
@@ -66,7 +69,7 @@ class Alternating(Callback):
 
     def on_step(self, step):
         if self.on:
-            self.reporter.see(step)
+            self.reporter.on_step(step)
         now = time.perf_counter()
         if self.last:
             self.steps[self.on].append(now - self.last)
@@ -75,15 +78,15 @@ class Alternating(Callback):
 
 
 def loop(stage):
-    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Where the pictures go.
-    order = Order(mode="play", game="dino", genome=None, stage=stage)
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Discards the pictures.
+    order = Order(mode="play", game="dino", genome=None, launch={"stage": stage})
     callback = Alternating(Reporter((600, 150), order, Outbox()))
     play("dino", stage=stage, episodes=4 if stage == "stepped" else 1, seconds=40, callbacks=[callback])
     for on, steps in callback.steps.items():
-        line = f"{'MixedWorkers' if on else 'Alone'}: {len(steps) / sum(steps):.1f} decisions a second"
+        line = f"{'With' if on else 'Without'} pictures: {len(steps) / sum(steps):.1f} decisions a second"
         if stage != "stepped":
             lags = [1000 * each for each in callback.lags[on]]
-            line += f"; look to keys {statistics.fmean(lags):.2f} ms"
+            line += f"; frame to keys {statistics.fmean(lags):.2f} ms"
             line += f", 95th percentile {statistics.quantiles(lags, n=20)[-1]:.2f} ms"
         print(line, file=sys.stderr)
 

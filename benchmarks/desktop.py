@@ -1,4 +1,4 @@
-"""Times how soon the desktop is the user's again: after a signal, and after another window takes the focus.
+"""Times how soon the bot stops its input after a signal, and after another window takes the focus.
 
 python -m benchmarks.desktop
 """
@@ -35,15 +35,15 @@ def seconds_to_clean_up(stage, number):
 
 
 def milliseconds_of_stray_presses(times):
-    """For each theft of the focus, how long after it the last key press reached the thief."""
+    """Give another window the focus repeatedly, and yield how long it still received key presses."""
     with in_mid_game("window"), contextlib.closing(display.Display()) as x:
         game = x.get_input_focus().focus
-        thief = x.screen().root.create_window(
+        other = x.screen().root.create_window(
             1100, 700, 80, 80, 0, X.CopyFromParent, event_mask=X.KeyPressMask
         )
-        thief.map()
+        other.map()
         for _ in range(times):
-            thief.set_input_focus(X.RevertToParent, X.CurrentTime)
+            other.set_input_focus(X.RevertToParent, X.CurrentTime)
             x.sync()
             began = last = time.monotonic()
             while time.monotonic() - began < 1:

@@ -18,7 +18,7 @@ from screenbot.store.runs import Run
 
 
 def megabytes():
-    """Of this process and all below it, with each shared page counted once."""
+    """Return the memory of this process and its descendants, with each shared page counted once."""
     total = 0
     for process in [psutil.Process(), *psutil.Process().children(recursive=True)]:
         with contextlib.suppress(psutil.Error):

@@ -1,6 +1,6 @@
 """Measures what the stepped stage has to reproduce: frame times, and the delay from a key to its pixels.
 
-python benchmarks/live_timing.py
+python -m benchmarks.live_timing
 """
 
 import random
@@ -10,11 +10,14 @@ import numpy as np
 
 from screenbot.env.episode import Episode
 from screenbot.spec.geometry import Area
+from screenbot.spec.inputs import NO_INPUT, InputState
 from screenbot.spec.launch import Launch
+from screenbot.spec.protocols import NO_ACTION
 from screenbot.stages.factory import open_stage
 from screenbot.store.games import load_game
 
 HEAD = Area(40, 96, 30, 12, 2, 2)
+DUCK = InputState.holding("down")
 LOG_FRAMES = """
 window.frames_ = [];
 requestAnimationFrame(function log() { frames_.push(performance.now()); requestAnimationFrame(log); });
@@ -22,7 +25,7 @@ requestAnimationFrame(function log() { frames_.push(performance.now()); requestA
 
 
 def milliseconds_until_head_moves(stage, held):
-    before = stage.step(frozenset() if held else frozenset(["down"]), 0, [HEAD]).pixels[HEAD].mean()
+    before = stage.step(NO_INPUT if held.keys else DUCK, 0, [HEAD]).pixels[HEAD].mean()
     pressed = time.perf_counter()
     while abs((frame := stage.step(held, 0.001, [HEAD])).pixels[HEAD].mean() - before) < 20:
         if frame.time - pressed > 0.3:
@@ -33,14 +36,14 @@ def milliseconds_until_head_moves(stage, held):
 def main():
     game, delays = load_game("dino"), []
     with open_stage(game.page, Launch(stage="virtual", muted=True)) as stage:
-        episode, devtools = Episode(game, stage), stage._page.browser.devtools
+        episode, devtools = Episode(game, stage), stage._tab.browser.devtools
         episode.reset(0)
         devtools.evaluate(LOG_FRAMES)
         for _ in range(5):
             while not episode.end:
-                episode.step(frozenset())
+                episode.step(NO_ACTION)
             episode.reset(0)
-            for held in [frozenset(["down"]), frozenset()] * 15:  # The first obstacle is 3 s away.
+            for held in [DUCK, NO_INPUT] * 15:  # The first obstacle is 3 s away.
                 delays.append(milliseconds_until_head_moves(stage, held))
                 time.sleep(random.uniform(0.03, 0.07))
         frames = np.diff(devtools.evaluate("frames_"))

@@ -1,6 +1,6 @@
-"""Memory and disk over a long recording: a real one is fed through the recorder again and again.
+"""Measures memory and disk over a long recording, by passing a real one through the recorder repeatedly.
 
-python benchmarks/long_recording.py teacher
+python -m benchmarks.long_recording RECORDING
 """
 
 import argparse
@@ -12,10 +12,12 @@ import psutil
 
 from screenbot.env.callbacks import StepInfo
 from screenbot.env.recorder import Recorder
-from screenbot.spec.protocols import Frame
+from screenbot.sensors.reader import Reading
+from screenbot.spec.protocols import NO_ACTION, Frame
 from screenbot.store.recordings import RecordingWriter, open_recording
 
-LOOKS_A_MINUTE = 60 * 30
+FRAMES_A_MINUTE = 60 * 30
+NOTHING_READ = Reading(phase=None, score=None, values={})
 
 
 def main():
@@ -24,22 +26,26 @@ def main():
     parser.add_argument("--minutes", type=int, default=30)
     given = parser.parse_args()
     source = open_recording(given.recording)
-    looks = (look for episode in itertools.cycle(source.episodes) for look in episode.snapshots())
+    snapshots = (snapshot for episode in itertools.cycle(source.episodes) for snapshot in episode.snapshots())
     manifest = source.manifest.model_copy(update={"stage": "stepped"})  # So that it waits and drops nothing.
     with (
         tempfile.TemporaryDirectory() as folder,
         Recorder(RecordingWriter(Path(folder), manifest)) as recorder,
     ):
-        recorder.begin(0)
-        for count, look in enumerate(itertools.islice(looks, given.minutes * LOOKS_A_MINUTE), start=1):
-            frame = Frame(count / 30, dict.fromkeys(recorder.areas(), look.picture))
-            recorder.glimpse(frame, source.episodes[0].view)
-            recorder.see(StepInfo(frame.time, frame, None, 0, look.action or frozenset(), list))
-            if count % (5 * LOOKS_A_MINUTE) == 0:
+        recorder.on_episode_start(0)
+        for count, snapshot in enumerate(
+            itertools.islice(snapshots, given.minutes * FRAMES_A_MINUTE), start=1
+        ):
+            frame = Frame(count / 30, dict.fromkeys(recorder.areas(), snapshot.picture))
+            recorder.on_frame(frame, source.episodes[0].view)
+            recorder.on_step(
+                StepInfo(frame.time, frame, NOTHING_READ, 0, snapshot.action or NO_ACTION, False, list)
+            )
+            if count % (5 * FRAMES_A_MINUTE) == 0:
                 disk = sum(each.stat().st_size for each in Path(folder).iterdir())
                 memory = psutil.Process().memory_info().rss
                 print(
-                    f"{count // LOOKS_A_MINUTE} min: {memory / 1e6:.0f} MB in use, {disk / 1e6:.1f} on disk"
+                    f"{count // FRAMES_A_MINUTE} min: {memory / 1e6:.0f} MB in use, {disk / 1e6:.1f} on disk"
                 )
 
 

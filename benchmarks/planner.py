@@ -1,4 +1,4 @@
-"""How long the planner's solvers take, and whether they agree.
+"""Times the Flappy planner's solvers, and checks that they agree.
 
 python -m benchmarks.planner [STATES]
 """
@@ -12,6 +12,7 @@ import numpy as np
 from screenbot.policies.flappy_planner import dp, milp
 from screenbot.policies.flappy_planner.policy import FlappyPlanner
 from screenbot.spec.planner import PlannerSpec
+from screenbot.spec.protocols import Observation
 from screenbot.store.games import load_game
 from tests.policies.flappy_planner.simulator import Simulator
 from tests.policies.flappy_planner.states import random_problems
@@ -32,8 +33,10 @@ def report(name, seconds):
 def main(states=200):
     calibration = load_game("flappy").calibration
     planner, simulator, decisions = FlappyPlanner(PlannerSpec(), calibration), Simulator(0), []
+    planner.reset(0)
     while simulator.time < 60 and not simulator.over:
-        simulator.step(timed(decisions, planner.act, simulator.values(), simulator.time), planner.lag())
+        action = timed(decisions, planner.act, Observation(simulator.time, simulator.values()))
+        simulator.step(action, planner.next_step_offset())
     report("A whole decision, with dp", decisions)
 
     seconds, agreed = {dp: [], milp: []}, 0

@@ -1,8 +1,8 @@
 """Times the stepped loop between its baseline and its ceiling, and the live loop beside a full screenshot.
 
-    python benchmarks/speed.py
+    python -m benchmarks.speed
 
-The stepped ways take turns in one browser, on the same games, so that a busy moment hits all alike.
+The stepped ways take turns in one browser, on the same games, so that changes in load affect all alike.
 """
 
 import argparse
@@ -26,7 +26,7 @@ from screenbot.desktop.connection import connecting_to
 from screenbot.env.episode import Episode, Limits
 from screenbot.policies.factory import build_policy
 from screenbot.spec.launch import Launch
-from screenbot.spec.protocols import Frame
+from screenbot.spec.protocols import Frame, Needs, Observation
 from screenbot.stages.factory import open_stage
 from screenbot.stages.live import launchers
 from screenbot.store.games import load_game
@@ -35,7 +35,7 @@ from screenbot.vision.images import sample
 
 GAME = load_game("dino")
 GENOME = load_genome(None, GAME)[1]
-OBSERVED = [each.value for each in GENOME.sensors]
+NEEDS = Needs.of(GENOME.sensors)
 SECONDS = 15
 # As browser environments commonly fetch a frame.
 WHOLE_CANVAS = "document.querySelector('canvas').toDataURL()"
@@ -44,7 +44,7 @@ RATIOS = [("our loop", "ceiling"), ("our calls, no sensors", "ceiling"), ("our l
 
 
 def cpu_seconds():
-    """Of this process and all below it."""
+    """Return the CPU time of this process and its descendants."""
     total = 0
     for process in [psutil.Process(), *psutil.Process().children(recursive=True)]:
         with contextlib.suppress(psutil.Error):
@@ -53,7 +53,7 @@ def cpu_seconds():
 
 
 def seconds_of(work):
-    """By the clock, and by CPU time."""
+    """Return the wall time and the CPU time that `work` takes."""
     cpu, wall = cpu_seconds(), time.perf_counter()
     work()
     return np.array([time.perf_counter() - wall, cpu_seconds() - cpu])
@@ -62,13 +62,16 @@ def seconds_of(work):
 class WholeCanvas:
     """The baseline: a stage that fetches all of the canvas on each frame."""
 
-    def __init__(self, stage):
-        self._stage, self.view, self.reset, self.find = stage, stage.view, stage.reset, stage.find
+    realtime = False
 
-    def step(self, held, seconds, areas):
+    def __init__(self, stage):
+        self._stage, self.view = stage, stage.view
+        self.reset, self.reload, self.find = stage.reset, stage.reload, stage.find
+
+    def step(self, inputs, seconds, areas):
         frames = max(1, round(60 * seconds))
         for _ in range(frames):
-            events = json.dumps(self._stage.timeline.advance(held, seconds / frames))
+            events = json.dumps(self._stage.timeline.advance(inputs, seconds / frames))
             call = f"screenbot.step({events},{self._stage.timeline.now:.1f},[]).then(() => {WHOLE_CANVAS})"
             data = binascii.a2b_base64(self._stage.devtools.evaluate(call).partition(",")[2])
             picture = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_UNCHANGED)
@@ -78,14 +81,14 @@ class WholeCanvas:
 
 
 def play_out(episode):
-    controller = build_policy(GENOME, GAME.calibration)
-    controller.reset()
+    policy = build_policy(GENOME, GAME.calibration)
+    policy.reset(0)
     while not episode.end:
-        episode.step(controller.act(episode.reading.values, episode.time))
+        episode.step(policy.act(Observation(episode.time, episode.reading.values)))
 
 
 def calls_of_a_game(stage, episode, seed):
-    """The arguments of each step that the page is asked for in a game."""
+    """Return the arguments of each step that the page is asked for in a game."""
     episode.reset(seed, Limits(SECONDS))
     with mock.patch.object(stage._link, "call", wraps=stage._link.call) as call:
         play_out(episode)
@@ -93,8 +96,8 @@ def calls_of_a_game(stage, episode, seed):
 
 
 def stepped_round(stage, seed):
-    """Times one game in each way."""
-    ours, baseline = Episode(GAME, stage, OBSERVED), Episode(GAME, WholeCanvas(stage), OBSERVED)
+    """Time one game in each way."""
+    ours, baseline = Episode(GAME, stage, NEEDS), Episode(GAME, WholeCanvas(stage), NEEDS)
     calls = calls_of_a_game(stage, ours, seed)
     played, limits = ours.time, Limits(SECONDS)
 
@@ -147,23 +150,22 @@ def stepped(rounds):
 
 
 def live(seconds):
-    """From the start of a grab until the keys that were decided on it have been sent."""
+    """Time each step from the start of a grab until the keys that were decided on it have been sent."""
     with (
         mock.patch.object(launchers, "window_size", return_value=(1280, 720)),
-        mock.patch.object(launchers, "_rig", wraps=launchers._rig) as rig,
         open_stage(GAME.page, Launch(stage="virtual", muted=True)) as stage,
         tempfile.TemporaryDirectory() as folder,
     ):
-        desktop, hold = rig.call_args.args[2], stage._rig.hands.hold
-        episode, taken = Episode(GAME, stage, OBSERVED), []
+        desktop, hold = stage.desktop, stage._devices.sender.hold
+        episode, taken = Episode(GAME, stage, NEEDS), []
 
-        def timed_hold(held):
-            hold(held)
+        def timed_hold(inputs):
+            hold(inputs)
             taken.append(time.perf_counter() - episode.frame.time)
 
         while len(taken) * GAME.calibration.timing.decide_seconds < seconds:
             episode.reset(0, Limits(seconds))
-            with mock.patch.object(stage._rig.hands, "hold", timed_hold):
+            with mock.patch.object(stage._devices.sender, "hold", timed_hold):
                 play_out(episode)
         rows = {"grab to key": taken, "full screenshot": [], "... through a file": []}
         for _ in range(100):

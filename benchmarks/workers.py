@@ -25,7 +25,7 @@ SAMPLE_SECONDS = 1
 
 
 def megabytes(process):
-    """Of a process and all below it, with shared pages counted once."""
+    """Return the memory of a process and its descendants, with shared pages counted once."""
     total = 0
     with contextlib.suppress(psutil.Error):
         for each in [process, *process.children(recursive=True)]:
@@ -35,7 +35,7 @@ def megabytes(process):
 
 
 def train(given, out, flags, meanwhile=lambda: None):
-    """Its lines, the processor time of the trainer and its browser or pool, and their most memory."""
+    """Return the trainer's JSON lines, and the CPU time and peak memory of it and its descendants."""
     common = ["--seed", given.seed, "--generations", given.generations, "--out", out, "--json"]
     common += ["--seconds", given.seconds]
     peak, cpu = 0, {}
@@ -56,7 +56,7 @@ def on_a_cluster(given, folder):
 
         def kill_one():
             eventually(lambda: browsers_of(psutil.Process(first.pid)), 300)
-            time.sleep(5)  # Into its episodes.
+            time.sleep(5)  # So that it is killed during an episode.
             first.kill()
 
         return train(given, folder / "run", ["--scheduler", address], kill_one)
