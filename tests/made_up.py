@@ -33,7 +33,7 @@ def made_up_run(name="first", generations=2, **settings):
 
 
 def add_generation(run, crowned=True, **episode_fields):
-    """In generation n the race is won with 100 n, and the trial ends 10 n to 1 for whichever reigns after."""
+    """Add generation n, whose best fitness is 100 n and whose champion wins the trial by 10 n to 1."""
     before = run.checkpoint()
     number = before.summary.generation + 1 if before else 1
     won, lost = 10 * number, 1

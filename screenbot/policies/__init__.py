@@ -1,1 +1,1 @@
-"""Controllers: sensor values in, an action out."""
+"""Policies, which turn observations into actions."""

@@ -1,4 +1,4 @@
-"""From a genome to the controller that plays it."""
+"""Building the policy that a genome describes."""
 
 from screenbot.policies.flappy_planner.policy import FlappyPlanner
 from screenbot.policies.key_sequence import KeySequencePolicy, PacedSequencePolicy
@@ -21,5 +21,5 @@ def build_policy(genome: Genome, calibration: Calibration, realtime: bool = Fals
         case PlannerSpec() as planner:
             return FlappyPlanner(planner, calibration, realtime)
         case PacedSequenceSpec(keys=keys, network=network):
-            sequence, beat = parse_keys(keys, genome.actions), calibration.timing.decide_seconds
-            return PacedSequencePolicy(sequence, network, genome.sensors, beat)
+            sequence, decide_seconds = parse_keys(keys, genome.actions), calibration.timing.decide_seconds
+            return PacedSequencePolicy(sequence, network, genome.sensors, decide_seconds)

@@ -1,4 +1,4 @@
-"""Playing by a neural network."""
+"""The neural network policy, with the scaling and history of its inputs."""
 
 import math
 import operator
@@ -17,41 +17,43 @@ _ACTIVATIONS: dict[Activation, Callable[[float], float]] = {
 _BAND = (0.45, 0.55)
 
 
-def scaled(inputs: Sequence[Input], observation: Values) -> list[float]:
-    """An observation as a network sees it, with each range mapped to -1 to 1."""
+def scaled(inputs: Sequence[Input], values: Values) -> list[float]:
+    """Return the network's input vector, with each input's range mapped to -1 to 1."""
     vector = []
     for each in inputs:
         low, high = each.range
-        value = 2 * (observation.get(each.value, each.missing) - low) / (high - low) - 1
+        value = 2 * (values.get(each.value, each.missing) - low) / (high - low) - 1
         vector.append(min(max(value, -1.0), 1.0) if each.clip else value)
     return vector
 
 
 class Memory:
-    """Scales observations, and gives each input as it was on the look nearest to its `ago`."""
+    """Scales values, and takes each input from the observation that is nearest to its `ago`."""
 
     def __init__(self, inputs: Sequence[Input]) -> None:
         self._inputs = inputs
-        self._pasts: dict[float, deque[tuple[float, list[float]]]] = {each.ago: deque() for each in inputs}
-        self._recalls = any(self._pasts)
+        self._histories: dict[float, deque[tuple[float, list[float]]]] = {
+            each.ago: deque() for each in inputs
+        }
+        self._uses_history = any(self._histories)
 
     def reset(self) -> None:
-        for past in self._pasts.values():
-            past.clear()
+        for history in self._histories.values():
+            history.clear()
 
-    def vector(self, observation: Values, game_time: float) -> list[float]:
-        if not self._recalls:
-            return scaled(self._inputs, observation)
-        look = game_time, scaled(self._inputs, observation)
-        for ago, past in self._pasts.items():
-            past.append(look)
-            while len(past) > 1 and (past[0][0] + past[1][0]) / 2 <= game_time - ago:
-                past.popleft()
-        return [self._pasts[each.ago][0][1][place] for place, each in enumerate(self._inputs)]
+    def vector(self, values: Values, game_time: float) -> list[float]:
+        if not self._uses_history:
+            return scaled(self._inputs, values)
+        entry = game_time, scaled(self._inputs, values)
+        for ago, history in self._histories.items():
+            history.append(entry)
+            while len(history) > 1 and (history[0][0] + history[1][0]) / 2 <= game_time - ago:
+                history.popleft()
+        return [self._histories[each.ago][0][1][index] for index, each in enumerate(self._inputs)]
 
 
 def evaluate(network: NetworkSpec, vector: Sequence[float]) -> list[float]:
-    """The outputs. For networks this small, plain Python is quicker than numpy."""
+    """Return the network's outputs. For networks this small, plain Python is faster than numpy."""
     levels = list(vector)
     for node in network.nodes:
         total = sum(map(operator.mul, node.weights, map(levels.__getitem__, node.sources)), node.bias)

@@ -1,1 +1,1 @@
-"""Pixels to phase, score, sensor values and measures."""
+"""Sensors, which turn pixels into a phase, a score and named values."""

@@ -1,4 +1,4 @@
-"""A calibration's masks, applied to frames."""
+"""The base classes of sensors, and the masks that they apply to frames."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -15,10 +15,12 @@ from screenbot.vision import masks
 from screenbot.vision.images import grey
 
 _LINE_SAMPLES = 24
+AREA_COLOUR = (0, 140, 255)
+FOUND_COLOUR = (0, 190, 80)
 
 
 class Masker:
-    """One mask. Sensors share it, so that what it learns from a frame is worked out once."""
+    """Applies one mask. Sensors share it, so that a frame's ink shades are computed once."""
 
     def __init__(self, spec: MaskSpec) -> None:
         self._spec = spec
@@ -30,7 +32,7 @@ class Masker:
         self._shades = (0, 0)
 
     def apply(self, frame: Frame, area: Area, edge: int = 0) -> Mask:
-        """Leaves out what lies beyond a desktop's game, and the last `edge` pixels within it."""
+        """Return the mask of an area, without the pixels past the game's width less `edge`."""
         mask = self._match(frame, area)
         if frame.width and area.anchor == "left":  # Other anchors move their areas into a narrow game.
             mask[:, max(0, math.ceil((frame.width - edge - area.left) / area.step_x)) :] = False
@@ -44,19 +46,15 @@ class Masker:
             return masks.unlike_background(pixels, spec.contrast)
         if frame is not self._frame:
             self._frame, self._shades = frame, masks.line_shades(frame.pixels[self.areas[0]])
-        paper, ink = self._shades
-        if abs(ink - paper) < max(spec.contrast, 1):
+        background, ink = self._shades
+        if abs(ink - background) < max(spec.contrast, 1):
             return np.zeros(pixels.shape, np.bool_)
-        return masks.like_ink(pixels, paper, ink)
-
-
-AREA_COLOUR = (0, 140, 255)
-FOUND_COLOUR = (0, 190, 80)
+        return masks.like_ink(pixels, background, ink)
 
 
 @dataclass(frozen=True)
 class Context:
-    """What a sensor is built with."""
+    """The game and the masks from which a sensor is built."""
 
     game: Game
     maskers: Mapping[str, Masker]
@@ -73,24 +71,24 @@ class Sensor:
         """Forget the last episode."""
 
     def read(self, frame: Frame, values: Values) -> dict[str, float]:
-        """This sensor's values by field, given those of the sensors above it."""
+        """Return this sensor's values by field, given those of the sensors above it."""
         raise NotImplementedError
 
     def can_extrapolate(self, time: float) -> bool:
-        """Whether `extrapolate` may stand in for a `read` at this time."""
+        """Return whether `extrapolate` may replace a `read` at this time."""
         return not self.areas
 
     def extrapolate(self, time: float, values: Values) -> dict[str, float]:
-        """As `read`, but from what it has seen so far."""
+        """Estimate the values at this time from earlier frames."""
         return self.read(Frame(time, {}), values)
 
     def overlays(self) -> Sequence[Overlay]:
-        """What the last `read` found."""
+        """Return overlays that show what the last `read` found."""
         return ()
 
 
 class AreaSensor(Sensor):
-    """A sensor that looks at one area through a mask."""
+    """A sensor that reads one area through a mask."""
 
     def __init__(self, spec: ReaderBase, context: Context) -> None:
         self._masker = context.maskers[spec.mask]

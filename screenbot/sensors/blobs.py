@@ -1,4 +1,4 @@
-"""Shapes in an area."""
+"""The `blobs` sensor, which finds connected shapes in an area."""
 
 import math
 from collections import Counter, deque
@@ -30,7 +30,7 @@ class Blobs(AreaSensor):
     def reset(self) -> None:
         self._kept: list[Blob] = []
         self._before: Mask | None = None
-        self._last_fresh: list[Blob] = []
+        self._last_new_blobs: list[Blob] = []
         self._recent_lefts: deque[int] = deque(maxlen=_STEADY_MEMORY)
 
     def read(self, frame: Frame, values: Values) -> dict[str, float]:
@@ -48,9 +48,11 @@ class Blobs(AreaSensor):
         mask = grown(mask, spec.grow) if spec.grow else mask
         if not spec.fresh:
             return find_blobs(mask, self.area, spec.smallest, spec.largest)
-        fresh, self._before = mask if self._before is None else mask & ~self._before, mask
-        self._last_fresh = find_blobs(fresh, self.area, spec.smallest, spec.largest) or self._last_fresh
-        return self._last_fresh
+        added, self._before = mask if self._before is None else mask & ~self._before, mask
+        self._last_new_blobs = (
+            find_blobs(added, self.area, spec.smallest, spec.largest) or self._last_new_blobs
+        )
+        return self._last_new_blobs
 
     def _order(self, values: Values) -> Callable[[Blob], float]:
         point = [values[name] for name in self._spec.needs if name in values]

@@ -1,4 +1,4 @@
-"""Sensors that work from other sensors' values."""
+"""The `track`, `offset`, `count` and `crossing` sensors, which use the values of other sensors."""
 
 import math
 from collections.abc import Sequence
@@ -7,6 +7,11 @@ from screenbot.sensors.base import Context, Sensor
 from screenbot.spec.protocols import Frame, Overlay, Values
 from screenbot.spec.sensors.derived import CountSpec, CrossingSpec, OffsetSpec, TrackSpec
 from screenbot.vision.tracking import Flight, Forecast, Track
+
+_FORECAST_COLOUR = (255, 90, 90)
+_OVERLAY_PIXELS = 6
+_NEAR_PIXELS = 60
+_CLEAR_PIXELS = 120
 
 
 class Tracker(Sensor):
@@ -49,19 +54,13 @@ class Count(Sensor):
         return {"value": self._count}
 
 
-_FORECAST_COLOUR = (255, 90, 90)
-_MARK_PIXELS = 6
-_NEAR_PIXELS = 60
-_CLEAR_PIXELS = 120
-
-
 class Crossing(Sensor):
     def __init__(self, spec: CrossingSpec, context: Context) -> None:
-        self._spec, self._level = spec, spec.y is not None
-        self._along, self._across = spec.needs if self._level else reversed(spec.needs)
+        self._spec, self._horizontal = spec, spec.y is not None
+        self._along, self._across = spec.needs if self._horizontal else reversed(spec.needs)
         self._line = spec.y if spec.y is not None else spec.x or 0
-        # Things come from the side on which most of the game lies.
-        self._side = math.copysign(1, context.game.calibration.size[self._level] / 2 - self._line)
+        # Objects approach from the side on which most of the game lies.
+        self._side = math.copysign(1, context.game.calibration.size[self._horizontal] / 2 - self._line)
         self.reset()
 
     def reset(self) -> None:
@@ -73,13 +72,13 @@ class Crossing(Sensor):
     def read(self, frame: Frame, values: Values) -> dict[str, float]:
         if self._along in values and self._across in values:
             distance = (values[self._across] - self._line) * self._side
-            self._flight.see(frame.time, distance, values[self._along])
+            self._flight.update(frame.time, distance, values[self._along])
             self._count_return(distance)
         self._forecast = self._flight.forecast(frame.time)
         return {"returns": self._returns, **(self._forecast._asdict() if self._forecast else {})}
 
     def _count_return(self, distance: float) -> None:
-        """One that was sent back is seen on its way out. One that was missed turns up afar."""
+        """Count a return if the object next appears nearby. After a miss, it next appears far away."""
         if distance < _NEAR_PIXELS:
             self._arrived |= self._forecast is not None
         elif self._arrived:
@@ -89,6 +88,6 @@ class Crossing(Sensor):
     def overlays(self) -> Sequence[Overlay]:
         if not self._forecast:
             return ()
-        x, y = (self._forecast.at, self._line) if self._level else (self._line, self._forecast.at)
-        corners = [(x - _MARK_PIXELS, y - _MARK_PIXELS), (x + _MARK_PIXELS, y + _MARK_PIXELS)]
+        x, y = (self._forecast.at, self._line) if self._horizontal else (self._line, self._forecast.at)
+        corners = [(x - _OVERLAY_PIXELS, y - _OVERLAY_PIXELS), (x + _OVERLAY_PIXELS, y + _OVERLAY_PIXELS)]
         return [Overlay("box", corners, _FORECAST_COLOUR)]

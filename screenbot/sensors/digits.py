@@ -1,4 +1,4 @@
-"""A number on the screen."""
+"""The `digits` sensor, which reads a number."""
 
 from screenbot.sensors.base import AreaSensor, Context
 from screenbot.spec.protocols import Frame, Mask, Values

@@ -1,4 +1,4 @@
-"""The gaps in walls that scroll by."""
+"""The `gaps` sensor, which finds the gaps in scrolling walls."""
 
 from collections import deque
 from collections.abc import Sequence
@@ -10,7 +10,7 @@ from screenbot.spec.protocols import Frame, Mask, Overlay, Values
 from screenbot.spec.sensors.objects import GapsSpec
 from screenbot.vision.obstacles import find_gap, find_walls
 
-_REMEMBERED_LOOKS = 45
+_REMEMBERED_FRAMES = 45
 _HIDDEN_SECONDS = 0.3
 
 
@@ -19,8 +19,8 @@ class _Wall:
     left: int
     seen: float
     passed: bool
-    gaps: deque[tuple[int, int]] = field(default_factory=lambda: deque(maxlen=_REMEMBERED_LOOKS))
-    """Its gap as each look saw it. The usual one counts, as a score or the player may cover it."""
+    gaps: deque[tuple[int, int]] = field(default_factory=lambda: deque(maxlen=_REMEMBERED_FRAMES))
+    """Its gap in each recent frame. The most common is used, as a score or the player may cover it."""
 
 
 class Gaps(AreaSensor):
@@ -44,7 +44,7 @@ class Gaps(AreaSensor):
         self._walls = [wall for wall in self._walls if frame.time - wall.seen <= _HIDDEN_SECONDS]
         boxes = []
         for offset in find_walls(first & last, spec.thickness):
-            wall = self._follow(self.area.left + offset, frame.time)
+            wall = self._track(self.area.left + offset, frame.time)
             wall.gaps += self._gaps_at(offset, columns)
             if wall.gaps and wall.left + spec.thickness > spec.behind:
                 top, bottom = mode(wall.gaps)
@@ -58,8 +58,8 @@ class Gaps(AreaSensor):
     def overlays(self) -> Sequence[Overlay]:
         return [Overlay("box", [box[:2], box[2:]], FOUND_COLOUR) for box in self._described]
 
-    def _follow(self, left: int, time: float) -> _Wall:
-        """The wall that has moved to here, or a new one."""
+    def _track(self, left: int, time: float) -> _Wall:
+        """Update and return the wall that has moved to `left`, or add a new one."""
         thickness = self._spec.thickness
         is_past = left + thickness <= self._finish
         wall = next((wall for wall in self._walls if abs(wall.left - left) < thickness), None)
@@ -70,7 +70,7 @@ class Gaps(AreaSensor):
         return wall
 
     def _gaps_at(self, offset: int, columns: Mask) -> list[tuple[int, int]]:
-        """The gap in the middlemost of the columns that cross a wall, if there is one."""
+        """Return the gap, if there is one, in the sampled column nearest to the middle of a wall."""
         area, thickness = self.area, self._spec.thickness
         column = min(max(round((offset + thickness / 2) / area.step_x), 0), area.columns - 1)
         crosses = 0 <= column * area.step_x - offset < thickness

@@ -1,4 +1,4 @@
-"""A figure's pose."""
+"""The `pose` sensor, which finds the torso and legs of a figure."""
 
 import functools
 import math
@@ -10,7 +10,7 @@ from screenbot.spec.sensors.objects import LEGS, PoseSpec
 from screenbot.vision.masks import find_blobs
 from screenbot.vision.pose import Feet, Torso, find_leg, find_torso, silhouette
 
-_MOST_SHOES = 4
+_MAX_SHOES = 4
 _TORSO_REACH = 1.7
 
 
@@ -53,13 +53,13 @@ class Pose(AreaSensor):
         return found
 
     def _find_shoes(self, mask: Mask, torso: Torso, hip: complex) -> list[complex]:
-        """Shapes of a shoe's size that a leg can reach and that are not on the torso, largest first."""
+        """Return the shoe-sized shapes that a leg can reach and that are not on the torso, largest first."""
         spec = self._spec
         least, most = spec.shoe // 4, spec.shoe * 3 // 2
         blobs = sorted(find_blobs(mask, self.area, (least, least), (most, most)), key=lambda blob: -blob.size)
         points = (complex(blob.x, blob.y) for blob in blobs)
         reach = spec.thigh + spec.shin + spec.shoe / 2
-        return [p for p in points if abs(p - hip) < reach and abs(p - torso.middle) > spec.hip][:_MOST_SHOES]
+        return [p for p in points if abs(p - hip) < reach and abs(p - torso.middle) > spec.hip][:_MAX_SHOES]
 
     def overlays(self) -> Sequence[Overlay]:
         return [Overlay("path", [(p.real, p.imag) for p in bone], FOUND_COLOUR) for bone in self._bones]

@@ -1,4 +1,4 @@
-"""Whether an area looks a certain way."""
+"""The `probe` and `still` sensors, which test whether an area matches a pattern or has stopped changing."""
 
 import numpy as np
 
@@ -6,6 +6,8 @@ from screenbot.sensors.base import AreaSensor, Context
 from screenbot.spec.protocols import Frame, Values
 from screenbot.spec.sensors.state import ProbeSpec, StillSpec
 from screenbot.vision.images import best_match, grey
+
+_MAX_UNREAD_SECONDS = 1
 
 
 class Probe(AreaSensor):
@@ -32,26 +34,23 @@ class Probe(AreaSensor):
         return {"level": level, "on": float(low <= level <= high)}
 
 
-_UNWATCHED_SECONDS = 1
-
-
 class Still(AreaSensor):
     def __init__(self, spec: StillSpec, context: Context) -> None:
         super().__init__(spec, context)
         timing = context.game.calibration.timing
         self._after = spec.after
-        self._longest_gap = _UNWATCHED_SECONDS + max(timing.phase_seconds, timing.decide_seconds)
+        self._longest_gap = _MAX_UNREAD_SECONDS + max(timing.phase_seconds, timing.decide_seconds)
         self.reset()
 
     def reset(self) -> None:
         self._shown = b""
-        self._since = self._looked = 0.0
+        self._since = self._last_read = 0.0
 
     def read(self, frame: Frame, values: Values) -> dict[str, float]:
         shown = frame.pixels[self.area].tobytes()
-        # While nobody looked, the page may have been loaded again.
-        if shown != self._shown or not 0 <= frame.time - self._looked <= self._longest_gap:
+        # After a long gap between reads, the page may have been reloaded.
+        if shown != self._shown or not 0 <= frame.time - self._last_read <= self._longest_gap:
             self._shown, self._since = shown, frame.time
-        self._looked = frame.time
+        self._last_read = frame.time
         seconds = frame.time - self._since
         return {"seconds": seconds, "on": float(seconds >= self._after)}

@@ -1,4 +1,4 @@
-"""Things that come toward the player, followed from first sight until they have passed."""
+"""The `ray` and `beam` sensors, which measure obstacles that approach the player."""
 
 import math
 from collections import deque
@@ -11,26 +11,27 @@ from screenbot.spec.protocols import Frame, Overlay, Values
 from screenbot.spec.sensors.objects import BeamSpec, RaySpec
 from screenbot.vision.obstacles import Hit, scan
 
-# A new thing is taken to be as fast as most of the last few, with the weight of this much watching.
-_PRIOR_THINGS = 3
+# A new obstacle's prior speed is the median of the last few, and counts as this many seconds of data.
+_PRIOR_OBSTACLES = 3
 _PRIOR_SECONDS = 0.15
 _UNSEEN_SECONDS = 0.25
 _MATCH_PIXELS = 30
-_LOOKS_TO_TRUST = 3
-# What a look leaves of a thing's lead over its picture is 1/e after this long.
-_LAG_SECONDS = 0.093
+_MIN_SIGHTINGS = 3
+# The weight of an obstacle's predicted position against its measured one falls to 1/e in this time.
+_PREDICTION_DECAY_SECONDS = 0.093
 _FAR_SECONDS = 0.4
-# A time to contact that grows by less than this is a wobble in the speed, and no change of course.
-_WOBBLE_SECONDS = 0.1
-# Between looks, things may come this share of the rays' length, so each is seen a few times on its way.
-_COAST_SHARE = 0.25
-# On a desktop the game's right edge is known only this well, and a window's frame would join what enters.
+# A smaller increase in the time to contact is treated as noise in the speed estimate.
+_CONTACT_NOISE_SECONDS = 0.1
+# Obstacles may travel this share of the rays' length between frames, so each is seen several times.
+_EXTRAPOLATION_SHARE = 0.25
+# On a desktop the game's right edge is uncertain by this much, and the window's frame must not be read.
 _EDGE_PIXELS = 3
+_RATES_AVERAGED = 10
 
 
 @dataclass
-class _Thing:
-    """Lengths run along the rays from the area's near edge; heights run up from its floor."""
+class _Obstacle:
+    """A tracked obstacle. Lengths start at the area's near edge, and heights at its floor."""
 
     near: float
     width: float
@@ -40,26 +41,26 @@ class _Thing:
     speed: float | None
     prior: float | None
     first_sight: tuple[float, float]
-    looks: int = 1
+    sightings: int = 1
     contact: float = math.inf
 
     @property
     def far(self) -> float:
         return self.near + self.width
 
-    def time_at(self, time: float) -> None:
-        """Refine the speed from the whole way that it has come, so that one late frame matters little."""
-        seconds, way = time - self.first_sight[0], self.first_sight[1] - self.near
+    def update_speed(self, time: float) -> None:
+        """Estimate the speed from the whole distance travelled, so that one late frame matters little."""
+        seconds, travel = time - self.first_sight[0], self.first_sight[1] - self.near
         if self.prior is not None:
-            seconds, way = seconds + _PRIOR_SECONDS, way + self.prior * _PRIOR_SECONDS
+            seconds, travel = seconds + _PRIOR_SECONDS, travel + self.prior * _PRIOR_SECONDS
         if seconds > 0:
-            self.speed = way / seconds
+            self.speed = travel / seconds
 
-    def steadied(self, contact: float) -> float:
-        """A wobble must not undo a choice: a jump that is taken back in the air ends on the obstacle."""
-        if self.looks < _LOOKS_TO_TRUST:
+    def smoothed_contact(self, contact: float) -> float:
+        """Return the time to contact. Noise cannot increase it, as that could cancel a jump in mid-air."""
+        if self.sightings < _MIN_SIGHTINGS:
             return contact
-        if not 0 < contact - self.contact < _WOBBLE_SECONDS:
+        if not 0 < contact - self.contact < _CONTACT_NOISE_SECONDS:
             self.contact = contact
         return self.contact
 
@@ -80,10 +81,10 @@ class Ray(AreaSensor):
         self.reset()
 
     def reset(self) -> None:
-        self._things: list[_Thing] = []
+        self._obstacles: list[_Obstacle] = []
         self._speed: float | None = None
-        self._earlier_speeds: deque[float] = deque(maxlen=_PRIOR_THINGS)
-        self._origin = self._looked = self._reach = 0.0
+        self._earlier_speeds: deque[float] = deque(maxlen=_PRIOR_OBSTACLES)
+        self._origin = self._last_read = self._reach = 0.0
         self._time: float | None = None
 
     def read(self, frame: Frame, values: Values) -> dict[str, float]:
@@ -91,35 +92,35 @@ class Ray(AreaSensor):
             self._origin = (origin - self._near_edge) * self._sign
         mask = self._masker.apply(frame, self.area, edge=0 if self._upright else _EDGE_PIXELS)
         mask = (mask.T if self._upright else mask)[:, :: self._sign]
-        blind = min(
+        skipped = min(
             max(0, math.ceil((self._origin + self._spec.blind) / self._cell_length)), mask.shape[1] - 1
         )
 
-        self._move_on(frame.time)
+        self._advance(frame.time)
         join, sky = self._spec.join // self._cell_length, self._spec.sky // self._cell_height
-        for hit in scan(mask[:, blind:], join, sky):
-            self._take_in(hit, blind, len(mask), frame.time)
-        start = blind * self._cell_length
-        self._looked, self._reach = frame.time, self._length_in(frame) - start
-        self._things = sorted(
-            (thing for thing in self._things if self._still_matters(thing, start, frame.time)),
-            key=lambda thing: thing.near,
+        for hit in scan(mask[:, skipped:], join, sky):
+            self._track(hit, skipped, len(mask), frame.time)
+        start = skipped * self._cell_length
+        self._last_read, self._reach = frame.time, self._length_in(frame) - start
+        self._obstacles = sorted(
+            (obstacle for obstacle in self._obstacles if self._should_keep(obstacle, start, frame.time)),
+            key=lambda obstacle: obstacle.near,
         )
         return self._describe()
 
     def can_extrapolate(self, time: float) -> bool:
-        if (time - self._looked) * (self._speed or 0) > _COAST_SHARE * self._reach:
+        if (time - self._last_read) * (self._speed or 0) > _EXTRAPOLATION_SHARE * self._reach:
             return False
-        # A new thing may be a flicker, which further looks must settle before it is acted on.
+        # A new obstacle may be a false detection, so a near one must be confirmed in further frames.
         return all(
-            thing.looks >= _LOOKS_TO_TRUST
-            or thing.near - self._origin > _FAR_SECONDS * (thing.speed or math.inf)
-            for thing in self._things
+            obstacle.sightings >= _MIN_SIGHTINGS
+            or obstacle.near - self._origin > _FAR_SECONDS * (obstacle.speed or math.inf)
+            for obstacle in self._obstacles
         )
 
     def extrapolate(self, time: float, values: Values) -> dict[str, float]:
-        self._move_on(time)
-        self._things = [thing for thing in self._things if not self._has_passed(thing)]
+        self._advance(time)
+        self._obstacles = [obstacle for obstacle in self._obstacles if not self._has_passed(obstacle)]
         return self._describe()
 
     def _length_in(self, frame: Frame) -> float:
@@ -127,33 +128,40 @@ class Ray(AreaSensor):
             return self.area.height
         return min(self.area.width, (frame.width or math.inf) - self.area.left)
 
-    def _move_on(self, time: float) -> None:
-        for thing in self._things:
-            thing.near -= (thing.speed or 0) * (time - (time if self._time is None else self._time))
+    def _advance(self, time: float) -> None:
+        for obstacle in self._obstacles:
+            obstacle.near -= (obstacle.speed or 0) * (time - (time if self._time is None else self._time))
         self._time = time
 
-    def _take_in(self, hit: Hit, blind: int, rows: int, time: float) -> None:
-        near, far = (blind + hit.near) * self._cell_length, (blind + hit.far) * self._cell_length
+    def _track(self, hit: Hit, skipped: int, rows: int, time: float) -> None:
+        near, far = (skipped + hit.near) * self._cell_length, (skipped + hit.far) * self._cell_length
         height, clearance = (rows - hit.top) * self._cell_height, (rows - hit.bottom) * self._cell_height
-        thing = next(
-            (t for t in self._things if near < t.far + _MATCH_PIXELS and far > t.near - _MATCH_PIXELS), None
+        obstacle = next(
+            (
+                each
+                for each in self._obstacles
+                if near < each.far + _MATCH_PIXELS and far > each.near - _MATCH_PIXELS
+            ),
+            None,
         )
-        if thing is None:
+        if obstacle is None:
             speed = self._usual_speed()
-            self._things.append(_Thing(near, far - near, height, clearance, time, speed, speed, (time, near)))
+            self._obstacles.append(
+                _Obstacle(near, far - near, height, clearance, time, speed, speed, (time, near))
+            )
             return
-        doubt = math.exp((thing.seen - time) / _LAG_SECONDS)
-        thing.seen, thing.looks = time, thing.looks + 1
-        if min(near, thing.near) <= blind * self._cell_length + self._spec.join:
-            return  # Partly out of sight, so its course says more than its pixels.
-        # A picture may be old but never early, so a lag behind its course is only partly believed.
-        thing.near = min(near, near + doubt * (thing.near - near))
-        # Wings flap and things enter bit by bit: the size is the most that was ever seen.
-        thing.width = max(thing.width, far - near)
-        thing.height, thing.clearance = max(thing.height, height), min(thing.clearance, clearance)
-        thing.time_at(time)
-        if thing.looks > _LOOKS_TO_TRUST:
-            self._speed = thing.speed
+        prediction_weight = math.exp((obstacle.seen - time) / _PREDICTION_DECAY_SECONDS)
+        obstacle.seen, obstacle.sightings = time, obstacle.sightings + 1
+        if min(near, obstacle.near) <= skipped * self._cell_length + self._spec.join:
+            return  # It is partly hidden, so the prediction is better than the measurement.
+        # A frame can be stale but never early, so a position behind the prediction gets less weight.
+        obstacle.near = min(near, near + prediction_weight * (obstacle.near - near))
+        # An obstacle may change shape or enter gradually, so keep the largest size seen.
+        obstacle.width = max(obstacle.width, far - near)
+        obstacle.height, obstacle.clearance = max(obstacle.height, height), min(obstacle.clearance, clearance)
+        obstacle.update_speed(time)
+        if obstacle.sightings > _MIN_SIGHTINGS:
+            self._speed = obstacle.speed
 
     def _usual_speed(self) -> float | None:
         if self._speed is None:
@@ -161,38 +169,40 @@ class Ray(AreaSensor):
         self._earlier_speeds.append(self._speed)
         return median_high(self._earlier_speeds)
 
-    def _has_passed(self, thing: _Thing) -> bool:
-        return thing.far - self._spec.lead * (thing.speed or 0) < self._origin
+    def _has_passed(self, obstacle: _Obstacle) -> bool:
+        return obstacle.far - self._spec.lead * (obstacle.speed or 0) < self._origin
 
-    def _still_matters(self, thing: _Thing, start: float, time: float) -> bool:
-        if self._has_passed(thing):
+    def _should_keep(self, obstacle: _Obstacle, start: float, time: float) -> bool:
+        if self._has_passed(obstacle):
             return False
-        if thing.seen == time:
+        if obstacle.seen == time:
             return True
-        beside_player = thing.near <= start + self._spec.join and (thing.speed or 0) > 0
-        return thing.looks >= _LOOKS_TO_TRUST and (beside_player or time - thing.seen <= _UNSEEN_SECONDS)
+        beside_player = obstacle.near <= start + self._spec.join and (obstacle.speed or 0) > 0
+        return obstacle.sightings >= _MIN_SIGHTINGS and (
+            beside_player or time - obstacle.seen <= _UNSEEN_SECONDS
+        )
 
     def _describe(self) -> dict[str, float]:
-        if not self._things:
+        if not self._obstacles:
             return {} if self._speed is None else {"speed": self._speed}
-        # A flicker must not take the place of a thing that has been followed.
-        things = [each for each in self._things if each.looks >= _LOOKS_TO_TRUST] or self._things
-        thing = things[0]
-        distance = thing.near - self._origin - self._spec.body
+        # An unconfirmed detection must not replace a confirmed obstacle.
+        obstacles = [each for each in self._obstacles if each.sightings >= _MIN_SIGHTINGS] or self._obstacles
+        obstacle = obstacles[0]
+        distance = obstacle.near - self._origin - self._spec.body
         found = {
             "distance": distance,
-            "width": thing.width,
-            "height": thing.height,
-            "clearance": thing.clearance,
+            "width": obstacle.width,
+            "height": obstacle.height,
+            "clearance": obstacle.clearance,
         }
-        if len(things) > 1:
-            found["gap"] = things[1].near - thing.far
-        if thing.speed is not None:
-            found["speed"] = thing.speed
-            if thing.speed > 0:
+        if len(obstacles) > 1:
+            found["gap"] = obstacles[1].near - obstacle.far
+        if obstacle.speed is not None:
+            found["speed"] = obstacle.speed
+            if obstacle.speed > 0:
                 found |= {
-                    "contact": thing.steadied(distance / thing.speed),
-                    "passed": (thing.far - self._origin) / thing.speed,
+                    "contact": obstacle.smoothed_contact(distance / obstacle.speed),
+                    "passed": (obstacle.far - self._origin) / obstacle.speed,
                 }
         return found
 
@@ -203,13 +213,12 @@ class Ray(AreaSensor):
 
         return [
             Overlay(
-                "box", [corner(thing.near, thing.height), corner(thing.far, thing.clearance)], FOUND_COLOUR
+                "box",
+                [corner(obstacle.near, obstacle.height), corner(obstacle.far, obstacle.clearance)],
+                FOUND_COLOUR,
             )
-            for thing in self._things
+            for obstacle in self._obstacles
         ]
-
-
-_RATES_AVERAGED = 10
 
 
 class Beam(AreaSensor):
@@ -228,13 +237,13 @@ class Beam(AreaSensor):
         offsets = (self.mask(frame).max(axis=0).nonzero()[0] * self.area.step_x).tolist()
         reach, span = self._spec.reach, self._spec.span
         hit = next((each for each in offsets if each <= reach and each % self._spec.stride == 0), None)
-        distance = reach if hit is None else hit  # So coming into reach is a fall too.
+        distance = reach if hit is None else hit  # Coming into reach then counts as movement.
         then, before = self._last or (frame.time, distance)
         self._last = frame.time, distance
         if distance < before and frame.time > then:
             self._rates.append((before - distance) / (frame.time - then))
             self._speed = max(self._speed, fmean(self._rates))
-        if hit is None or distance > before + span / 2:  # A smaller rise is a gap within one thing.
+        if hit is None or distance > before + span / 2:  # A smaller rise is a gap within one object.
             self._size = 0
         if hit is None:
             return {"speed": self._speed}

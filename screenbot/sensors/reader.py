@@ -1,4 +1,4 @@
-"""Sensors at work: one class for each kind in `spec.sensors`."""
+"""The reader, which plans which of a calibration's sensors to run and runs them on frames."""
 
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
@@ -44,7 +44,7 @@ class Reading:
 
 @dataclass(frozen=True)
 class ReadPlan:
-    """What to read in one frame, and the pixels that it takes."""
+    """The sensors to run on one frame, and the areas that they need."""
 
     sensors: tuple[str, ...]
     areas: tuple[Area, ...]
@@ -76,9 +76,9 @@ class Reader:
         score: bool = False,
         urgent_only: bool = False,
     ) -> ReadPlan:
-        """Plan the reading of some values, with every sensor that they rest on.
+        """Plan the reading of some values, with every sensor that they depend on.
 
-        With `urgent_only`, it leaves out what the sensors can remember from a full reading.
+        `urgent_only` leaves out the values that sensors can reuse from an earlier full reading.
         """
         wanted = list(values)
         if phase:
@@ -113,7 +113,7 @@ class Reader:
         return all(self._sensors[name].can_extrapolate(time) for name in plan.sensors)
 
     def extrapolate(self, time: float, plan: ReadPlan) -> Reading:
-        """What the look would most likely read at this time, going by the earlier ones."""
+        """Estimate the plan's values at this time from earlier frames."""
         values: dict[str, float] = {}
         for name in plan.sensors:
             for field, value in self._sensors[name].extrapolate(time, values).items():
@@ -124,14 +124,14 @@ class Reader:
         return next((phase for phase, probes in self._rules if all(map(values.get, probes))), None)
 
     def overlays(self, names: Collection[str] | None = None, shortfall: float = 0) -> list[Overlay]:
-        """Each sensor's area and what it last found there, for overlays."""
-        marks = []
+        """Return overlays of each sensor's area and of what it last found there."""
+        overlays = []
         for name, sensor in self._sensors.items():
             if names is not None and name not in names:
                 continue
             if isinstance(sensor, AreaSensor):
                 area, left = sensor.area, sensor.area.left_when(shortfall)
                 corners = [(left, area.top), (left + area.width, area.top + area.height)]
-                marks.append(Overlay("box", corners, AREA_COLOUR, name))
-            marks += sensor.overlays()
-        return marks
+                overlays.append(Overlay("box", corners, AREA_COLOUR, name))
+            overlays += sensor.overlays()
+        return overlays

@@ -32,7 +32,7 @@ class PhaseRule(Model):
 
 
 class Measure(Model):
-    """One number that sums up a value over an episode."""
+    """One number that summarises a value over an episode."""
 
     value: ValueName
     take: Literal["last", "first", "max", "min", "mean"] = "last"
@@ -45,12 +45,12 @@ class Measure(Model):
 
 class Timing(Model):
     decide_seconds: Annotated[float, Field(ge=0.005, le=10)] = 1 / 30
-    """From one decision to the next."""
+    """The time from one decision to the next."""
     look_seconds: Seconds = 0
-    """On the stepped stage, how long decisions may rest on an earlier look, while every sensor in use can
-    carry on without pixels, as a `ray` can. With 0, and live, each decision has a look of its own."""
+    """On the stepped stage, the longest time between captured frames while every sensor in use can
+    extrapolate, as a `ray` can. With 0, and on live stages, a frame is captured for each decision."""
     phase_seconds: Seconds = 0
-    """How often to read the phase; 0 is at every look."""
+    """How often to read the phase. With 0, it is read in every captured frame."""
     score_seconds: Seconds = 0.25
     """How often to read the score."""
     frozen_seconds: Annotated[float, Field(gt=0)] | None = None
@@ -67,7 +67,7 @@ class Timing(Model):
 
 
 class Calibration(Model):
-    """All that is particular to one game."""
+    """Everything that is specific to one game."""
 
     version: Literal[1] = 1
     extends: Name | None = None
@@ -100,7 +100,7 @@ class Calibration(Model):
     seats: dict[Name, Seat] = {}
     steps: StepLists = StepLists()
     observations: dict[Name, tuple[Input, ...]] = {}
-    """Named lists of the values that a controller sees."""
+    """Named lists of the values that a policy observes."""
     measures: dict[Name, Measure] = {}
     planner: PlannerModel | None = None
     """A model of the game, for genomes that plan."""
@@ -126,7 +126,7 @@ class Calibration(Model):
         return self.pointer or in_steps or in_buttons
 
     def input_state(self, action: Action) -> InputState:
-        """Translate an action from the game's terms into the devices'."""
+        """Translate an action's button names and pointer into keys and mouse state."""
         pointer = nearest_inside(action.pointer, self.size) if action.pointer else None
         return InputState.holding(*(self.buttons[name] for name in action.buttons), pointer=pointer)
 
@@ -136,14 +136,14 @@ class Calibration(Model):
 
     @property
     def about_measures(self) -> dict[str, str]:
-        """A sentence on each measure."""
+        """A description of each measure, by name."""
         own = {
             name: each.about or f"The {each.take} of {each.value}." for name, each in self.measures.items()
         }
         return ABOUT_BUILT_IN_MEASURES | own
 
     def image_files(self) -> Iterator[tuple[str, str]]:
-        """Each image that it names, after the place that names it."""
+        """Yield the field and the file name of each image that the calibration uses."""
         for index, finder in enumerate(self.find):
             if isinstance(finder, LandmarkFinder):
                 yield f"find.{index}", finder.image
@@ -226,7 +226,7 @@ class Calibration(Model):
 
 @dataclass(frozen=True)
 class Game:
-    """A calibration with its files. It holds no path, so it can travel to a worker."""
+    """A calibration with its files. It holds no path, so it can be sent to a worker."""
 
     name: str
     calibration: Calibration

@@ -1,4 +1,4 @@
-"""Errors meant for the user. Each message names the cause and the cure."""
+"""Errors that are shown to the user. Each message names the cause and the remedy."""
 
 
 class ScreenbotError(Exception):
@@ -16,7 +16,7 @@ class StageLostError(NotFoundError):
 
 
 class EpisodeInterruptedError(ScreenbotError):
-    """Something outside the game disturbed an episode, so its result says nothing of the player."""
+    """Something outside the game disturbed an episode, so its result does not measure the player."""
 
 
 class BadInputError(ScreenbotError):
@@ -26,7 +26,7 @@ class BadInputError(ScreenbotError):
 
 
 class FocusLostError(EpisodeInterruptedError):
-    """The user turned to another window, which says nothing against the set-up."""
+    """The user switched to another window. This is not a fault in the set-up."""
 
 
 def require_positive(**numbers: float | None) -> None:

@@ -1,4 +1,4 @@
-"""The genome file: a controller, what it needs, how it came about and what it scored."""
+"""The genome file, which holds a policy, its inputs and actions, its origin and its scores."""
 
 from typing import Literal, Self
 
@@ -17,11 +17,11 @@ class Origin(Model):
     seed: int | None = None
     generation: int | None = None
     candidate: int | None = None
-    """Its place in that generation, from 1."""
+    """Its index in that generation, from 1."""
     game_seconds: float | None = None
     settings: dict[str, JsonValue] = {}
     parent: "Origin | None" = None
-    """How the genome that it went on from was made. Only one step back is kept."""
+    """The origin of the genome that training started from. Only one ancestor is kept."""
 
 
 class Scores(Model):
@@ -40,7 +40,7 @@ class Genome(Model):
     version: Literal[1] = 1
     game: Name
     observation: Name | None = None
-    """The calibration's name for `sensors`. A controller that plays blind has none."""
+    """The calibration's name for `sensors`. A policy that uses no sensors has none."""
     sensors: tuple[Input, ...] = ()
     actions: tuple[Name, ...]
     controller: PolicySpec
@@ -48,7 +48,7 @@ class Genome(Model):
     scored: tuple[Scores, ...] = ()
 
     @model_validator(mode="after")
-    def _controller_fits(self) -> Self:
-        if incompatibility := self.controller.incompatibility(self.sensors, self.actions):
-            raise ValueError(incompatibility)
+    def _policy_is_compatible(self) -> Self:
+        if reason := self.controller.incompatibility(self.sensors, self.actions):
+            raise ValueError(reason)
         return self

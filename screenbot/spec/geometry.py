@@ -1,4 +1,4 @@
-"""Places: parts of a game in its own pixels, and the game on a screen."""
+"""Areas of a game in its own pixels, and the position of a game on a screen."""
 
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
@@ -32,7 +32,7 @@ class Area(NamedTuple):
         return (self.rows, self.columns, 3) if self.colour else (self.rows, self.columns)
 
     def left_when(self, shortfall: float) -> float:
-        """The left edge in a game that is `shortfall` pixels narrower than its calibration says."""
+        """Return the left edge in a game that is `shortfall` pixels narrower than its calibration says."""
         return self.left - shortfall * _SHIFT_SHARE[self.anchor]
 
 
@@ -43,7 +43,7 @@ class View:
     left: float
     top: float
     scale: float
-    """Screen pixels to one game pixel."""
+    """The number of screen pixels for each game pixel."""
     size: tuple[int, int]
     """The calibration's size, in game pixels."""
     shortfall: float = 0
@@ -53,7 +53,7 @@ class View:
 
     @property
     def width(self) -> float:
-        """In game pixels."""
+        """The visible width, in game pixels."""
         return self.size[0] - self.shortfall
 
     @property

@@ -1,4 +1,4 @@
-"""Images: their array type, their files, and the small ones that policies ask for."""
+"""The array type of images, their encoding, and the description of an image observation."""
 
 import io
 from typing import Annotated, Any
@@ -15,6 +15,7 @@ Pixels = NDArray[Any]
 
 MAX_OBSERVED_SIDE = 512
 _Side = Annotated[int, Field(ge=8, le=MAX_OBSERVED_SIDE)]
+MAX_IMAGE_PIXELS = 80_000_000
 
 
 class ImageSpec(Model):
@@ -25,11 +26,8 @@ class ImageSpec(Model):
     colour: bool = True
 
 
-MAX_IMAGE_PIXELS = 80_000_000
-
-
 def decode(data: bytes) -> Pixels:
-    """RGB pixels from an image file's bytes. Raises ValueError for anything else."""
+    """Decode an image file's bytes to RGB pixels. Raise ValueError if they are not a valid image."""
     try:
         image = Image.open(io.BytesIO(data))
         if image.width * image.height > MAX_IMAGE_PIXELS:

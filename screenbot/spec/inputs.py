@@ -3,11 +3,16 @@
 No modifier or function key can be named, so a calibration cannot press a shortcut.
 """
 
+import math
 import string
 from dataclasses import dataclass, replace
 from typing import Annotated, Final, Literal, NamedTuple
 
 from pydantic import AfterValidator
+
+MOUSE: Final = "mouse"
+"""The left mouse button, pressed wherever the pointer is."""
+Pixel = tuple[int, int]
 
 
 class Key(NamedTuple):
@@ -39,12 +44,6 @@ def _known(name: str) -> str:
 
 
 KeyName = Annotated[str, AfterValidator(_known)]
-
-
-MOUSE: Final = "mouse"
-"""The left mouse button, pressed wherever the pointer is."""
-
-Pixel = tuple[int, int]
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,8 +81,12 @@ class InputEvent(NamedTuple):
 
 
 def nearest_inside(point: tuple[float, float], size: tuple[float, float]) -> Pixel:
-    """Return the pixel of a `size` rectangle that is nearest to `point`."""
-    return round(min(max(point[0], 0), int(size[0]) - 1)), round(min(max(point[1], 0), int(size[1]) - 1))
+    """Return the pixel of a `size` rectangle that is nearest to `point`. A NaN coordinate counts as 0."""
+    return _clamped(point[0], size[0]), _clamped(point[1], size[1])
+
+
+def _clamped(coordinate: float, length: float) -> int:
+    return 0 if math.isnan(coordinate) else round(max(min(coordinate, int(length) - 1), 0))
 
 
 def with_pointer(state: InputState, last: Pixel, size: tuple[float, float]) -> InputState:

@@ -22,13 +22,13 @@ class Step(NamedTuple):
 
 class KeySequence(NamedTuple):
     opening: tuple[Step, ...]
-    """Played once."""
+    """The steps that are played once."""
     loop: tuple[Step, ...]
-    """Played for ever after. If it is empty, nothing is held after the opening."""
+    """The steps that then repeat. If there are none, nothing is held after the opening."""
 
 
 def letters(actions: Sequence[str]) -> dict[str, str]:
-    """Each action's capital: the first letter of its name that no action before it has taken."""
+    """Give each action a capital: the first letter of its name that no earlier action has taken."""
     if len(actions) > len(string.ascii_uppercase):
         raise ValueError(f"key strings have letters for 26 actions, not {len(actions)}")
     taken: dict[str, str] = {}
@@ -39,7 +39,7 @@ def letters(actions: Sequence[str]) -> dict[str, str]:
 
 
 def parse_keys(text: str, actions: Sequence[str], tick_ms: int = TICK_MS) -> KeySequence:
-    """Raises ValueError, naming the position of the first fault, from 1."""
+    """Parse a key string. Raise ValueError with the position of the first fault, counted from 1."""
     if len(text) > MAX_CHARACTERS:
         raise ValueError(f"the key string is longer than {MAX_CHARACTERS:,} characters")
     capitals = {letter: action for action, letter in letters(actions).items()}
@@ -47,50 +47,52 @@ def parse_keys(text: str, actions: Sequence[str], tick_ms: int = TICK_MS) -> Key
         return states
     _check(text, capitals)
     opening_text, _, loop_text = text.rpartition("/")
-    opening, held = _played(opening_text, _NOTHING, capitals, tick_ms)
-    first, held = _played(loop_text, held, capitals, tick_ms)
-    loop, _ = _played(loop_text, held, capitals, tick_ms)
+    opening, held = _parse_pass(opening_text, _NOTHING, capitals, tick_ms)
+    first, held = _parse_pass(loop_text, held, capitals, tick_ms)
+    loop, _ = _parse_pass(loop_text, held, capitals, tick_ms)
     if not loop and (loop_text.strip() or not opening):
         raise ValueError("the key string loops without a wait; add + or a number of milliseconds")
-    # Held keys carry over, so the first pass may begin unlike all the later ones.
-    unlike = max((place + 1 for place, step in enumerate(first) if step != loop[place]), default=0)
-    return KeySequence(joined(opening + first[:unlike]), joined(loop[unlike:] + loop[:unlike]))
+    # Held keys carry over, so the first pass may begin differently from the later ones.
+    differing = max((place + 1 for place, step in enumerate(first) if step != loop[place]), default=0)
+    return KeySequence(joined(opening + first[:differing]), joined(loop[differing:] + loop[:differing]))
 
 
 def format_keys(sequence: KeySequence, actions: Sequence[str]) -> str:
-    """The string that `parse_keys` turns back into `sequence`, with its like neighbours joined."""
+    """Return the string that `parse_keys` turns back into `sequence`, with equal neighbours merged."""
     capitals = letters(actions)
 
-    def written(steps: Sequence[Step], befores: Sequence[frozenset[str]]) -> str:
-        """`befores` are all that may be held when the steps begin."""
+    def written(steps: Sequence[Step], prior_states: Sequence[frozenset[str]]) -> str:
+        """Format steps so that they are right after any of `prior_states`."""
         text = ""
         for held, ms in steps:
-            releases = [capitals[each].lower() for each in actions if any(each in b - held for b in befores)]
-            presses = [capitals[each] for each in actions if any(each in held - b for b in befores)]
+            releases = [
+                capitals[each].lower() for each in actions if any(each in b - held for b in prior_states)
+            ]
+            presses = [capitals[each] for each in actions if any(each in held - b for b in prior_states)]
             text += "".join([*releases, *presses, str(ms)])
-            befores = [held]
+            prior_states = [held]
         return text
 
     opening, loop = joined(sequence.opening), joined(sequence.loop)
-    befores = [opening[-1].held if opening else _NOTHING, *(step.held for step in loop[-1:])]
-    return (written(opening, [_NOTHING]) + "/" if opening else "") + written(loop, befores)
+    prior_states = [opening[-1].held if opening else _NOTHING, *(step.held for step in loop[-1:])]
+    return (written(opening, [_NOTHING]) + "/" if opening else "") + written(loop, prior_states)
 
 
 def timeline_steps(changes: Iterable[tuple[float, Iterable[str]]], end: float) -> tuple[Step, ...]:
-    """Steps from the actions that were held from each time on, until `end`. Times are in seconds."""
-    marks = [(round(1000 * time), frozenset(held)) for time, held in changes]
-    marks.append((round(1000 * end), _NOTHING))
-    return joined(Step(held, until - since) for (since, held), (until, _) in itertools.pairwise(marks))
+    """Convert the actions held from each time on, until `end`, to steps. Times are in seconds."""
+    timeline = [(round(1000 * time), frozenset(held)) for time, held in changes]
+    timeline.append((round(1000 * end), _NOTHING))
+    return joined(Step(held, until - since) for (since, held), (until, _) in itertools.pairwise(timeline))
 
 
 def joined(steps: Iterable[Step]) -> tuple[Step, ...]:
-    """The same play, without steps of no length and with like neighbours as one."""
+    """Drop steps of no length, and merge neighbours that hold the same actions."""
     runs = itertools.groupby((step for step in steps if step.ms > 0), key=lambda step: step.held)
     return tuple(Step(held, sum(step.ms for step in run)) for held, run in runs)
 
 
 def state_letters(text: str, actions: Sequence[str], tick_ms: int) -> KeySequence | None:
-    """The text in the notation with one capital for all that is held in a tick, if it is in it."""
+    """Parse the notation in which one capital stands for a tick's keys. Return None for other text."""
     sizes = (*range(1, len(actions) + 1), 0)
     subsets = (frozenset(each) for size in sizes for each in itertools.combinations(actions, size))
     states = dict(zip(string.ascii_uppercase, subsets, strict=False))
@@ -116,10 +118,10 @@ def _check(text: str, capitals: dict[str, str]) -> None:
             raise ValueError(f"the / {place} is a second one, and there is only one opening")
 
 
-def _played(
+def _parse_pass(
     text: str, held: frozenset[str], capitals: dict[str, str], tick_ms: int
 ) -> tuple[list[Step], frozenset[str]]:
-    """One pass over the text, and what is held after it."""
+    """Return the steps of one pass over the text, and the actions that are held after it."""
     steps = []
     for token in _TOKEN.findall(text):
         if token in capitals:

@@ -18,15 +18,15 @@ class Input(Model):
     range: Range
     """The values that a network sees as -1 and 1."""
     missing: float
-    """What stands in when the value cannot be read."""
+    """The value to use when it cannot be read."""
     clip: bool = True
-    """Hold the value to its range."""
+    """Clip the value to its range."""
     ago: Annotated[float, Field(ge=0, le=10)] = 0
     """Take the value as it was this many seconds ago."""
 
 
 def at_present(inputs: tuple[Input, ...]) -> tuple[Input, ...]:
-    """Each input once, without its `ago`."""
+    """Return each distinct input, with its `ago` set to 0."""
     return tuple(dict.fromkeys(each.model_copy(update={"ago": 0}) for each in inputs))
 
 
@@ -66,7 +66,7 @@ class NetworkSpec(Model):
         return self
 
     def incompatibility(self, sensors: tuple[Input, ...], actions: tuple[str, ...]) -> str | None:
-        """Why it cannot serve these sensors and actions, if it cannot."""
+        """Return why the network does not fit these sensors and actions, or None if it does."""
         if self.inputs != len(sensors):
             return f"the network has {self.inputs} inputs for {len(sensors)} sensors"
         if len(self.outputs) != output_count(self.decoding, len(actions), self.aims):

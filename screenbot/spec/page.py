@@ -1,4 +1,4 @@
-"""Where a game comes from and how to find it on a screen, which is all that a stage knows of it."""
+"""Where a game comes from and how to find it on a screen."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -22,17 +22,17 @@ class Source(Model):
     variable: Annotated[str, StringConstraints(pattern=r"^SCREENBOT_[A-Z0-9_]+$")] | None = None
     """An environment variable that stands in for `--source`. Its name begins with `SCREENBOT_`."""
     remembered: Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{16}$")] | None = None
-    """Stands for the file that was given to `screenbot calibrate`, on the computer where that was done."""
+    """A key for the file that was given to `screenbot calibrate`, on the computer where that was done."""
     viewport: Size | None = None
     """The width and height at which to show the page, for one that lays the game out by its window."""
     at: Point | None = None
-    """Where the game's top left corner lies in that viewport. It spares the stepped stage a search, and
-    a live stage goes by it when no finder sees the game."""
+    """Where the game's top left corner lies in that viewport. The stepped stage then needs no search, and a
+    live stage uses it when no finder locates the game."""
     hint: str = ""
     """Tells users where to get the game."""
 
 
-def _apart(points: tuple[Point, Point]) -> tuple[Point, Point]:
+def _distinct_points(points: tuple[Point, Point]) -> tuple[Point, Point]:
     if points[0] == points[1]:
         raise ValueError("the two places must differ")
     return points
@@ -60,7 +60,7 @@ class PairFinder(Model):
 
     kind: Literal["pair"]
     images: tuple[ImageName, ImageName]
-    at: Annotated[tuple[Point, Point], AfterValidator(_apart)]
+    at: Annotated[tuple[Point, Point], AfterValidator(_distinct_points)]
     """Where each picture's top left corner lies in the game."""
     scales: Annotated[Bounds, Field(examples=[[0.5, 4]])] = (0.5, 4)
     """The smallest and largest scale to try."""
@@ -88,7 +88,7 @@ class BaselineFinder(Model):
     """The middle of the characters."""
     text_height: Length
     text_pitch: Length
-    """From one character to the next."""
+    """The distance from one character to the next."""
     text_insets: Annotated[tuple[float, ...], Field(min_length=1)]
     """For each such row, how far the middle of its first character lies from the game's right edge."""
     text_count: Annotated[int, Field(ge=3, le=20)] = 5

@@ -1,4 +1,4 @@
-"""The planner: its model of a game, which stands in the calibration, and its genome."""
+"""The Flappy planner's model of a game, which is part of the calibration, and its genome."""
 
 from typing import Annotated, ClassVar, Literal, Self
 
@@ -27,7 +27,7 @@ class Physics(Model):
     scroll: _Speed
     """How far the obstacles move left in a frame."""
     delay: Annotated[float, Field(ge=0, le=30)] = 0.5
-    """How many frames pass unchanged, on average, between a look and the effect of a press made on it."""
+    """The mean number of frames between an observation and the effect of a press decided on it."""
 
     @model_validator(mode="after")
     def _can_fly(self) -> Self:
@@ -39,7 +39,7 @@ class Physics(Model):
 
 
 class PlannerModel(Model):
-    """A body that falls, that one button kicks upwards, and that must pass through gaps as they scroll by."""
+    """A falling body that one button pushes upwards, and that must pass through scrolling gaps."""
 
     observation: Name
     """The observation that lists `height` and a value of `gaps`."""
@@ -64,8 +64,9 @@ class PlannerModel(Model):
     jitter: Annotated[float, Field(ge=0, le=10)] = 1
     """By how many frames an impulse may come earlier or later than usual."""
     slips: Annotated[float, Field(ge=0, le=0.3)] = 0
-    """The chance that an impulse comes a frame early, and that it comes one late. Above 0, the planner weighs
-    the chance of a crash, and where there is one look for each frame, it keeps the looks in step."""
+    """The probability that an impulse comes a frame early, and also that it comes a frame late. Above 0, the
+    planner weighs the probability of a crash. If it also decides once for each frame, it aligns its decisions
+    with the frames."""
     horizon: Annotated[int, Field(ge=2, le=MAX_HORIZON)] = 50
     """How many frames to look ahead."""
     coarsening: Annotated[int, Field(ge=1, le=MAX_HORIZON)] = 8
@@ -88,12 +89,12 @@ class PlannerModel(Model):
             raise ValueError(f"floor may lie at most {MAX_ROOM} pixels below ceiling")
         if (steps := len(self.step_starts) - 1) > MAX_STEPS:
             raise ValueError(f"horizon and coarsening give {steps} steps; lower one, to {MAX_STEPS} at most")
-        if self.physics and (incompatibility := self.incompatibility(self.physics)):
-            raise ValueError(incompatibility)
+        if self.physics and (reason := self.incompatibility(self.physics)):
+            raise ValueError(reason)
         return self
 
     def incompatibility(self, physics: Physics) -> str | None:
-        """Why no flight is possible here under these physics, if none is."""
+        """Return why these physics make flight impossible in this model, or None if they do not."""
         rise = physics.impulse * (physics.impulse + physics.gravity) / (2 * physics.gravity)
         if rise > self.floor - self.ceiling - self.body[1]:
             return f"physics.impulse lifts the body {rise:.0f} pixels, from the floor into the ceiling"
@@ -101,17 +102,17 @@ class PlannerModel(Model):
 
 
 class PlannerSpec(Model):
-    """Plays by the calibration's `planner`."""
+    """A policy that plans with the calibration's `planner` model."""
 
     uses_sensors: ClassVar[bool] = True
 
     kind: Literal["planner"] = "planner"
     solver: Solver = "dp"
     physics: Physics | None = None
-    """Without them, the calibration's."""
+    """By default, the calibration's physics are used."""
 
     def incompatibility(self, sensors: tuple[Input, ...], actions: tuple[str, ...]) -> str | None:
-        """Why it cannot serve these sensors and actions, if it cannot."""
+        """Return why the planner does not fit these sensors and actions, or None if it does."""
         if len(actions) != 1:
             return f"a planner has one action, not {len(actions)}"
         return None if sensors else "a planner needs sensors"

@@ -18,7 +18,7 @@ class KeySequenceSpec(Model):
     """A key string, in the letters of the genome's actions."""
 
     def incompatibility(self, sensors: tuple[Input, ...], actions: tuple[str, ...]) -> str | None:
-        """Why it cannot serve these actions, if it cannot."""
+        """Return why the key string does not fit these actions, or None if it does."""
         try:
             parse_keys(self.keys, actions)
         except ValueError as error:
@@ -27,7 +27,7 @@ class KeySequenceSpec(Model):
 
 
 class PacedSequenceSpec(Model):
-    """A key string whose loop is hurried or held back, step by step, by what the sensors read."""
+    """A key string whose loop a network speeds up or slows down, step by step, from sensor values."""
 
     uses_sensors: ClassVar[bool] = True
 
@@ -37,7 +37,7 @@ class PacedSequenceSpec(Model):
     """It has an output for each step of the loop. While that is x, the step passes e^x times as fast."""
 
     def incompatibility(self, sensors: tuple[Input, ...], actions: tuple[str, ...]) -> str | None:
-        """Why it cannot serve these sensors and actions, if it cannot."""
+        """Return why the policy does not fit these sensors and actions, or None if it does."""
         try:
             steps = len(parse_keys(self.keys, actions).loop)
         except ValueError as error:

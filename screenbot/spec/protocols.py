@@ -40,7 +40,7 @@ class Frame:
 
 @dataclass(frozen=True, slots=True)
 class Observation:
-    """What a policy decides on."""
+    """The input to one decision of a policy."""
 
     time: float
     """Game seconds since the episode began."""
@@ -51,7 +51,7 @@ class Observation:
 
 @dataclass(frozen=True, slots=True)
 class Action:
-    """What a policy does, in the game's terms."""
+    """The output of one decision, in the calibration's button names and game pixels."""
 
     buttons: frozenset[str] = frozenset()
     """The names of the calibration's buttons to hold."""
@@ -64,7 +64,7 @@ NO_ACTION = Action()
 
 @dataclass(frozen=True)
 class Needs:
-    """What a policy wants in its observations. Nothing else is read, as every pixel costs time."""
+    """The values and images that a policy observes. Nothing else is read, which saves time."""
 
     values: tuple[str, ...] = ()
     images: Mapping[str, ImageSpec] = field(default_factory=dict)

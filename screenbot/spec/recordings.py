@@ -34,17 +34,17 @@ class Opening(Model):
 
 
 class Sight(Model):
-    """One look at the game. Its picture follows it."""
+    """One recorded step. Its picture follows it in the stream."""
 
     kind: Literal["sight"] = "sight"
     time: Annotated[float, Field(ge=-1e12, le=1e12)]
     """Seconds on the stage's clock."""
     action: tuple[Name, ...] | None = None
-    """The buttons held from here on. None where nothing was decided, as while an ending settles."""
+    """The buttons held from this step on. None if nothing was decided, as while an ending is confirmed."""
     pointer: Point | None = None
     """Where the action put the pointer, if it did."""
     dropped: bool = False
-    """The disk fell behind, so no picture follows and the last one stands in."""
+    """Writing was too slow, so no picture follows and the previous one is used."""
 
 
 class Closing(Model):

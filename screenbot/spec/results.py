@@ -1,4 +1,4 @@
-"""What an episode leaves behind."""
+"""The result of an episode."""
 
 from typing import Literal
 
@@ -20,4 +20,4 @@ class EpisodeRecord(Model):
     measures: dict[str, float]
     """`score`, `seconds`, `won` (1 or 0) and the calibration's own measures."""
     symptoms: tuple[str, ...] = ()
-    """Signs that something other than the player was at fault, as keys for `learn.advice`."""
+    """Evidence of a fault outside the policy, as keys for `learn.warnings`."""

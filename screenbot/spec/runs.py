@@ -12,7 +12,7 @@ from screenbot.spec.training import Training
 
 
 class RunSettings(Model):
-    """`run.json`: all that decides what a run learns."""
+    """The contents of `run.json`: every setting that affects what a run learns."""
 
     format: Literal["screenbot-run"] = "screenbot-run"
     version: Literal[1] = 1
@@ -30,9 +30,9 @@ class RunSettings(Model):
 
 class Evaluation(Model):
     candidate: int | None
-    """Its place in the generation, from 1. None for the reigning champion."""
+    """Its index in the generation, from 1. None for the current champion."""
     round: int | None
-    """The round of the race, from 1. None for a trial for the crown."""
+    """The round of the race, from 1. None for a trial between the race's winner and the champion."""
     fitness: float
     episode: EpisodeRecord
 
@@ -50,7 +50,7 @@ class Summary(Model):
 
 
 class GenerationFile(Model):
-    """`generations/NUMBER.json`."""
+    """The contents of `generations/NUMBER.json`."""
 
     format: Literal["screenbot-generation"] = "screenbot-generation"
     version: Literal[1] = 1
@@ -59,7 +59,7 @@ class GenerationFile(Model):
 
 
 class Checkpoint(Model):
-    """`checkpoint.json`. It is written last, so a generation counts only once it stands here."""
+    """The contents of `checkpoint.json`. It is written last, and marks a generation as complete."""
 
     format: Literal["screenbot-checkpoint"] = "screenbot-checkpoint"
     version: Literal[1] = 1

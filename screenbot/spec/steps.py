@@ -1,4 +1,4 @@
-"""Buttons, and the steps that start a game."""
+"""Buttons, seats, and the steps that start a game."""
 
 from typing import Annotated, Literal
 
@@ -8,6 +8,7 @@ from screenbot.spec.base import Model, Name, Point
 from screenbot.spec.inputs import KeyName
 
 Phase = Literal["ready", "playing", "over", "won"]
+Button = KeyName | Literal["mouse"] | Point
 
 
 class Press(Model):
@@ -31,23 +32,22 @@ class Until(Model):
 
 
 Steps = Annotated[tuple[Press | Click | Wait | Until, ...], Field(max_length=50)]
-Button = KeyName | Literal["mouse"] | Point
 
 
 class StepLists(Model):
     start: Steps = ()
-    """From `ready` to `playing`."""
+    """The steps from `ready` to `playing`."""
     restart: Steps = ()
-    """From `over` or `won` to `playing` or `ready`. Without them the page is reloaded."""
+    """The steps from `over` or `won` to `playing` or `ready`. Without them the page is reloaded."""
     abandon: Steps = ()
-    """From the middle of a game to a new one. Without them the page is reloaded."""
+    """The steps from the middle of a game to a new one. Without them the page is reloaded."""
 
 
 class Seat(Model):
-    """Another place from which to play, made to look and feel like the first."""
+    """Another player's position, with its picture and keys mapped to those of the first."""
 
     flip: Literal["none", "horizontal", "vertical", "both"] = "none"
-    """How to turn the picture."""
+    """How to flip the picture."""
     buttons: dict[Name, KeyName]
     """The key of each button from this seat."""
     genome: Name | None = None

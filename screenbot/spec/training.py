@@ -1,4 +1,4 @@
-"""Settings of the learner that imitates recordings."""
+"""The training settings: those that all learners share, and those of each learner."""
 
 from typing import Annotated, Literal
 
@@ -6,41 +6,6 @@ from pydantic import Field
 
 from screenbot.spec.base import Model, Name, Share, ValueName
 from screenbot.spec.network import Decoding
-
-
-class ImitateSettings(Model):
-    actions: Annotated[tuple[Name, ...], Field(min_length=1)] | None = None
-    """The actions to learn. By default all of the game's, and the recordings must show each."""
-    hidden: Annotated[tuple[Annotated[int, Field(ge=1, le=256)], ...], Field(max_length=8)] = (12,)
-    """The sizes of the hidden layers."""
-    reaction_seconds: Annotated[float, Field(ge=0, le=5)] | None = None
-    """How long after a look the teacher's keys answer it. By default, it is fitted."""
-
-
-class KeysSettings(Model):
-    """The genetic algorithm over key strings."""
-
-    seeds: Annotated[tuple[str, ...], Field(max_length=1000)] = ()
-    """Key strings to start from, in place of random ones."""
-    exclusive: tuple[Annotated[tuple[Name, ...], Field(min_length=2)], ...] = ()
-    """Groups of actions of which only one counts at a time: the first that is held."""
-    grain_ms: Annotated[float, Field(ge=5, le=10_000)] = 1000 / 30
-    """Every delay is a multiple of this. A game's frame is the best choice."""
-    shortest_loop_ms: Annotated[float, Field(ge=5, le=60_000)] = 400
-    """Of a random string."""
-    longest_loop_ms: Annotated[float, Field(ge=5, le=60_000)] = 1200
-    """Of a random string."""
-    viable_score: float | None = None
-    """A string is viable if it reaches this score, and at most half of its games end as `over`."""
-    founders: Annotated[int, Field(ge=1, le=1000)] = 4
-    """Random strings are tried until so many are viable."""
-    pool: Annotated[int, Field(ge=1, le=1000)] = 8
-    """How many of the best are kept as parents."""
-    retried: Annotated[int, Field(ge=0, le=1000)] = 2
-    """How many of those play again in each generation, so that luck wears off."""
-    crossover: Share = 0.2
-    """The share of children that have two parents."""
-
 
 Positive = Annotated[float, Field(gt=0, le=1e6)]
 Weight = Annotated[float, Field(ge=-1e12, le=1e12)]
@@ -72,7 +37,7 @@ class CmaSettings(Model):
     sigma: Positive = 1
     """The spread of the first generation's weights."""
     refine: Positive = 0.2
-    """The share of that spread with which to go on from `--genome`."""
+    """The share of that spread to use when training starts from `--genome`."""
 
 
 class GaSettings(Model):
@@ -85,7 +50,7 @@ class GaSettings(Model):
 
 
 class NeatSettings(Model):
-    """Named as in neat-python."""
+    """The settings of NEAT, which are named as in neat-python."""
 
     compatibility_threshold: Positive = 3
     conn_add_prob: Share = 0.3
@@ -101,6 +66,40 @@ class NeatSettings(Model):
     max_stagnation: Annotated[int, Field(ge=1, le=1000)] = 15
 
 
+class ImitateSettings(Model):
+    actions: Annotated[tuple[Name, ...], Field(min_length=1)] | None = None
+    """The actions to learn. By default all of the game's, and the recordings must show each."""
+    hidden: Annotated[tuple[Annotated[int, Field(ge=1, le=256)], ...], Field(max_length=8)] = (12,)
+    """The sizes of the hidden layers."""
+    reaction_seconds: Annotated[float, Field(ge=0, le=5)] | None = None
+    """The delay between a frame and the recorded player's response to it. By default, it is fitted."""
+
+
+class KeysSettings(Model):
+    """The genetic algorithm over key strings."""
+
+    seeds: Annotated[tuple[str, ...], Field(max_length=1000)] = ()
+    """Key strings to start from, in place of random ones."""
+    exclusive: tuple[Annotated[tuple[Name, ...], Field(min_length=2)], ...] = ()
+    """Groups of actions of which only one counts at a time: the first that is held."""
+    grain_ms: Annotated[float, Field(ge=5, le=10_000)] = 1000 / 30
+    """Every delay is a multiple of this. A game's frame is the best choice."""
+    shortest_loop_ms: Annotated[float, Field(ge=5, le=60_000)] = 400
+    """The shortest loop of a random string."""
+    longest_loop_ms: Annotated[float, Field(ge=5, le=60_000)] = 1200
+    """The longest loop of a random string."""
+    viable_score: float | None = None
+    """A string is viable if it reaches this score, and at most half of its games end as `over`."""
+    founders: Annotated[int, Field(ge=1, le=1000)] = 4
+    """Random strings are tried until so many are viable."""
+    pool: Annotated[int, Field(ge=1, le=1000)] = 8
+    """How many of the best are kept as parents."""
+    retried: Annotated[int, Field(ge=0, le=1000)] = 2
+    """How many of those are evaluated again in each generation, which averages out lucky results."""
+    crossover: Share = 0.2
+    """The share of children that have two parents."""
+
+
 class Training(Model):
     learner: Name = "cma"
     observation: Name | None = None
@@ -111,15 +110,15 @@ class Training(Model):
         Round(share=0.25, episodes=2),
     )
     trials: Episodes = 3
-    """The fresh games on which a generation's winner meets the champion."""
+    """The number of new games on which a generation's winner is compared with the champion."""
     seconds: Positive = 60
     """The time limit of an episode, at first."""
     longest_seconds: Positive | None = None
-    """The limit doubles, up to this, whenever the champion outlasts it in every trial."""
+    """The limit doubles, up to this, whenever the champion reaches it in every trial."""
     stall_seconds: Positive | None = None
     """End an episode whose score has not risen for this long, or for 15% of its time if that is longer."""
     lag_ms: Annotated[float, Field(ge=0, le=2000)] = 0
-    """On the stepped stage, spells in which keys act up to this much later, as on a busy desktop."""
+    """On the stepped stage, keys act up to this much later during random periods, as on a busy desktop."""
     fitness: Annotated[dict[Name, Weight], Field(min_length=1)] = {"score": 1}
     """The weight of each measure. `score`, `seconds` and `won` always exist."""
     network: NetworkShape = NetworkShape()

@@ -1,1 +1,1 @@
-"""Files: calibrations, genomes, runs and recordings."""
+"""Reading and writing calibrations, genomes, runs and recordings."""

@@ -1,4 +1,4 @@
-"""Where the calibrations and genomes that come with screenbot lie."""
+"""The locations of the calibrations and genomes that come with screenbot."""
 
 from pathlib import Path
 

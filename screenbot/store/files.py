@@ -17,7 +17,7 @@ if TYPE_CHECKING:  # The picker opens without numpy.
 
 MEGABYTE = 1_000_000
 MAX_NESTING = 32
-_NESTS = (dict, list)
+_CONTAINERS = (dict, list)
 M = TypeVar("M", bound=BaseModel)
 
 
@@ -40,7 +40,7 @@ def read_text(path: Path, limit: int) -> str:
 
 
 def read_image(path: Path) -> "Pixels":
-    from screenbot.spec.images import decode  # Late, as numpy is slow to import.
+    from screenbot.spec.images import decode  # numpy is slow to import.
 
     try:
         return decode(read_bytes(path, 200 * MEGABYTE))
@@ -68,13 +68,13 @@ def _parsed(path: Path, limit: int, parse: Callable[[str], Any], language: str) 
         raise too_deep from None
     except ValueError as error:
         raise BadInputError(f"{path}: not valid {language}, or cut short: {error}.") from None
-    level = [data] if isinstance(data, _NESTS) else []
+    level = [data] if isinstance(data, _CONTAINERS) else []
     for _ in range(MAX_NESTING):
         level = [
             child
             for parent in level
             for child in (parent.values() if isinstance(parent, dict) else parent)
-            if isinstance(child, _NESTS)
+            if isinstance(child, _CONTAINERS)
         ]
         if not level:
             return data
@@ -82,13 +82,13 @@ def _parsed(path: Path, limit: int, parse: Callable[[str], Any], language: str) 
 
 
 def validated(model: type[M], data: Any, origin: object) -> M:
-    """`data` as a model, or an error that names `origin` and the field at fault."""
+    """Validate `data` as a model. An error names `origin` and the field at fault."""
     if isinstance(data, dict):
         _check_format(model, data, origin)
     try:
         return model.model_validate(data)
     except ValidationError as error:
-        # A mistyped field also makes one missing, and the slip is the more useful to hear of.
+        # A mistyped field is reported as both unknown and missing. The unknown one is more useful.
         problem = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
         place = ".".join(str(part) for part in problem["loc"] if "[" not in str(part))
         message = "unknown field" if problem["type"] == "extra_forbidden" else problem["msg"]
@@ -112,7 +112,7 @@ def read_model(model: type[M], path: Path, limit: int = 20 * MEGABYTE) -> M:
 
 
 def merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
-    """Tables are merged, unless their `kind` differs; anything else replaces."""
+    """Merge `changes` into `base`. Tables are merged unless their `kind` differs; other values replace."""
     result = dict(base)
     for key, new in changes.items():
         old = result.get(key)
@@ -122,18 +122,18 @@ def merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any
 
 
 def write_atomically(path: Path, data: bytes) -> None:
-    """Afterwards the file is either all new or as it was."""
-    draft = path.with_name(f".{path.name}.part")
+    """Write a file so that it is either replaced completely or left unchanged."""
+    temporary = path.with_name(f".{path.name}.part")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
-            with draft.open("wb") as file:
+            with temporary.open("wb") as file:
                 file.write(data)
                 file.flush()
                 os.fsync(file.fileno())
-            draft.replace(path)
+            temporary.replace(path)
         finally:
-            draft.unlink(missing_ok=True)
+            temporary.unlink(missing_ok=True)
     except OSError as error:
         raise ScreenbotError(
             f"Cannot write {path}: {error.strerror}. Free some space or choose another folder; "

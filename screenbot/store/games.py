@@ -1,4 +1,4 @@
-"""Calibration folders."""
+"""Finding and loading calibration folders, and remembering the local files that they were made from."""
 
 import hashlib
 import re
@@ -28,7 +28,7 @@ _MAX_FILE_BYTES = 10 * MEGABYTE
 
 
 def game_folders() -> dict[str, Path]:
-    """Every game by name. One in `./calibration` hides a bundled one."""
+    """Return every game's folder by name. One in `./calibration` overrides a bundled one."""
     return dict(sorted((_folders_in(bundled.CALIBRATIONS) | _folders_in(USER_CALIBRATIONS)).items()))
 
 
@@ -37,7 +37,7 @@ def _folders_in(root: Path) -> dict[str, Path]:
 
 
 def find_game(reference: str | Path) -> Path:
-    """The folder of a game, from its name or its path."""
+    """Return the folder of a game, given its name or its path."""
     path, known = Path(reference), game_folders()
     if (path / CALIBRATION_FILE).is_file():
         return path
@@ -52,7 +52,7 @@ def find_game(reference: str | Path) -> Path:
 
 
 def load_game(reference: str | Path) -> "Game":
-    from screenbot.spec.calibration import Calibration, Game  # Late, as the picker only lists games.
+    from screenbot.spec.calibration import Calibration, Game  # The picker does not need it.
 
     folder = find_game(reference)
     table, folders = _with_base(folder)
@@ -66,7 +66,7 @@ def load_game(reference: str | Path) -> "Game":
 
 
 def _with_base(folder: Path) -> tuple[dict[str, Any], list[Path]]:
-    """A calibration's table merged over the one that it extends, and the folders that hold their files."""
+    """Return a calibration's table merged over its base, and the folders that hold their files."""
     table = read_toml(folder / CALIBRATION_FILE)
     if "extends" not in table:
         return table, [folder]
@@ -86,7 +86,7 @@ def _read_file(folders: list[Path], place: str, name: str) -> bytes:
         raise BadInputError(f"{origin}: {name} is a link that leads out of the folder.")
     data = read_bytes(path, _MAX_FILE_BYTES)
     if path.suffix == ".png":
-        from screenbot.spec.images import decode  # Late, as numpy is slow to import.
+        from screenbot.spec.images import decode  # numpy is slow to import.
 
         try:
             decode(data)

@@ -1,9 +1,6 @@
-"""Genome files: finding, reading, and checking them against a game."""
-
-from __future__ import annotations
+"""Finding, reading and building genomes, and checking them against a game."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from screenbot.spec.calibration import Calibration, Game
 from screenbot.spec.errors import BadInputError
@@ -14,9 +11,6 @@ from screenbot.spec.policies import KeySequenceSpec
 from screenbot.store import bundled
 from screenbot.store.files import read_model, validated, write_model
 from screenbot.store.runs import Run, find_runs, is_run
-
-if TYPE_CHECKING:
-    from screenbot.spec.calibration import Game
 
 USER_GENOMES = Path("genomes")
 
@@ -30,7 +24,10 @@ def write_genome(path: Path, genome: Genome) -> None:
 
 
 def genome_files(game: str | None = None) -> list[Path]:
-    """The shipped genomes, those in `./genomes` and each run's champion. Loose files may be of any game."""
+    """List the bundled genomes, those in `./genomes` and each run's champion.
+
+    Files directly in `./genomes` are listed for every game.
+    """
     pattern = f"{game or '*'}/*.json"
     paths = [*sorted(USER_GENOMES.glob(pattern)), *sorted(bundled.GENOMES.glob(pattern))]
     paths += sorted(USER_GENOMES.glob("*.json"))
@@ -42,12 +39,12 @@ def genome_files(game: str | None = None) -> list[Path]:
 
 
 def genome_name(path: Path) -> str:
-    """What to give `--genome` for one of `genome_files`."""
+    """Return the `--genome` argument that selects one of `genome_files`."""
     return str(path.parent.parent) if is_run(path.parent.parent) else path.stem
 
 
 def find_genome(reference: str | Path, game: Game | None = None) -> Path:
-    """The file meant by a path, a name, a run folder, `RUN@GENERATION` or `latest`."""
+    """Resolve a path, a name, a run folder, `RUN@GENERATION` or `latest` to a genome file."""
     text, path = str(reference), Path(reference)
     if path.is_file():
         return path
@@ -61,8 +58,10 @@ def find_genome(reference: str | Path, game: Game | None = None) -> Path:
         for candidate in genome_files(name):
             if text in (candidate.stem, candidate.name, f"{candidate.parent.name}/{candidate.stem}"):
                 return candidate
-    cure = f"`screenbot train {game.name}` makes one" if game else "`screenbot train` makes one"
-    raise BadInputError(f"There is no genome {text!r}. `screenbot genomes list` shows them all, and {cure}.")
+    remedy = f"`screenbot train {game.name}` makes one" if game else "`screenbot train` makes one"
+    raise BadInputError(
+        f"There is no genome {text!r}. `screenbot genomes list` shows them all, and {remedy}."
+    )
 
 
 def _champion_of(run_name: str, generation: int | None, game: Game | None) -> Path:
@@ -75,7 +74,7 @@ def _champion_of(run_name: str, generation: int | None, game: Game | None) -> Pa
 
 
 def load_genome(reference: str | Path | None, game: Game) -> tuple[Path, Genome]:
-    """A genome that fits the game; by default the calibration's own."""
+    """Load a genome, by default the calibration's own, and check that it fits the game."""
     path = find_genome(reference or game.calibration.genome, game)
     genome = read_genome(path)
     if difference := incompatibility(genome, game):
@@ -84,7 +83,7 @@ def load_genome(reference: str | Path | None, game: Game) -> tuple[Path, Genome]
 
 
 def incompatibility(genome: Genome, game: Game) -> str | None:
-    """The first difference between what a genome needs and what a game offers."""
+    """Return the first difference between what a genome needs and what a game offers, or None."""
     calibration = game.calibration
     if genome.game not in (game.name, calibration.extends):
         return f"it is for the game {genome.game}"
@@ -92,7 +91,7 @@ def incompatibility(genome: Genome, game: Game) -> str | None:
         return f"it uses the action {unknown[0]}, and the game has {', '.join(calibration.actions)}"
     if genome.observation is not None and genome.observation not in calibration.observations:
         return f"it uses the observation {genome.observation}, which the calibration lacks"
-    # A genome chooses for itself how far back it looks.
+    # A genome may use any `ago`, so that field is not compared.
     used = at_present(genome.sensors)
     offered = at_present(calibration.observations.get(genome.observation or "", ()))
     needs, has = ([each.value for each in inputs] for inputs in (used, offered))
@@ -108,10 +107,10 @@ def incompatibility(genome: Genome, game: Game) -> str | None:
 
 
 def key_genome(keys: str, game: Game) -> Genome:
-    controller, actions = KeySequenceSpec(keys=keys), game.calibration.actions
-    if incompatibility := controller.incompatibility((), actions):
-        raise BadInputError(f"--keys: {incompatibility}.")
-    return Genome(game=game.name, actions=actions, controller=controller)
+    policy, actions = KeySequenceSpec(keys=keys), game.calibration.actions
+    if reason := policy.incompatibility((), actions):
+        raise BadInputError(f"--keys: {reason}.")
+    return Genome(game=game.name, actions=actions, controller=policy)
 
 
 def planner_model(calibration: Calibration) -> PlannerModel:
@@ -136,5 +135,5 @@ def planner_genome(game: Game, physics: Physics | None) -> Genome:
 def with_solver(genome: Genome, solver: Solver) -> Genome:
     if not isinstance(genome.controller, PlannerSpec):
         raise BadInputError(f"--solver is for a genome that plans, and this is a {genome.controller.kind}.")
-    controller = validated(PlannerSpec, genome.controller.model_dump() | {"solver": solver}, "")
-    return genome.model_copy(update={"controller": controller})
+    policy = validated(PlannerSpec, genome.controller.model_dump() | {"solver": solver}, "")
+    return genome.model_copy(update={"controller": policy})

@@ -1,4 +1,4 @@
-"""How a trainer tells onlookers in other processes how far it has come."""
+"""A file through which a training process reports its progress to other processes."""
 
 import contextlib
 import os
@@ -13,7 +13,7 @@ from screenbot.store.files import read_model
 from screenbot.store.runs import Run
 
 _FILE = ".heartbeat.json"
-_BEAT_SECONDS = 0.5
+_INTERVAL_SECONDS = 0.5
 
 
 class Heartbeat(Model):
@@ -28,20 +28,20 @@ class Heartbeat(Model):
 
 @contextlib.contextmanager
 def writing_heartbeats(run: Run) -> Iterator[Callable[[int, int, int, Evaluation], None]]:
-    """A function to call after each episode, with the fields of `Heartbeat` that follow `process`."""
-    path, draft = run.folder / _FILE, run.folder / f"{_FILE}.part"
+    """Yield a function that takes the fields of `Heartbeat` after `process`. Call it after each episode."""
+    path, temporary = run.folder / _FILE, run.folder / f"{_FILE}.part"
     due = 0.0
 
     def write(heartbeat: Heartbeat) -> None:
-        # Not synced to the disk, and no error: training must neither wait nor fail for an onlooker.
+        # The file is not synced and errors are ignored, so that it cannot slow or stop training.
         with contextlib.suppress(OSError):
-            draft.write_text(heartbeat.model_dump_json(), "utf-8")
-            draft.replace(path)
+            temporary.write_text(heartbeat.model_dump_json(), "utf-8")
+            temporary.replace(path)
 
-    def beat(generation: int, done: int, episodes: int, latest: Evaluation) -> None:
+    def report(generation: int, done: int, episodes: int, latest: Evaluation) -> None:
         nonlocal due
         if time.monotonic() >= due:
-            due = time.monotonic() + _BEAT_SECONDS
+            due = time.monotonic() + _INTERVAL_SECONDS
             write(
                 Heartbeat(
                     process=os.getpid(),
@@ -54,18 +54,21 @@ def writing_heartbeats(run: Run) -> Iterator[Callable[[int, int, int, Evaluation
 
     write(Heartbeat(process=os.getpid()))
     try:
-        yield beat
+        yield report
     finally:
         with contextlib.suppress(OSError):
             path.unlink()
 
 
 def read_heartbeat(run: Run) -> Heartbeat | None:
-    """None unless a process is training the run. Trying the run's lock could keep a trainer from starting."""
+    """Return the run's heartbeat, or None if no process is training it.
+
+    This does not test the run's lock, as doing so could keep a trainer from starting.
+    """
     try:
         heartbeat = read_model(Heartbeat, run.folder / _FILE)
     except BadInputError:
         return None
-    import psutil  # Late, as most runs have no heartbeat.
+    import psutil  # Most runs have no heartbeat, so this is rarely needed.
 
     return heartbeat if psutil.pid_exists(heartbeat.process) else None

@@ -1,4 +1,4 @@
-"""Looking in on a run, which another process may be training."""
+"""Reading the progress of a run that another process may be training."""
 
 import itertools
 from collections.abc import Iterator
@@ -13,7 +13,7 @@ _GENERATIONS_AT_ONCE = 200
 
 
 def find_run(folder: Path) -> Run:
-    """The run in a folder, or for `latest` the one under `./runs` that was trained last."""
+    """Return the run in a folder. `latest` means the one under `./runs` that was trained last."""
     if str(folder) != "latest" or is_run(folder):
         return Run(folder)
     if not (runs := find_runs()):
@@ -32,7 +32,7 @@ class History:
         self._saved_at: list[int] = []
 
     def catch_up(self) -> bool:
-        """Read on a little. True if there is nothing more for now."""
+        """Read a batch of new generations. Return True if none are left."""
         self.heartbeat = read_heartbeat(self.run)
         saved_at = [path.stat().st_mtime_ns for path in self.run.folder.glob("checkpoint.json")]
         if saved_at != self._saved_at:

@@ -23,7 +23,7 @@ class Play(Model):
 
 
 def note_play(genome: Path, play: Play) -> None:
-    """Keep a game's result with the run whose champion `genome` is, if it is one."""
+    """If `genome` is the champion of a run, save a game's result in that run."""
     run = Run(genome.parent.parent)
     if play.episode.end == "lost" or not (is_run(run.folder) and genome.parent.name == "champions"):
         return

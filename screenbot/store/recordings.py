@@ -29,10 +29,10 @@ log = logging.getLogger(__name__)
 MANIFEST_FILE = "recording.json"
 GENOME_FILE = "genome.json"
 _LENGTH = struct.Struct("<I")
-_MOST_ENTRY_BYTES = 100_000
-_MOST_WINDOW_LOG = 27
+_MAX_ENTRY_BYTES = 100_000
+_MAX_WINDOW_LOG = 27
 # A byte can unpack to 32,768, so small reads keep memory small whatever a file holds.
-_SIP_BYTES = 256
+_READ_BYTES = 256
 
 
 def is_recording(folder: Path) -> bool:
@@ -44,7 +44,7 @@ def _picture_shape(manifest: Manifest) -> tuple[int, int, int]:
 
 
 class RecordingWriter:
-    """Makes nothing on disk until the first episode opens. Each entry is readable as soon as it is added."""
+    """Writes a recording. Nothing is created until the first episode opens, and each entry is flushed."""
 
     def __init__(self, folder: Path, manifest: Manifest, genome: Genome | None = None) -> None:
         if folder.exists() and not (folder.is_dir() and next(folder.iterdir(), None) is None):
@@ -55,7 +55,7 @@ class RecordingWriter:
         self._stream: IO[bytes] | None = None
 
     def add(self, entry: Entry, picture: Pixels | None = None) -> None:
-        with self._explaining():
+        with self._explained_errors():
             if isinstance(entry, Opening):
                 self._open_episode()
             assert self._stream
@@ -70,7 +70,7 @@ class RecordingWriter:
     def close(self) -> None:
         file, stream, self._file, self._stream = self._file, self._stream, None, None
         if file and stream:
-            with self._explaining(), file:
+            with self._explained_errors(), file:
                 stream.close()
                 file.flush()
                 os.fsync(file.fileno())
@@ -84,8 +84,8 @@ class RecordingWriter:
             if self._genome:
                 write_model(self.folder / GENOME_FILE, self._genome)
         self._episodes += 1
-        # With the last pictures in its window, zstd stores whatever stood still or scrolled as a reference.
-        window_log = min((2 * math.prod(_picture_shape(self.manifest))).bit_length(), _MOST_WINDOW_LOG)
+        # With the last pictures in its window, zstd stores static or scrolled content as references.
+        window_log = min((2 * math.prod(_picture_shape(self.manifest))).bit_length(), _MAX_WINDOW_LOG)
         settings = zstandard.ZstdCompressionParameters.from_level(3, window_log=max(window_log, 20))
         self._file = (self.folder / f"episode-{self._episodes:04}.zst").open("xb")
         self._stream = zstandard.ZstdCompressor(compression_params=settings).stream_writer(
@@ -93,7 +93,7 @@ class RecordingWriter:
         )
 
     @contextlib.contextmanager
-    def _explaining(self) -> Iterator[None]:
+    def _explained_errors(self) -> Iterator[None]:
         try:
             yield
         except OSError as error:
@@ -113,7 +113,7 @@ class Snapshot(NamedTuple):
 
 
 class Outline(NamedTuple):
-    """An episode without its pictures."""
+    """A summary of an episode, without its pictures."""
 
     looks: int
     seconds: float
@@ -134,7 +134,7 @@ class RecordedEpisode:
         return View(0, 0, 1, self.manifest.size, self.opening.shortfall)
 
     def snapshots(self) -> Iterator[Snapshot]:
-        """Every whole look, read from the disk one at a time."""
+        """Yield every complete step, reading one at a time from the disk."""
         for entry, picture in _entries(self.path, self.manifest):
             if isinstance(entry, Sight) and picture is not None:
                 action = None if entry.action is None else Action(frozenset(entry.action), entry.pointer)
@@ -142,13 +142,13 @@ class RecordedEpisode:
 
     @functools.cached_property
     def outline(self) -> Outline:
-        looks, first, last, record = 0, 0.0, 0.0, None
+        count, first, last, record = 0, 0.0, 0.0, None
         for entry, _ in _entries(self.path, self.manifest):
             if isinstance(entry, Sight):
-                looks, first, last = looks + 1, first if looks else entry.time, entry.time
+                count, first, last = count + 1, first if count else entry.time, entry.time
             elif isinstance(entry, Closing):
                 record = entry.record
-        return Outline(looks, last - first, record)
+        return Outline(count, last - first, record)
 
 
 @dataclass(frozen=True)
@@ -156,7 +156,7 @@ class Recording:
     folder: Path
     manifest: Manifest
     episodes: tuple[RecordedEpisode, ...]
-    """Those that hold at least one look."""
+    """The episodes that hold at least one frame."""
 
     @property
     def genome_file(self) -> Path | None:
@@ -164,18 +164,18 @@ class Recording:
 
 
 def open_recording(folder: Path, game: Game | None = None) -> Recording:
-    """A recording that holds something, and is of `game` if one is given."""
+    """Open a recording, and check that it has frames and, if `game` is given, that it is of that game."""
     name = game.name if game else "GAME"
-    cure = f"Make one with `screenbot record {name}` or `screenbot play {name} --record DIR`."
+    remedy = f"Make one with `screenbot record {name}` or `screenbot play {name} --record DIR`."
     if not is_recording(folder):
         fault = f"it has no {MANIFEST_FILE}" if folder.is_dir() else "there is no such folder"
-        raise BadInputError(f"{folder} is not a recording: {fault}. {cure}")
+        raise BadInputError(f"{folder} is not a recording: {fault}. {remedy}")
     manifest = read_model(Manifest, folder / MANIFEST_FILE)
     if game and manifest.game not in (game.name, game.calibration.extends):
-        raise BadInputError(f"{folder} is a recording of {manifest.game}, not of {game.name}. {cure}")
+        raise BadInputError(f"{folder} is a recording of {manifest.game}, not of {game.name}. {remedy}")
     if game and manifest.size != game.calibration.size:
         sizes = ("{}x{}".format(*size) for size in (manifest.size, game.calibration.size))
-        raise BadInputError(f"{folder} has pictures of {next(sizes)}, and {name} is {next(sizes)}. {cure}")
+        raise BadInputError(f"{folder} has pictures of {next(sizes)}, and {name} is {next(sizes)}. {remedy}")
     episodes = []
     for path in folder.glob("episode-*.zst"):
         number, entries = path.stem.removeprefix("episode-"), _entries(path, manifest)
@@ -183,7 +183,7 @@ def open_recording(folder: Path, game: Game | None = None) -> Recording:
         if number.isdecimal() and isinstance(opening, Opening) and picture is not None:
             episodes.append(RecordedEpisode(int(number), path, manifest, opening))
     if not episodes:
-        raise BadInputError(f"{folder} holds no frames. {cure}")
+        raise BadInputError(f"{folder} holds no frames. {remedy}")
     return Recording(folder, manifest, tuple(sorted(episodes, key=lambda episode: episode.number)))
 
 
@@ -192,13 +192,13 @@ def _entry_reader() -> TypeAdapter[Entry]:
     return TypeAdapter(Entry)
 
 
-@functools.cache  # So that it is said once for a file.
+@functools.cache  # The cache limits the warning to once for each file.
 def _warn_of_damage(path: Path) -> None:
     log.warning("%s is damaged. Using it up to its last whole frame.", path)
 
 
 def _entries(path: Path, manifest: Manifest) -> Iterator[tuple[Entry, Pixels | None]]:
-    """Each whole entry, with the latest picture. A crash may have cut the stream anywhere."""
+    """Yield each complete entry with the latest picture. A crash may have cut the stream anywhere."""
     import zstandard
 
     shape, picture = _picture_shape(manifest), None
@@ -207,7 +207,7 @@ def _entries(path: Path, manifest: Manifest) -> Iterator[tuple[Entry, Pixels | N
             stream = _Unpacker(file)
             while True:
                 (length,) = _LENGTH.unpack(stream.take(_LENGTH.size))
-                entry = _entry_reader().validate_json(stream.take(min(length, _MOST_ENTRY_BYTES)))
+                entry = _entry_reader().validate_json(stream.take(min(length, _MAX_ENTRY_BYTES)))
                 if isinstance(entry, Sight) and not entry.dropped:
                     picture = np.frombuffer(stream.take(math.prod(shape)), np.uint8).reshape(shape)
                 yield entry, picture
@@ -220,7 +220,7 @@ def _entries(path: Path, manifest: Manifest) -> Iterator[tuple[Entry, Pixels | N
 
 
 class _Unpacker:
-    """zstandard's own reader holds back the last block of a stream that was cut short."""
+    """Decompresses a stream. Unlike zstandard's reader, it returns the last block of a truncated one."""
 
     def __init__(self, file: IO[bytes]) -> None:
         import zstandard
@@ -230,7 +230,7 @@ class _Unpacker:
 
     def take(self, count: int) -> bytearray:
         while len(self._unpacked) < count:
-            if self._decoder.eof or not (packed := self._file.read(_SIP_BYTES)):
+            if self._decoder.eof or not (packed := self._file.read(_READ_BYTES)):
                 raise EOFError
             self._unpacked += self._decoder.decompress(packed)
         taken = self._unpacked[:count]

@@ -1,4 +1,4 @@
-"""Run folders."""
+"""Creating, finding, reading and writing run folders."""
 
 import contextlib
 import itertools
@@ -38,21 +38,21 @@ class Run:
         return read_model(GenerationFile, self._numbered("generations", number), _MAX_BYTES)
 
     def generations(self, after: int = 0) -> Iterator[GenerationFile]:
-        """The finished generations, in order."""
+        """Return the finished generations, in order."""
         checkpoint = self.checkpoint()
         last = checkpoint.summary.generation if checkpoint else 0
         return map(self.generation, range(after + 1, last + 1))
 
     def champion_path(self, generation: int | None = None) -> Path | None:
-        """The genome that reigned after a generation; by default the newest."""
+        """Return the file of the champion after a generation, by default the newest."""
         if generation is None:
             return max((self.folder / "champions").glob("[0-9]*.json"), default=None)
         if not self._numbered("generations", generation).exists():
             return None
         return self.champion_file(self.generation(generation).summary.champion_generation)
 
-    def champion_file(self, crowned_in: int) -> Path:
-        return self._numbered("champions", crowned_in)
+    def champion_file(self, generation: int) -> Path:
+        return self._numbered("champions", generation)
 
     def save_settings(self, settings: RunSettings) -> None:
         write_model(self.folder / _SETTINGS, settings, indent=1)
@@ -63,7 +63,7 @@ class Run:
         if new_champion:
             write_model(champion, new_champion, indent=1)
         else:
-            champion.unlink(missing_ok=True)  # From an earlier try at this generation, cut short.
+            champion.unlink(missing_ok=True)  # An interrupted attempt may have left one.
         write_model(self._numbered("generations", number), generation)
 
     def save_checkpoint(self, checkpoint: Checkpoint) -> None:
@@ -71,8 +71,8 @@ class Run:
 
     @contextlib.contextmanager
     def locked(self) -> Iterator[None]:
-        """Keep other trainers out. The system lifts the lock however the process ends."""
-        import filelock  # Late, as the picker only reads runs.
+        """Lock the run against other trainers. The system releases the lock when the process ends."""
+        import filelock  # The picker only reads runs, and does not need it.
 
         lock = filelock.FileLock(self.folder / _LOCK, timeout=0)
         try:
@@ -94,7 +94,7 @@ class Run:
 
 
 def new_run(game: str) -> Run:
-    """A folder `runs/GAME/DATE` that no other run has."""
+    """Create a new run folder, `runs/GAME/DATE`."""
     date = timestamp()
     for name in itertools.chain([date], (f"{date}-{number}" for number in itertools.count(2))):
         try:
@@ -108,11 +108,11 @@ def new_run(game: str) -> Run:
 
 
 def find_runs(game: str | None = None) -> list[Run]:
-    """The runs under `./runs`, the one worked on last coming last."""
+    """List the runs under `./runs`, with the most recently trained last."""
     folders = [path.parent for path in RUNS.glob(f"{game or '*'}/*/{_SETTINGS}")]
     return [Run(folder) for folder in sorted(folders, key=_last_trained)]
 
 
 def _last_trained(folder: Path) -> float:
-    """Not the folder's own time, which a report or a game played would change too."""
+    """Return when the run was last trained. The folder's own time also changes with reports and plays."""
     return max(path.stat().st_mtime for name in (_SETTINGS, "checkpoint.json") for path in folder.glob(name))

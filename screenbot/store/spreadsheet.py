@@ -1,4 +1,4 @@
-"""A run's evaluations, as CSV."""
+"""Exporting a run's evaluations as CSV."""
 
 import csv
 import io
@@ -13,7 +13,7 @@ _FORMULA_STARTS = ("=", "+", "-", "@")
 
 
 def write_evaluations(run: Run, path: Path) -> int:
-    """Write a row for each episode, and give their number."""
+    """Write a row for each episode, and return the number of rows."""
     measures: dict[str, None] = {}
     rows = []
     for generation in run.generations():
@@ -39,5 +39,5 @@ def write_evaluations(run: Run, path: Path) -> int:
 
 
 def _as_text(cell: str) -> str:
-    """A spreadsheet takes a cell that starts with an apostrophe as text."""
+    """Prefix an apostrophe to a cell that a spreadsheet would otherwise run as a formula."""
     return f"'{cell}" if cell.lstrip().startswith(_FORMULA_STARTS) else cell

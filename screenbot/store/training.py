@@ -13,7 +13,7 @@ from screenbot.store.files import merged, read_toml, validated
 def layered_training(
     game: Game, base: Training, presets: list[str], config: str | Path | None, flags: Mapping[str, Any]
 ) -> Training:
-    """`base`, changed by each preset, then by the file, then by the flags that are not None."""
+    """Apply each preset to `base`, then the file, then the flags that are not None."""
     known = game.calibration.presets
     layers: list[tuple[object, Mapping[str, Any]]] = []
     for preset in presets:
@@ -25,7 +25,7 @@ def layered_training(
     layers.append(("", {name: value for name, value in flags.items() if value is not None}))
     training = base
     for origin, changes in layers:
-        # New weights take the place of the old, where other tables are merged.
+        # New fitness weights replace the old ones. Other tables are merged.
         table = merged(training.model_dump(), changes) | {
             name: changes[name] for name in {"fitness"} & set(changes)
         }

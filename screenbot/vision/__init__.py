@@ -1,1 +1,1 @@
-"""Pure functions of arrays."""
+"""Image processing and tracking, on arrays and numbers only."""

@@ -14,13 +14,13 @@ from screenbot.vision.masks import between, runs
 
 _BACKGROUNDS = 5
 _TEXT_CONTRASTS = (40, 80, 12)
-_LEAST_TEXT_HEIGHT = 5
+_MIN_TEXT_HEIGHT = 5
 # The rest are in game pixels.
 _LINE_WANDER = 7
 _LINE_GAP = 8
 _CLEAR_SKY = 20
 _SLACK = 2
-_MOST_HIDDEN = 9
+_MAX_HIDDEN = 9
 
 
 class _Text(NamedTuple):
@@ -31,11 +31,11 @@ class _Text(NamedTuple):
 
 
 def find_baseline(grey: Pixels, finder: BaselineFinder, size: tuple[int, int]) -> View | None:
-    for paper in _flat_greys(grey):
+    for background in _flat_greys(grey):
         for contrast in _TEXT_CONTRASTS:
-            ink = ~between(grey, paper - contrast, paper + contrast)
+            ink = ~between(grey, background - contrast, background + contrast)
             for text in _rows_of_characters(ink, finder):
-                if view := _line_below(grey, paper, contrast, text, finder, size):
+                if view := _line_below(grey, background, contrast, text, finder, size):
                     return view
     return None
 
@@ -48,7 +48,7 @@ def _flat_greys(grey: Pixels) -> list[int]:
 def _rows_of_characters(ink: Mask, finder: BaselineFinder) -> Iterator[_Text]:
     shapes = cv2.connectedComponentsWithStats(ink.view(np.uint8))[2][1:, :4]
     pitches = shapes[:, 3] * finder.text_pitch / finder.text_height
-    shapes = shapes[(shapes[:, 3] >= _LEAST_TEXT_HEIGHT) & (abs(shapes[:, 2] / pitches - 0.8) < 0.3)]
+    shapes = shapes[(shapes[:, 3] >= _MIN_TEXT_HEIGHT) & (abs(shapes[:, 2] / pitches - 0.8) < 0.3)]
     lefts, tops, widths, heights = shapes.T
     centres = lefts + widths / 2
     for left, top, width, height in shapes.tolist():
@@ -66,26 +66,26 @@ def _rows_of_characters(ink: Mask, finder: BaselineFinder) -> Iterator[_Text]:
 
 
 def _line_below(
-    grey: Pixels, paper: int, contrast: int, text: _Text, finder: BaselineFinder, size: tuple[int, int]
+    grey: Pixels, background: int, contrast: int, text: _Text, finder: BaselineFinder, size: tuple[int, int]
 ) -> View | None:
     drop = finder.line_y - finder.text_y
     first, last = (max(0, round(text.middle + drop * text.scale * share)) for share in (0.93, 1.07))
     nearby = grey[first:last, max(0, round(text.left - 150 * text.scale)) : text.left + 1]
     if not nearby.size:
         return None
-    strength = np.median(abs(nearby.astype(np.int16) - paper), axis=1)
+    strength = np.median(abs(nearby.astype(np.int16) - background), axis=1)
     line_rows = (strength > strength.max() / 4).nonzero()[0]
     if strength.max() < contrast / 2 or line_rows[-1] - line_rows[0] > 2 * text.scale + 1:
         return None
     line_y = first + 0.5 + float(np.average(line_rows, weights=strength[line_rows]))
     scale = ((line_y - text.middle) / drop + text.scale) / 2
 
-    ends = _line_ends(grey, paper, float(strength.max()), line_y, scale, text.left)
+    ends = _line_ends(grey, background, float(strength.max()), line_y, scale, text.left)
     if not ends:
         return None
-    # A page's margins may hide the same length at both ends of the line. The characters tell how much.
+    # A page's margins may hide the same length at both ends of the line. The text's position gives it.
     hidden = min((text.first_centre + inset * scale - ends[1] for inset in finder.text_insets), key=abs)
-    if not -_SLACK <= hidden / scale <= _MOST_HIDDEN:
+    if not -_SLACK <= hidden / scale <= _MAX_HIDDEN:
         return None
     hidden *= hidden / scale > _SLACK
     left, width = ends[0] - hidden, ends[1] - ends[0] + 2 * hidden
@@ -97,16 +97,16 @@ def _line_below(
 
 
 def _line_ends(
-    grey: Pixels, paper: int, strength: float, line_y: float, scale: float, through: int
+    grey: Pixels, background: int, strength: float, line_y: float, scale: float, through: int
 ) -> tuple[int, int] | None:
     def ink(above: int, below: int) -> Mask:
         rows = grey[max(0, round(line_y - above * scale)) : round(line_y + below * scale)]
-        return ~between(rows, round(paper - strength / 3), round(paper + strength / 3))
+        return ~between(rows, round(background - strength / 3), round(background + strength / 3))
 
-    # What lies beside a window is unlike its paper from the sky to below the ground, and is no line.
-    on_page = (grey[max(0, round(line_y - 100 * scale)) : round(line_y + _CLEAR_SKY * scale)] == paper).mean(
-        axis=0
-    )
+    # A column outside the window lacks the page's background colour, so it is not part of the line.
+    on_page = (
+        grey[max(0, round(line_y - 100 * scale)) : round(line_y + _CLEAR_SKY * scale)] == background
+    ).mean(axis=0)
     on_line = ink(_LINE_WANDER, _LINE_WANDER).any(axis=0) & (on_page > 0.15)
     edge = (on_page <= 0.15).nonzero()[0]
     start = int(edge[edge < through].max(initial=-1)) + 1

@@ -1,4 +1,4 @@
-"""Overlays: marks drawn on a picture."""
+"""Drawing overlays on pictures, and building animated GIFs of play."""
 
 import io
 from collections.abc import Collection, Iterable, Sequence
@@ -11,29 +11,28 @@ from screenbot.spec.geometry import View
 from screenbot.spec.images import Pixels
 from screenbot.spec.protocols import Overlay
 
-
-def with_overlays(picture: Pixels, view: View, marks: Iterable[Overlay]) -> Pixels:
-    """A copy of an RGB picture, with marks drawn on the game that lies at `view`."""
-    canvas = picture.copy()
-    thickness = max(1, round(view.scale / 2))
-    for mark in marks:
-        points = np.rint([view.to_screen(x, y) for x, y in mark.points]).astype(np.int32)
-        if mark.shape == "box":
-            cv2.rectangle(canvas, points[0].tolist(), points[1].tolist(), mark.colour, thickness)
-        else:
-            cv2.polylines(canvas, [points], False, mark.colour, thickness + 1, cv2.LINE_AA)
-        if mark.label:
-            corner = int(points[0][0]) + 2, max(12, int(points[0][1]) - 4)
-            size = 0.3 + 0.08 * view.scale
-            cv2.putText(
-                canvas, mark.label, corner, cv2.FONT_HERSHEY_SIMPLEX, size, mark.colour, 1, cv2.LINE_AA
-            )
-    return canvas
-
-
 _STRIP_HEIGHT = 26
 _STRIP, _TEXT, _IDLE, _HELD, _DIFFERENT = "#1c1e24", "#e8e8e8", "#3a3e48", "#00a050", "#e03030"
 _LAST_FRAME_MS = 1000
+
+
+def with_overlays(picture: Pixels, view: View, overlays: Iterable[Overlay]) -> Pixels:
+    """Return a copy of an RGB picture, with overlays drawn on the game that lies at `view`."""
+    canvas = picture.copy()
+    thickness = max(1, round(view.scale / 2))
+    for overlay in overlays:
+        points = np.rint([view.to_screen(x, y) for x, y in overlay.points]).astype(np.int32)
+        if overlay.shape == "box":
+            cv2.rectangle(canvas, points[0].tolist(), points[1].tolist(), overlay.colour, thickness)
+        else:
+            cv2.polylines(canvas, [points], False, overlay.colour, thickness + 1, cv2.LINE_AA)
+        if overlay.label:
+            corner = int(points[0][0]) + 2, max(12, int(points[0][1]) - 4)
+            size = 0.3 + 0.08 * view.scale
+            cv2.putText(
+                canvas, overlay.label, corner, cv2.FONT_HERSHEY_SIMPLEX, size, overlay.colour, 1, cv2.LINE_AA
+            )
+    return canvas
 
 
 class Animation:
@@ -49,7 +48,7 @@ class Animation:
     def add(
         self, time: float, picture: Pixels, caption: str, held: Collection[str], different: Collection[str]
     ) -> None:
-        """Buttons that are `held` light up, and those that are `different` get a red edge."""
+        """Add a frame. Buttons in `held` are highlighted, and those in `different` get a red outline."""
         height, width = picture.shape[:2]
         frame = Image.new("RGB", (width, height + _STRIP_HEIGHT), _STRIP)
         frame.paste(Image.fromarray(picture))

@@ -14,7 +14,7 @@ def grey(pixels: Pixels) -> Pixels:
 
 
 def sample(picture: Pixels, view: View, area: Area) -> Pixels:
-    """An area of the game, in game pixels, from an RGB picture or a screen grab (which is BGRA)."""
+    """Cut an area, in game pixels, from an RGB picture or a BGRA screen capture."""
     # Pixel centres lie half a pixel in, on both sides of the mapping.
     x, y = view.to_screen(area.left_when(view.shortfall) + 0.5, area.top + 0.5)
     to_picture = np.array([[view.scale * area.step_x, 0, x - 0.5], [0, view.scale * area.step_y, y - 0.5]])
@@ -31,7 +31,7 @@ def sample(picture: Pixels, view: View, area: Area) -> Pixels:
 
 
 def whole(size: tuple[int, int]) -> Area:
-    """The area that is all of a game, in colour."""
+    """Return the area that covers a whole game, in colour."""
     return Area(0, 0, *size, colour=True)
 
 
@@ -42,7 +42,7 @@ class Match(NamedTuple):
 
 
 def best_match(grey: Pixels, template: Pixels, invertible: bool) -> Match:
-    """Where the template correlates best. Brightness and contrast make no difference."""
+    """Return where the template correlates best. Brightness and contrast make no difference."""
     if grey.shape[0] < template.shape[0] or grey.shape[1] < template.shape[1]:
         return Match(0, 0, 0)
     likeness = cv2.matchTemplate(grey, template, cv2.TM_CCOEFF_NORMED)

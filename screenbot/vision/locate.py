@@ -13,9 +13,18 @@ from screenbot.vision.baseline import find_baseline
 from screenbot.vision.images import best_match, grey, sample
 from screenbot.vision.masks import near_colour
 
+_SMALLEST_SCALE = 0.3
+_SHAPE_TOLERANCE = 0.02
+_COARSE_PIXELS = 400
+_COARSE_RATIO = 1.08
+_CANDIDATES = 4
+_COMMON_SCALES = (1, 1.25, 1.5, 2, 3)
+_SCALE_UNCERTAINTY = 0.04
+_PASSES = 2
+
 
 def locate(page: PageSpec, picture: Pixels) -> View | None:
-    """Where the game lies in an RGB picture, by the first of its finders that sees it."""
+    """Return where the game lies in an RGB picture, according to the first finder that succeeds."""
     size, grey_picture = page.size, grey(picture)
     for finder in page.finders:
         match finder:
@@ -33,10 +42,6 @@ def locate(page: PageSpec, picture: Pixels) -> View | None:
     return None
 
 
-_SMALLEST_SCALE = 0.3
-_SHAPE_TOLERANCE = 0.02
-
-
 def find_border(picture: Pixels, finder: BorderFinder, size: tuple[int, int]) -> View | None:
     box_left, box_top, box_width, box_height = finder.box
     cells = near_colour(picture, finder.colour, finder.tolerance).view(np.uint8)
@@ -46,12 +51,6 @@ def find_border(picture: Pixels, finder: BorderFinder, size: tuple[int, int]) ->
         if scale >= _SMALLEST_SCALE and abs(width - box_width * scale) <= 1 + _SHAPE_TOLERANCE * width:
             return View(left - box_left * scale, top - box_top * scale, scale, size)
     return None
-
-
-_COARSE_PIXELS = 400
-_COARSE_RATIO = 1.08
-_CANDIDATES = 4
-_COMMON_SCALES = (1, 1.25, 1.5, 2, 3)
 
 
 class _Fit(NamedTuple):
@@ -64,7 +63,7 @@ class _Fit(NamedTuple):
 def find_landmark(
     grey: Pixels, template: Pixels, finder: LandmarkFinder, size: tuple[int, int]
 ) -> View | None:
-    """Search every scale in miniature, then the few best places at full size."""
+    """Search every scale at low resolution, and then refine the best few matches at full resolution."""
     smallest, largest = max(finder.scales[0], 0.1), min(max(finder.scales[1], 0.1), 16)
     count = 1 + math.ceil(math.log(largest / smallest, _COARSE_RATIO))
     shrink = min(1, math.sqrt(_COARSE_PIXELS / template.size))
@@ -114,10 +113,6 @@ def _resized(grey: Pixels, zoom: float) -> Pixels:
     )
 
 
-_SCALE_DOUBT = 0.04
-_PASSES = 2
-
-
 def find_pair(
     picture: Pixels, templates: tuple[Pixels, Pixels], finder: PairFinder, size: tuple[int, int]
 ) -> View | None:
@@ -131,7 +126,7 @@ def find_pair(
     if not (view := find_landmark(grey(picture), templates[0], first, size)):
         return None
     distance = math.dist(*finder.at)
-    margin = math.ceil(_SCALE_DOUBT * distance)
+    margin = math.ceil(_SCALE_UNCERTAINTY * distance)
     for _ in range(_PASSES):
         corners = []
         for template, (x, y) in zip(templates, finder.at, strict=True):

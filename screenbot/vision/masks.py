@@ -1,4 +1,4 @@
-"""Which pixels count."""
+"""Building masks from pixels, and finding runs and connected shapes in them."""
 
 import math
 from typing import NamedTuple
@@ -21,19 +21,18 @@ def unlike_background(grey: Pixels, contrast: int) -> Mask:
 
 
 def line_shades(grey: Pixels) -> tuple[int, int]:
-    """The background's grey and the ink's, from a picture of a level line one pixel thick.
+    """Return the grey of the background and of the ink, from a horizontal line one pixel thick.
 
-    Scaling smears the line over several rows but keeps their sum, and the median passes over whatever
-    stands on the line.
+    Scaling spreads the line over several rows but keeps their sum. The median ignores objects on the line.
     """
     level = background(grey)
     sums = np.sort(grey.sum(axis=0, dtype=np.int32))
     return level, level + int(sums[len(sums) // 2]) - level * len(grey)
 
 
-def like_ink(grey: Pixels, paper: int, ink: int) -> Mask:
-    """Pixels nearer to the ink than to the background, and not far beyond it."""
-    low, high = sorted((paper + 0.5 * (ink - paper), paper + 1.7 * (ink - paper)))
+def like_ink(grey: Pixels, ground: int, ink: int) -> Mask:
+    """Select the pixels that are nearer to the ink than to the background, and not far beyond the ink."""
+    low, high = sorted((ground + 0.5 * (ink - ground), ground + 1.7 * (ink - ground)))
     return between(grey, int(np.ceil(low)), int(high))
 
 
@@ -47,7 +46,7 @@ def near_colour(rgb: Pixels, colour: tuple[int, int, int], tolerance: int) -> Ma
 
 
 def runs(flags: Mask, gap: int = 0) -> list[tuple[int, int]]:
-    """The start and the end (exclusive) of each run of true flags, bridging up to `gap` false ones."""
+    """Return the start and exclusive end of each run of true flags, bridging up to `gap` false ones."""
     found: list[tuple[int, int]] = []
     for index in flags.nonzero()[0].tolist():
         if found and index - found[-1][1] <= gap:
@@ -69,7 +68,7 @@ class Blob(NamedTuple):
     width: int
     height: int
     angle: float
-    """Of the long axis, in degrees clockwise from level, from -90 to 90."""
+    """The angle of the long axis, in degrees clockwise from horizontal, from -90 to 90."""
     size: float
 
 
@@ -78,7 +77,7 @@ def grown(mask: Mask, cells: int) -> Mask:
 
 
 def find_blobs(mask: Mask, area: Area, smallest: tuple[int, int], largest: tuple[int, int]) -> list[Blob]:
-    """The shapes whose width and height lie within the limits, in a mask that was taken of `area`."""
+    """Return the shapes whose width and height are within the limits, in a mask of `area`."""
     cells = np.ascontiguousarray(mask).view(np.uint8)
     _, labels, stats, _ = cv2.connectedComponentsWithStats(cells)
     blobs = []

@@ -1,4 +1,4 @@
-"""Solid things along the rows of a mask."""
+"""Finding solid objects, walls and the gaps in walls in a mask."""
 
 from typing import NamedTuple
 
@@ -9,12 +9,14 @@ from screenbot.spec.protocols import Mask
 from screenbot.vision.masks import runs
 
 _SOLID = np.ones((2, 2), np.uint8)
-_LIMBS = np.ones((5, 7), np.uint8)
-_LEAST_SOLID_CELLS = 3
+_THIN_PARTS = np.ones((5, 7), np.uint8)
+_MIN_SOLID_CELLS = 3
+# Scaling blurs an edge by about this many pixels.
+_SLACK = 3
 
 
 class Hit(NamedTuple):
-    """A thing's extent in cells; `far` and `bottom` are exclusive."""
+    """An object's extent in cells. `far` and `bottom` are exclusive."""
 
     near: int
     far: int
@@ -23,10 +25,9 @@ class Hit(NamedTuple):
 
 
 def scan(mask: Mask, join: int, sky: int = 0) -> list[Hit]:
-    """The solid things in a mask, from left to right. Outlines and specks are not solid.
+    """Return the solid objects in a mask, from left to right. Outlines and specks are not solid.
 
-    What lies wholly within the top `sky` rows is left out.
-    A mask under three rows high is a single ray, on which anything counts.
+    Objects wholly within the top `sky` rows are left out. In a mask under three rows high, any pixel counts.
     """
     cells = np.ascontiguousarray(mask).view(np.uint8)
     if len(cells) < 3:
@@ -37,21 +38,17 @@ def scan(mask: Mask, join: int, sky: int = 0) -> list[Hit]:
         cores[~np.isin(labels, labels[sky:])] = 0
     if not cv2.countNonZero(cores):
         return []
-    things = cv2.bitwise_and(cells, cv2.dilate(cores, _LIMBS))
+    objects = cv2.bitwise_and(cells, cv2.dilate(cores, _THIN_PARTS))
     hits = []
-    for near, far in runs(things.max(axis=0) > 0, join):
-        if np.count_nonzero(cores[:, near:far]) >= _LEAST_SOLID_CELLS:
-            _, top, _, height = cv2.boundingRect(things[:, near:far])
+    for near, far in runs(objects.max(axis=0) > 0, join):
+        if np.count_nonzero(cores[:, near:far]) >= _MIN_SOLID_CELLS:
+            _, top, _, height = cv2.boundingRect(objects[:, near:far])
             hits.append(Hit(near, far, top, top + height))
     return hits
 
 
-# Scaling blurs an edge by about this many pixels.
-_SLACK = 3
-
-
 def find_walls(row: Mask, thickness: int) -> list[int]:
-    """The left edge of each wall that crosses a row, filled or in outline. One may begin before the row."""
+    """Return the left edge of each filled or outlined wall that crosses a row. It may be negative."""
     lefts = []
     for start, end in _spans(row, thickness):
         if end - start > thickness + _SLACK:
@@ -64,7 +61,7 @@ def find_walls(row: Mask, thickness: int) -> list[int]:
 
 
 def find_gap(column: Mask, smallest: int) -> tuple[int, int] | None:
-    """The start and the end (exclusive) of the longest clear stretch that has wall on both sides."""
+    """Return the start and exclusive end of the longest clear stretch with wall on both sides."""
     solid = column.nonzero()[0]
     if len(solid) < 2:
         return None
@@ -74,7 +71,7 @@ def find_gap(column: Mask, smallest: int) -> tuple[int, int] | None:
 
 
 def _spans(row: Mask, thickness: int) -> list[tuple[int, int]]:
-    """Runs of pixels, with the two sides of an outline joined."""
+    """Return the runs of pixels in a row, with the two sides of an outline joined."""
     edges = np.flatnonzero(np.diff(row, prepend=False, append=False)).tolist()
     spans: list[tuple[int, int]] = []
     for start, end in zip(edges[::2], edges[1::2], strict=True):

@@ -1,4 +1,4 @@
-"""Tesseract, the slow reader. It labels the glyphs of a new font, and reads where there is no font yet."""
+"""Reading text with Tesseract, which is slow. It labels a new font's glyphs, or reads without a font."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
@@ -41,7 +41,7 @@ def read_text(mask: Mask, characters: str = "0123456789.-") -> str:
 def learn_font(
     lines: Iterable[Mask], characters: str = "0123456789.-", pitch: int | None = None
 ) -> dict[str, Mask]:
-    """A glyph for each character that Tesseract sees in some lines of text, by majority."""
+    """Return a glyph for each character that Tesseract reads in the lines, chosen by majority vote."""
     votes: defaultdict[tuple[tuple[int, ...], bytes], Counter[str]] = defaultdict(Counter)
     for line in lines:
         glyphs, text = split_glyphs(line, pitch), read_text(line, characters)
@@ -55,7 +55,7 @@ def learn_font(
 
 
 def glyph_strip(glyphs: Iterable[Mask]) -> Mask:
-    """Glyphs in a row, as a calibration stores them."""
+    """Join glyphs in a row, as a calibration stores them."""
     glyphs = list(glyphs)
     height = max(len(glyph) for glyph in glyphs)
     return np.hstack([np.pad(glyph, ((0, height - len(glyph)), (0, _GLYPH_GAP))) for glyph in glyphs])

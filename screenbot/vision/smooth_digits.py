@@ -1,4 +1,4 @@
-"""Small fixed-width text by its shades of grey, where scaling smears it too much for a mask."""
+"""Reading small fixed-width text from grey levels, where scaling blurs it too much for a mask."""
 
 import itertools
 
@@ -14,17 +14,17 @@ Shades = NDArray[np.float32]
 
 _SHIFTS = list(itertools.product(np.linspace(-2 / 3, 2 / 3, 5), np.linspace(-1, 1, 7)))
 _BLUR = 0.7
-_LEAST_LIKENESS = 0.7
-_LEAST_INK = 0.5
+_MIN_LIKENESS = 0.7
+_MIN_INK = 0.5
 
 
 class SmoothFont:
-    """Each glyph, at every third of a pixel by which it may lie off its place."""
+    """Templates for each glyph, at offsets in steps of a third of a pixel."""
 
     def __init__(self, strip: Mask, characters: str, pitch: int) -> None:
         glyphs = font_glyphs(strip, characters)
         self._characters, self._pitch, self._height = characters, pitch, len(glyphs[0])
-        self._least_ink = _LEAST_INK * min(glyph.sum() for glyph in glyphs)
+        self._min_ink = _MIN_INK * min(glyph.sum() for glyph in glyphs)
         patches = []
         for glyph in glyphs:
             padded = _blurred(np.pad(glyph, pitch))
@@ -34,7 +34,7 @@ class SmoothFont:
         self._templates = _unit_rows(np.array(patches))
 
     def read(self, grey: Pixels, mask: Mask) -> str:
-        """The mask tells only which cells hold characters, so a speck beside them is harmless."""
+        """Read a line of text. The mask only selects the cells with characters, so specks are ignored."""
         if not mask.any() or len(mask) < self._height:
             return ""
         pitch, height = self._pitch, self._height
@@ -42,7 +42,7 @@ class SmoothFont:
         line = cv2.copyMakeBorder(_blurred(grey), 1, 1, pitch, pitch, cv2.BORDER_REPLICATE)
         line = line[top : top + height + 2] * (1 if grey[mask].mean() > grey.mean() else -1)
         ink = np.convolve(mask[top : top + height].sum(axis=0), np.ones(pitch))
-        lefts = np.flatnonzero(ink >= self._least_ink) + 1
+        lefts = np.flatnonzero(ink >= self._min_ink) + 1
         if not len(lefts):
             return ""
         windows = line[:, lefts[:, None] + np.arange(pitch)].swapaxes(0, 1)
@@ -53,7 +53,7 @@ class SmoothFont:
 
     def _character(self, likeness: Shades) -> str:
         best = int(likeness.argmax())
-        return self._characters[best // len(_SHIFTS)] if likeness[best] >= _LEAST_LIKENESS else UNREADABLE
+        return self._characters[best // len(_SHIFTS)] if likeness[best] >= _MIN_LIKENESS else UNREADABLE
 
 
 def _blurred(picture: Pixels) -> Shades:
@@ -61,7 +61,7 @@ def _blurred(picture: Pixels) -> Shades:
 
 
 def _unit_rows(patches: Pixels) -> Shades:
-    """Each patch as a vector that neither brightness nor contrast changes."""
+    """Normalise each patch to a vector that is independent of brightness and contrast."""
     rows = patches.reshape(len(patches), -1)
     rows = rows - rows.mean(axis=1, keepdims=True)
     return np.asarray(rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-6), np.float32)

@@ -7,38 +7,40 @@ import pytest
 
 from screenbot.env.episode import Episode
 from screenbot.policies.factory import build_policy
+from screenbot.spec.inputs import NO_INPUT, InputState
 from screenbot.spec.launch import Launch
+from screenbot.spec.protocols import Action
 from screenbot.stages.factory import open_stage
 from screenbot.store.games import load_game
 from screenbot.store.genomes import load_genome
 
-NOTHING = frozenset()
+pytestmark = pytest.mark.browser
 
 
-class Range:
-    """One browser for many flights."""
+class Lander:
+    """Plays many flights in one browser."""
 
     def __init__(self, game, stage):
         self.stage = stage
         self.genome = load_genome(None, game)[1]
-        self.pilot = build_policy(self.genome, game.calibration)
-        self.episode = Episode(game, stage, [each.value for each in self.genome.sensors])
+        self.policy = build_policy(self.genome, game.calibration)
+        self.episode = Episode(game, stage, self.policy.needs)
 
     def truth(self):
         return self.stage.devtools.evaluate("flight")
 
-    def fly(self, action=NOTHING, **start):
+    def fly(self, held=(), **start):
         self.episode.reset(0)
         self.stage.devtools.evaluate(f"Object.assign(flight, {json.dumps(start)})")
         while not self.episode.end:
-            self.episode.step(action)
+            self.episode.step(Action(frozenset(held)))
         return self.episode.record()
 
 
 def opened(name):
     game = load_game(name)
     with open_stage(game.page, Launch(stage="stepped")) as stage:
-        yield Range(game, stage)
+        yield Lander(game, stage)
 
 
 @pytest.fixture(scope="module")
@@ -72,7 +74,7 @@ def test_only_a_soft_touchdown_wholly_on_the_deck_wins(fixed, start, end, verdic
 
 @pytest.mark.parametrize("held", [[], ["engine"], ["left"], ["right"]])
 def test_no_key_or_one_held_key_does_not_land(fixed, held):
-    assert fixed.fly(frozenset(held)).end == "over"
+    assert fixed.fly(held).end == "over"
 
 
 def test_leaving_the_picture_earns_no_softness(fixed):
@@ -81,7 +83,7 @@ def test_leaving_the_picture_earns_no_softness(fixed):
 
 
 def test_the_engine_stops_when_the_fuel_runs_out(fixed):
-    record = fixed.fly(frozenset(["engine"]), y=280, vy=0, fuel=0.02)
+    record = fixed.fly(["engine"], y=280, vy=0, fuel=0.02)
     assert record.measures["fuel"] == 0
     assert record.measures["speed"] > 10
 
@@ -89,8 +91,8 @@ def test_the_engine_stops_when_the_fuel_runs_out(fixed):
 def test_a_restart_gives_the_same_start(fixed):
     first = fixed.fly()
     ended = fixed.truth()
-    fixed.stage.step(frozenset(["space"]), 0.1, ())
-    fixed.stage.step(NOTHING, 2.1 + first.game_seconds + 0.5, ())
+    fixed.stage.step(InputState.holding("space"), 0.1, ())
+    fixed.stage.step(NO_INPUT, 2.1 + first.game_seconds + 0.5, ())
     assert fixed.truth() | {"debris": []} == ended | {"debris": []}
 
 
@@ -109,10 +111,11 @@ def test_the_seed_moves_the_barge_and_the_handover_only_in_the_varied_game(fixed
 @pytest.mark.parametrize("seed", [1, 3])
 def test_the_champion_lands_and_the_readings_follow_the_truth(varied, seed):
     episode, errors = varied.episode, []
-    varied.pilot.reset()
-    values = episode.reset(seed).values
+    varied.policy.reset(seed)
+    observation = episode.reset(seed)
     while not episode.end:
-        values, truth = episode.step(varied.pilot.act(values, episode.time)).values, varied.truth()
+        observation = episode.step(varied.policy.act(observation)).observation
+        values, truth = observation.values, varied.truth()
         if truth["stage"] == "flying":
             read = [values[name] for name in ("rocket.x", "rocket.y", "x.velocity", "y.velocity", "barge.x")]
             errors.append(np.subtract(read, [truth[name] for name in ("x", "y", "vx", "vy", "barge")]))

@@ -10,20 +10,20 @@ PAGE = (ROOT / "docs/tutorial.md").read_text()
 COMMANDS = [shlex.split(line)[1:] for line in re.findall(r"```sh\n(screenbot .*)\n```", PAGE)]
 STARTER, EDIT = re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL)
 # A later flag overrides the page's own. One generation is always finished.
-HURRY = {
+QUICK_FLAGS = {
     "train": ["--minutes=0.001", "--population=4", "--seconds=0.3", "--workers=1"],
     "play": ["--seconds=0.3"],
     "compare": ["--episodes=1", "--seconds=0.3", "--workers=1"],
 }
 
 
-def test_every_step_works(cli_process, desktop):
+def test_every_step_works(cli, desktop):
     flying, *commands = COMMANDS
     assert flying == ["open", "lander"]  # tests/ui/test_open.py runs it, as it waits for a person.
     assert len(commands) == PAGE.count("```sh") - 1
     printed = {}
     for name, *arguments in commands:
-        done = cli_process(name, *arguments, *HURRY.get(name, []), timeout=600)
+        done = cli(name, *arguments, *QUICK_FLAGS.get(name, []))
         assert done.returncode == 0, done.stderr
         printed[name] = printed.get(name, "") + done.stdout
         if name == "fitness":

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from screenbot.sensors.reader import Reader
 from screenbot.spec.geometry import View
+from screenbot.spec.inputs import NO_INPUT
 from screenbot.stages.recorded import RecordedStage
 from screenbot.store.games import load_game
 
@@ -40,10 +41,10 @@ def scene(name, walls, bird_y=None):
 
 def readings(name, pictures):
     reader = Reader(GAMES[name])
-    look = reader.plan(["gaps.y", "bird.y"])
+    plan = reader.plan(["gaps.y", "bird.y"])
     timed = [(n / 30, picture) for n, picture in enumerate(pictures)]
     stage = RecordedStage(timed, View(0, 0, 1, GAMES[name].calibration.size))
-    return [reader.read(stage.step(frozenset(), 0, look.areas), look).values for _ in timed]
+    return [reader.read(stage.step(NO_INPUT, 0, plan.areas), plan).values for _ in timed]
 
 
 @pytest.mark.parametrize("name", GAMES)
@@ -58,7 +59,7 @@ def test_every_visible_gap_and_the_bird_between_the_walls_are_found(name, left, 
 
 
 @pytest.mark.parametrize("name", GAMES)
-def test_each_wall_is_counted_once_though_a_look_is_blank(name):
+def test_each_wall_is_counted_once_though_a_frame_is_blank(name):
     pictures = [scene(name, [(x, 100), (x + 180, 200)], 150) for x in range(200, -240, -8)]
     pictures[25] = scene(name, [])
     counts = [values["gaps.passed"] for values in readings(name, pictures)]

@@ -16,7 +16,7 @@ LEGS = (HIP + cmath.rect(88, 1.6), -90 + 130j + HIP), (HIP + cmath.rect(88, 0.3)
 
 
 def drawn(angle=10, shoes=(0, 1), vest=True):
-    """A stick figure of the calibration's sizes, before level stripes."""
+    """Draw a stick figure of the calibration's sizes in front of horizontal stripes."""
     picture = np.zeros((400, 640, 3), np.uint8)
     picture[:, :, 1] = np.arange(400)[:, None] // 2
 
@@ -34,12 +34,12 @@ def drawn(angle=10, shoes=(0, 1), vest=True):
 
 
 def read(reader, picture, time=0.0):
-    look = reader.plan(["pose.angle"])
+    plan = reader.plan(["pose.angle"])
     pixels = {
         a: picture[a.top : a.top + a.height : a.step_y, a.left : a.left + a.width : a.step_x].copy()
-        for a in look.areas
+        for a in plan.areas
     }
-    return reader.read(Frame(time, pixels), look).values
+    return reader.read(Frame(time, pixels), plan).values
 
 
 @pytest.mark.parametrize("angle", [-50, 0, 25, 60])
@@ -53,7 +53,7 @@ def test_it_reads_the_torso_the_knees_and_the_feet(angle):
             assert seen == pytest.approx(((point - HIP).real, FLOOR - point.imag), abs=10)
 
 
-def test_a_hidden_part_is_carried_for_a_while():
+def test_a_hidden_part_keeps_its_position_for_a_while():
     reader = Reader(GAME)
     whole = read(reader, drawn())
     for hidden in (drawn(shoes=[1]), drawn(shoes=[]), drawn(vest=False)):

@@ -1,4 +1,4 @@
-"""Models that cannot be planned by."""
+"""Impossible planner models are refused."""
 
 from pathlib import Path
 

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -30,7 +31,7 @@ def calibration(tmp_path):
 def test_files_from_a_windows_editor_read_as_the_clean_ones(calibration):
     calibration.write_text(CALIBRATION, encoding="utf-8-sig", newline="\r\n")
     Path("genome.json").write_text(GENOME, encoding="utf-8-sig", newline="\r\n")
-    assert load_game(calibration) == load_game(bundled.CALIBRATIONS / "dino")
+    assert load_game(calibration) == replace(load_game(bundled.CALIBRATIONS / "dino"), bundled=False)
     assert read_genome(Path("genome.json")) == read_genome(bundled.GENOMES / "dino/champion.json")
 
 

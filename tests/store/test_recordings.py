@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from screenbot.spec.errors import BadInputError
+from screenbot.spec.protocols import Action
 from screenbot.spec.recordings import Closing, Manifest, Opening, Sight
 from screenbot.spec.results import EpisodeRecord
 from screenbot.store.games import load_game
@@ -22,7 +23,7 @@ def noise(count, size=MANIFEST.size):
 
 
 def write(folder, pictures, manifest=MANIFEST):
-    """Gives the episode's file, and its size after each look."""
+    """Write one episode. Return its file, and the file's size after each frame."""
     writer, path, sizes = RecordingWriter(Path(folder), manifest), Path(folder, "episode-0001.zst"), []
     writer.add(Opening(seed=7))
     for index, picture in enumerate(pictures):
@@ -34,12 +35,12 @@ def write(folder, pictures, manifest=MANIFEST):
 
 def test_pictures_keys_and_times_come_back_exactly():
     pictures = noise(5)
-    write("take", pictures)
-    (episode,) = open_recording(Path("take")).episodes
+    write("recording", pictures)
+    (episode,) = open_recording(Path("recording")).episodes
     times, read, actions = zip(*episode.snapshots(), strict=True)
     assert np.array_equal(read, pictures)
     assert times == tuple(index / 30 for index in range(5))
-    assert actions == (set(), {"left"}, set(), {"left"}, set())
+    assert actions == tuple(Action(frozenset(each)) for each in ([], ["left"], [], ["left"], []))
     assert episode.outline == (5, 4 / 30, RECORD)
 
 
@@ -61,37 +62,37 @@ def test_a_recording_cut_anywhere_opens_up_to_its_last_whole_frame(share, paddin
 def test_a_scrolling_background_is_stored_once():
     manifest = MANIFEST.model_copy(update={"size": (320, 200)})
     (background,) = noise(1, manifest.size) // 64
-    _, sizes = write("take", [np.roll(background, shift, axis=1) for shift in range(20)], manifest)
+    _, sizes = write("recording", [np.roll(background, shift, axis=1) for shift in range(20)], manifest)
     assert sizes[-1] - sizes[0] < sizes[0]
 
 
 def test_a_folder_in_use_is_never_overwritten():
-    write("take", noise(1))
+    write("recording", noise(1))
     with pytest.raises(BadInputError, match="never overwritten"):
-        RecordingWriter(Path("take"), MANIFEST)
+        RecordingWriter(Path("recording"), MANIFEST)
 
 
 def test_nothing_is_left_of_a_recording_that_never_began():
-    RecordingWriter(Path("take"), MANIFEST).close()
-    assert not Path("take").exists()
+    RecordingWriter(Path("recording"), MANIFEST).close()
+    assert not Path("recording").exists()
 
 
 @pytest.mark.parametrize(
-    ("changes", "looks", "message"),
+    ("changes", "frames", "message"),
     [
         ({"game": "dino", "size": (600, 150)}, 0, "holds no frames. Make one with `screenbot record dino`"),
         ({}, 1, "of toy, not of dino. Make one with `screenbot record dino`"),
         ({"game": "dino"}, 1, "pictures of 40x30, and dino is 600x150"),
     ],
 )
-def test_an_unfit_recording_says_what_to_record(changes, looks, message):
-    write("take", noise(looks), MANIFEST.model_copy(update=changes))
+def test_an_unfit_recording_says_what_to_record(changes, frames, message):
+    write("recording", noise(frames), MANIFEST.model_copy(update=changes))
     with pytest.raises(BadInputError, match=message):
-        open_recording(Path("take"), load_game("dino"))
+        open_recording(Path("recording"), load_game("dino"))
 
 
 def test_a_newer_format_is_refused_by_name():
-    write("take", noise(1))
-    Path("take/recording.json").write_text(json.dumps(MANIFEST.model_dump() | {"version": 2}))
+    write("recording", noise(1))
+    Path("recording/recording.json").write_text(json.dumps(MANIFEST.model_dump() | {"version": 2}))
     with pytest.raises(BadInputError, match=r"recording\.json: format version 2 is newer"):
-        open_recording(Path("take"))
+        open_recording(Path("recording"))

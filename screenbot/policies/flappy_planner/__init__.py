@@ -1,1 +1,1 @@
-"""Model predictive control: estimate the state, plan to a horizon, take the first step, plan again."""
+"""A planner for Flappy games. At each step it estimates the state, plans ahead and takes the first action."""

@@ -1,7 +1,8 @@
-"""The chance of a crash that no later choice can avoid, if any press may land a frame early or late.
+"""The probability of an unavoidable crash, given that any press may land a frame early or late.
 
-A plan has coarse steps and no second thoughts, so it cannot tell a tight place that leaves a way out from one
-that leaves a single frame. This can. It is worked out frame by frame, but only when a gap comes into sight.
+A plan has coarse steps and allows for no later corrections, so it cannot tell a state with several safe
+frames for a press from a state with only one. This table can. It is computed frame by frame, each time that a
+new gap appears.
 """
 
 import math
@@ -18,7 +19,7 @@ from screenbot.spec.planner import MAX_HORIZON, Physics, PlannerModel
 _Chances = NDArray[np.float32]
 
 # Heights are a little uncertain. These are the chances of a crash at a clearance of -1, 0, 1 and 2 pixels.
-_GRAZES = (1, 0.2, 0.02, 0.002)
+_CRASH_CHANCES = (1, 0.2, 0.02, 0.002)
 _LONGEST_FLIGHT_RISES = 4.5
 _SAME_GAP_PIXELS = 2
 
@@ -30,23 +31,23 @@ class Hazard:
         self._flight_frames = min(math.ceil(_LONGEST_FLIGHT_RISES * self._motion.rising_frames), MAX_HORIZON)
         self._arc = self._motion.path(self._motion.kicked, self._flight_frames)
         clearances = np.arange(-2 * self._room, 2 * self._room)
-        grazes = np.interp(clearances, np.arange(-1, 4), (*_GRAZES, 0)).astype(np.float32)
-        self._above = sliding_window_view(grazes, self._room)
-        self._below = sliding_window_view(grazes[::-1].copy(), self._room)
+        crash_chances = np.interp(clearances, np.arange(-1, 4), (*_CRASH_CHANCES, 0)).astype(np.float32)
+        self._above = sliding_window_view(crash_chances, self._room)
+        self._below = sliding_window_view(crash_chances[::-1].copy(), self._room)
         self.reset()
 
     def reset(self) -> None:
         self._newest: Gap | None = None
 
     def chances(self, state: State) -> tuple[float, float]:
-        """If the body coasts now, and if it kicks."""
+        """Return the probability of a crash if the body glides now, and if it kicks."""
         if not (gaps := [gap for gap in state.gaps if self._frames_to_pass(gap) <= MAX_HORIZON]):
             return 0, 0
         newest = max(gaps)
         if not (self._newest and self._is_same(newest, self._newest)):
-            self._survey(gaps)
+            self._build_table(gaps)
         self._newest = newest
-        frame = round((self._surveyed_left - newest.left) / self._scroll) + 1
+        frame = round((self._table_left - newest.left) / self._scroll) + 1
         frame = min(max(frame, 1), self._frames)
         path = np.append(-state.speed, self._motion.path(state.speed, self._flight_frames - 1))
         height = min(max(round(state.height - self._model.ceiling), 0), self._room - 1)
@@ -57,12 +58,12 @@ class Hazard:
         return max(math.ceil((gap.right - self._model.x + self._model.body[0] / 2) / self._scroll), 0)
 
     def _is_same(self, gap: Gap, before: Gap) -> bool:
-        return gap.overlaps(before) and abs(gap.top - self._surveyed_top) <= _SAME_GAP_PIXELS
+        return gap.overlaps(before) and abs(gap.top - self._table_top) <= _SAME_GAP_PIXELS
 
-    def _survey(self, gaps: Sequence[Gap]) -> None:
-        """The chance after a kick at each frame and height, backwards from the end of the last gap."""
+    def _build_table(self, gaps: Sequence[Gap]) -> None:
+        """Compute the probability after a kick at each frame and height, backwards from the last gap."""
         model, room, newest = self._model, self._room, max(gaps)
-        self._surveyed_left, self._surveyed_top = newest.left, newest.top
+        self._table_left, self._table_top = newest.left, newest.top
         self._frames = self._frames_to_pass(newest) + 1
         length = self._frames + self._flight_frames + 1
         # The table begins a frame before the state, for a kick that comes early.
@@ -75,7 +76,7 @@ class Hazard:
             table[frame, room : 2 * room] = by_wait.min(axis=0, initial=1)
 
     def _by_wait(self, frame: int, path: Floats) -> _Chances:
-        """For a flight from each height, the chance if the next kick is meant for 1, 2, ... frames on."""
+        """Return the probability from each height, if the next kick is planned 1, 2, ... frames ahead."""
         room, frames = self._room, np.arange(frame, frame + len(path))
         least = np.maximum.accumulate(self._top[frames] - path)
         most = np.minimum.accumulate(self._bottom[frames] - path)

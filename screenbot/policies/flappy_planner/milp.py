@@ -1,4 +1,4 @@
-"""The other solver: a mixed-integer programme, on HiGHS.
+"""An alternative solver: a mixed-integer programme, on HiGHS.
 
 A plan is a chain of *flights*, each from the start of an arc to the next kick or to the horizon. A flight's
 cost is convex in the height at which it starts, so it is a mix of the corners of that curve. One unit flows
@@ -15,7 +15,7 @@ import highspy
 import numpy as np
 
 from screenbot.policies.flappy_planner.motion import Floats
-from screenbot.policies.flappy_planner.problem import COAST, KICK, Ints, Kicks, Problem, penalty
+from screenbot.policies.flappy_planner.problem import GLIDE, KICK, Ints, Kicks, Problem, penalty
 
 _OPTIONS: dict[str, bool | float | str] = {
     "output_flag": False,
@@ -32,7 +32,7 @@ _OPTIONS: dict[str, bool | float | str] = {
     "mip_heuristic_run_root_reduced_cost": False,
     "mip_allow_restart": False,
 }
-# A plan within a budget has no flight beyond it, and without those flights the programme is far easier.
+# A plan within a budget has no flight that exceeds it. Leaving those flights out makes solving faster.
 _BUDGETS = (30, 300, math.inf)
 _STRAIGHT = 1e-9
 
@@ -43,12 +43,12 @@ class _Flight(NamedTuple):
     """One more than the last arc, for a flight to the horizon."""
     drop: int
     heights: Ints
-    """Those at which it can start, with no gap between them."""
+    """The consecutive heights at which it can start."""
     costs: Floats
 
 
 def solve(problem: Problem, seconds: float = math.inf) -> Kicks | None:
-    """The cheapest plan. None if there is none, or if the time ran out."""
+    """Return the cheapest plan, or None if there is none or the time ran out."""
     deadline = time.perf_counter() + seconds
     for budget in _BUDGETS:
         if (left := deadline - time.perf_counter()) <= 0:
@@ -67,9 +67,9 @@ def solve(problem: Problem, seconds: float = math.inf) -> Kicks | None:
 
 
 def _build(highs: highspy.Highs, problem: Problem, budget: float) -> None:
-    """Pose the programme. Its first columns are the binaries."""
+    """Build the programme. Its first columns are the binaries."""
     steps = len(problem.weights)
-    # Each arc has three rows: what flies into it, what flies out of it, and the balance of their heights.
+    # Each arc has three rows: the flow into it, the flow out of it, and the balance of their heights.
     into, out_of, height = np.arange(3 * (steps + 2)).reshape(3, -1)
     levels = np.zeros(3 * (steps + 2))
     levels[out_of[0]] = levels[into[-1]] = 1
@@ -92,20 +92,20 @@ def _build(highs: highspy.Highs, problem: Problem, budget: float) -> None:
 
 
 def _flights(problem: Problem, budget: float) -> Iterator[_Flight]:
-    """Every flight that can follow the earlier ones within the budget."""
+    """Yield every flight that can follow the earlier ones within the budget."""
     steps = len(problem.weights)
     reached = {0: (problem.start, problem.start)}
     for arc in range(steps + 1):
         if arc not in reached:
             continue
         heights = np.arange(reached[arc][0], reached[arc][1] + 1)
-        coasted, fallen = np.zeros(len(heights)), 0
+        glided, fallen = np.zeros(len(heights)), 0
         for step in range(arc, steps + 1):
-            costs, drop = coasted, fallen
+            costs, drop = glided, fallen
             if step < steps:
-                costs = coasted + _move_costs(problem, (KICK, step, arc), heights + fallen)
-                coasted = coasted + _move_costs(problem, (COAST, step, arc), heights + fallen)
-                drop, fallen = fallen + problem.drop[KICK, step, arc], fallen + problem.drop[COAST, step, arc]
+                costs = glided + _move_costs(problem, (KICK, step, arc), heights + fallen)
+                glided = glided + _move_costs(problem, (GLIDE, step, arc), heights + fallen)
+                drop, fallen = fallen + problem.drop[KICK, step, arc], fallen + problem.drop[GLIDE, step, arc]
             if (fits := np.isfinite(costs) & (costs <= budget)).any():
                 ends = [*(heights[fits] + drop)[[0, -1]], *reached.get(step + 1, ())]
                 reached[step + 1] = min(ends), max(ends)
@@ -122,7 +122,7 @@ def _move_costs(problem: Problem, move: tuple[int, int, int], heights: Ints) -> 
 
 
 def _add_columns(highs: highspy.Highs, costs: Floats, rows: Ints, factors: Floats) -> None:
-    """Shares from 0 to 1, each with a line of `rows` and of its `factors` in them."""
+    """Add variables from 0 to 1. Each has one line of `rows`, with its coefficients in `factors`."""
     count, width = rows.shape
     starts = np.arange(0, rows.size, width, dtype=np.int32)
     entries = rows.ravel().astype(np.int32), factors.ravel().astype(np.float64)

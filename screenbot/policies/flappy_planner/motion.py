@@ -21,7 +21,7 @@ class Motion:
         return min(speed + self.gravity, self.fastest_fall)
 
     def path(self, speed: float, frames: int) -> Floats:
-        """How far the body has dropped after 0, 1 and so on up to `frames` frames with no impulse."""
+        """Return how far the body has dropped after each of 0 to `frames` frames with no impulse."""
         speeds = np.minimum(speed + self.gravity * np.arange(frames + 1.0), self.fastest_fall)
         speeds[0] = 0
         return speeds.cumsum()

@@ -1,4 +1,4 @@
-"""Masks say which pixels of an area count."""
+"""The base classes of sensor schemas, and the masks that select pixels for them."""
 
 from typing import Annotated, Literal
 
@@ -33,7 +33,7 @@ MaskSpec = Annotated[InkMask | ColourMask, Field(discriminator="kind")]
 
 
 def numbered_suffixes(count: int) -> tuple[str, ...]:
-    """What tells apart the fields of the first, the second and each further thing that a sensor finds."""
+    """Return the field suffixes of the first `count` objects that a sensor finds: "", "_2" and so on."""
     return ("", *(f"_{number}" for number in range(2, count + 1)))
 
 
@@ -45,28 +45,28 @@ class SensorBase(Model):
 
     @property
     def needs(self) -> tuple[str, ...]:
-        """The values of other sensors that it works from."""
+        """The values of other sensors that it uses."""
         return ()
 
     @property
     def urgent_needs(self) -> tuple[str, ...]:
-        """Those of its needs that it cannot remember from an earlier look."""
+        """The subset of `needs` that it cannot reuse from an earlier frame."""
         return self.needs
 
     @property
     def images(self) -> tuple[str, ...]:
-        """The files that it works from."""
+        """The image files that it uses."""
         return ()
 
 
 class ReaderBase(SensorBase):
-    """A sensor that looks at pixels."""
+    """A sensor that reads pixels."""
 
     area: Box
     """Left, top, width and height, in the game's own pixels."""
     anchor: Anchor = "left"
     """The edge that the area keeps to when a narrow window cuts the game's width."""
     step: Size = (1, 1)
-    """Look at only every so many columns and rows, which is faster."""
+    """Read only every nth column and row, which is faster."""
     mask: Name = "ink"
     """The mask that picks the pixels."""

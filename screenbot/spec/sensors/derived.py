@@ -1,4 +1,4 @@
-"""Sensors that work from other sensors' values."""
+"""The schemas of sensors that compute their values from those of other sensors."""
 
 from typing import Annotated, Literal, Self
 
@@ -8,7 +8,7 @@ from screenbot.spec.base import Bounds, Name, Seconds, ValueName
 from screenbot.spec.sensors.base import SensorBase
 
 
-class FollowerBase(SensorBase):
+class DerivedBase(SensorBase):
     of: ValueName
     """The value to follow."""
 
@@ -17,23 +17,23 @@ class FollowerBase(SensorBase):
         return (self.of,)
 
 
-class TrackSpec(FollowerBase):
+class TrackSpec(DerivedBase):
     """A `value` kept through occlusion, its `velocity` per second, and what it was `before`."""
 
     kind: Literal["track"]
     window: Annotated[float, Field(gt=0, le=10)] = 0.1
     """The seconds over which velocity is measured, and how long ago `before` is."""
     hold: Seconds = 0.5
-    """For how many seconds a missing value carries on at its last velocity."""
+    """For how many seconds a missing value is extrapolated at its last velocity."""
     leap: Annotated[float, Field(gt=0)] | None = None
-    """A change larger than this between two looks is a new thing, not a movement."""
+    """A larger change between two frames is treated as a new object, not as movement."""
 
     @property
     def fields(self) -> tuple[str, ...]:
         return ("value", "velocity", "before")
 
 
-class OffsetSpec(FollowerBase):
+class OffsetSpec(DerivedBase):
     """One value less another, as `value`, and without its sign, as `size`."""
 
     kind: Literal["offset"]
@@ -48,7 +48,7 @@ class OffsetSpec(FollowerBase):
         return (self.of, self.minus) if isinstance(self.minus, str) else (self.of,)
 
 
-class CountSpec(FollowerBase):
+class CountSpec(DerivedBase):
     """How many times a value has fallen below a level and then risen past it or vanished, as `value`."""
 
     kind: Literal["count"]
@@ -60,23 +60,23 @@ class CountSpec(FollowerBase):
 
 
 class CrossingSpec(SensorBase):
-    """Where a thing that flies straight and bounces off walls will cross a line. While it comes nearer,
-    gives the place `at` which it will cross and the `seconds` until then. `returns` counts the times that it
-    turned back at the line."""
+    """Predicts where an object that moves straight and bounces off walls will cross a line. While it
+    approaches, gives the place `at` which it will cross and the `seconds` until then. `returns` counts the
+    times that it turned back at the line."""
 
     kind: Literal["crossing"]
     of: Name
-    """The sensor whose `x` and `y` are the thing's centre."""
+    """The sensor whose `x` and `y` are the object's centre."""
     x: float | None = None
-    """The line, if it is upright."""
+    """The position of the line, if it is vertical."""
     y: float | None = None
-    """The line, if it is level."""
+    """The position of the line, if it is horizontal."""
     walls: Bounds | None = None
     """The least and the most that the centre reaches along the line. It bounces at both."""
     window: Annotated[float, Field(gt=0, le=10)] = 0.6
-    """The seconds of flight from which its course is worked out."""
+    """The seconds of movement to which its trajectory is fitted."""
     hold: Seconds = 0.4
-    """For how many seconds the forecast stands while the thing is hidden."""
+    """For how many seconds the forecast is kept while the object is hidden."""
 
     @property
     def fields(self) -> tuple[str, ...]:
@@ -87,7 +87,7 @@ class CrossingSpec(SensorBase):
         return (f"{self.of}.x", f"{self.of}.y")
 
     @model_validator(mode="after")
-    def _makes_sense(self) -> Self:
+    def _has_line_and_walls(self) -> Self:
         if (self.x is None) == (self.y is None):
             raise ValueError("give the line as either x or y")
         if self.walls and self.walls[0] == self.walls[1]:

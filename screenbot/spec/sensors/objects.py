@@ -1,4 +1,4 @@
-"""The sensor that finds shapes."""
+"""The schemas of sensors that find objects: blobs, rays, beams, gaps and poses."""
 
 from typing import Annotated, Literal, Self
 
@@ -8,6 +8,8 @@ from screenbot.spec.base import MAX_PIXELS, Coordinate, Length, Level, Name, Sec
 from screenbot.spec.sensors.base import ReaderBase, numbered_suffixes
 
 BLOB_FIELDS = ("x", "y", "left", "top", "right", "bottom", "width", "height", "angle")
+GAP_FIELDS = ("left", "top", "right", "bottom", "y")
+LEGS = ("rear", "front")
 
 
 class BlobsSpec(ReaderBase):
@@ -23,8 +25,8 @@ class BlobsSpec(ReaderBase):
     grow: Annotated[int, Field(ge=0, le=20)] = 0
     """Thicken the mask by so many of its columns and rows first, which joins the pieces of an outline."""
     fresh: bool = False
-    """Count only pixels that were not in the mask at the look before, which for a thing that grows, such as a
-    snake, are its head. The last shapes stand until there are new ones."""
+    """Count only pixels that were not in the mask in the previous frame. For a growing object, such as a
+    snake, these are its head. The last shapes are kept until there are new ones."""
     order: Literal["size", "left", "right", "top", "bottom", "steady", "nearest"] = "size"
     """Which comes first: the biggest, the nearest to an edge, the one that keeps its place from left to
     right while others scroll past, or the nearest to a point."""
@@ -53,7 +55,7 @@ class BlobsSpec(ReaderBase):
 
 
 class RaySpec(ReaderBase):
-    """Follows solid things that come along a bundle of rays, and describes the nearest until it has passed
+    """Tracks solid objects that approach along parallel rays, and describes the nearest until it has passed
     the player: its `distance`, `width`, `height` and `clearance` above the area's floor, its `speed`, the
     seconds to `contact` and until it has `passed`, and the `gap` to the one behind it."""
 
@@ -69,11 +71,11 @@ class RaySpec(ReaderBase):
     blind: Coordinate = 0
     """How far from the origin the rays begin, so that they never see the player."""
     lead: Annotated[float, Field(ge=0, le=1)] = 0
-    """Turn to the next thing this many seconds before one has passed, as a key takes time to act."""
+    """Switch to the next object this many seconds before one has passed, as a key takes time to act."""
     sky: Coordinate = 0
-    """What lies wholly within this distance of the side opposite the floor is scenery."""
+    """Objects wholly within this distance of the side opposite the floor are ignored."""
     join: Length = 12
-    """Things closer together than this are one."""
+    """Objects closer together than this are merged."""
 
     @property
     def fields(self) -> tuple[str, ...]:
@@ -90,7 +92,7 @@ class RaySpec(ReaderBase):
 
 class BeamSpec(ReaderBase):
     """One row of pixels, read rightwards: the `distance` to the first hit, the largest `size` seen for it,
-    and the highest `speed` so far. It is crude beside `ray`, and is how the classic bots see."""
+    and the highest `speed` so far. It is less exact than `ray`, and matches the sensor of IAMDinosaur."""
 
     kind: Literal["beam"]
     reach: Length
@@ -105,9 +107,6 @@ class BeamSpec(ReaderBase):
     @property
     def fields(self) -> tuple[str, ...]:
         return ("distance", "size", "speed")
-
-
-GAP_FIELDS = ("left", "top", "right", "bottom", "y")
 
 
 class GapsSpec(ReaderBase):
@@ -139,13 +138,10 @@ class GapsSpec(ReaderBase):
         return ("number", "passed", *(field for names in self.gap_fields for field in names))
 
     @model_validator(mode="after")
-    def _meets_every_wall(self) -> Self:
+    def _step_hits_every_wall(self) -> Self:
         if self.step[0] > self.thickness:
             raise ValueError("the columns of step may be at most thickness apart, or walls slip between them")
         return self
-
-
-LEGS = ("rear", "front")
 
 
 class PoseSpec(ReaderBase):
@@ -158,10 +154,10 @@ class PoseSpec(ReaderBase):
     feet: Name
     """The mask that picks the shoes."""
     hip: Length
-    """From the middle of the torso to the hip."""
+    """The distance from the middle of the torso to the hip."""
     thigh: Length
     shin: Length
-    """From the knee to the middle of the shoe."""
+    """The distance from the knee to the middle of the shoe."""
     shoe: Length
     """A shoe's length."""
     contrast: Level = 24

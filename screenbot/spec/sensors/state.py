@@ -1,4 +1,4 @@
-"""The sensor that tells phases apart."""
+"""The schemas of sensors that read the game's state: probes, stillness and numbers."""
 
 from typing import Annotated, Literal, Self
 
@@ -30,11 +30,11 @@ class ProbeSpec(ReaderBase):
 
 class StillSpec(ReaderBase):
     """For how many `seconds` no pixel of an area has changed. It is `on` once that reaches `after`, so a
-    phase can list it as a probe, for a game that ends by merely stopping. It takes no notice of `mask`."""
+    phase can list it as a probe, for a game that ends by stopping. It ignores `mask`."""
 
     kind: Literal["still"]
     after: Annotated[float, Field(gt=0, le=3600)] = 2
-    """In seconds."""
+    """The seconds without change after which it is `on`."""
 
     @property
     def fields(self) -> tuple[str, ...]:
@@ -49,7 +49,8 @@ class DigitsSpec(ReaderBase):
     """The font: `characters` in a row, white on black, with gaps between. Without it Tesseract reads."""
     characters: Annotated[str, Field(min_length=1, max_length=200)] = "0123456789"
     pitch: Length | None = None
-    """From one character to the next in a fixed-width font. It parts characters that touch."""
+    """The distance from one character to the next in a fixed-width font. It separates characters that
+    touch."""
     smooth: bool = False
     """Match shades of grey, not the mask: for a small font on a plain background, which scaling smears."""
     unit_width: Length | None = None

@@ -1,4 +1,4 @@
-"""Other programs' files, as genomes."""
+"""Importing the files of other programs as genomes."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -15,7 +15,7 @@ _MAX_BYTES = 20 * MEGABYTE
 
 
 def read_foreign(path: Path) -> Sequence[Genome]:
-    """The genomes in a file of any kind that an importer knows."""
+    """Return the genomes in a file of any format that an importer recognises."""
     text = read_text(path, _MAX_BYTES)
     if not text.strip():
         raise BadInputError(f"{path}: the file is empty.")

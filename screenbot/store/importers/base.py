@@ -1,4 +1,4 @@
-"""What an importer is."""
+"""The interface of an importer."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ class Importer:
     """Reads one kind of file that another program wrote."""
 
     title: str
-    """Completes "it reads ...", in an error."""
+    """The name of the format, as error messages list it."""
     recognises: Callable[[str], bool]
     """Whether a file's text is meant to be of this kind, even if it is damaged."""
     read: Callable[[Path], Sequence[Genome]]

@@ -11,7 +11,7 @@ from screenbot.spec.policies import KeySequenceSpec
 from screenbot.store.files import MEGABYTE, read_text
 from screenbot.store.importers.base import Importer
 
-_MARK = "RunInfo#"
+_RUN_PREFIX = "RunInfo#"
 _RUN = re.compile(
     r"RunInfo#1\|(?P<keys>[^|]*)\|(?P<tick>[1-9][0-9]{0,4})\|"
     r"(?P<metres>-?[0-9]{1,6}([.,][0-9]+)?)\|[0-9]+\|[CSW?]"
@@ -22,11 +22,11 @@ _MAX_GENOMES = 20_000
 
 
 def _read(path: Path) -> list[Genome]:
-    """A genome for each string, in the order of the log, with the distances of all its runs."""
+    """Return a genome for each string, in the order of the log, with the distances of all its runs."""
     written: dict[tuple[str, str], str] = {}
     distances: defaultdict[tuple[str, str], list[float]] = defaultdict(list)
     for number, line in enumerate(read_text(path, _MAX_BYTES).splitlines(), start=1):
-        if _MARK not in line:
+        if _RUN_PREFIX not in line:
             continue
         if not (run := _RUN.fullmatch(line.strip())):
             raise BadInputError(f"{path}: line {number} is not RunInfo#1|string|tick|metres|duration|code.")
@@ -51,9 +51,9 @@ def _read(path: Path) -> list[Genome]:
 
 
 def _key_string(keys: str, tick_ms: int) -> str:
-    # In a log, a string with no + is the sequel's, even if it is all O and P.
+    # In a log, a string with no + is in the sequel's notation, even if it has only O and P.
     sequence = state_letters(keys, _ACTIONS, tick_ms) or parse_keys(keys, _ACTIONS, tick_ms)
     return format_keys(sequence, _ACTIONS)
 
 
-IMPORTER = Importer("qwopper's logs", lambda text: _MARK in text, _read)
+IMPORTER = Importer("qwopper's logs", lambda text: _RUN_PREFIX in text, _read)

@@ -1,15 +1,17 @@
-"""The practice game's rules with no browser, under the stepped stage's uneven frames and late keys."""
+"""A simulator of the practice game, with the stepped stage's uneven frames and delayed keys."""
 
 import math
 import random
 from dataclasses import dataclass
 
+from screenbot.spec.inputs import InputState
+from screenbot.spec.protocols import FrameAlignedPolicy, Observation
 from screenbot.stages.stepped.timing import Timeline
 
 
 @dataclass
 class Simulator:
-    """Gives what the sensors would read. Its `clearances` are the least room that each pipe left."""
+    """Produces the values that the sensors would read. `clearances` lists the least room at each pipe."""
 
     seed: int
     delay_ms: tuple[float, float] = (10, 40)
@@ -21,21 +23,22 @@ class Simulator:
     noise: float = 0.5
 
     def __post_init__(self):
-        self._chance, self._timeline = random.Random(self.seed), Timeline(self.seed, self.delay_ms)
+        self._random, self._timeline = random.Random(self.seed), Timeline(self.seed, self.delay_ms)
         self._errors = random.Random(self.seed)
         self.y, self.speed, self.over, self.time = 190, 0, False, 0
-        self.pipes, self.clearances = [[320, self._chance.choice(self.tops), math.inf]], []
+        self.pipes, self.clearances = [[320, self._random.choice(self.tops), math.inf]], []
         self._due, self._flap = None, False
         self.frames, self.flaps = 0, []
 
-    def play(self, controller, seconds):
-        """Yields the time, the values and the action of each look."""
-        controller.reset()
+    def play(self, policy, seconds):
+        """Play a game, and yield the time, the values and the action of each step."""
+        policy.reset(self.seed)
+        aligned = isinstance(policy, FrameAlignedPolicy)
         while not self.over and self.time < seconds:
             values = self.values()
-            action = controller.act(values, self.time)
+            action = policy.act(Observation(self.time, values))
             yield self.time, values, action
-            self.step(action, controller.lag())
+            self.step(action, policy.next_step_offset() if aligned else 0)
 
     def values(self):
         values = {"bird.y": self.y + 12 + self._errors.gauss(0, self.noise)}
@@ -45,9 +48,9 @@ class Simulator:
             values |= {f"gaps.{side}{suffix}": value for side, value in sides.items()}
         return values
 
-    def step(self, action, lag=0):
-        self.time += 0.033333 + lag
-        for _, kind, due in self._timeline.advance(action, 0.033333 + lag):
+    def step(self, action, offset=0):
+        self.time += 0.033333 + offset
+        for _, kind, due in self._timeline.advance(InputState(action.buttons), 0.033333 + offset):
             self._flap |= kind == "down"
             if kind == "frame":
                 self._due = self._due or due - 1000 / 120
@@ -66,6 +69,6 @@ class Simulator:
                 pipe[2] = min(pipe[2], self.y - pipe[1], pipe[1] + 76 - self.y)
         self.over = self.y >= 380 or self.pipes[0][2] < 0
         if self.pipes[-1][0] <= 144:
-            self.pipes.append([self.pipes[-1][0] + 144, self._chance.choice(self.tops), math.inf])
+            self.pipes.append([self.pipes[-1][0] + 144, self._random.choice(self.tops), math.inf])
         if self.pipes[0][0] <= 5:
             self.clearances.append(self.pipes.pop(0)[2])

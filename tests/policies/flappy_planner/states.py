@@ -2,14 +2,14 @@
 
 import random
 
-from screenbot.policies.flappy_planner.problem import Gap, Poser, State
+from screenbot.policies.flappy_planner.problem import Gap, ProblemBuilder, State
 
 
 def random_problems(model, count, seed=0):
-    """States such as play meets, and many from which no plan is safe."""
-    chance, poser = random.Random(seed), Poser(model, model.physics, press_frames=2)
+    """Yield states like those in play, including many from which no plan is safe."""
+    rng, builder = random.Random(seed), ProblemBuilder(model, model.physics, press_frames=2)
     for _ in range(count):
-        first, tops = chance.randrange(5, 150), [chance.randint(80, 221) for _ in range(2)]
+        first, tops = rng.randrange(5, 150), [rng.randint(80, 221) for _ in range(2)]
         gaps = [Gap(first + 144 * n, top, first + 144 * n + 52, top + 100) for n, top in enumerate(tops)]
-        height, speed = tops[0] + chance.uniform(-20, 120), chance.randint(-9, 10)
-        yield poser.pose(State(height, speed, gaps, chance.uniform(-0.5, 0.5), chance.random() < 0.9))
+        height, speed = tops[0] + rng.uniform(-20, 120), rng.randint(-9, 10)
+        yield builder.build(State(height, speed, gaps, rng.uniform(-0.5, 0.5), rng.random() < 0.9))

@@ -1,4 +1,4 @@
-"""The chance of a crash, against flying every choice in the plainest way."""
+"""The table of crash probabilities is compared with exhaustive search."""
 
 import functools
 import random
@@ -11,7 +11,7 @@ from screenbot.policies.flappy_planner.problem import Gap, State
 from screenbot.store.games import load_game
 
 MODEL = load_game("flappy").calibration.planner
-GRAZES = {0: 0.2, 1: 0.02, 2: 0.002}
+CRASH_CHANCES = {0: 0.2, 1: 0.02, 2: 0.002}
 
 
 def gap(left, top):
@@ -22,15 +22,19 @@ def chances(state):
     return Hazard(MODEL, MODEL.physics, press_frames=2).chances(state)
 
 
-def plain_chances(state):
+def exhaustive_chances(state):
     def flight(start, height, speed):
-        """Each frame and height on the way, with the chance of having crashed by then."""
+        """Yield each frame and height of a flight, with the probability of a crash by then."""
         above = below = 999
         for frame in range(start, start + 42):
             beside = [each for each in state.gaps if each.left - 17 <= 74 + 4 * frame <= each.right + 17]
             above = min(above, height - 12 - max((each.top for each in beside), default=0))
             below = min(below, min((each.bottom for each in beside), default=404) - 12 - height)
-            yield frame, height, 1 if min(above, below) < 0 else GRAZES.get(above, 0) + GRAZES.get(below, 0)
+            yield (
+                frame,
+                height,
+                1 if min(above, below) < 0 else CRASH_CHANCES.get(above, 0) + CRASH_CHANCES.get(below, 0),
+            )
             speed = min(speed + 1, 10)
             height += speed
 
@@ -51,17 +55,17 @@ def plain_chances(state):
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_the_table_agrees_with_flying_every_choice(seed):
-    chance = random.Random(seed)
-    gaps = [gap(43, 90), gap(187, chance.randint(200, 221))]
-    state = State(chance.randint(140, 165), chance.randint(-2, 6), gaps)
-    assert chances(state) == pytest.approx(plain_chances(state), abs=1e-3)
+def test_the_table_agrees_with_exhaustive_search(seed):
+    rng = random.Random(seed)
+    gaps = [gap(43, 90), gap(187, rng.randint(200, 221))]
+    state = State(rng.randint(140, 165), rng.randint(-2, 6), gaps)
+    assert chances(state) == pytest.approx(exhaustive_chances(state), abs=1e-3)
 
 
 def test_the_last_frame_for_a_kick_is_known():
-    coasting, kicking = chances(State(260, 10, [gap(60, 180)]))
+    gliding, kicking = chances(State(260, 10, [gap(60, 180)]))
     assert kicking == pytest.approx(0.02, abs=0.001)
-    assert coasting > 0.9
+    assert gliding > 0.9
 
 
 def test_the_table_serves_until_another_gap_comes_into_sight():

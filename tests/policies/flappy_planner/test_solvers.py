@@ -1,4 +1,4 @@
-"""Both solvers, against each other and against trying every plan."""
+"""Both solvers are compared with each other and with exhaustive search."""
 
 import itertools
 
@@ -7,7 +7,7 @@ import pytest
 
 from screenbot.policies.flappy_planner import dp, milp
 from screenbot.policies.flappy_planner.motion import Motion
-from screenbot.policies.flappy_planner.problem import KICK, Gap, Poser, State
+from screenbot.policies.flappy_planner.problem import KICK, Gap, ProblemBuilder, State
 from screenbot.store.games import load_game
 from tests.policies.flappy_planner.states import random_problems
 
@@ -31,7 +31,7 @@ def test_the_solvers_agree_at_the_full_horizon():
 @both_solvers
 def test_a_state_with_no_way_out_has_no_plan(solver):
     doomed = State(height=400, speed=10, gaps=[], may_kick=False)
-    assert solver.solve(Poser(SHORT, MODEL.physics, 2).pose(doomed)) is None
+    assert solver.solve(ProblemBuilder(SHORT, MODEL.physics, 2).build(doomed)) is None
 
 
 @both_solvers
@@ -55,14 +55,14 @@ def test_an_impulse_sets_the_speed_and_falling_is_capped():
 
 @pytest.mark.parametrize(("frame", "is_early"), [(3, False), (4, True), (14, True), (16, False)])
 def test_a_plan_pays_for_entering_a_gap_without_an_early_kick(frame, is_early):
-    poser, reached_in_4_frames = Poser(MODEL, MODEL.physics, 2), Gap(107, 0, 159, MODEL.floor)
+    builder, reached_in_4_frames = ProblemBuilder(MODEL, MODEL.physics, 2), Gap(107, 0, 159, MODEL.floor)
     kicks = tuple(start == frame for start in MODEL.step_starts[:-1])
-    beside, free = (poser.pose(State(90, -5, gaps)).cost(kicks) for gaps in ([reached_in_4_frames], []))
+    beside, free = (builder.build(State(90, -5, gaps)).cost(kicks) for gaps in ([reached_in_4_frames], []))
     assert free < np.inf
     assert (beside == free) == is_early
 
 
 def test_a_second_kick_on_the_rise_keeps_further_from_the_top_than_one_near_the_peak():
-    risk_above = Poser(MODEL, MODEL.physics, 2).pose(State(130, 0, [])).limits[2].heights[KICK, 8]
+    risk_above = ProblemBuilder(MODEL, MODEL.physics, 2).build(State(130, 0, [])).limits[2].heights[KICK, 8]
     on_the_rise, near_the_peak = risk_above[7], risk_above[1]
     assert on_the_rise > near_the_peak + 20

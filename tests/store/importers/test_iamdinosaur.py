@@ -18,7 +18,7 @@ numbers = st.floats(-5, 5)
 
 
 def synaptic(hidden=(2,), draw=lambda: 0.5, index=int):
-    """A layered network in IAMDinosaur's format."""
+    """Build a layered network in IAMDinosaur's format."""
     names = ["input", *range(len(hidden)), "output"]
     neurons, connections, below = [], [], []
     for name, size in zip(names, [3, *hidden, 1], strict=True):
@@ -63,7 +63,7 @@ def test_the_published_genomes_give_their_stored_outputs():
         assert evaluate(genome.controller, levels[:3]) == pytest.approx(levels[-1:], abs=1e-9)
 
 
-def test_an_imported_genome_fits_the_game_and_sees_the_inputs_that_it_was_bred_on():
+def test_an_imported_genome_fits_the_game_and_sees_the_inputs_that_it_was_trained_on():
     [genome] = read_foreign(saved(synaptic(), encoding="utf-8-sig"))
     assert incompatibility(genome, load_game("dino")) is None
     assert scaled(genome.sensors, {}) == [1, 0, 0]
@@ -116,8 +116,8 @@ def test_importing_again_is_harmless_but_never_replaces_another_genome():
     assert {path: read_genome(path) for path in Path("out").iterdir()} == first
 
 
-def test_the_command_prints_each_path_and_the_genomes_are_then_listed(cli_process):
-    done = cli_process("genomes", "import", saved(synaptic(), synaptic()), "--out", "genomes", "--json")
+def test_the_command_prints_each_path_and_the_genomes_are_then_listed(cli):
+    done = cli("genomes", "import", saved(synaptic(), synaptic()), "--out", "genomes", "--json")
     paths = [json.loads(line)["path"] for line in done.stdout.splitlines()]
     assert [Path(path).name for path in paths] == ["bot-1.json", "bot-2.json"]
-    assert "bot-2" in cli_process("genomes", "list", "dino").stdout
+    assert "bot-2" in cli("genomes", "list", "dino").stdout

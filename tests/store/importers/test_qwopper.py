@@ -43,9 +43,9 @@ def test_a_bad_run_is_named_by_its_line(line, message):
         imported((FIRST + line).encode())
 
 
-def test_the_command_writes_genomes_that_fit_the_game(cli_process):
+def test_the_command_writes_genomes_that_fit_the_game(cli):
     Path("log.txt").write_text(FIRST + SEQUEL)
-    lines = json_lines(cli_process("genomes", "import", "log.txt", "--out", "out", "--json").stdout)
+    lines = json_lines(cli("genomes", "import", "log.txt", "--out", "out", "--json").stdout)
     assert [incompatibility(read_genome(Path(each["path"])), load_game("qwop")) for each in lines] == [
         None
     ] * 4

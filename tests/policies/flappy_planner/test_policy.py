@@ -1,4 +1,4 @@
-"""The planner, flying in a simulator."""
+"""The Flappy planner plays in a simulator."""
 
 import itertools
 import math
@@ -12,6 +12,7 @@ from screenbot.policies.flappy_planner import dp
 from screenbot.policies.flappy_planner.policy import FlappyPlanner
 from screenbot.spec.errors import BadInputError
 from screenbot.spec.planner import Physics, PlannerSpec
+from screenbot.spec.protocols import Observation
 from screenbot.store.games import load_game
 from tests.policies.flappy_planner.simulator import Simulator
 
@@ -22,8 +23,8 @@ def planner(**spec):
     return FlappyPlanner(PlannerSpec(**spec), CALIBRATION)
 
 
-def survives(simulator, controller, seconds=10):
-    for _ in simulator.play(controller, seconds):
+def survives(simulator, policy, seconds=10):
+    for _ in simulator.play(policy, seconds):
         pass
     return not simulator.over and len(simulator.clearances) >= 3
 
@@ -48,12 +49,12 @@ def test_a_genomes_physics_take_the_place_of_the_calibrations():
 
 
 @pytest.mark.parametrize("hidden", ["bird", "gaps", ""])
-def test_it_flies_on_through_blind_moments(hidden):
+def test_it_survives_short_periods_of_missing_values(hidden):
     class Blinking(Simulator):
         def values(self):
-            blind = 0.5 < self.time % 1 < 0.7
+            missing = 0.5 < self.time % 1 < 0.7
             return {
-                name: v for name, v in super().values().items() if not (blind and name.startswith(hidden))
+                name: v for name, v in super().values().items() if not (missing and name.startswith(hidden))
             }
 
     assert survives(Blinking(2), planner())
@@ -63,7 +64,7 @@ def test_it_follows_its_last_plan_when_the_solver_has_no_answer(monkeypatch):
     answers, solve = iter([True]), dp.solve
     monkeypatch.setattr(dp, "solve", lambda *given: solve(*given) if next(answers, False) else None)
     simulator = Simulator(1)
-    presses = sum(bool(action) for *_, action in simulator.play(planner(), 1.6))
+    presses = sum(bool(action.buttons) for *_, action in simulator.play(planner(), 1.6))
     assert presses >= 1
     assert not simulator.over
 
@@ -74,21 +75,22 @@ def test_it_follows_its_last_plan_when_the_solver_has_no_answer(monkeypatch):
     ids=["even", "shown again", "skipped", "both", "a stall", "a stall that is made up"],
 )
 def test_the_expected_delay_follows_the_age_of_the_picture(frames, change):
-    controller = planner(physics=CALIBRATION.planner.physics.model_copy(update={"delay": 2}))
-    for look, frame in enumerate(itertools.accumulate(frames, initial=0)):
+    policy = planner(physics=CALIBRATION.planner.physics.model_copy(update={"delay": 2}))
+    for step, frame in enumerate(itertools.accumulate(frames, initial=0)):
         left = 250 - 4 * frame
         gap = {"gaps.left": left, "gaps.right": left + 52, "gaps.top": 200, "gaps.bottom": 300}
-        assert not controller.act(gap | {"bird.y": 100 + frame * (frame + 1) / 2}, look / 30)
-    assert controller._estimator.best.delay == pytest.approx(2 + change, abs=0.25)
+        values = gap | {"bird.y": 100 + frame * (frame + 1) / 2}
+        assert not policy.act(Observation(step / 30, values)).buttons
+    assert policy._estimator.best.delay == pytest.approx(2 + change, abs=0.25)
 
 
-def test_it_moves_its_looks_until_presses_land_on_the_frame_meant():
+def test_it_shifts_its_decisions_until_presses_land_on_the_planned_frame():
     def mistimed(slips):
         model = CALIBRATION.planner.model_copy(update={"slips": slips})
-        controller = FlappyPlanner(PlannerSpec(), CALIBRATION.model_copy(update={"planner": model}))
+        policy = FlappyPlanner(PlannerSpec(), CALIBRATION.model_copy(update={"planner": model}))
         simulator, meant = Simulator(7), []
-        for *_, action in simulator.play(controller, 25):
-            meant += [simulator.frames + round(controller._estimator.best.delay)] * len(action)
+        for *_, action in simulator.play(policy, 25):
+            meant += [simulator.frames + round(policy._estimator.best.delay)] * len(action.buttons)
         assert not simulator.over
         return sum(map(operator.ne, meant, simulator.flaps))
 
@@ -97,9 +99,9 @@ def test_it_moves_its_looks_until_presses_land_on_the_frame_meant():
 
 
 def test_it_presses_nothing_once_the_obstacles_stand_still():
-    controller, values = planner(), Simulator(1).values() | {"bird.y": 380}
+    policy, values = planner(), Simulator(1).values() | {"bird.y": 380}
     values |= {"gaps.left": 100, "gaps.right": 152, "gaps.top": 80, "gaps.bottom": 180}
-    actions = [controller.act(values, look / 30) for look in range(30)]
+    actions = [policy.act(Observation(step / 30, values)).buttons for step in range(30)]
     assert any(actions[:5])
     assert not any(actions[10:])
 
@@ -110,22 +112,22 @@ def test_it_presses_nothing_once_the_obstacles_stand_still():
         max_size=8,
     )
 )
-def test_no_reading_stops_it_and_no_press_is_held(looks):
-    controller, time, last = planner(), 0, frozenset()
-    for seconds, height, left in looks:
+def test_no_reading_stops_it_and_no_press_is_held(steps):
+    policy, time, last = planner(), 0, frozenset()
+    for seconds, height, left in steps:
         values = {} if height is None else {"bird.y": height}
         if left is not None:  # Too narrow to pass.
             values |= {"gaps.left": left, "gaps.right": left + 52, "gaps.top": 100, "gaps.bottom": 110}
-        action = controller.act(values, time := time + seconds)
-        assert action <= {"flap"} - last
-        assert all(math.isfinite(y) for mark in controller.overlays() for _, y in mark.points)
-        last = action
+        buttons = policy.act(Observation(time := time + seconds, values)).buttons
+        assert buttons <= {"flap"} - last
+        assert all(math.isfinite(y) for overlay in policy.overlays() for _, y in overlay.points)
+        last = buttons
 
 
 def test_the_route_is_red_and_leads_from_the_body_through_the_next_gap():
-    controller = planner()
-    *_, (_, values, _) = Simulator(1).play(controller, 1.3)
-    (route,) = controller.overlays()
+    policy = planner()
+    *_, (_, values, _) = Simulator(1).play(policy, 1.3)
+    (route,) = policy.overlays()
     assert (route.shape, route.colour) == ("path", (255, 0, 0))
     assert route.points[0] == pytest.approx((74, values["bird.y"]), abs=2)
     within = [y for x, y in route.points if values["gaps.left"] <= x <= values["gaps.right"]]
