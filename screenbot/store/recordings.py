@@ -115,7 +115,7 @@ class Snapshot(NamedTuple):
 class Outline(NamedTuple):
     """A summary of an episode, without its pictures."""
 
-    looks: int
+    steps: int
     seconds: float
     record: EpisodeRecord | None
     """None for an episode that was interrupted."""
