@@ -101,7 +101,7 @@ class User:
         return int(self.page.get_by_label("Frame").get_attribute("max")) + 1
 
     def picture(self, frame=None):
-        """What the eye would see on a frame, or live."""
+        """Return the picture of a recorded frame, or the live one."""
         address = self.page.url + ("live" if frame is None else f"pictures/{frame}")
         return decode(eventually(lambda: self.page.request.get(address).body()))
 

@@ -37,7 +37,7 @@ def play(user):
     user.stop()
 
 
-def mark(user, look=lambda name: None):
+def mark(user, screenshot=lambda name: None):
     pictures = [user.picture(frame) for frame in range(user.frames)]
     ended = next(frame for frame, picture in enumerate(pictures) if spot(picture, PANEL))
     falling = [frame for frame in range(ended) if spot(pictures[frame], DROP)]
@@ -45,7 +45,7 @@ def mark(user, look=lambda name: None):
     for phase, frame in (("ready", 1), ("playing", playing), ("over", ended + 1)):
         user.scrub(frame)
         user.press(phase)
-    look("phases")
+    screenshot("phases")
     user.scrub(playing)
     user.press("Box the score")
     user.drag((344, 36), (426, 62))
@@ -55,12 +55,12 @@ def mark(user, look=lambda name: None):
     user.enter("Name of player", "basket")
     user.enter("Name of thing", "drop")
     user.tick("drop chased")
-    look("things")
+    screenshot("things")
     user.press("Save")
 
 
 def main():
-    def look(name):
+    def screenshot(name):
         picture = Image.open(io.BytesIO(user.page.screenshot()))
         picture.quantize(128, Image.Quantize.FASTOCTREE).save(ROOT / f"docs/images/calibrate-{name}.png")
 
@@ -71,7 +71,7 @@ def main():
     ):
         user.page.set_viewport_size({"width": 1040, "height": 830})
         play(user)
-        mark(user, look)
+        mark(user, screenshot)
 
 
 if __name__ == "__main__":

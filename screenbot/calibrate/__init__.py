@@ -1,1 +1,1 @@
-"""From a spell of play and a few marks on it to a calibration."""
+"""Build a calibration from a short recording of play and a few annotations on it."""

@@ -1,4 +1,4 @@
-"""What the user has said about the frame_log. Places are in the pixels of its pictures."""
+"""The user's annotations of the recorded frames. Positions are in the pixels of those frames."""
 
 from typing import Annotated, Literal
 
@@ -27,9 +27,9 @@ class ObjectAnnotation(Model):
     frame: FrameNumber
     at: Point
     grows: bool = False
-    """Follow its head."""
+    """The object grows, so the sensor follows its head."""
     chased: bool = False
-    """The player should go for it."""
+    """The player should move towards the object."""
 
 
 class RayAnnotation(Model):
@@ -39,15 +39,15 @@ class RayAnnotation(Model):
 
 
 class Annotations(Model):
-    """What is left as None is worked out for a new calibration, and left alone in an old one."""
+    """A field that is None is inferred for a new calibration, and left unchanged in an existing one."""
 
     region: Box | None = None
     phases: dict[Phase, Annotated[tuple[FrameNumber, ...], Field(max_length=20)]] = Field({})
     score: Box | Literal["time"] | None = None
     glyphs: dict[Name, Character] = Field({})
-    """Corrections to what the score's glyphs were read as. A blank is a glyph that is no part of a number."""
+    """These correct the labels of the score's glyphs. A blank marks a glyph that is not part of a number."""
     things: Annotated[tuple[ObjectAnnotation, ...], Field(max_length=12)] = ()
-    """The first is the player, unless the calibration has one."""
+    """The first object is the player, unless the calibration already has one."""
     rays: Annotated[tuple[RayAnnotation, ...], Field(max_length=12)] = ()
     actions: dict[TypedName, Button] | None = None
     """A click's point is in the game's pixels, here and in the steps."""

@@ -1,4 +1,4 @@
-"""All that follows from the marks, worked out step by step."""
+"""Derive a draft calibration from the annotations, one step at a time."""
 
 import contextlib
 import copy
@@ -9,7 +9,7 @@ from screenbot.calibrate.annotations import Annotations
 from screenbot.calibrate.draft import Draft
 from screenbot.calibrate.frame_log import Clip
 from screenbot.calibrate.objects import TrackedObject
-from screenbot.calibrate.observation import add_things
+from screenbot.calibrate.observation import add_objects
 from screenbot.calibrate.phases import add_phases, read_phases
 from screenbot.calibrate.rays import add_ray
 from screenbot.calibrate.score import Glyph, add_score, take_time_as_score
@@ -23,15 +23,15 @@ _ENDINGS: tuple[Phase, ...] = ("over", "won")
 
 
 class CalibrationBuilder:
-    """A step that fails leaves a problem and no trace in the draft, and the others go on."""
+    """Runs every step. A step that fails records a problem and is undone, and the others still run."""
 
-    def __init__(self, draft: Draft, clip: Clip, marks: Annotations) -> None:
-        self.draft, self.clip, self._marks = draft, clip, marks
+    def __init__(self, draft: Draft, clip: Clip, annotations: Annotations) -> None:
+        self.draft, self.clip, self._annotations = draft, clip, annotations
         self._is_new = draft.start.is_new
         self.problems: dict[str, str] = {}
         self.timeline: list[Phase | None] = []
         self.glyphs: list[Glyph] = []
-        self._things: list[TrackedObject] = []
+        self._objects: list[TrackedObject] = []
         self._playing: tuple[int, ...] = ()
         with self._step("phases"):
             self._phases()
@@ -54,7 +54,7 @@ class CalibrationBuilder:
             self.draft.own, self.problems[name] = before, str(error)
 
     def _phases(self) -> None:
-        draft, marked = self.draft, self._marks.phases
+        draft, marked = self.draft, self._annotations.phases
         add_phases(draft, self.clip, marked)
         if not draft.get("phases"):
             return
@@ -70,53 +70,55 @@ class CalibrationBuilder:
             draft.notes["phases"].append("With no ending marked, every game runs to its time limit.")
 
     def _score(self) -> None:
-        match self._marks.score:
+        match self._annotations.score:
             case "time":
                 take_time_as_score(self.draft)
             case None:
                 if self._is_new:
                     raise BadInputError("Box the score, or take the time survived.")
             case box:
-                self.glyphs = add_score(self.draft, self.clip, box, self._playing, self._marks.glyphs)
+                self.glyphs = add_score(self.draft, self.clip, box, self._playing, self._annotations.glyphs)
 
     def _sensors(self) -> None:
-        marks = self._marks
-        names = [each.name for each in marks.things] + [each.name for each in marks.rays]
+        annotations = self._annotations
+        names = [each.name for each in annotations.things] + [each.name for each in annotations.rays]
         for name in names:
             if names.count(name) > 1 or self.draft.get(f"sensors.{name}.kind") not in (None, "blobs", "ray"):
                 raise BadInputError(f"The name {name} is taken. Choose another.")
-        self._things = add_things(self.draft, self.clip, marks.things, self._playing)
-        for ray in marks.rays:
+        self._objects = add_objects(self.draft, self.clip, annotations.things, self._playing)
+        for ray in annotations.rays:
             add_ray(self.draft, self.clip, ray, self._playing)
         if self._is_new and not names:
             raise BadInputError("Click the player, and then what it must catch or dodge.")
 
     def _keys(self) -> None:
-        marks, clip = self._marks, self.clip
-        actions, start, restart = marks.actions, marks.start, marks.restart
+        annotations, clip = self._annotations, self.clip
+        actions, start, restart = annotations.actions, annotations.start, annotations.restart
         if self._is_new:
             actions = controls.recorded_actions(clip, self.timeline) if actions is None else actions
             start = controls.recorded_steps(clip, self.timeline, ["ready"]) if start is None else start
             if restart is None:
-                # Before the first marked ending, a game that waited for a key may have looked over.
-                since = min((i for phase in _ENDINGS for i in marks.phases.get(phase, ())), default=0)
+                # Before the first annotated ending, a game that waited for a key may have been read as over.
+                since = min((i for phase in _ENDINGS for i in annotations.phases.get(phase, ())), default=0)
                 restart = controls.recorded_steps(clip, self.timeline, _ENDINGS, since)
         if actions is not None:
             controls.add_actions(self.draft, actions)
         for name, text in (("start", start), ("restart", restart)):
             if text is not None:
                 controls.add_steps(self.draft, name, text)
-        if marks.reloadable is not None:
-            self.draft.put("timing.reloadable", marks.reloadable)
+        if annotations.reloadable is not None:
+            self.draft.put("timing.reloadable", annotations.reloadable)
         if "ready" in self.timeline and not self.draft.get("steps.start"):
             self.draft.notes["keys"].append("Nothing was recorded that starts the game. Write the steps.")
 
     def _fitness(self) -> None:
         if self._is_new:
-            add_settings(self.draft, self.clip, self._things, self._playing)
-            if chased := [thing.name for thing in self._marks.things[1:] if thing.chased and self._things]:
-                add_leanings(self.draft, self.clip.frame_log, self._things[0].motion, chased)
-        if (weights := self._marks.fitness) is None:
+            add_settings(self.draft, self.clip, self._objects, self._playing)
+            if chased := [
+                tracked.name for tracked in self._annotations.things[1:] if tracked.chased and self._objects
+            ]:
+                add_leanings(self.draft, self.clip.frame_log, self._objects[0].motion, chased)
+        if (weights := self._annotations.fitness) is None:
             return
         known, inherited = self.draft.game().calibration.measure_names, self.draft.start.inherited
         # A weight of 0 is written only where it must undo an inherited one.

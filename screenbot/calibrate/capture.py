@@ -1,4 +1,8 @@
-"""Where frame_log comes from: a page in a browser of our own, or the user's screen."""
+"""Capture frames and input events for the calibrator.
+
+A frame source is a page in a headless browser, or the user's screen. `CaptureThread` copies its frames into a
+`FrameLog`, and keeps the latest one for the live view.
+"""
 
 import base64
 import contextlib
@@ -21,11 +25,14 @@ from screenbot.vision.images import grey
 
 HEADLESS_FLAGS = ("--headless", "--disable-gpu", "--force-device-scale-factor=1")
 _MOUSE_EVENTS = {"down": "mousePressed", "up": "mouseReleased"}
+_SHOWN_SECONDS = 1 / 30
+_KEPT_SECONDS = 1 / 15
+_LONGEST_WAIT_SECONDS = 1
 
 
 class FrameSource(Protocol):
-    def rolling(self, frame_log: FrameLog) -> AbstractContextManager[None]:
-        """One take, whose keys and clicks go into the frame_log."""
+    def capturing(self, frame_log: FrameLog) -> AbstractContextManager[None]:
+        """Capture one segment, and add its keys and clicks to `frame_log`."""
 
     def picture(self) -> Pixels: ...
 
@@ -34,7 +41,7 @@ class FrameSource(Protocol):
 
 
 class PageSource(FrameSource):
-    """Runs a page unseen and in real time, loaded afresh for each take."""
+    """Runs a page in a headless browser in real time, and reloads it for each segment."""
 
     def __init__(self, browser: Browser, address: str, viewport: tuple[int, int]) -> None:
         self._browser, self._address, self._call = browser, address, browser.devtools.call
@@ -46,11 +53,11 @@ class PageSource(FrameSource):
         self._call(
             "Emulation.setEmulatedMedia", features=[{"name": "prefers-color-scheme", "value": "light"}]
         )
-        browser.open(address)  # Now, so that a wrong address is an error of the command.
+        browser.open(address)  # A wrong address then fails the command at once.
         browser.open("about:blank")
 
     @contextlib.contextmanager
-    def rolling(self, frame_log: FrameLog) -> Iterator[None]:
+    def capturing(self, frame_log: FrameLog) -> Iterator[None]:
         self._unsent, self._logged = queue.SimpleQueue(), frame_log.events
         self._browser.open(self._address)
         yield
@@ -91,12 +98,12 @@ class PageSource(FrameSource):
 
 
 class ScreenSource(FrameSource):
-    """Films the desktop while the user plays in the game's own window."""
+    """Captures the desktop while the user plays in the game's own window."""
 
     @contextlib.contextmanager
-    def rolling(self, frame_log: FrameLog) -> Iterator[None]:
+    def capturing(self, frame_log: FrameLog) -> Iterator[None]:
 
-        # Opened for each take, as mss must stay on one thread.
+        # The screen is opened for each segment, as mss must stay on one thread.
         with contextlib.closing(Screen({})) as self._screen, logging_input(self._screen, frame_log.events):
             yield
 
@@ -104,13 +111,13 @@ class ScreenSource(FrameSource):
         return self._screen.picture()
 
     def send(self, event: InputEvent) -> None:
-        """The game has a window of its own, which hears the user directly."""
+        """Do nothing, as the game's own window receives the user's input directly."""
 
 
 @contextlib.contextmanager
 def logging_input(screen: Screen, events: list[InputEvent]) -> Iterator[None]:
-    """Only keys that a calibration may name are noted, and only in memory."""
-    from pynput import keyboard, mouse  # Late, as the import itself needs a display.
+    """Append the user's clicks and keys to `events`. Keys that a calibration cannot name are ignored."""
+    from pynput import keyboard, mouse  # The import itself needs a display.
 
     left, top, right, _ = screen.bounds
     density = screen.picture().shape[1] / (right - left)
@@ -136,24 +143,21 @@ def logging_input(screen: Screen, events: list[InputEvent]) -> Iterator[None]:
         yield
 
 
-_SHOWN_SECONDS = 1 / 30
-_KEPT_SECONDS = 1 / 15
-_LONGEST_WAIT_SECONDS = 1
-
-
 class CaptureThread:
-    def __init__(self, camera: FrameSource, frame_log: FrameLog) -> None:
-        self._camera, self._frame_log = camera, frame_log
+    """Records one segment in the background, until it is stopped or the frame log is full."""
+
+    def __init__(self, frame_source: FrameSource, frame_log: FrameLog) -> None:
+        self._frame_source, self._frame_log = frame_source, frame_log
         self._stop = threading.Event()
         self._changed = threading.Condition()
         self._latest: Pixels | None = None
         self.problem: str | None = None
-        """Why it ended by itself."""
+        """This is the error message, if an error ended the capture."""
         self._thread = threading.Thread(target=self._run, daemon=True)
         self._thread.start()
 
     def next_picture(self) -> Pixels | None:
-        """None if there is none yet, or the take is over."""
+        """Wait for the next frame. Return None if there is none yet, or the capture has ended."""
         with self._changed:
             self._changed.wait(_LONGEST_WAIT_SECONDS)
         return self._latest
@@ -168,21 +172,21 @@ class CaptureThread:
 
     def _run(self) -> None:
         try:
-            with self._camera.rolling(self._frame_log):
-                self._film()
+            with self._frame_source.capturing(self._frame_log):
+                self._capture()
         except ScreenbotError as error:
             self.problem = str(error)
         finally:
             self._latest = None
 
-    def _film(self) -> None:
+    def _capture(self) -> None:
         frame_log, kept = self._frame_log, 0.0
         if frame_log.is_full:
             raise BadInputError("There is no room for more frames. Mark these, or run the command again.")
-        frame_log.takes.append(len(frame_log))
+        frame_log.segments.append(len(frame_log))
         while not frame_log.is_full:
             began = time.monotonic()
-            self._latest = picture = self._camera.picture()
+            self._latest = picture = self._frame_source.picture()
             with self._changed:
                 self._changed.notify_all()
             if began - kept >= _KEPT_SECONDS:

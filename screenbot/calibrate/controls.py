@@ -1,4 +1,4 @@
-"""From the keys and clicks that were recorded to buttons, and to the steps that start a game."""
+"""Derive the buttons, and the steps that start a game, from the recorded keys and clicks."""
 
 import itertools
 import re
@@ -27,7 +27,7 @@ _STEP = re.compile(
 
 
 def was_idle(frame_log: FrameLog, time: float) -> bool:
-    """Whether nothing was held from the frame before this time up to it."""
+    """Return whether nothing was held between the previous frame and `time`."""
     since = frame_log.times[max(0, frame_log.shown_at(time) - 1)] - _AFTER_RELEASE_SECONDS
     held = 0
     for event in itertools.takewhile(lambda event: event.time <= time, frame_log.events):
@@ -38,7 +38,7 @@ def was_idle(frame_log: FrameLog, time: float) -> bool:
 
 
 def recorded_actions(clip: Clip, timeline: Timeline) -> dict[str, Button]:
-    """What was pressed during play, named after its key."""
+    """Return the buttons that were pressed during play, each named after its key."""
     pressed = [
         event.target for event in _presses(clip) if timeline[clip.frame_log.shown_at(event.time)] == "playing"
     ]
@@ -59,11 +59,13 @@ def add_actions(draft: Draft, actions: Mapping[str, Button]) -> None:
 
 
 def recorded_steps(clip: Clip, timeline: Timeline, phases: Sequence[Phase], since: int = 0) -> str:
-    """What first led from one of some phases to play, or back to the start screen, in words."""
+    """Return, as text, the first steps that led from one of `phases` to play or to the start screen."""
     frame_log, in_play = clip.frame_log, list(recorded_actions(clip, timeline).values())
     for phase, run in itertools.groupby(range(len(timeline)), timeline.__getitem__):
         shown = list(run)
-        later = [i for i in frame_log.take_of(shown[0]) if i > shown[-1] and timeline[i] not in (None, phase)]
+        later = [
+            i for i in frame_log.segment_of(shown[0]) if i > shown[-1] and timeline[i] not in (None, phase)
+        ]
         if phase not in phases or not later or shown[-1] < since:
             continue
         soon = [timeline[i] for i in frame_log.near(later[0], 0, _FLICKER_SECONDS)]
@@ -77,9 +79,9 @@ def recorded_steps(clip: Clip, timeline: Timeline, phases: Sequence[Phase], sinc
         )
         presses = [event for event in _presses(clip) if began <= event.time <= ended]
         if phase != "ready":
-            # A player is still at the keys when a game ends, so only the last press on that screen counts.
+            # A player is still pressing keys when a game ends, so only the last press on that screen counts.
             presses = presses[max(0, sum(event.time < left for event in presses) - 1) :]
-        # An eager player is at the game's keys before the next picture shows that it has begun.
+        # A player may press the game's keys before a frame shows that play has begun.
         while len(presses) > 1 and presses[-1].target in in_play and presses[-1].time > left - _EAGER_SECONDS:
             presses.pop()
         if presses or phase == "ready":
@@ -88,7 +90,7 @@ def recorded_steps(clip: Clip, timeline: Timeline, phases: Sequence[Phase], sinc
 
 
 def _presses(clip: Clip) -> list[InputEvent]:
-    """With clicks in the game's pixels, and without those beside it."""
+    """Return the presses, with clicks in the game's pixels. Clicks outside the game are dropped."""
     presses = []
     for event in clip.frame_log.events:
         button = event.target if isinstance(event.target, str) else clip.to_game(event.target)
@@ -100,7 +102,7 @@ def _presses(clip: Clip) -> list[InputEvent]:
 def _written(presses: Sequence[InputEvent], began: float, phase: Phase | None) -> list[str]:
     steps, last = [], began
     for number, (time, _, button) in enumerate(presses):
-        # An ending often takes no keys for a moment, and a menu takes time to open.
+        # An ending often ignores keys for a moment, and a menu takes time to open.
         if (number or phase != "ready") and (seconds := round(min(time - last, _LONGEST_WAIT), 1)) >= 0.2:
             steps.append(f"wait {seconds:g}")
         steps.append(f"press {button}" if isinstance(button, str) else f"click {button[0]} {button[1]}")

@@ -1,4 +1,4 @@
-"""Writing changes into `game.toml`, and leaving every other line of it as it is."""
+"""Write changes into `game.toml`, and leave its other lines unchanged."""
 
 from collections.abc import Mapping, MutableMapping
 from typing import Any
@@ -14,7 +14,7 @@ _SECTIONS_OF_TABLES = ("masks", "sensors", "measures", "presets")
 
 
 def with_changes(text: str | None, before: Table, after: Table) -> str:
-    """A file's text with what differs between two tables applied to it. It may itself differ from both."""
+    """Apply the difference between two tables to a file's text, which may itself differ from both."""
     document = tomlkit.parse(_HEADING if text is None else text)
     ordered = {key: after[key] for key in (*_ORDER, *_ORDER_OF_SECTIONS, *after) if key in after}
     _apply(document, before, ordered, ())
@@ -47,7 +47,7 @@ def _apply(
 
 
 def _apply_to_list(into: Any, before: list[Any], after: list[Any]) -> None:
-    """Entries that stay keep their comments."""
+    """Update a list in place, so that unchanged entries keep their comments."""
     for entry in before:
         if entry not in after and entry in into:
             del into[into.index(entry)]

@@ -1,4 +1,4 @@
-"""A calibration in the making."""
+"""The draft of a calibration, which the calibrator's steps edit."""
 
 import copy
 import itertools
@@ -14,24 +14,24 @@ from screenbot.store.games import CALIBRATION_FILE
 
 Table = dict[str, Any]
 
-# These let the sensors that exist be tried before the rest is marked.
-_STAND_INS: Table = {
+# These placeholders make an incomplete draft valid, so that its sensors can be tried.
+_PLACEHOLDERS: Table = {
     "size": [640, 480],
     "source": {"viewport": [640, 480], "at": [0, 0]},
     "phases": [{"phase": "playing"}],
 }
-_STAND_IN_KEYS: Table = {"buttons": {"space": "space"}, "actions": ["space"]}
+_PLACEHOLDER_KEYS: Table = {"buttons": {"space": "space"}, "actions": ["space"]}
 
 
 @dataclass(frozen=True)
 class Start:
-    """What there was before anything was marked."""
+    """Holds the calibration as it was before any annotation."""
 
     name: str
     own: Table
-    """What `game.toml` holds."""
+    """This is the content of `game.toml`."""
     inherited: Table = field(default_factory=dict)
-    """The bundled calibration that it extends."""
+    """This is the bundled calibration that it extends."""
     files: Mapping[str, bytes] = field(default_factory=dict)
 
     @property
@@ -48,16 +48,16 @@ class Draft:
         self.start = start
         self.own = copy.deepcopy(start.own)
         self.images: dict[str, bytes] = {}
-        """The files that the marks have made."""
+        """These image files were made from the annotations."""
         self.notes: defaultdict[str, list[str]] = defaultdict(list)
-        """What the user should know, by the step that it concerns."""
+        """These messages for the user are keyed by the step that they concern."""
 
     @property
     def table(self) -> Table:
         return merged(self.start.inherited, self.own)
 
     def get(self, place: str, default: Any = None) -> Any:
-        """What stands at a place such as `training.fitness`."""
+        """Return the value at a dotted path, such as `training.fitness`."""
         value: Any = self.table
         for key in place.split("."):
             if key not in value:
@@ -73,7 +73,7 @@ class Draft:
         table[key] = _as_toml_holds_it(value)
 
     def free_name(self, name: str) -> str:
-        """A name for a sensor and its mask that no inherited one has, as the two would be merged."""
+        """Return a name that no inherited sensor or mask has, as tables with one name would be merged."""
         taken = self.start.inherited.get("sensors", {}) | self.start.inherited.get("masks", {})
         names = (name if number == 1 else f"{name}_{number}" for number in itertools.count(1))
         return next(each for each in names if each not in taken and each != "ink")
@@ -86,7 +86,7 @@ class Draft:
         return name
 
     def add_image(self, name: str, pixels: Pixels) -> str:
-        """Its file's name, which is never that of another picture in the folder."""
+        """Add an image and return its file name, which no different image in the folder has."""
         data = encode_png(pixels)
         names = (f"{name}.png" if number == 1 else f"{name}-{number}.png" for number in itertools.count(1))
         file = next(each for each in names if self.files.get(each, data) == data)
@@ -98,8 +98,8 @@ class Draft:
         return {**self.start.files, **self.images}
 
     def game(self) -> Game:
-        table = merged(_STAND_INS, self.table) if self.start.is_new else self.table
-        calibration = validated(Calibration, _STAND_IN_KEYS | table, CALIBRATION_FILE)
+        table = merged(_PLACEHOLDERS, self.table) if self.start.is_new else self.table
+        calibration = validated(Calibration, _PLACEHOLDER_KEYS | table, CALIBRATION_FILE)
         return Game(self.start.name, calibration, self.files)
 
 

@@ -1,4 +1,4 @@
-"""How to find the game again, at any place and scale. Each way is tried before it is kept."""
+"""Choose the finders that locate the game at any position and scale. Each is tested before it is kept."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -27,10 +27,10 @@ _MOST_FINDERS = 4
 
 
 @dataclass(frozen=True)
-class _Way:
+class _Candidate:
     finder: Table
     serves: frozenset[int]
-    """The frames on which it should work."""
+    """The finder should work on these frames."""
     picture: Pixels | None = None
 
     def add_to(self, draft: Draft) -> Table:
@@ -40,16 +40,16 @@ class _Way:
 
 
 def add_finders(draft: Draft, clip: Clip, frames: Sequence[int]) -> None:
-    """`frames` show the game's phases."""
-    ways = clip.once(_working_ways, tuple(frames))
+    """Add finders that locate the game on `frames`, which show its phases."""
+    candidates = clip.once(_working_candidates, tuple(frames))
     is_placed = bool(draft.get("source.at"))
-    if not ways and not is_placed:
+    if not candidates and not is_placed:
         raise BadInputError(
             "Nothing in the region stands still enough to find the game by. "
             "Drag it out wider, so that it takes in the game's border or title."
         )
-    draft.put("find", [way.add_to(draft) for way in ways])
-    if missed := set(frames).difference(*(way.serves for way in ways)):
+    draft.put("find", [candidate.add_to(draft) for candidate in candidates])
+    if missed := set(frames).difference(*(candidate.serves for candidate in candidates)):
         searchers = "`see` and `--stage screen`" if is_placed else "screenbot"
         draft.notes["save"].append(
             f"{searchers} cannot find the game while it looks as in frame {min(missed)}."
@@ -57,7 +57,7 @@ def add_finders(draft: Draft, clip: Clip, frames: Sequence[int]) -> None:
 
 
 def surroundings(clip: Clip, index: int) -> tuple[Pixels, View]:
-    """A picture of the game and a little round it, and where the game lies in that."""
+    """Return a picture of the game with a margin, and the game's position in that picture."""
     left, top, width, height = clip.view.region
     x, y = max(0, left - _SURROUNDINGS), max(0, top - _SURROUNDINGS)
     picture = clip.frame_log.picture(index)[
@@ -66,24 +66,24 @@ def surroundings(clip: Clip, index: int) -> tuple[Pixels, View]:
     return np.ascontiguousarray(picture), View(left - x, top - y, clip.view.scale, clip.size)
 
 
-def _working_ways(clip: Clip, frames: tuple[int, ...]) -> list[_Way]:
-    kept: list[_Way] = []
+def _working_candidates(clip: Clip, frames: tuple[int, ...]) -> list[_Candidate]:
+    kept: list[_Candidate] = []
     unserved, trials = set(frames), 0
-    for way in _ways(clip, frames):
-        # One more than is needed, for when the game has changed in a way that the frame_log does not show.
-        if not way.serves & (unserved or set(frames)):
+    for candidate in _candidates(clip, frames):
+        # One spare finder is kept, in case the game changes in a way that the recording does not show.
+        if not candidate.serves & (unserved or set(frames)):
             continue
         trials += 1
-        if _works(clip, way, min(way.serves & unserved or way.serves)):
-            kept.append(way)
-            unserved -= way.serves
+        if _works(clip, candidate, min(candidate.serves & unserved or candidate.serves)):
+            kept.append(candidate)
+            unserved -= candidate.serves
         if trials == _MOST_TRIALS or len(kept) == _MOST_FINDERS or (not unserved and len(kept) > 1):
             break
     return kept
 
 
-def _ways(clip: Clip, frames: tuple[int, ...]) -> Iterator[_Way]:
-    """The large before the small, as they give the scale more exactly."""
+def _candidates(clip: Clip, frames: tuple[int, ...]) -> Iterator[_Candidate]:
+    """Yield candidate finders. Large ones come first, as they give the scale more exactly."""
     shown = [clip[i] for i in (*frames, *spread(range(len(clip) // 10, len(clip)), 9))]
     usual = np.sort([grey(frame) for frame in shown], axis=0)[len(shown) // 2]
     everything, (width, height) = (0, 0, *clip.size), clip.size
@@ -106,16 +106,16 @@ def _ways(clip: Clip, frames: tuple[int, ...]) -> Iterator[_Way]:
             yield from _landmark(clip, frames, picture, box)
 
 
-def _landmark(clip: Clip, frames: Sequence[int], picture: Pixels, box: Rectangle) -> Iterator[_Way]:
+def _landmark(clip: Clip, frames: Sequence[int], picture: Pixels, box: Rectangle) -> Iterator[_Candidate]:
     landmark = cut(picture, box)
     if landmark.std() >= _LEAST_CONTRAST:
         likeness = {i: best_match(grey(cut(clip[i], box)), landmark, False).likeness for i in frames}
         serves = frozenset(i for i in frames if likeness[i] >= _SURE_LIKENESS)
-        yield _Way({"kind": "landmark", "at": box[:2], "likeness": _LIKENESS}, serves, landmark)
+        yield _Candidate({"kind": "landmark", "at": box[:2], "likeness": _LIKENESS}, serves, landmark)
 
 
-def _borders(clip: Clip, frames: Sequence[int]) -> Iterator[_Way]:
-    """The game's outline or its flat ground, where the page round it has another colour."""
+def _borders(clip: Clip, frames: Sequence[int]) -> Iterator[_Candidate]:
+    """Yield finders for the game's border or plain background, if the page has another colour."""
     frame = clip[frames[0]]
     rim = np.concatenate([frame[0], frame[-1], frame[:, 0], frame[:, -1]])
     for colour in dict.fromkeys(
@@ -125,13 +125,13 @@ def _borders(clip: Clip, frames: Sequence[int]) -> Iterator[_Way]:
         box = boxes[frames[0]]
         if 2 * box[2] * box[3] > clip.size[0] * clip.size[1]:
             finder = {"kind": "border", "colour": colour, "tolerance": _TOLERANCE, "box": tuple(box)}
-            yield _Way(finder, frozenset(i for i in frames if boxes[i] == box))
+            yield _Candidate(finder, frozenset(i for i in frames if boxes[i] == box))
 
 
-def _works(clip: Clip, way: _Way, index: int) -> bool:
+def _works(clip: Clip, candidate: _Candidate, index: int) -> bool:
     trial = Draft(Start("trial", {"title": ""}))
     trial.put("size", clip.size)
-    trial.put("find", [way.add_to(trial)])
+    trial.put("find", [candidate.add_to(trial)])
     game, (picture, truth) = trial.game(), surroundings(clip, index)
     for zoom, slack in ((1, 1), (_OTHER_ZOOM, 4)):
         view = locate(game.page, cv2.resize(picture, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA))

@@ -1,4 +1,4 @@
-"""Opening a calibration's folder, and saving it."""
+"""Open and save a calibration's folder."""
 
 import json
 import re
@@ -52,7 +52,7 @@ class Folder:
             self.start, self._saved = Start(name, own, *_bundled(base)), {}
 
     def save(self, draft: Draft) -> None:
-        """Only what has changed since the last save is written, so edits made meanwhile stay too."""
+        """Write only the changes since the last save, so that edits made to the file meanwhile are kept."""
         exists = self._file.exists()
         if exists:
             read_toml(self._file)
@@ -66,7 +66,7 @@ class Folder:
         self._saved = draft.own
 
     def save_fixtures(self, draft: Draft, clip: Clip, frames: Sequence[int]) -> None:
-        """Pictures of the game with what `screenbot see` reads in them, to check later edits against."""
+        """Save frames with what `screenbot see` reads in them, so that later edits can be checked."""
         listing = self.path / _FIXTURES / "expected.json"
         expected = read_json(listing) if listing.exists() else {}
         if not isinstance(expected, dict):

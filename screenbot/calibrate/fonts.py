@@ -1,4 +1,4 @@
-"""Known fonts, which lend the digits that a short game never showed."""
+"""Render the digits of known fonts, to supply those that a short recording never showed."""
 
 import functools
 from collections.abc import Iterable, Mapping, Sequence
@@ -14,10 +14,10 @@ from screenbot.vision.digits import glyph_features
 
 DIGITS = "0123456789"
 Specimen = list[Pixels]
-"""The ten digits of a font, large, white on black."""
+"""A specimen holds the ten digits of a font, drawn large in white on black."""
 
 _CELL = 100
-# The fonts that pages name most, and those that stand in for them.
+# These are the fonts that pages use most, and their usual substitutes.
 _FAMILIES = (
     "arial",
     "helvetica",
@@ -55,13 +55,13 @@ def specimens(page_fonts: Iterable[Pixels]) -> list[Specimen]:
 
 
 def at_height(fonts: Sequence[Specimen], height: int) -> list[list[Mask]]:
-    """Each font as a mask would show it at a size, from bold to thin."""
+    """Return each font's digits as masks of a given height, at several weights from bold to thin."""
     small = [[_shrunk(digit, height) for digit in font] for font in fonts]
     return [[digit >= level for digit in font] for font in small for level in _INK_LEVELS]
 
 
 def nearest_font(fonts: Sequence[list[Mask]], seen: Mapping[str, Mask]) -> list[Mask]:
-    """The one whose digits look most like those that were seen."""
+    """Return the font whose digits are most like those in `seen`."""
 
     def unlikeness(font: list[Mask]) -> float:
         return sum(difference(font[int(digit)], glyph) for digit, glyph in seen.items())
@@ -83,14 +83,14 @@ def _digits_of(sheet: Pixels) -> Specimen | None:
     digits = []
     for cell in np.array_split(sheet[top : top + height], len(DIGITS), axis=1):
         if not len(inked := np.flatnonzero((cell > 127).any(axis=0))):
-            return None  # A font of icons, say.
+            return None  # The font lacks a digit, as an icon font does.
         digits.append(cell[:, inked[0] : inked[-1] + 1])
     return digits
 
 
 @functools.cache
 def _installed_sheets() -> list[Pixels]:
-    from matplotlib.font_manager import findSystemFonts  # Late, as it is slow to import.
+    from matplotlib.font_manager import findSystemFonts  # This import is slow.
 
     sheets = []
     for path in sorted(findSystemFonts()):

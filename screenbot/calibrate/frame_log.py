@@ -1,4 +1,4 @@
-"""What was recorded for calibrating: pictures, and the keys and clicks between them."""
+"""Store the frames and input events that are recorded for calibration, and crop them to the game."""
 
 import bisect
 import zlib
@@ -18,7 +18,7 @@ from screenbot.vision.images import sample, whole
 
 T = TypeVar("T")
 Rectangle = tuple[int, int, int, int]
-"""Left, top, width and height."""
+"""A rectangle is its left, top, width and height."""
 
 MOST_FRAMES = 3000
 _MOST_BYTES = 600 * MEGABYTE
@@ -27,18 +27,18 @@ _CACHED_BYTES = 300 * MEGABYTE
 
 @dataclass
 class FrameLog:
-    """Pictures of one size. Each is kept as its difference from the first, which is mostly nothing."""
+    """Stores frames of one size. Each is compressed as its difference from the first, which is small."""
 
     times: list[float] = field(default_factory=list)
-    takes: list[int] = field(default_factory=list)
-    """The first frame of each unbroken recording."""
+    segments: list[int] = field(default_factory=list)
+    """Each entry is the index of the first frame of one continuous recording."""
     events: list[InputEvent] = field(default_factory=list)
     outlines: list[Rectangle] = field(default_factory=list)
-    """The page's canvases and frames, largest first."""
+    """These are the boxes of the page's canvases and iframes, largest first."""
     specimens: list[Pixels] = field(default_factory=list)
-    """The ten digits in each of the page's own fonts."""
+    """Each image shows the ten digits in one of the page's own fonts."""
     scrolled: bool = False
-    """The page was not at its top when a take ended."""
+    """The page was scrolled when a segment ended."""
     _differences: list[bytes] = field(default_factory=list)
     _first: Pixels | None = None
 
@@ -66,20 +66,22 @@ class FrameLog:
         difference = np.frombuffer(zlib.decompress(self._differences[index]), np.uint8)
         return difference.reshape(self._first.shape) ^ self._first
 
-    def take_of(self, index: int) -> range:
-        after = bisect.bisect_right(self.takes, index)
-        return range(self.takes[after - 1], self.takes[after] if after < len(self.takes) else len(self))
+    def segment_of(self, index: int) -> range:
+        after = bisect.bisect_right(self.segments, index)
+        return range(
+            self.segments[after - 1], self.segments[after] if after < len(self.segments) else len(self)
+        )
 
     def near(self, index: int, before: float, after: float) -> list[int]:
-        """The frames of the same take, from so many seconds before this one to so many after."""
-        return [i for i in self.take_of(index) if -before <= self.times[i] - self.times[index] <= after]
+        """Return the frames of this segment from `before` seconds earlier to `after` seconds later."""
+        return [i for i in self.segment_of(index) if -before <= self.times[i] - self.times[index] <= after]
 
     def shown_at(self, time: float) -> int:
         return max(0, bisect.bisect_right(self.times, time) - 1)
 
 
 class Clip:
-    """The game's part of some frame_log, in the game's own pixels."""
+    """Gives the frames of a frame log cropped to the game, in the game's own pixels."""
 
     def __init__(self, frame_log: FrameLog, view: View) -> None:
         self.frame_log, self.view, self.size = frame_log, view, view.size
@@ -97,12 +99,12 @@ class Clip:
         return frame
 
     def frame(self, index: int, areas: Sequence[Area]) -> Frame:
-        """What a stage would give."""
+        """Return the frame as a stage would return it."""
         game, view = self[index], View(0, 0, 1, self.size, self.view.shortfall)
         return Frame(self.frame_log.times[index], {area: sample(game, view, area) for area in areas})
 
     def once(self, work: Callable[..., T], *arguments: Hashable) -> T:
-        """`work(self, *arguments)`, remembered, so that a new mark costs only its own work."""
+        """Return `work(self, *arguments)` and cache it, so that a new annotation repeats no earlier work."""
         return self.remembered((work, arguments), lambda: work(self, *arguments))
 
     def remembered(self, key: Hashable, work: Callable[[], T]) -> T:
@@ -119,7 +121,7 @@ class Clip:
         return 0 <= point[0] < self.size[0] and 0 <= point[1] < self.size[1]
 
     def within(self, left: float, top: float, right: float, bottom: float) -> Rectangle:
-        """As much of a box as lies in the game."""
+        """Return the part of a box that lies inside the game."""
         left, top = max(0, round(left)), max(0, round(top))
         return left, top, min(self.size[0], round(right)) - left, min(self.size[1], round(bottom)) - top
 
@@ -130,6 +132,6 @@ def cut(picture: Pixels, box: Rectangle) -> Pixels:
 
 
 def spread(items: Sequence[T], most: int) -> list[T]:
-    """Some of the items, evenly spaced from the first to the last."""
+    """Return up to `most` items, evenly spaced from the first to the last."""
     places = np.linspace(0, len(items) - 1, min(most, len(items))).round().astype(int)
     return [items[place] for place in places]

@@ -1,7 +1,8 @@
-"""What a network should see: the player, and where each other thing is from there.
+"""Build the network's observation: the player's position, and each other object's offset from it.
 
-The ranges are a head start. An offset along the player's axis gets a narrow one and all else a wide one, so
-that most of the first random networks chase a thing or flee it, and one of the two is usually right.
+The input ranges speed up early training. An offset along the player's axis gets a narrow range and all other
+inputs get a wide one. Most random networks then move towards an object or away from it, and one of the two is
+usually right.
 """
 
 from collections.abc import Sequence
@@ -14,7 +15,7 @@ from screenbot.calibrate.annotations import ObjectAnnotation
 from screenbot.calibrate.controls import was_idle
 from screenbot.calibrate.draft import Draft, Table
 from screenbot.calibrate.frame_log import Clip, Rectangle, spread
-from screenbot.calibrate.objects import AXES, LETTERS, Motion, TrackedObject, study_thing
+from screenbot.calibrate.objects import AXES, LETTERS, Motion, TrackedObject, track_object
 from screenbot.sensors.reader import Reader
 from screenbot.spec.base import MAX_PIXELS
 from screenbot.spec.errors import BadInputError
@@ -29,34 +30,38 @@ _HOP_SECONDS = 0.2
 class _Player:
     motion: Motion
     place: tuple[str, str]
-    """The values that are its x and y."""
+    """These sensor values give the player's x and y."""
     size: tuple[float, float]
 
     @property
     def axes(self) -> list[int]:
-        """Along which it moves. If the frame_log shows none, it may be either."""
+        """Return the axes along which the player moves, or both if the recording shows no movement."""
         return [axis for axis in AXES if self.motion.moves(axis)] or list(AXES)
 
 
-def add_things(
-    draft: Draft, clip: Clip, marks: Sequence[ObjectAnnotation], playing: tuple[int, ...]
+def add_objects(
+    draft: Draft, clip: Clip, annotations: Sequence[ObjectAnnotation], playing: tuple[int, ...]
 ) -> list[TrackedObject]:
-    player = _known_player(draft, clip, playing) if marks else None
-    things = []
-    for mark in marks:
+    player = _known_player(draft, clip, playing) if annotations else None
+    objects = []
+    for annotation in annotations:
         try:
-            if not clip.holds(point := clip.to_game(mark.at)):
+            if not clip.holds(point := clip.to_game(annotation.at)):
                 raise BadInputError("it lies outside the game's region")
-            things.append(thing := clip.once(study_thing, mark.frame, point, mark.grows, playing))
+            objects.append(
+                tracked := clip.once(track_object, annotation.frame, point, annotation.grows, playing)
+            )
         except BadInputError as error:
-            raise BadInputError(f"{mark.name}: {error}.") from None
-        if player and player.place[0] != f"{mark.name}.x":
-            _add_other(draft, clip, mark.name, thing, player)
+            raise BadInputError(f"{annotation.name}: {error}.") from None
+        if player and player.place[0] != f"{annotation.name}.x":
+            _add_other(draft, clip, annotation.name, tracked, player)
         else:
-            player = _add_player(draft, clip, mark, thing)
-        if thing.seen_share < 0.6 and not any(map(thing.motion.drift, AXES)):
-            draft.notes["things"].append(f"{mark.name} shows on only {thing.seen_share:.0%} of the frames.")
-    return things
+            player = _add_player(draft, clip, annotation, tracked)
+        if tracked.seen_share < 0.6 and not any(map(tracked.motion.drift, AXES)):
+            draft.notes["things"].append(
+                f"{annotation.name} shows on only {tracked.seen_share:.0%} of the frames."
+            )
+    return objects
 
 
 def observe(draft: Draft, value: str, low: float, high: float, missing: float) -> None:
@@ -73,14 +78,14 @@ def observe(draft: Draft, value: str, low: float, high: float, missing: float) -
 
 
 def _known_player(draft: Draft, clip: Clip, playing: Sequence[int]) -> _Player | None:
-    """The player of a calibration that was opened again."""
+    """Return the player of an existing calibration, if it has one that the recording shows."""
     sensor = draft.get("player", "").partition(".")[0]
     if draft.get(f"sensors.{sensor}.kind") != "blobs":
         return None
     reader = Reader(draft.game())
     names = [f"{sensor}.{field}" for field in ("x", "y", "width", "height")]
-    look = reader.plan(names)
-    readings = {i: reader.read(clip.frame(i, look.areas), look).values for i in spread(playing, 100)}
+    plan = reader.plan(names)
+    readings = {i: reader.read(clip.frame(i, plan.areas), plan).values for i in spread(playing, 100)}
     rows = [
         [clip.frame_log.times[i], *map(values.get, names)]
         for i, values in readings.items()
@@ -93,45 +98,45 @@ def _known_player(draft: Draft, clip: Clip, playing: Sequence[int]) -> _Player |
     return _Player(Motion(seen[:, 0], seen[:, 1:3], clip.size), (names[0], names[1]), (width, height))
 
 
-def _add_player(draft: Draft, clip: Clip, mark: ObjectAnnotation, thing: TrackedObject) -> _Player:
-    name, motion, clicked = mark.name, thing.motion, thing.looks.clicked
+def _add_player(draft: Draft, clip: Clip, annotation: ObjectAnnotation, tracked: TrackedObject) -> _Player:
+    name, motion, clicked = annotation.name, tracked.motion, tracked.appearance.clicked
     moving = [axis for axis in AXES if motion.moves(axis)]
     if not moving:
         draft.notes["things"].append(f"{name} never moves. The first thing must be what the keys move.")
-    area = _area(clip, thing, keeps_to_lane=len(moving) == 1 and not mark.grows)
-    name = _add_blobs(draft, name, thing, area, {"fresh": True} if mark.grows else {})
-    size = (0, 0) if mark.grows else (clicked.width, clicked.height)
+    area = _area(clip, tracked, keeps_to_lane=len(moving) == 1 and not annotation.grows)
+    name = _add_blobs(draft, name, tracked, area, {"fresh": True} if annotation.grows else {})
+    size = (0, 0) if annotation.grows else (clicked.width, clicked.height)
     player = _Player(motion, (f"{name}.x", f"{name}.y"), size)
     draft.put("player", player.place[player.axes[0]])
-    # Where the keys set the speed outright, a network that saw it would only hear its own echo.
+    # If the keys set the speed directly, a velocity input would only repeat the last action.
     idle = [was_idle(clip.frame_log, time) for axis in player.axes for time in motion.steps(axis)[0]]
-    coasts = mark.grows or sum(idle) > len(idle) / 5
+    has_inertia = annotation.grows or sum(idle) > len(idle) / 5
     for axis in player.axes:
         extent, track = clip.size[axis], _add_track(draft, clip, name, LETTERS[axis], axis)
         observe(draft, f"{track}.value", -extent / 2, 1.5 * extent, extent / 2)
-        if coasts:
-            if len(player.axes) > 1:  # It may hop from cell to cell, and stand between.
+        if has_inertia:
+            if len(player.axes) > 1:  # It may jump between cells, and pause in each.
                 draft.put(f"sensors.{track}.window", _HOP_SECONDS)
             observe(draft, f"{track}.velocity", -2 * motion.speed(axis) - 1, 2 * motion.speed(axis) + 1, 0)
     return player
 
 
-def _add_other(draft: Draft, clip: Clip, name: str, thing: TrackedObject, player: _Player) -> None:
-    motion = thing.motion
+def _add_other(draft: Draft, clip: Clip, name: str, tracked: TrackedObject, player: _Player) -> None:
+    motion = tracked.motion
     approach = next((axis for axis in AXES if motion.drift(axis) and axis not in player.axes), None)
     patrols = [axis for axis in AXES if motion.moves(axis)] == player.axes[:1] and not motion.drift(
         player.axes[0]
     )
-    area = _area(clip, thing, keeps_to_lane=patrols and bool(motion.speed(player.axes[0])))
-    order: Table = {"order": "nearest", "to": player.place} if thing.has_company else {}
+    area = _area(clip, tracked, keeps_to_lane=patrols and bool(motion.speed(player.axes[0])))
+    order: Table = {"order": "nearest", "to": player.place} if tracked.has_others else {}
     if approach is not None:
         area = _ahead(clip, area, approach, motion.drift(approach), player)
         order = {"order": _EDGES[approach][motion.drift(approach) > 0]}
-    name = _add_blobs(draft, name, thing, area, order)
+    name = _add_blobs(draft, name, tracked, area, order)
     for axis in AXES:
         if axis not in player.axes and not motion.moves(axis):
             continue
-        field, shift = _telling_place(clip, thing, axis)
+        field, shift = _reference_point(clip, tracked, axis)
         place = track = _add_track(draft, clip, name, field, axis)
         if shift:
             place = draft.add_sensor(
@@ -142,11 +147,12 @@ def _add_other(draft: Draft, clip: Clip, name: str, thing: TrackedObject, player
         if axis in player.axes:
             reach = max(_OFFSET_SHARE * clip.size[axis], player.size[axis])
             observe(draft, f"{offset}.value", -reach, reach, 0)
-            if approach is not None or thing.has_company:
+            if approach is not None or tracked.has_others:
                 observe(draft, f"{offset}.size", 0, 2 * reach, 2 * reach)
-            # On average, nothing is nearer to a thing that lies still than to idle in the middle.
-            take, verb = ("mean", "keeps") if any(map(motion.speed, AXES)) else ("min", "comes")
-            closeness = {"value": f"{offset}.size", "take": take, "range": (clip.size[axis] // 2, 0)}
+            # For a static object, the mean distance would reward waiting in the middle, so the minimum is
+            # used.
+            statistic, verb = ("mean", "keeps") if any(map(motion.speed, AXES)) else ("min", "comes")
+            closeness = {"value": f"{offset}.size", "take": statistic, "range": (clip.size[axis] // 2, 0)}
             about = f"How nearly the player {verb} level with {name}, from 0 to 1."
             draft.put(f"measures.near_{name}_{LETTERS[axis]}", closeness | {"about": about})
         elif axis == approach:
@@ -158,16 +164,18 @@ def _add_other(draft: Draft, clip: Clip, name: str, thing: TrackedObject, player
             observe(draft, f"{track}.velocity", -3 * speed, 3 * speed, 0)
 
 
-def _add_blobs(draft: Draft, name: str, thing: TrackedObject, area: Rectangle, choice: Table) -> str:
-    looks = thing.looks
+def _add_blobs(draft: Draft, name: str, tracked: TrackedObject, area: Rectangle, choice: Table) -> str:
+    appearance = tracked.appearance
     sensor = {
         "kind": "blobs",
         "area": area,
-        "step": looks.step,
-        "smallest": looks.smallest,
-        "largest": looks.largest,
+        "step": appearance.step,
+        "smallest": appearance.smallest,
+        "largest": appearance.largest,
     }
-    return draft.add_sensor(name, sensor | choice, patches.colour_mask(looks.colour, looks.tolerance))
+    return draft.add_sensor(
+        name, sensor | choice, patches.colour_mask(appearance.colour, appearance.tolerance)
+    )
 
 
 def _add_track(draft: Draft, clip: Clip, name: str, field: str, axis: int) -> str:
@@ -175,21 +183,21 @@ def _add_track(draft: Draft, clip: Clip, name: str, field: str, axis: int) -> st
     return draft.add_sensor(f"{name}_{LETTERS[axis]}", track)
 
 
-def _telling_place(clip: Clip, thing: TrackedObject, axis: int) -> tuple[str, int]:
-    """A field and what to add to it: the centre, the end of a pillar, or the middle of a gap between two."""
-    if thing.looks.largest[axis] < MAX_PIXELS or thing.motion.speed(axis):
+def _reference_point(clip: Clip, tracked: TrackedObject, axis: int) -> tuple[str, int]:
+    """Return the field and offset that give an object's centre, a pillar's end or the middle of a gap."""
+    if tracked.appearance.largest[axis] < MAX_PIXELS or tracked.motion.speed(axis):
         return LETTERS[axis], 0
-    clicked, (low, high) = thing.looks.clicked, _EDGES[axis]
+    clicked, (low, high) = tracked.appearance.clicked, _EDGES[axis]
     breadth = min(clicked.width, clicked.height)
-    in_line = [blob for blob in thing.alike if abs(blob[1 - axis] - clicked[1 - axis]) <= breadth / 2]
-    if len(in_line) == 2:  # The sensor gives the first.
+    in_line = [blob for blob in tracked.alike if abs(blob[1 - axis] - clicked[1 - axis]) <= breadth / 2]
+    if len(in_line) == 2:  # The sensor reports the first of the two.
         return high, (getattr(in_line[1], low) - getattr(in_line[0], high)) // 2
     return high if clicked[axis] < clip.size[axis] / 2 else low, 0
 
 
-def _area(clip: Clip, thing: TrackedObject, keeps_to_lane: bool) -> Rectangle:
-    """All that it may roam, less the sides where the scenery looks like it."""
-    clicked, motion = thing.looks.clicked, thing.motion
+def _area(clip: Clip, tracked: TrackedObject, keeps_to_lane: bool) -> Rectangle:
+    """Return the area in which the object may move, without the sides where scenery resembles it."""
+    clicked, motion = tracked.appearance.clicked, tracked.motion
     halves = clicked.width / 2, clicked.height / 2
     roamed = [(motion.extent(axis)[0] - halves[axis], motion.extent(axis)[1] + halves[axis]) for axis in AXES]
     spans: list[tuple[float, float]] = [(0, extent) for extent in clip.size]
@@ -197,7 +205,7 @@ def _area(clip: Clip, thing: TrackedObject, keeps_to_lane: bool) -> Rectangle:
         if keeps_to_lane and not motion.moves(axis):
             middle, half = float(np.median(motion.places[:, axis])), 2 * halves[axis] + 6
             spans[axis] = middle - half, middle + half
-    for fixture in thing.fixtures:
+    for fixture in tracked.fixtures:
         lies = (fixture.left, fixture.right), (fixture.top, fixture.bottom)
         if any(lies[axis][1] <= spans[axis][0] or lies[axis][0] >= spans[axis][1] for axis in AXES):
             continue
@@ -211,7 +219,7 @@ def _area(clip: Clip, thing: TrackedObject, keeps_to_lane: bool) -> Rectangle:
 
 
 def _ahead(clip: Clip, area: Rectangle, axis: int, drift: int, player: _Player) -> Rectangle:
-    """The part of an area in which what drifts along has not yet passed the player."""
+    """Return the part of an area in which an approaching object has not yet passed the player."""
     rear = float(np.median(player.motion.places[:, axis])) + drift * player.size[axis]
     sides: list[float] = [area[0], area[1], area[0] + area[2], area[1] + area[3]]
     if sides[axis] + 8 < rear < sides[axis + 2] - 8:

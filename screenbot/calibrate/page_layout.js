@@ -1,4 +1,4 @@
-// What a page tells of its layout and its fonts. Nothing of the game's state is read.
+// Return the page's layout and samples of its fonts. The game's state is not read.
 (() => {
   const outlines = [...document.querySelectorAll("canvas, iframe, embed, object, ruffle-player")]
     .map((element) => element.getBoundingClientRect())

@@ -1,4 +1,4 @@
-"""Picking out the telling parts of pictures."""
+"""Find the edges, changes and colours that distinguish parts of images."""
 
 from collections.abc import Iterable
 
@@ -11,7 +11,7 @@ from screenbot.spec.protocols import Mask
 from screenbot.vision.masks import near_colour
 
 CHANGE = 24
-"""The least difference in a channel that is more than noise."""
+"""A smaller difference in a colour channel is treated as noise."""
 _EDGE = 40
 _LEAST_EDGE_PIXELS = 30
 _RIM = 2
@@ -38,7 +38,7 @@ def ever_changing(pictures: Iterable[Pixels]) -> Mask:
 def richest_boxes(
     wanted: Mask, size: tuple[int, int], most: int, unwanted: Mask | None = None
 ) -> list[Rectangle]:
-    """Boxes up to a size that hold the most wanted pixels, and share few of them."""
+    """Return boxes of up to `size` that hold the most wanted pixels, with little overlap."""
     width, height = min(size[0], wanted.shape[1]), min(size[1], wanted.shape[0])
     worth = wanted.astype(np.float32) - (0 if unwanted is None else unwanted)
     boxes = []
@@ -57,7 +57,7 @@ def richest_boxes(
 
 
 def common_colours(pixels: Pixels, most: int) -> list[Colour]:
-    """The colours that cover the most of some RGB pixels, with near ones counted together."""
+    """Return the most common colours of some RGB pixels. Similar colours are counted together."""
     flat = pixels.reshape(-1, 3)
     bins = (flat >> 4).astype(np.int32) @ np.array([256, 16, 1])
     counts = np.bincount(bins)

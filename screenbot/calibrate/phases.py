@@ -1,7 +1,8 @@
-"""What tells a game's phases apart.
+"""Build the probes and rules that tell a game's phases apart.
 
-A banner differs from play, but so do a dead player's place, the final score and the gaps in a wall. What sets
-the banner apart is that nothing like it shows anywhere during play, and probes are chosen by that.
+A banner differs from play, but so do a dead player's position, the final score and the gaps in a wall. Only
+the banner resembles nothing that appears anywhere during play, so probes are chosen by that novelty. An
+ending with no banner is detected by the picture standing still.
 """
 
 import itertools
@@ -32,19 +33,21 @@ _SLACK = 4
 _SAME = 0.85
 _SAME_SCREEN = 0.7
 _LEAST_NOVELTY = 0.15
-_NOVELTY_BESIDE_ANOTHER_SIGN = 0.3
+_NOVELTY_BESIDE_ANOTHER_DETECTOR = 0.3
 _NOVELTY_OF_A_BANNER = 0.4
 _STILL_SECONDS = 1
 _STILL_SECONDS_BESIDE_A_BANNER = 4
 _LEAST_LIKENESS = 0.55
 _BLINK_SECONDS = 1.5
 _TOLERANCE = 16
-_LEAST_LAMP_PIXELS = 50
+_LEAST_PATCH_PIXELS = 50
+_STILL_STEP = 4
+_LEAST_STILL_SECONDS = 1
 
 
 @dataclass(frozen=True)
 class PhaseDetector:
-    """A picture at its place, or else the share of an area that a colour covers."""
+    """Detects a phase by an image at a fixed position, or by the share of an area that has a colour."""
 
     area: Rectangle
     least: float
@@ -67,7 +70,7 @@ class PhaseDetector:
 
 @dataclass(frozen=True)
 class _Findings:
-    signs: dict[Phase, list[PhaseDetector]]
+    detectors: dict[Phase, list[PhaseDetector]]
     stops: bool
     """The game stands still when it is over."""
     notes: list[str]
@@ -79,60 +82,66 @@ def add_phases(draft: Draft, clip: Clip, marked: dict[Phase, Frames]) -> None:
         return
     if "playing" not in marked:
         raise BadInputError("Mark a frame as playing too: the other phases are told from it.")
-    findings = clip.once(_find_signs, tuple(marked.items()))
-    signs = findings.signs
+    findings = clip.once(_find_detectors, tuple(marked.items()))
+    detectors = findings.detectors
     draft.notes["phases"] += findings.notes
     old_rules = draft.get("phases", [])
     if any(rule["phase"] == "playing" for rule in old_rules) and len(marked) > 1:
-        signs = signs | {"playing": []}  # It was marked only to tell the others from.
-    rules = [rule for rule in old_rules if not signs.get(rule["phase"])]
-    for phase, found in signs.items():
-        for number, sign in enumerate(found, start=1):
-            rules.append({"phase": phase, "probes": [_add_probe(draft, f"{phase}_{number}", sign)]})
+        detectors = detectors | {"playing": []}  # It was annotated only for comparison.
+    rules = [rule for rule in old_rules if not detectors.get(rule["phase"])]
+    for phase, found in detectors.items():
+        for number, detector in enumerate(found, start=1):
+            rules.append({"phase": phase, "probes": [_add_probe(draft, f"{phase}_{number}", detector)]})
     if not any(rule["phase"] == "playing" for rule in rules):
         rules.append({"phase": "playing"})
     rules.sort(key=lambda rule: _ORDER.index(rule["phase"]))
     if findings.stops:
-        # Beside a banner it is a safeguard, as what was taken for one may have been only the wreck.
-        after = _STILL_SECONDS_BESIDE_A_BANNER if signs["over"] else _STILL_SECONDS
-        still = {"kind": "still", "area": (0, 0, *clip.size), "step": (STEP,) * 2, "after": after}
+        # With a banner this rule is a fallback, as the supposed banner may be only the crashed player.
+        after = _STILL_SECONDS_BESIDE_A_BANNER if detectors["over"] else _STILL_SECONDS
+        still = {"kind": "still", "area": (0, 0, *clip.size), "step": (_STILL_STEP,) * 2, "after": after}
         stopped = {"phase": "over", "probes": [draft.add_sensor("stopped", still)]}
-        if stopped not in rules:  # After the start screen, which may stand still too.
+        if stopped not in rules:  # It follows the rule for the start screen, which may also be still.
             rules.insert([rule["phase"] for rule in rules].index("playing"), stopped)
     draft.put("phases", rules)
 
 
-def _add_probe(draft: Draft, name: str, sign: PhaseDetector) -> str:
-    probe: Table = {"kind": "probe", "area": sign.area, "between": (round(sign.least, 2), 1)}
-    if sign.picture is None:
-        mask = patches.colour_mask(sign.colour, _TOLERANCE)
-        return draft.add_sensor(name, probe | {"step": (sign.step, sign.step)}, mask)
-    return draft.add_sensor(name, probe | {"image": draft.add_image(name.replace("_", "-"), sign.picture)})
+def _add_probe(draft: Draft, name: str, detector: PhaseDetector) -> str:
+    probe: Table = {"kind": "probe", "area": detector.area, "between": (round(detector.least, 2), 1)}
+    if detector.picture is None:
+        mask = patches.colour_mask(detector.colour, _TOLERANCE)
+        return draft.add_sensor(name, probe | {"step": (detector.step, detector.step)}, mask)
+    return draft.add_sensor(
+        name, probe | {"image": draft.add_image(name.replace("_", "-"), detector.picture)}
+    )
 
 
 def read_phases(clip: Clip, game: Game) -> list[Phase | None]:
     reader = Reader(game)
-    look = reader.plan(phase=True)
-    return [reader.read(clip.frame(index, look.areas), look).phase for index in range(len(clip))]
+    plan = reader.plan(phase=True)
+    return [reader.read(clip.frame(index, plan.areas), plan).phase for index in range(len(clip))]
 
 
-def _find_signs(clip: Clip, marks: tuple[tuple[Phase, Frames], ...]) -> _Findings:
-    marked, notes, stops = dict(marks), [], False
+def _find_detectors(clip: Clip, phase_frames: tuple[tuple[Phase, Frames], ...]) -> _Findings:
+    marked, notes, stops = dict(phase_frames), [], False
     playing = marked["playing"]
-    signs: dict[Phase, list[PhaseDetector]] = {}
-    # Each is told from those before it, and is tried before them, so a banner that two share does no harm.
+    detectors: dict[Phase, list[PhaseDetector]] = {}
+    # Each phase is distinguished from the earlier ones and is tested before them, so two may share a banner.
     for phase in ("ready", "over", "won"):
         found: list[PhaseDetector] = []
         for index in marked.get(phase, ()):
-            if any(sign.shows(clip[index]) for sign in found):
+            if any(detector.shows(clip[index]) for detector in found):
                 continue
-            others = tuple(i for earlier in signs for i in marked.get(earlier, ()))
-            alike = [other for other, own in signs.items() if any(sign.shows(clip[index]) for sign in own)]
-            novelty = _NOVELTY_BESIDE_ANOTHER_SIGN if alike else _LEAST_NOVELTY
-            if is_still := phase == "over" and not alike and stops_at(clip, index, playing):
+            others = tuple(i for earlier in detectors for i in marked.get(earlier, ()))
+            alike = [
+                other
+                for other, own in detectors.items()
+                if any(detector.shows(clip[index]) for detector in own)
+            ]
+            novelty = _NOVELTY_BESIDE_ANOTHER_DETECTOR if alike else _LEAST_NOVELTY
+            if is_still := phase == "over" and not alike and _stops_at(clip, index, playing):
                 stops, novelty = True, _NOVELTY_OF_A_BANNER
-            if sign := clip.once(_sign_of, index, marked[phase], playing, others, novelty):
-                found.append(sign)
+            if detector := clip.once(_detector_for, index, marked[phase], playing, others, novelty):
+                found.append(detector)
             elif alike:
                 notes.append(
                     f"Frame {index} ({phase}) is the {alike[0]} screen, and will end a game as that."
@@ -143,84 +152,95 @@ def _find_signs(clip: Clip, marks: tuple[tuple[Phase, Frames], ...]) -> _Finding
                 notes.append(
                     f"Nothing tells frame {index} ({phase}) from play. Pick one that shows a message."
                 )
-        signs[phase] = found
-    endings = [sign for found in signs.values() for sign in found]
-    return _Findings(signs | {"playing": _signs_of_play(clip, playing, endings)}, stops, notes)
+        detectors[phase] = found
+    endings = [detector for found in detectors.values() for detector in found]
+    return _Findings(detectors | {"playing": _play_detectors(clip, playing, endings)}, stops, notes)
 
 
-def _sign_of(
-    clip: Clip, index: int, kin: Frames, playing: Frames, others: Frames, least_novelty: float
+def _detector_for(
+    clip: Clip, index: int, same_phase: Frames, playing: Frames, others: Frames, least_novelty: float
 ) -> PhaseDetector | None:
     frame = clip[index]
     unlike = np.logical_and.reduce([patches.differs(frame, clip[i]) for i in (*playing, *others)])
-    telling = patches.edges(grey(frame)) & grown(unlike, 1)
-    # The play that leads to an ending, or follows a start, is the most like it.
+    distinctive = patches.edges(grey(frame)) & grown(unlike, 1)
+    # The play just before an ending, or just after a start, resembles that phase most.
     nearest = min(playing, key=lambda i: abs(i - index))
     between = spread(range(nearest, index, 1 if nearest < index else -1), 8)
     halves = {i: cv2.pyrDown(grey(clip[i])) for i in (*playing, *others, *between)}
     best: tuple[float, float, PhaseDetector] | None = None
-    for box in dict.fromkeys(box for size in _PATCH_SIZES for box in patches.richest_boxes(telling, size, 6)):
-        sign = _picture_sign(clip, frame, box, _SAME)
-        # An unmarked frame that shows the sign may well be of its phase.
-        rivals = [*playing, *others, *(i for i in between if sign.level(clip[i]) < _SAME_SCREEN)]
+    for box in dict.fromkeys(
+        box for size in _PATCH_SIZES for box in patches.richest_boxes(distinctive, size, 6)
+    ):
+        detector = _picture_detector(clip, frame, box, _SAME)
+        # An unannotated frame that matches the detector may belong to its phase.
+        negatives = [*playing, *others, *(i for i in between if detector.level(clip[i]) < _SAME_SCREEN)]
         half = cv2.pyrDown(grey(cut(frame, box)))
-        in_place = max(sign.level(clip[i]) for i in rivals)
-        novelty = 1 - max(in_place, *(best_match(halves[i], half, False).likeness for i in rivals))
+        in_place = max(detector.level(clip[i]) for i in negatives)
+        novelty = 1 - max(in_place, *(best_match(halves[i], half, False).likeness for i in negatives))
         if novelty < least_novelty:
             continue
-        shared = sum(sign.level(clip[i]) >= _SAME_SCREEN for i in kin)
-        worth = novelty**2 * math.sqrt(cut(telling, box).sum()) * shared**2 * _steadiness(clip, index, sign)
-        if not best or worth > best[0]:
+        shared = sum(detector.level(clip[i]) >= _SAME_SCREEN for i in same_phase)
+        quality = (
+            novelty**2
+            * math.sqrt(cut(distinctive, box).sum())
+            * shared**2
+            * _steadiness(clip, index, detector)
+        )
+        if not best or quality > best[0]:
             least = max(_LEAST_LIKENESS, in_place + 0.45 * (1 - in_place))
-            best = worth, novelty, _picture_sign(clip, frame, box, least)
+            best = quality, novelty, _picture_detector(clip, frame, box, least)
     if best and best[1] >= _NOVELTY_OF_A_BANNER:
         return best[2]
-    rivals = [*playing, *others]
-    return _lamp(clip, frame, unlike, rivals) or (best[2] if best else _wash(clip, frame, rivals))
+    negatives = [*playing, *others]
+    return _colour_patch_detector(clip, frame, unlike, negatives) or (
+        best[2] if best else _tint_detector(clip, frame, negatives)
+    )
 
 
-def _picture_sign(clip: Clip, frame: Pixels, box: Rectangle, least: float) -> PhaseDetector:
+def _picture_detector(clip: Clip, frame: Pixels, box: Rectangle, least: float) -> PhaseDetector:
     left, top, width, height = box
     area = clip.within(left - _SLACK, top - _SLACK, left + width + _SLACK, top + height + _SLACK)
     return PhaseDetector(area, least, grey(cut(frame, box)))
 
 
-def _steadiness(clip: Clip, index: int, sign: PhaseDetector) -> float:
-    """Low for what blinks or moves, and 1 for what stays."""
+def _steadiness(clip: Clip, index: int, detector: PhaseDetector) -> float:
+    """Return 1 for a steady match, and less for one that blinks or moves."""
     nearby = spread(clip.frame_log.near(index, _BLINK_SECONDS, _BLINK_SECONDS), 12)
-    shown = [sign.shows(clip[i]) for i in nearby]
+    shown = [detector.shows(clip[i]) for i in nearby]
     showings = sum(on for on, _ in itertools.groupby(shown))
     return min(1, (0.2 + sum(shown)) / 3) / max(1, showings) ** 2
 
 
-def _wash(clip: Clip, frame: Pixels, rivals: Sequence[int]) -> PhaseDetector | None:
-    """A colour that floods the game, as when it is dimmed."""
+def _tint_detector(clip: Clip, frame: Pixels, negatives: Sequence[int]) -> PhaseDetector | None:
+    """Return a detector for a colour that covers much of the game, as when the game is dimmed."""
     for colour in patches.common_colours(frame[::4, ::4], 2):
-        sign = PhaseDetector((0, 0, *clip.size), 0, colour=colour)
-        own, other = sign.level(frame), max(sign.level(clip[i]) for i in rivals)
+        detector = PhaseDetector((0, 0, *clip.size), 0, colour=colour)
+        own, other = detector.level(frame), max(detector.level(clip[i]) for i in negatives)
         if own > 0.1 + 2 * other:
-            return PhaseDetector(sign.area, (own + other) / 2, colour=colour)
+            return PhaseDetector(detector.area, (own + other) / 2, colour=colour)
     return None
 
 
-def _lamp(clip: Clip, frame: Pixels, unlike: Mask, rivals: Sequence[int]) -> PhaseDetector | None:
-    """A patch in a colour that shows nowhere in the other phases."""
+def _colour_patch_detector(
+    clip: Clip, frame: Pixels, unlike: Mask, negatives: Sequence[int]
+) -> PhaseDetector | None:
+    """Return a detector for a patch whose colour appears nowhere in the other phases."""
     for colour in patches.common_colours(frame[unlike], 3) if unlike.any() else ():
-        lit = near_colour(frame, colour, _TOLERANCE)
-        elsewhere = max(near_colour(clip[i], colour, _TOLERANCE).sum() for i in rivals)
-        if lit.sum() >= max(_LEAST_LAMP_PIXELS, 10 * elsewhere):
-            left, top, width, height = cv2.boundingRect(lit.view(np.uint8))
-            sign = PhaseDetector((left, top, width, height), 0, colour=colour)
-            if (own := sign.level(frame)) > 0.2:
-                return PhaseDetector(sign.area, own / 2, colour=colour)
+        matching = near_colour(frame, colour, _TOLERANCE)
+        elsewhere = max(near_colour(clip[i], colour, _TOLERANCE).sum() for i in negatives)
+        if matching.sum() >= max(_LEAST_PATCH_PIXELS, 10 * elsewhere):
+            left, top, width, height = cv2.boundingRect(matching.view(np.uint8))
+            detector = PhaseDetector((left, top, width, height), 0, colour=colour)
+            if (own := detector.level(frame)) > 0.2:
+                return PhaseDetector(detector.area, own / 2, colour=colour)
     return None
 
 
-def _signs_of_play(clip: Clip, playing: Frames, endings: Sequence[PhaseDetector]) -> list[PhaseDetector]:
-    """Any one of these is enough, as a short recording cannot show what will change later in a game."""
+def _play_detectors(clip: Clip, playing: Frames, endings: Sequence[PhaseDetector]) -> list[PhaseDetector]:
+    """Return alternative detectors for play, as a short recording cannot show what will change later."""
     nearby = sorted({i for index in playing for i in clip.frame_log.near(index, 20, 20)})
     shown = (clip[i] for i in (*playing, *spread(nearby[len(nearby) // 10 :], 16)))
-    frames = [frame for frame in shown if not any(sign.shows(frame) for sign in endings)] or [
+    frames = [frame for frame in shown if not any(detector.shows(frame) for detector in endings)] or [
         clip[playing[0]]
     ]
     changing = grown(patches.ever_changing(frames), 2)
@@ -228,25 +248,21 @@ def _signs_of_play(clip: Clip, playing: Frames, endings: Sequence[PhaseDetector]
     boxes = patches.richest_boxes(still, (80, 40), 8, unwanted=changing)
     if boxes:
         boxes = list({boxes[0]: 0, max(boxes, key=lambda box: math.dist(box[:2], boxes[0][:2])): 0})
-    signs = [_picture_sign(clip, frames[0], box, 0.6) for box in boxes]
+    detectors = [_picture_detector(clip, frames[0], box, 0.6) for box in boxes]
     ground = PhaseDetector((0, 0, *clip.size), 0, colour=patches.common_colours(frames[0][::4, ::4], 1)[0])
     share = min(ground.level(frame) for frame in frames)
     if share < 0.05:
-        return signs if len(signs) > 1 else []
-    return [*signs, PhaseDetector(ground.area, share / 2, colour=ground.colour)]
+        return detectors if len(detectors) > 1 else []
+    return [*detectors, PhaseDetector(ground.area, share / 2, colour=ground.colour)]
 
 
-STEP = 4
-_LEAST_SECONDS = 1
-
-
-def stops_at(clip: Clip, ending: int, playing: Sequence[int]) -> bool:
-    """Whether the game stands still at an ending, and at no frame of play."""
+def _stops_at(clip: Clip, ending: int, playing: Sequence[int]) -> bool:
+    """Return whether the picture is still at `ending`, and at none of the `playing` frames."""
     return _stands_still(clip, ending) and not any(_stands_still(clip, i) for i in playing)
 
 
 def _stands_still(clip: Clip, index: int) -> bool:
-    frame, times = clip[index][::STEP, ::STEP], clip.frame_log.times
-    nearby = clip.frame_log.near(index, 2 * _LEAST_SECONDS, 2 * _LEAST_SECONDS)
-    same = [times[i] for i in nearby if np.array_equal(clip[i][::STEP, ::STEP], frame)]
-    return same[-1] - same[0] >= _LEAST_SECONDS
+    frame, times = clip[index][::_STILL_STEP, ::_STILL_STEP], clip.frame_log.times
+    nearby = clip.frame_log.near(index, 2 * _LEAST_STILL_SECONDS, 2 * _LEAST_STILL_SECONDS)
+    same = [times[i] for i in nearby if np.array_equal(clip[i][::_STILL_STEP, ::_STILL_STEP], frame)]
+    return same[-1] - same[0] >= _LEAST_STILL_SECONDS

@@ -1,4 +1,4 @@
-"""From a line that was drawn to a ray."""
+"""Build a ray sensor from a line that the user drew."""
 
 from collections.abc import Sequence
 
@@ -18,8 +18,8 @@ _SHORTEST = 16
 _THIN = 12
 
 
-def add_ray(draft: Draft, clip: Clip, mark: RayAnnotation, playing: Sequence[int]) -> None:
-    start, end = clip.to_game(mark.start), clip.to_game(mark.end)
+def add_ray(draft: Draft, clip: Clip, annotation: RayAnnotation, playing: Sequence[int]) -> None:
+    start, end = clip.to_game(annotation.start), clip.to_game(annotation.end)
     left, top, right, bottom = (
         min(start[0], end[0]),
         min(start[1], end[1]),
@@ -30,17 +30,17 @@ def add_ray(draft: Draft, clip: Clip, mark: RayAnnotation, playing: Sequence[int
     axis = int(area[3] > area[2])
     length, breadth = area[2 + axis], area[3 - axis]
     if not clip.holds(start) or length < _SHORTEST:
-        raise BadInputError(f"{mark.name}: draw it from the player outwards, inside the game's region.")
+        raise BadInputError(f"{annotation.name}: draw it from the player outwards, inside the game's region.")
     ray = {
         "kind": "ray",
         "area": area,
         "step": (2, 2) if breadth >= _THIN else ((2, breadth), (breadth, 2))[axis],
         "direction": _DIRECTIONS[axis][end[axis] > start[axis]],
     }
-    name = draft.add_sensor(mark.name, ray, {"kind": "ink", "contrast": _contrast(clip, area, playing)})
+    name = draft.add_sensor(annotation.name, ray, {"kind": "ink", "contrast": _contrast(clip, area, playing)})
     reader = Reader(draft.game())
-    look = reader.plan([f"{name}.distance"])
-    seen = [reader.read(clip.frame(i, look.areas), look).values for i in playing[:300]]
+    plan = reader.plan([f"{name}.distance"])
+    seen = [reader.read(clip.frame(i, plan.areas), plan).values for i in playing[:300]]
     distances = {values.get(f"{name}.distance") for values in seen}
     if len(distances) < 2:
         draft.notes["things"].append(f"{name} reads the same on every frame. Draw it where things come.")
@@ -53,7 +53,7 @@ def add_ray(draft: Draft, clip: Clip, mark: RayAnnotation, playing: Sequence[int
 
 
 def _contrast(clip: Clip, area: Rectangle, playing: Sequence[int]) -> int:
-    """Above the texture of the empty background, and below most of what passes over it."""
+    """Return a contrast above that of the background's texture, and below that of most objects."""
     shown = np.array([grey(cut(clip[i], area)) for i in spread(playing, 15)])
     empty = np.sort(shown, axis=0)[len(shown) // 2]
     texture = np.percentile(np.abs(empty.astype(np.int16) - background(empty)), 90)

@@ -1,4 +1,4 @@
-"""Where in the pictures the game lies."""
+"""Find the game's region in the recorded frames."""
 
 import math
 
@@ -18,7 +18,7 @@ _LONGEST_SIDE = 1600
 
 
 def proposed_region(frame_log: FrameLog) -> Rectangle | None:
-    """The page's largest canvas or frame."""
+    """Return the visible part of the page's largest canvas or iframe."""
     return _visible(frame_log.outlines[0], frame_log) if frame_log.outlines else None
 
 
@@ -37,18 +37,18 @@ def found_view(frame_log: FrameLog, game: Game) -> View | None:
 
 
 def view_of(region: Rectangle, size: tuple[int, int] | None) -> View:
-    """A game that already has a size keeps it, so that its sensors stay where they are."""
+    """Return the view of a region. A game that has a size keeps it, so that its sensors stay in place."""
     left, top, width, height = region
     if min(width, height) < _SMALLEST_SIDE:
         raise BadInputError(f"The game must be {_SMALLEST_SIDE} pixels or more each way. Drag it out again.")
     if size:
         return View(left, top, width / size[0], size)
-    scale = math.ceil(max(width, height) / _LONGEST_SIDE)  # A dense screen needs no more game pixels.
+    scale = math.ceil(max(width, height) / _LONGEST_SIDE)  # A high-density screen is scaled down.
     return View(left, top, scale, (width // scale, height // scale))
 
 
 def snapped(dragged: Rectangle, frame_log: FrameLog) -> Rectangle:
-    """A region as the hand meant it: each side on the long, still edge nearby, if there is one."""
+    """Move each side of a dragged region to a nearby long edge, if there is one."""
     left, top, width, height = dragged = _visible(dragged, frame_log)
     for outline in frame_log.outlines:
         if np.abs(_sides(outline) - _sides(dragged)).max() <= 2 * _SNAP_PIXELS:

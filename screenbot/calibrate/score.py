@@ -1,4 +1,4 @@
-"""From a box round the score to a mask and a font."""
+"""Build the score's mask and font from a box around the score."""
 
 import hashlib
 from collections import Counter
@@ -32,7 +32,7 @@ _MOST_LINES_READ = 6
 class Glyph:
     picture: Mask
     character: str
-    """Empty where it is no part of a number."""
+    """This is empty if the glyph is not part of a number."""
 
     @property
     def id(self) -> str:
@@ -41,7 +41,7 @@ class Glyph:
 
 @dataclass(frozen=True)
 class _Lettering:
-    """One way to pick the characters out of the box."""
+    """Describes one way to segment the characters in the box."""
 
     mask: Table
     pitch: int | None
@@ -51,27 +51,27 @@ class _Lettering:
 def add_score(
     draft: Draft, clip: Clip, box: Rectangle, frames: Sequence[int], corrections: Mapping[str, str]
 ) -> list[Glyph]:
-    """Gives the glyphs that were seen, for the user to confirm."""
+    """Add the score's sensor, and return the glyphs that were seen, for the user to confirm."""
     (left, top), (right, bottom) = clip.to_game(box[:2]), clip.to_game((box[0] + box[2], box[1] + box[3]))
     if not clip.holds(((left + right) // 2, (top + bottom) // 2)):
         raise BadInputError("The score lies outside the game's region. Drag the region out to take it in.")
     area = clip.within(left, top, right, bottom)
-    lettering, proposed, known_fonts = clip.once(_study, area, tuple(frames))
+    lettering, proposed, known_fonts = clip.once(_analyse, area, tuple(frames))
     glyphs = [Glyph(each.picture, corrections.get(each.id, each.character)) for each in proposed]
     seen = {each.character: each.picture for each in reversed(glyphs) if each.character.isdigit()}
-    lender = fonts.nearest_font(known_fonts, seen)
-    lent = [Glyph(lender[int(digit)], digit) for digit in fonts.DIGITS if digit not in seen]
-    if lent:
+    nearest = fonts.nearest_font(known_fonts, seen)
+    borrowed = [Glyph(nearest[int(digit)], digit) for digit in fonts.DIGITS if digit not in seen]
+    if borrowed:
         draft.notes["score"].append(
-            f"Never shown: {' '.join(each.character for each in lent)}. They are taken from the nearest "
+            f"Never shown: {' '.join(each.character for each in borrowed)}. They are taken from the nearest "
             "known font. If the game draws its own digits, record a game that shows them."
         )
-    strip = glyph_strip(_whole(each.picture, lettering.height) for each in (*glyphs, *lent))
+    strip = glyph_strip(_whole(each.picture, lettering.height) for each in (*glyphs, *borrowed))
     sensor = {
         "kind": "digits",
         "area": area,
         "glyphs": draft.add_image("digits", 255 * strip.view(np.uint8)),
-        "characters": "".join(each.character or _NO_DIGIT for each in (*glyphs, *lent)),
+        "characters": "".join(each.character or _NO_DIGIT for each in (*glyphs, *borrowed)),
         "pitch": lettering.pitch,
     }
     draft.put("score", draft.add_sensor("score", sensor, lettering.mask) + ".value")
@@ -84,7 +84,7 @@ def take_time_as_score(draft: Draft) -> None:
     draft.own.pop("score", None)
 
 
-def _study(
+def _analyse(
     clip: Clip, area: Rectangle, frames: tuple[int, ...]
 ) -> tuple[_Lettering, list[Glyph], list[list[Mask]]]:
     crops = list({(crop := cut(clip[i], area).copy()).tobytes(): crop for i in spread(frames, 200)}.values())
@@ -113,7 +113,7 @@ def _letterings(crops: Sequence[Pixels]) -> Iterator[_Lettering]:
         if _LEAST_HEIGHT <= height < len(crops[0]):
             yield _Lettering(mask, None, height)
             widths = sorted(glyph.shape[1] for glyph in glyphs)
-            if widths[-1] > height:  # Some may be touching.
+            if widths[-1] > height:  # Some glyphs may be touching.
                 pitches = {round(height * share) for share in (0.6, 0.7, 0.8, 0.9, 1.1)}
                 yield from (_Lettering(mask, pitch, height) for pitch in sorted(pitches))
 
@@ -130,10 +130,10 @@ def _fits(line: Mask, height: int) -> bool:
 
 
 def _unlikeness(lettering: _Lettering, crops: Sequence[Pixels], any_digit: Pixels) -> float:
-    """How far what it picks out is from being digits."""
+    """Return how much the glyphs that `lettering` segments differ from digits."""
 
     def of_glyph(glyph: Mask) -> float:
-        # A sliver or a run of several can be stretched into the shape of a digit.
+        # Resizing can make a thin fragment, or several joined glyphs, resemble a digit.
         if not 0.15 * len(glyph) <= glyph.shape[1] <= 1.3 * len(glyph):
             return _UNLIKE_ANY_DIGIT
         nearest = float(np.square(any_digit - glyph_features(glyph)).mean(axis=1).min())
@@ -149,7 +149,7 @@ def _unlikeness(lettering: _Lettering, crops: Sequence[Pixels], any_digit: Pixel
 
 
 def _read(lines: Sequence[Mask], pitch: int | None, known_fonts: Sequence[list[Mask]]) -> list[Glyph]:
-    """The different glyphs of some lines, each with Tesseract's reading, or else the nearest digit."""
+    """Return the distinct glyphs of `lines`, each labelled by Tesseract or else by the nearest digit."""
     shapes: list[Mask] = []
 
     def shape_of(glyph: Mask) -> int:
@@ -175,7 +175,7 @@ def _text_of(line: Mask) -> str:
     try:
         return read_text(line, fonts.DIGITS)
     except NotFoundError:
-        return ""  # Without Tesseract, the known fonts propose.
+        return ""  # Without Tesseract, only the known fonts are used.
 
 
 def _character(shape: Mask, votes: Counter[str], known_fonts: Sequence[list[Mask]]) -> str:
@@ -189,7 +189,7 @@ def _character(shape: Mask, votes: Counter[str], known_fonts: Sequence[list[Mask
 
 
 def _whole(glyph: Mask, height: int) -> Mask:
-    """As high as the others, and with no gap at which a strip would part it."""
+    """Scale a glyph to `height`, and drop its empty columns, which would split it in a strip."""
     rows = np.linspace(0, len(glyph) - 1, height).round().astype(int)
     inked = glyph[rows][:, glyph[rows].any(axis=0)]
     return inked if inked.size else np.ones((height, 1), np.bool_)

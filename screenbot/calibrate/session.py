@@ -1,4 +1,4 @@
-"""One sitting with `screenbot calibrate`: the frame_log, the marks on it, and the folder that they go to."""
+"""One session of `screenbot calibrate`: its recorded frames, their annotations and the output folder."""
 
 import contextlib
 from collections.abc import Iterator
@@ -43,74 +43,76 @@ def calibrating(
             )
         address = game_address(game.page, launch.source, stack)
         browser = stack.enter_context(start_browser(launch, HEADLESS_FLAGS, {}))
-        camera = PageSource(browser, address, viewport or folder.start.viewport or VIEWPORT)
-        yield stack.enter_context(contextlib.closing(Session(folder, camera, launch.source)))
+        frame_source = PageSource(browser, address, viewport or folder.start.viewport or VIEWPORT)
+        yield stack.enter_context(contextlib.closing(Session(folder, frame_source, launch.source)))
 
 
 class Session:
-    """Not for two threads at once, but for `take` and `camera`."""
+    """A session is not thread-safe, except for its `capture` and `frame_source` attributes."""
 
-    def __init__(self, folder: Folder, camera: FrameSource, source: str | None) -> None:
-        self.folder, self.camera, self._source = folder, camera, source
-        self.frame_log, self.marks = FrameLog(), Annotations()
-        self.take: CaptureThread | None = None
-        self.outcome: CalibrationBuilder | None = None
+    def __init__(self, folder: Folder, frame_source: FrameSource, source: str | None) -> None:
+        self.folder, self.frame_source, self._source = folder, frame_source, source
+        self.frame_log, self.annotations = FrameLog(), Annotations()
+        self.capture: CaptureThread | None = None
+        self.builder: CalibrationBuilder | None = None
         self.problems: dict[str, str] = {}
-        """What stands in the way of saving, by the step that it concerns."""
+        """These problems prevent saving. Each is keyed by the step that it concerns."""
         self.is_saved = False
         self._clip: Clip | None = None
         self._found: View | None = None
-        self._work_out()
+        self._rebuild()
 
     @property
     def is_page(self) -> bool:
-        return isinstance(self.camera, PageSource)
+        return isinstance(self.frame_source, PageSource)
 
     def record(self) -> None:
-        self.take = self.take or CaptureThread(self.camera, self.frame_log)
+        self.capture = self.capture or CaptureThread(self.frame_source, self.frame_log)
 
     def stop(self) -> None:
-        if not (take := self.take):
+        if not (capture := self.capture):
             return
         self.close()
         self._clip, start = None, self.folder.start
         if self.frame_log and not start.is_new:
             self._found = self._found or region.found_view(self.frame_log, Draft(start).game())
-        self._work_out()
-        if take.problem:
-            raise BadInputError(take.problem)
+        self._rebuild()
+        if capture.problem:
+            raise BadInputError(capture.problem)
 
     def close(self) -> None:
-        if self.take:
-            self.take.stop()
-        self.take = None
+        if self.capture:
+            self.capture.stop()
+        self.capture = None
 
-    def mark(self, marks: Annotations) -> None:
-        if self.take or not self.frame_log or max(marks.frames, default=0) >= len(self.frame_log):
+    def annotate(self, annotations: Annotations) -> None:
+        if self.capture or not self.frame_log or max(annotations.frames, default=0) >= len(self.frame_log):
             raise BadInputError("Only what has been recorded can be marked. Stop the recording first.")
-        if marks.region and marks.region != self.marks.region:
-            marks = marks.model_copy(update={"region": region.snapped(marks.region, self.frame_log)})
-        self.marks = marks
-        self._work_out()
+        if annotations.region and annotations.region != self.annotations.region:
+            annotations = annotations.model_copy(
+                update={"region": region.snapped(annotations.region, self.frame_log)}
+            )
+        self.annotations = annotations
+        self._rebuild()
 
     def read(self, index: int) -> tuple[Reading, list[Overlay]] | None:
-        """What the sensors make of a frame, having seen those just before it."""
-        if not self.outcome or self.take:
+        """Return a frame's reading and overlays. Earlier frames are read first, as sensors keep state."""
+        if not self.builder or self.capture:
             return None
-        reader = Reader(self.outcome.draft.game())
-        look = reader.plan_everything()
+        reader = Reader(self.builder.draft.game())
+        plan = reader.plan_everything()
         for each in self.frame_log.near(index, _WARM_UP_SECONDS, 0):
-            reading = reader.read(self.outcome.clip.frame(each, look.areas), look)
-        return reading, reader.overlays(shortfall=self.outcome.clip.view.shortfall)
+            reading = reader.read(self.builder.clip.frame(each, plan.areas), plan)
+        return reading, reader.overlays(shortfall=self.builder.clip.view.shortfall)
 
     def save(self) -> None:
-        if self.take or self.problems or not (outcome := self.outcome):
+        if self.capture or self.problems or not (builder := self.builder):
             raise BadInputError(next(iter(self.problems.values()), "Stop the recording first."))
-        draft, clip = outcome.draft, outcome.clip
+        draft, clip = builder.draft, builder.clip
         draft.notes["save"].clear()
-        marked = [i for frames in self.marks.phases.values() for i in spread(frames, 2)]
+        marked = [i for frames in self.annotations.phases.values() for i in spread(frames, 2)]
         if draft.start.is_new or (not self._found and not self.is_saved):
-            add_finders(draft, clip, marked or [outcome.timeline.index("playing")])
+            add_finders(draft, clip, marked or [builder.timeline.index("playing")])
         if self._source and not is_url(self._source):
             remember_source(Path(self._source))
         self.folder.save(draft)
@@ -118,8 +120,8 @@ class Session:
         if marked:
             self.folder.save_fixtures(draft, clip, marked)
 
-    def _work_out(self) -> None:
-        self.outcome, self.is_saved = None, False
+    def _rebuild(self) -> None:
+        self.builder, self.is_saved = None, False
         if not self.frame_log:
             self.problems = {"play": "Record a game first."}
             return
@@ -133,12 +135,12 @@ class Session:
         except BadInputError as error:
             self.problems = {"region": str(error)}
             return
-        self.outcome = CalibrationBuilder(draft, self._clip, self.marks)
-        self.problems = self.outcome.problems
+        self.builder = CalibrationBuilder(draft, self._clip, self.annotations)
+        self.problems = self.builder.problems
 
     def _view(self, draft: Draft) -> View:
         if draft.start.is_new:
-            if not (box := self.marks.region or region.proposed_region(self.frame_log)):
+            if not (box := self.annotations.region or region.proposed_region(self.frame_log)):
                 raise BadInputError("Drag out the game's region.")
             if self.frame_log.scrolled:
                 draft.notes["region"].append("The page scrolled. Run again with a larger --viewport.")
@@ -151,9 +153,9 @@ class Session:
             return view
         if self._found:
             return self._found
-        if not self.marks.region:
+        if not self.annotations.region:
             raise BadInputError("The calibration does not find the game. Drag out its region.")
-        return region.view_of(self.marks.region, draft.game().calibration.size)
+        return region.view_of(self.annotations.region, draft.game().calibration.size)
 
     def _add_source(self, draft: Draft, view: View) -> None:
         if not self.is_page:

@@ -1,4 +1,4 @@
-"""Timing and training settings for a new calibration."""
+"""Choose the timing and training settings of a new calibration."""
 
 from collections.abc import Sequence
 
@@ -14,20 +14,20 @@ from screenbot.sensors.reader import Reader
 from screenbot.vision.images import grey
 
 _DECIDE_SECONDS = (0.0667, 0.05, 0.0333)
-_MOST_SHARE_A_LOOK = 0.03
+_MOST_SHARE_A_STEP = 0.03
 _FIRST_LIMIT_SECONDS = 30
 
 
-def add_settings(draft: Draft, clip: Clip, things: Sequence[TrackedObject], playing: Sequence[int]) -> None:
+def add_settings(draft: Draft, clip: Clip, objects: Sequence[TrackedObject], playing: Sequence[int]) -> None:
     draft.put("focus", clip.once(_blank_spot, playing[0] if playing else 0))
     draft.put(
         "timing",
         draft.get("timing", {})
-        | {"decide_seconds": _decide_seconds(things, clip), "phase_seconds": 0.25, "score_seconds": 0.5},
+        | {"decide_seconds": _decide_seconds(objects, clip), "phase_seconds": 0.25, "score_seconds": 0.5},
     )
     keys = {str(draft.get(f"buttons.{action}")) for action in draft.get("actions", [])}
     steers_and_acts = len(keys & USUAL_HEADINGS.keys()) > 1 and keys - USUAL_HEADINGS.keys()
-    # Short games and a small race, so that a few minutes hold several generations.
+    # Short games and a small population let several generations finish in a few minutes.
     training = {
         "population": 12,
         "rounds": [{"episodes": 1}, {"share": 0.25, "episodes": 1}],
@@ -42,16 +42,16 @@ def add_settings(draft: Draft, clip: Clip, things: Sequence[TrackedObject], play
     draft.put("presets.live", {"population": 8, "rounds": [{"episodes": 1}], "trials": 1})
 
 
-def _decide_seconds(things: Sequence[TrackedObject], clip: Clip) -> float:
-    """The slowest beat at which nothing gets far between two looks."""
-    if not things:
+def _decide_seconds(objects: Sequence[TrackedObject], clip: Clip) -> float:
+    """Return the longest decision interval in which no object moves far."""
+    if not objects:
         return _DECIDE_SECONDS[-1]
-    pace = max(thing.motion.speed(axis) for thing in things for axis in AXES) / max(clip.size)
-    return next((each for each in _DECIDE_SECONDS if pace * each <= _MOST_SHARE_A_LOOK), _DECIDE_SECONDS[-1])
+    pace = max(tracked.motion.speed(axis) for tracked in objects for axis in AXES) / max(clip.size)
+    return next((each for each in _DECIDE_SECONDS if pace * each <= _MOST_SHARE_A_STEP), _DECIDE_SECONDS[-1])
 
 
 def _score_measure(draft: Draft) -> str:
-    """A game with no ending may start again by itself, and take its score with it."""
+    """Return the measure to reward. A game with no ending may restart and reset its score by itself."""
     if not draft.get("score") or any(rule["phase"] != "playing" for rule in draft.get("phases")):
         return "score"
     draft.put(
@@ -61,19 +61,19 @@ def _score_measure(draft: Draft) -> str:
 
 
 def _survival_weight(draft: Draft, clip: Clip, playing: Sequence[int]) -> dict[str, float]:
-    """Enough to rank the many early players who score the same, and too little to outweigh scoring."""
+    """Return a weight for survival that breaks ties between equal scores, but does not outweigh them."""
     if not draft.get("score"):
         return {}
     reader = Reader(draft.game())
-    look = reader.plan(score=True)
-    scores = [reader.read(clip.frame(i, look.areas), look).score for i in spread(playing, 60)]
+    plan = reader.plan(score=True)
+    scores = [reader.read(clip.frame(i, plan.areas), plan).score for i in spread(playing, 60)]
     rises = np.diff([score for score in scores if score is not None])
     step = float(np.median(rises[rises > 0])) if (rises > 0).any() else 1
     return {"seconds": float(f"{step / _FIRST_LIMIT_SECONDS:.1g}")}
 
 
 def _blank_spot(clip: Clip, index: int) -> tuple[int, int]:
-    """Far from anything that might be a button or a link, at the start and in play."""
+    """Return a point far from any edge that might be a button or a link, at the start and in play."""
     drawn = patches.edges(grey(clip[index])) | patches.edges(grey(clip[max(0, index - 3)]))
     room = cv2.distanceTransform(np.pad(~drawn[1:-1, 1:-1], 1).view(np.uint8), cv2.DIST_L2, 3)
     x, y = cv2.minMaxLoc(room)[3]

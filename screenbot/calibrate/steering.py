@@ -1,4 +1,4 @@
-"""Which way each key moves the player, and from that a first network that chases things."""
+"""Infer which way each key moves the player, and bias the first networks towards chased objects."""
 
 from collections.abc import Iterable, Mapping
 
@@ -10,7 +10,7 @@ from screenbot.calibrate.objects import AXES, LETTERS, Motion
 from screenbot.spec.steps import Button
 
 Heading = tuple[int, int]
-"""An axis, and 1 or -1."""
+"""A heading is an axis and a direction, which is 1 or -1."""
 
 USUAL_HEADINGS: Mapping[Button, Heading] = {
     **dict.fromkeys(("left", "a"), (0, -1)),
@@ -20,7 +20,7 @@ USUAL_HEADINGS: Mapping[Button, Heading] = {
 }
 _EFFECT_SECONDS = (0.05, 0.3)
 _LEAST_AGREEMENT = 0.6
-_LEANING = 6  # Well above the spread of a first generation's weights.
+_LEANING = 6  # This is well above the spread of the first generation's weights.
 
 
 def add_leanings(draft: Draft, frame_log: FrameLog, player: Motion, chased: Iterable[str]) -> None:
@@ -55,7 +55,7 @@ def _headings(frame_log: FrameLog, player: Motion, buttons: Iterable[Button]) ->
 
 
 def _seen_heading(frame_log: FrameLog, player: Motion, button: Button) -> Heading | None:
-    """The way in which the player mostly went just after a press."""
+    """Return the direction in which the player mostly moved just after a press of `button`."""
     is_key = isinstance(button, str)
     presses = [
         event.time
@@ -66,6 +66,6 @@ def _seen_heading(frame_log: FrameLog, player: Motion, button: Button) -> Headin
         before, after = (
             np.interp(np.add(presses, lag), player.times, player.places[:, axis]) for lag in _EFFECT_SECONDS
         )
-        if abs(way := (after - before).sum()) > _LEAST_AGREEMENT * np.abs(after - before).sum():
-            return axis, int(np.sign(way))
+        if abs(shift := (after - before).sum()) > _LEAST_AGREEMENT * np.abs(after - before).sum():
+            return axis, int(np.sign(shift))
     return None

@@ -1,1 +1,1 @@
-"""What `screenbot doctor` checks."""
+"""The checks of `screenbot doctor`."""

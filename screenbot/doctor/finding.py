@@ -11,6 +11,6 @@ class Finding:
     check: str
     verdict: Verdict
     detail: str
-    """What was found, and the cure if one is needed."""
+    """This says what was found, and how to fix it if necessary."""
     field: str | None = None
-    """The place in the calibration to mend."""
+    """This is the calibration's field to correct."""

@@ -1,4 +1,4 @@
-"""Whether a calibration works, from finding its game to restarting it."""
+"""Check that a calibration works, from finding its game to restarting it."""
 
 import time
 from collections.abc import Iterator
@@ -19,7 +19,7 @@ from screenbot.stages.stepped.stage import NotSteppableError, SteppedStage, Unse
 from screenbot.store.games import find_game, load_game
 
 _LONGEST_SECONDS = 60
-# Sensors get this much random play in which to see something.
+# Sensors are checked over this many seconds of random play.
 _ENOUGH_SECONDS = 20
 _MOST_GAMES = 4
 _TIMED_SECONDS = 5
@@ -30,7 +30,7 @@ def check_game(
     options: LaunchOptions,
     seconds: float | None = None,
 ) -> Iterator[Finding]:
-    """By default on the stepped stage, and live if the page cannot be stepped."""
+    """Yield each check's finding. The default stage is stepped, or live if the page cannot be stepped."""
     require_positive(seconds=seconds)
     longest = seconds or _LONGEST_SECONDS
     launch = make_launch(options, "stepped", muted=True)
@@ -64,7 +64,7 @@ def _check_on(reference: str | Path, launch: Launch, longest: float) -> Iterator
             return
         if launch.stage == "screen":
             yield from check_glyphs(game, find_game(reference), stage)
-            trials = Trials(load_game(reference), stage)  # With any glyphs that were just learnt.
+            trials = Trials(load_game(reference), stage)  # This loads any newly learnt glyphs.
         try:
             yield from _check_play(trials, longest)
         except EpisodeInterruptedError as cause:
@@ -78,9 +78,9 @@ def _check_play(trials: Trials, longest: float) -> Iterator[Finding]:
     for seed in range(2, _MOST_GAMES + 1):
         if played < min(_ENOUGH_SECONDS, longest):
             played += trials.play(trials.random_keys(seed), seed, min(_ENOUGH_SECONDS, longest)).seconds
-    looks = [look for trial in trials.played for look in trial.looks]
-    yield from readings.check_sensors(trials.calibration, looks)
-    yield readings.check_score(trials.calibration, looks)
+    steps = [step for trial in trials.played for step in trial.steps]
+    yield from readings.check_sensors(trials.calibration, steps)
+    yield readings.check_score(trials.calibration, steps)
     yield from endings
     if isinstance(trials.stage, SteppedStage):
         yield readings.check_repeats(trials)
@@ -88,7 +88,7 @@ def _check_play(trials: Trials, longest: float) -> Iterator[Finding]:
 
 
 def _play_to_an_end(trials: Trials, longest: float) -> list[Finding]:
-    """Some games end only when keys are pressed, and some only when none are."""
+    """Check the ending and the restart. Some games end only with keys pressed, and some only without."""
     for actions in (trials.random_keys(1), trials.no_keys()):
         trial = trials.play(actions, 1, longest)
         end = phases.check_end(trials, trial)
@@ -100,21 +100,21 @@ def _play_to_an_end(trials: Trials, longest: float) -> list[Finding]:
 
 
 def _check_speed(trials: Trials) -> Finding:
-    """With only the sensors that training reads."""
+    """Measure the speed of play with only the sensors that training reads."""
     stage, needs = trials.stage, Needs.of(readings.trained_inputs(trials.calibration)[1])
     episode, actions = Episode(trials.game, stage, needs), trials.random_keys(1)
     episode.reset(1, Limits(min(_TIMED_SECONDS, max(each.seconds for each in trials.played) / 2)))
-    began, looks = time.perf_counter(), 0
+    began, steps = time.perf_counter(), 0
     screenshots = stage.pixel_reader.screenshots if isinstance(stage, SteppedStage) else 0
     while not episode.end:
         episode.step(next(actions))
-        looks += 1
+        steps += 1
     taken = time.perf_counter() - began
     if isinstance(stage, SteppedStage):
-        by_screenshot = stage.pixel_reader.screenshots - screenshots > looks / 2
+        by_screenshot = stage.pixel_reader.screenshots - screenshots > steps / 2
         why = ", as it takes a screenshot for each look" * by_screenshot
         return Finding("speed", "ok", f"{episode.time / taken:.1f} times real time{why}")
     if "slow" in episode.record().symptoms:
-        detail = f"only {looks / taken:.0f} looks a second. Close other programs, or decide less often"
+        detail = f"only {steps / taken:.0f} looks a second. Close other programs, or decide less often"
         return Finding("speed", "warning", detail, "timing.decide_seconds")
-    return Finding("speed", "ok", f"{looks / taken:.0f} looks a second")
+    return Finding("speed", "ok", f"{steps / taken:.0f} looks a second")

@@ -1,4 +1,4 @@
-"""Learning a game's digits again from the screen in front of us, where they may be drawn otherwise."""
+"""Learn a game's digits again from the user's screen, which may render them differently."""
 
 import contextlib
 from collections.abc import Iterator, Sequence
@@ -27,7 +27,7 @@ from screenbot.vision.ocr import glyph_strip, learn_font, read_text
 
 _PLAY_SECONDS = 15
 _MOST_LINES = 30
-# Tesseract errs too, so glyphs that agree with it nearly as often as new ones would are kept.
+# Tesseract also makes errors, so glyphs are kept if they agree with it nearly as often as new ones.
 _GOOD_ENOUGH = 0.8
 
 
@@ -67,7 +67,7 @@ def relearn(game: Game, folder: Path, spec: DigitsSpec, lines: Sequence[Mask]) -
 
 
 def _lines_in_play(game: Game, spec: DigitsSpec, stage: Stage) -> list[Mask]:
-    """Different looks of the score. The game's own genome plays, as random keys would show few digits."""
+    """Return distinct masks of the score. The game's genome plays, as random keys show few digits."""
     calibration, genome = game.calibration, None
     with contextlib.suppress(BadInputError):
         genome = load_genome(None, game)[1]
@@ -81,14 +81,14 @@ def _lines_in_play(game: Game, spec: DigitsSpec, stage: Stage) -> list[Mask]:
         lines[line.tobytes()] = line
         observation = episode.step(policy.act(observation) if policy else NO_ACTION).observation
     seen = list(lines.values())
-    # Spread by the golden ratio, as an even stride could meet the same last digit every time.
+    # The samples are spaced by the golden ratio, as an even stride could always hit the same last digit.
     places = {int(n * 0.618 % 1 * len(seen)) for n in range(_MOST_LINES)}
     return seen if len(seen) <= _MOST_LINES else [seen[place] for place in sorted(places)]
 
 
 def _replaced(strip: Mask, characters: str, learnt: dict[str, Mask]) -> Mask:
-    """The strip with the learnt glyphs in place of its own, so that `characters` still holds."""
-    # One glyph in two pieces would put all the later ones out of step.
+    """Return the strip with the learnt glyphs in place of its own, in the order of `characters`."""
+    # A glyph in two pieces would shift all the later ones.
     whole = {character: glyph for character, glyph in learnt.items() if len(split_glyphs(glyph)) == 1}
     glyphs = [whole.get(each, old) for each, old in zip(characters, split_glyphs(strip), strict=True)]
     height = max(map(len, glyphs))
@@ -99,7 +99,7 @@ def _replaced(strip: Mask, characters: str, learnt: dict[str, Mask]) -> Mask:
 
 
 def _save(game: Game, folder: Path, image: str, strip: Mask) -> Path:
-    """A bundled game gets a folder in `./calibration`, which hides it. A picture that was there is kept."""
+    """Save the glyphs and back up the old ones. A bundled game is extended in `./calibration`."""
     if folder.resolve().parent == bundled.CALIBRATIONS.resolve():
         folder = USER_CALIBRATIONS / game.name
     if not (folder / CALIBRATION_FILE).exists():

@@ -1,4 +1,4 @@
-"""Whether this machine has what screenbot needs."""
+"""Check that this machine has what screenbot needs."""
 
 import contextlib
 import shutil
@@ -44,7 +44,7 @@ def _display() -> Finding:
 
 def _mac_permissions() -> Iterator[Finding]:
     import HIServices
-    import Quartz  # Both come with pynput.
+    import Quartz  # pynput installs both modules.
 
     granted = {
         "Screen Recording": Quartz.CGPreflightScreenCaptureAccess(),

@@ -1,4 +1,4 @@
-"""Whether a game is found, starts, ends and restarts."""
+"""Check that a game is found, starts, ends and restarts."""
 
 import contextlib
 from collections.abc import Collection
@@ -26,7 +26,7 @@ _STILL_SECONDS = 3
 
 
 def search_window(game: Game, stage: SteppedStage) -> View | None:
-    """Where the finders see a game that has just loaded. The stepped stage itself may not need them."""
+    """Return where the finders locate a newly loaded game. The stepped stage may not need them itself."""
     for seconds in SEARCH_WAITS:
         stage.step(NO_INPUT, seconds, ())
         if view := locate(game.page, stage.screenshot()):
@@ -39,7 +39,7 @@ def found_at(view: View) -> Finding:
 
 
 def check_finders(game: Game, stage: SteppedStage, at_first: View | None, is_playing: bool) -> Finding:
-    """Whether a live stage would see what the stepped stage does."""
+    """Check that a live stage would find the game that the stepped stage shows."""
     picture, view = stage.screenshot(), at_first
     if view and view.provisional and is_playing:
         view = locate(game.page, picture)
@@ -47,9 +47,9 @@ def check_finders(game: Game, stage: SteppedStage, at_first: View | None, is_pla
         when = "once it has started" if at_first else "in a picture of its page"
         return Finding("found", "failed", f"no finder sees it {when}, so it cannot be played live", "find")
     reader = Reader(game)
-    look = reader.plan(phase=True)
-    frame = Frame(0, {area: sample(picture, view, area) for area in look.areas})
-    if is_playing and reader.read(frame, look).phase != "playing":
+    plan = reader.plan(phase=True)
+    frame = Frame(0, {area: sample(picture, view, area) for area in plan.areas})
+    if is_playing and reader.read(frame, plan).phase != "playing":
         detail = f"{found_at(view).detail}, but the game in play is not recognised there"
         return Finding("found", "failed", detail, "find")
     return found_at(view)
@@ -70,7 +70,7 @@ def _why_no_start(trials: Trials) -> Finding:
         has_ready = any(rule.phase == "ready" for rule in calibration.phases)
         wanted: Phase = "ready" if has_ready else "playing"
         return _unmatched("starts", "no phase matches the loaded page", calibration, reading, [wanted])
-    # Taking all that is unknown for play shows whether the steps work, and what the probes then see.
+    # Treating every unknown phase as play shows whether the steps work, and what the probes then read.
     lenient = calibration.model_copy(update={"phases": (*calibration.phases, PhaseRule(phase="playing"))})
     with contextlib.suppress(EpisodeInterruptedError):
         Episode(replace(trials.game, calibration=lenient), trials.stage).reset(seed=0)
@@ -83,19 +83,19 @@ def _why_no_start(trials: Trials) -> Finding:
 
 
 def check_end(trials: Trials, last: Trial) -> Finding:
-    """`last` must be the trial that was played last."""
+    """Check that the game's ending was detected. `last` must be the most recent trial."""
     calibration, when = trials.calibration, f"after {last.seconds:.1f} s"
     if last.has_ended:
         return Finding("ends", "ok", f"{last.end} {when}")
     reading = trials.read_phase()
-    looks = max(2, round(_STILL_SECONDS / calibration.timing.decide_seconds))
+    steps = max(2, round(_STILL_SECONDS / calibration.timing.decide_seconds))
     if reading.phase == "ready":
         what = f"it went back to ready {when}, with no ending seen"
     elif reading.phase is None:
         what = f"no phase matches {when}"
     elif last.trouble:
         what = f"{last.trouble} {when}, with no ending seen"
-    elif len(last.pictures) > looks and len(set(last.pictures[-looks:])) == 1:
+    elif len(last.pictures) > steps and len(set(last.pictures[-steps:])) == 1:
         what = f"the picture stands still {when}, with no ending seen"
     else:
         detail = f"not seen to within {last.seconds:.0f} s. If it did end, its phases missed that"
@@ -104,7 +104,7 @@ def check_end(trials: Trials, last: Trial) -> Finding:
 
 
 def check_restart(trials: Trials) -> Finding:
-    """A game must have just ended."""
+    """Check that the restart steps work. A game must have just ended."""
     calibration = trials.calibration
     if not calibration.steps.restart:
         if calibration.timing.reloadable:
@@ -120,7 +120,7 @@ def check_restart(trials: Trials) -> Finding:
 
 
 class _NeverReloaded(StageWrapper):
-    """A stage on which only a game's own steps can start it again."""
+    """Wraps a stage so that only the game's own steps can restart it."""
 
     def reset(self, seed: int) -> bool:
         return False
@@ -130,7 +130,7 @@ class _NeverReloaded(StageWrapper):
 
 
 def _rule_field(calibration: Calibration, reading: Reading) -> str:
-    """The first probe of the phase that was read."""
+    """Return the field of the first active probe of the phase that was read."""
     probes = (probe for rule in calibration.phases if rule.phase == reading.phase for probe in rule.probes)
     return next((f"sensors.{probe}" for probe in probes if reading.values.get(f"{probe}.on")), "phases")
 
@@ -138,7 +138,7 @@ def _rule_field(calibration: Calibration, reading: Reading) -> str:
 def _unmatched(
     check: str, what: str, calibration: Calibration, reading: Reading, wanted: Collection[Phase]
 ) -> Finding:
-    """A failure that names the probes which keep the wanted phases from matching."""
+    """Return a failure that names the probes which keep the wanted phases from matching."""
     complaints = {}
     for rule in calibration.phases:
         for name in rule.probes if rule.phase in wanted else ():

@@ -1,4 +1,4 @@
-"""Whether keys have an effect, sensors vary, the score reads, and stepping repeats."""
+"""Check that keys have an effect, sensors vary, the score is read and stepped games repeat."""
 
 from collections.abc import Iterator, Sequence
 from statistics import fmean
@@ -19,12 +19,12 @@ _LEAST_SCORE_SHARE = 0.6
 
 def check_repeats(trials: Trials) -> Finding:
     first, _, again = (trials.play(trials.random_keys(seed), seed, _REPEAT_SECONDS) for seed in (1, 2, 1))
-    if first.looks == again.looks:
-        return Finding("repeats", "ok", f"one seed gave the same {len(first.looks)} looks twice")
-    pairs = enumerate(zip(first.looks, again.looks, strict=False), start=1)
+    if first.steps == again.steps:
+        return Finding("repeats", "ok", f"one seed gave the same {len(first.steps)} looks twice")
+    pairs = enumerate(zip(first.steps, again.steps, strict=False), start=1)
     number, changed = next(
         ((number, set(one.items()) ^ set(other.items())) for number, (one, other) in pairs if one != other),
-        (min(len(first.looks), len(again.looks)), {("the ending", 0.0)}),
+        (min(len(first.steps), len(again.steps)), {("the ending", 0.0)}),
     )
     detail = (
         f"one seed gave two games, apart from look {number} on in {min(changed)[0]}. The page has a clock or "
@@ -34,7 +34,7 @@ def check_repeats(trials: Trials) -> Finding:
 
 
 def check_keys(trials: Trials) -> Iterator[Finding]:
-    """Compares a game in which one button is tapped with the same game left alone."""
+    """Compare a game in which one button is tapped with the same game without input."""
     calibration, player = trials.calibration, trials.calibration.player
     alone, again = (trials.play(trials.no_keys(), 0, _KEY_SECONDS) for _ in range(2))
     is_exact = alone.pictures == again.pictures
@@ -61,12 +61,12 @@ def check_keys(trials: Trials) -> Iterator[Finding]:
 
 
 def trained_inputs(calibration: Calibration) -> tuple[str, tuple[Input, ...]]:
-    """The observation that training uses by default, after its name."""
+    """Return the name and the inputs of the observation that training uses by default."""
     name = calibration.training.observation or next(iter(calibration.observations), "")
     return name, calibration.observations.get(name, ())
 
 
-def check_sensors(calibration: Calibration, looks: Sequence[Values]) -> Iterator[Finding]:
+def check_sensors(calibration: Calibration, steps: Sequence[Values]) -> Iterator[Finding]:
     trained_on, inputs = trained_inputs(calibration)
     if not inputs:
         yield Finding("sensors", "ok", "there is no observation, so it is played blind")
@@ -74,18 +74,18 @@ def check_sensors(calibration: Calibration, looks: Sequence[Values]) -> Iterator
     by_sensor: dict[str, list[Input]] = {}
     for each in inputs:
         by_sensor.setdefault(each.value.partition(".")[0], []).append(each)
-    # One value of a sensor that works may rest until later in a game.
-    silent = [own[0] for own in by_sensor.values() if not any(_informs(each, looks) for each in own)]
-    faults = [_input_fault(calibration, trained_on, each, looks) for each in silent]
-    varying = dict.fromkeys(each.value for each in inputs if _informs(each, looks))
+    # One value of a working sensor may stay constant until later in a game.
+    silent = [own[0] for own in by_sensor.values() if not any(_informs(each, steps) for each in own)]
+    faults = [_input_fault(calibration, trained_on, each, steps) for each in silent]
+    varying = dict.fromkeys(each.value for each in inputs if _informs(each, steps))
     yield from faults or [Finding("sensors", "ok", f"{', '.join(varying)} varied")]
 
 
-def check_score(calibration: Calibration, looks: Sequence[Values]) -> Finding:
+def check_score(calibration: Calibration, steps: Sequence[Values]) -> Finding:
     if not (score := calibration.score):
         return Finding("score", "ok", "it is the seconds survived")
-    field, share = _source(calibration, score, looks), fmean(score in look for look in looks)
-    if not (seen := _seen(score, looks)):
+    field, share = _source(calibration, score, steps), fmean(score in step for step in steps)
+    if not (seen := _seen(score, steps)):
         return Finding("score", "failed", f"{score} was never read", field)
     if share < _LEAST_SCORE_SHARE:
         return Finding("score", "warning", f"{score} was read on only {share:.0%} of looks", field)
@@ -95,17 +95,17 @@ def check_score(calibration: Calibration, looks: Sequence[Values]) -> Finding:
     return Finding("score", "ok", f"from {min(seen):g} to {max(seen):g}, read on {share:.0%} of looks")
 
 
-def _informs(given: Input, looks: Sequence[Values]) -> bool:
-    """Whether a network would see it change."""
-    first = scaled([given], looks[0])
-    return any(scaled([given], look) != first for look in looks)
+def _informs(given: Input, steps: Sequence[Values]) -> bool:
+    """Return whether the input changes after it is scaled for a network."""
+    first = scaled([given], steps[0])
+    return any(scaled([given], step) != first for step in steps)
 
 
 def _input_fault(
-    calibration: Calibration, observation: str, given: Input, looks: Sequence[Values]
+    calibration: Calibration, observation: str, given: Input, steps: Sequence[Values]
 ) -> Finding:
-    field = _source(calibration, given.value, looks)
-    if not (seen := _seen(given.value, looks)):
+    field = _source(calibration, given.value, steps)
+    if not (seen := _seen(given.value, steps)):
         return Finding("sensors", "failed", f"{given.value} was never read", field)
     if len(seen) == 1:
         return Finding("sensors", "warning", f"{given.value} stayed {min(seen):g}", field)
@@ -116,18 +116,18 @@ def _input_fault(
     return Finding("sensors", "warning", detail, f"observations.{observation}")
 
 
-def _seen(value: str, looks: Sequence[Values]) -> set[float]:
-    return {look[value] for look in looks if value in look}
+def _seen(value: str, steps: Sequence[Values]) -> set[float]:
+    return {step[value] for step in steps if value in step}
 
 
-def _source(calibration: Calibration, value: str, looks: Sequence[Values]) -> str:
-    """The sensor to blame for a value: its own, unless that was never given what it needs."""
+def _source(calibration: Calibration, value: str, steps: Sequence[Values]) -> str:
+    """Return the field of the value's sensor, or of an earlier sensor that never gave it an input."""
     name = value.partition(".")[0]
-    lacking = (need for need in calibration.sensors[name].needs if not _seen(need, looks))
-    return _source(calibration, need, looks) if (need := next(lacking, None)) else f"sensors.{name}"
+    lacking = (need for need in calibration.sensors[name].needs if not _seen(need, steps))
+    return _source(calibration, need, steps) if (need := next(lacking, None)) else f"sensors.{name}"
 
 
 def _distance(one: Trial, other: Trial, value: str | None) -> float:
-    """The mean difference in a value, look by look."""
-    pairs = zip(one.looks, other.looks, strict=False)
+    """Return the mean difference in a value between two trials, step by step."""
+    pairs = zip(one.steps, other.steps, strict=False)
     return fmean([abs(a[value] - b[value]) for a, b in pairs if value and value in a and value in b] or [0])

@@ -1,4 +1,4 @@
-"""Short games with no genome, played to see how a calibration behaves."""
+"""Play short games with scripted input, to observe how a calibration behaves."""
 
 import itertools
 import random
@@ -22,14 +22,14 @@ _HOLD_SECONDS = (0.1, 0.4)
 
 @dataclass(frozen=True)
 class Trial:
-    looks: list[Values]
+    steps: list[Values]
     pictures: list[int]
-    """A checksum of the whole game at each look."""
+    """Each step has one checksum of the whole picture."""
     seconds: float
     end: End | None
-    """None if it was spoiled."""
+    """This is None if the episode was interrupted."""
     trouble: str
-    """Why it was spoiled."""
+    """This says why the episode was interrupted."""
 
     @property
     def has_ended(self) -> bool:
@@ -51,23 +51,23 @@ class Trials(Callback):
         return (self._overview,)
 
     def play(self, actions: Iterable[Action], seed: int, seconds: float) -> Trial:
-        episode, looks, pictures, trouble = self.episode, [], [], ""
+        episode, steps, pictures, trouble = self.episode, [], [], ""
         episode.reset(seed, Limits(seconds))
         try:
             for action in actions:
-                looks.append(episode.reading.values)
+                steps.append(episode.reading.values)
                 pictures.append(zlib.crc32(episode.frame.pixels[self._overview].tobytes()))
                 if episode.end:
                     break
                 episode.step(action)
         except EpisodeInterruptedError as cause:
             trouble = str(cause)
-        self.played.append(Trial(looks, pictures, episode.time, episode.end, trouble))
+        self.played.append(Trial(steps, pictures, episode.time, episode.end, trouble))
         return self.played[-1]
 
     def read_phase(self, after_seconds: float = 0) -> Reading:
-        look = self.episode.reader.plan(phase=True)
-        return self.episode.reader.read(self.stage.step(NO_INPUT, after_seconds, look.areas), look)
+        plan = self.episode.reader.plan(phase=True)
+        return self.episode.reader.read(self.stage.step(NO_INPUT, after_seconds, plan.areas), plan)
 
     def no_keys(self) -> Iterator[Action]:
         return itertools.repeat(NO_ACTION)

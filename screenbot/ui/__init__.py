@@ -1,1 +1,1 @@
-"""The command line and the other things that people look at."""
+"""The user interfaces: the command line, the dashboard, the report and the calibrator's page."""

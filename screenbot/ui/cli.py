@@ -69,7 +69,7 @@ def main() -> NoReturn:
 
 
 def _prepare_process() -> None:
-    # The arrays here are small, so more threads only get in the way of the browser.
+    # The arrays are small, so more threads would only compete with the browser.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
     for name in ("SIGTERM", "SIGHUP"):

@@ -1,4 +1,4 @@
-"""The arguments that several commands share."""
+"""The arguments that several commands share, and the decorator that adds the launch flags."""
 
 import functools
 import inspect

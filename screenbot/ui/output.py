@@ -1,4 +1,4 @@
-"""Results go to standard output, and all else to standard error."""
+"""Format and print the commands' output. Results go to standard output, and all else to standard error."""
 
 import contextlib
 import dataclasses
@@ -19,7 +19,7 @@ _CONTROL_CHARACTERS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
 def plain(text: object) -> str:
-    """Users' text, without the characters by which it could command a terminal."""
+    """Return the text with its control characters replaced, so that it cannot control a terminal."""
     return _CONTROL_CHARACTERS.sub("\N{REPLACEMENT CHARACTER}", str(text))
 
 
@@ -33,7 +33,7 @@ def print_line(text: str) -> None:
 
 
 def print_json(result: Any) -> None:
-    """One line for a dataclass or a mapping. Whole numbers are printed as such."""
+    """Print a dataclass or a mapping as one line of JSON. Whole floats are printed as integers."""
     fields = result if isinstance(result, Mapping) else dataclasses.asdict(result)
     print(json.dumps({name: _whole(value) for name, value in fields.items()}, default=str), flush=True)
 
@@ -51,6 +51,19 @@ def number(value: float) -> str:
     return f"{value:z,.2f}".rstrip("0").rstrip(".")
 
 
+def duration(seconds: float) -> str:
+    """Format a duration roughly, as in `45 s`, `12 min` or `3 h 05 min`."""
+    if seconds < 120:
+        return f"{seconds:.0f} s"
+    hours, minutes = divmod(round(seconds / 60), 60)
+    return f"{hours:,} h {minutes:02} min" if hours else f"{minutes} min"
+
+
+def short_number(value: float) -> str:
+    """Format a number in about six characters."""
+    return f"{value:.0f}" if 100 <= abs(value) < 1e6 else f"{round(value, 3) + 0:.3g}"
+
+
 def _whole(value: Any) -> Any:
     return int(value) if isinstance(value, float) and value.is_integer() else value
 
@@ -65,16 +78,3 @@ def show_log() -> None:
     log.setLevel(logging.INFO)
     log.handlers = [_ToMessages()]
     log.propagate = False
-
-
-def duration(seconds: float) -> str:
-    """Roughly, as in `45 s`, `12 min` or `3 h 05 min`."""
-    if seconds < 120:
-        return f"{seconds:.0f} s"
-    hours, minutes = divmod(round(seconds / 60), 60)
-    return f"{hours:,} h {minutes:02} min" if hours else f"{minutes} min"
-
-
-def short_number(value: float) -> str:
-    """A number in about six characters."""
-    return f"{value:.0f}" if 100 <= abs(value) < 1e6 else f"{round(value, 3) + 0:.3g}"

@@ -1,4 +1,4 @@
-"""What the terminal shows while a person plays."""
+"""Show a status line in the terminal while a person plays."""
 
 import contextlib
 import time
@@ -15,7 +15,7 @@ _STALE_SECONDS = 0.7
 
 
 class RecordingIndicator(Callback):
-    """A line that is red while the person's keys are being kept, and shows which."""
+    """Shows the held keys, on a line that is red while they are being recorded."""
 
     def __init__(self, title: str) -> None:
         self._title = title
@@ -36,7 +36,7 @@ class RecordingIndicator(Callback):
 
 @contextlib.contextmanager
 def showing_indicator(title: str) -> Iterator[RecordingIndicator]:
-    """Ctrl-C and the stop key are the usual ways out, so they end it quietly."""
+    """Show the indicator. Ctrl-C and the stop key are the usual ways to end, so they raise no error."""
     indicator = RecordingIndicator(title)
     try:
         with Live(

@@ -3,7 +3,6 @@ from pathlib import Path
 
 import cv2
 import pytest
-from tests.frame_log import BLUE, ORANGE, box, marks, on_page, session_of
 
 import screenbot
 from screenbot.calibrate.annotations import Annotations
@@ -11,14 +10,15 @@ from screenbot.calibrate.folder import Folder
 from screenbot.spec.errors import BadInputError
 from screenbot.spec.images import encode_png
 from screenbot.store.games import load_game
-from tests import frame_log
+from tests import footage
+from tests.footage import BLUE, ORANGE, annotations, box, on_page, session_of
 
 FILE = Path("calibration/drops/game.toml")
 
 
-def marked(looks=None, **changes):
-    session = session_of(**looks or {})
-    session.mark(marks(**changes))
+def annotated(drawing=None, **changes):
+    session = session_of(**drawing or {})
+    session.annotate(annotations(**changes))
     return session
 
 
@@ -26,27 +26,30 @@ def values(session, index):
     return session.read(index)[0].values
 
 
-def test_a_few_marks_make_a_calibration_that_reads_the_game_at_another_place_and_size():
-    session = marked()
-    assert session.outcome.clip.view.region == frame_log.REGION
-    assert session.outcome.timeline == ["ready"] * 10 + ["playing"] * 50 + ["over"] * 30 + ["playing"] * 5
-    assert [session.read(i)[0].score for i in frame_log.PLAYING[::3]] == list(range(0, 350, 21))
+def test_a_few_annotations_make_a_calibration_that_reads_the_game_at_another_place_and_size():
+    session = annotated()
+    assert session.builder.clip.view.region == footage.REGION
+    assert session.builder.timeline == ["ready"] * 10 + ["playing"] * 50 + ["over"] * 30 + ["playing"] * 5
+    assert [session.read(i)[0].score for i in footage.PLAYING[::3]] == list(range(0, 350, 21))
     session.save()
 
     calibration = load_game("drops").calibration
-    assert (calibration.actions, calibration.keys) == (("left", "right"), ["left", "right", "space"])
+    assert (calibration.actions, load_game("drops").page.keys) == (
+        ("left", "right"),
+        ["left", "right", "space"],
+    )
     assert calibration.steps.model_dump(exclude_defaults=True) == {
         "start": ({"press": "space"}, {"until": ("playing",)}),
         "restart": ({"wait": 1.5}, {"click": (160, 150)}, {"until": ("playing",)}),
     }
-    larger = cv2.resize(frame_log.picture_of(44), None, fx=1.5, fy=1.5)
+    larger = cv2.resize(footage.picture_of(44), None, fx=1.5, fy=1.5)
     Path("desktop.png").write_bytes(
         encode_png(cv2.copyMakeBorder(larger, 50, 0, 70, 0, cv2.BORDER_REPLICATE))
     )
     seen = screenbot.see("drops", "desktop.png")
     assert (seen.phase, seen.score) == ("playing", 7 * 34)
     assert seen.sensors["drop_dx.value"] == pytest.approx(
-        frame_log.drop_at(34)[0] - frame_log.paddle_x(34), abs=3
+        footage.drop_at(34)[0] - footage.paddle_x(34), abs=3
     )
 
     expected = json.loads((FILE.parent / "fixtures/expected.json").read_text())
@@ -57,13 +60,13 @@ def test_a_few_marks_make_a_calibration_that_reads_the_game_at_another_place_and
 
 
 @pytest.mark.parametrize(("leftwards", "rightwards"), [("left", "right"), ("j", "k")])
-def test_a_chased_thing_leans_each_key_towards_it(leftwards, rightwards):
-    paddle, drop = marks().things
+def test_a_chased_object_leans_each_key_towards_it(leftwards, rightwards):
+    paddle, drop = annotations().things
     presses = [(15, leftwards), (18, "space"), (35, rightwards), (40, "space")]
-    session = marked(
+    session = annotated(
         {"presses": presses}, things=[paddle, drop.model_copy(update={"chased": True})], score="time"
     )
-    calibration = session.outcome.draft.game().calibration
+    calibration = session.builder.draft.game().calibration
     assert calibration.training.network.leanings == {
         leftwards: {"drop_dx.value": -6},
         rightwards: {"drop_dx.value": 6},
@@ -71,45 +74,45 @@ def test_a_chased_thing_leans_each_key_towards_it(leftwards, rightwards):
 
 
 def test_a_corrected_glyph_changes_what_is_read():
-    session = marked()
-    fours = {glyph.id: "9" for glyph in session.outcome.glyphs if glyph.character == "4"}
-    session.mark(marks(glyphs=fours))
+    session = annotated()
+    fours = {glyph.id: "9" for glyph in session.builder.glyphs if glyph.character == "4"}
+    session.annotate(annotations(glyphs=fours))
     assert session.read(30)[0].score == 190
 
 
-def test_a_lamp_is_enough_to_tell_the_phases():
-    def lamp(picture, phase):
+def test_a_coloured_patch_is_enough_to_tell_the_phases():
+    def patch(picture, phase):
         box(picture, {"ready": (0, 255, 0), "over": (255, 0, 0)}[phase], 120, 14, 12, 12)
 
     def play(picture, tick):
-        frame_log.catching(picture, tick)
+        footage.catching(picture, tick)
         box(picture, (255, 255, 0), 120, 14, 12, 12)
 
-    timeline = marked({"sign": lamp, "play": play}, score="time").outcome.timeline
+    timeline = annotated({"message": patch, "play": play}, score="time").builder.timeline
     assert timeline[:90] == ["ready"] * 10 + ["playing"] * 50 + ["over"] * 30
 
 
 def test_a_game_that_shows_no_ending_is_over_once_it_stands_still():
     phases = {"playing": [30], "over": [75]}
-    session = marked({"sign": lambda picture, phase: None}, phases=phases, score="time")
-    timeline = session.outcome.timeline
+    session = annotated({"message": lambda picture, phase: None}, phases=phases, score="time")
+    timeline = session.builder.timeline
     assert (set(timeline[12:65]), set(timeline[71:90]), timeline[91]) == ({"playing"}, {"over"}, "playing")
-    assert "stands still" in session.outcome.draft.notes["phases"][0]
+    assert "stands still" in session.builder.draft.notes["phases"][0]
 
 
 def test_the_key_that_a_still_game_waited_for_is_not_taken_for_a_restart():
-    session = session_of(sign=lambda picture, phase: None, presses=[(10.5, "up"), (30, "left")])
+    session = session_of(message=lambda picture, phase: None, presses=[(10.5, "up"), (30, "left")])
     session.frame_log.times[:11] = [index / 5 - 1 for index in range(11)]
-    session.mark(marks(phases={"playing": [30], "over": [75]}, score="time"))
-    assert session.outcome.timeline[10:12] == ["over", "playing"]
-    assert not session.outcome.draft.get("steps.restart")
+    session.annotate(annotations(phases={"playing": [30], "over": [75]}, score="time"))
+    assert session.builder.timeline[10:12] == ["over", "playing"]
+    assert not session.builder.draft.get("steps.restart")
 
 
 def test_a_game_with_no_ending_is_judged_by_its_best_score():
-    assert "best_score" in marked(phases={"playing": [30]}).outcome.draft.get("training.fitness")
+    assert "best_score" in annotated(phases={"playing": [30]}).builder.draft.get("training.fitness")
 
 
-def test_the_head_of_a_thing_that_grows_is_followed_round_a_corner():
+def test_the_head_of_an_object_that_grows_is_followed_round_a_corner():
     path = [(20 + 8 * min(step, 25), 40 + 8 * max(step - 25, 0)) for step in range(50)]
 
     def snake(picture, tick):
@@ -117,7 +120,7 @@ def test_the_head_of_a_thing_that_grows_is_followed_round_a_corner():
             box(picture, ORANGE, *place, 8, 8)
 
     head = {"name": "snake", "frame": 20, "at": on_page(*path[9]), "grows": True}
-    session = marked({"play": snake}, things=[head], score="time")
+    session = annotated({"play": snake}, things=[head], score="time")
     for tick in (15, 28, 45):
         seen = values(session, 10 + tick)
         assert (seen["snake.x"], seen["snake.y"]) == pytest.approx(path[tick], abs=2)
@@ -135,14 +138,14 @@ def test_of_two_pillars_in_line_the_gap_is_seen_whichever_was_clicked(clicked_y)
         {"name": "bird", "frame": 20, "at": on_page(50, 130)},
         {"name": "pillar", "frame": 20, "at": on_page(210, clicked_y)},
     ]
-    session = marked({"play": flight}, things=things, score="time")
+    session = annotated({"play": flight}, things=things, score="time")
     assert [values(session, i)["pillar_gap.value"] for i in (25, 50)] == pytest.approx([125, 155], abs=4)
 
 
 def test_a_ray_gives_the_distance_to_what_comes_along_it():
     ray = {"name": "above", "start": on_page(110, 210), "end": on_page(130, 40)}
-    session = marked(things=[], rays=[ray], score="time")
-    assert values(session, 30)["above.distance"] == pytest.approx(210 - frame_log.drop_at(20)[1] - 5, abs=3)
+    session = annotated(things=[], rays=[ray], score="time")
+    assert values(session, 30)["above.distance"] == pytest.approx(210 - footage.drop_at(20)[1] - 5, abs=3)
 
 
 @pytest.mark.parametrize(
@@ -160,8 +163,8 @@ def test_a_ray_gives_the_distance_to_what_comes_along_it():
         ({"fitness": {"score": 0}}, "fitness", "Give some measure a weight"),
     ],
 )
-def test_a_wrong_mark_is_explained_at_its_step_and_nothing_is_saved(changes, step, words):
-    session = marked(**{"score": "time"} | changes)
+def test_a_wrong_annotation_is_explained_at_its_step_and_nothing_is_saved(changes, step, words):
+    session = annotated(**{"score": "time"} | changes)
     assert words in session.problems[step]
     with pytest.raises(BadInputError):
         session.save()
@@ -170,11 +173,11 @@ def test_a_wrong_mark_is_explained_at_its_step_and_nothing_is_saved(changes, ste
 
 @pytest.mark.parametrize(("opening", "newline"), [("", "\n"), ("\ufeff", "\r\n")])
 def test_opening_again_changes_only_what_is_marked_anew(opening, newline):
-    marked(score="time").save()
+    annotated(score="time").save()
     edited = FILE.read_text().replace("population = 12", "# Tried 12.\npopulation = 30  # Better.")
     FILE.write_text(opening + edited, "utf-8", newline=newline)
     session = session_of()
-    session.mark(Annotations(region=frame_log.REGION, fitness={"seconds": 2}))
+    session.annotate(Annotations(region=footage.REGION, fitness={"seconds": 2}))
     session.save()
     changed = edited.replace("fitness = {score = 1}", "fitness = {seconds = 2}")
     assert changed != edited
@@ -182,10 +185,10 @@ def test_opening_again_changes_only_what_is_marked_anew(opening, newline):
 
 
 def test_an_edit_made_while_the_page_is_open_is_kept():
-    session = marked(score="time")
+    session = annotated(score="time")
     session.save()
     FILE.write_text(FILE.read_text().replace("trials = 2", "trials = 5"))
-    session.mark(marks(score="time", start="press enter"))
+    session.annotate(annotations(score="time", start="press enter"))
     session.save()
     calibration = load_game("drops").calibration
     assert (calibration.training.trials, calibration.steps.start[0].press) == (5, "enter")
@@ -193,8 +196,8 @@ def test_an_edit_made_while_the_page_is_open_is_kept():
 
 def test_a_calibration_begun_from_a_bundled_one_holds_only_the_difference():
     session = session_of(base="pong")
-    session.mark(Annotations(region=(30, 20, 160, 240), phases={"playing": [30]}, start="press enter"))
-    own = session.outcome.draft.own
+    session.annotate(Annotations(region=(30, 20, 160, 240), phases={"playing": [30]}, start="press enter"))
+    own = session.builder.draft.own
     assert (own["extends"], own["steps"], own["buttons"]) == (
         "pong",
         {"start": [{"press": "enter"}]},
@@ -209,7 +212,7 @@ def test_a_name_that_is_no_plain_folder_name_is_refused(name):
 
 
 def test_saving_follows_no_link_out_of_the_folder(tmp_path):
-    session = marked(score="time")
+    session = annotated(score="time")
     (outside := tmp_path / "outside").mkdir()
     FILE.parent.mkdir(parents=True)
     (FILE.parent / "fixtures").symlink_to(outside)

@@ -11,6 +11,8 @@ from screenbot.stages.stepped import stage as stepped
 from tests.catch import copy_of_catch
 from tests.support import json_lines
 
+pytestmark = pytest.mark.browser
+
 CHECKS = ["found", "starts", "keys", "sensors", "score", "ends", "restarts", "repeats", "speed"]
 
 
@@ -25,11 +27,9 @@ def faults(browser, monkeypatch):
     """The findings that are not ok, up to a check. The tests share a browser, which is slow to start."""
     monkeypatch.setattr(stepped, "start_browser", lambda *_: contextlib.nullcontext(browser))
 
-    def find(last, changes=None, query="", **arguments):
+    def find(last, changes=None, query="", **options):
         found = []
-        with contextlib.closing(
-            check_game(copy_of_catch(query, changes), seconds=5, **arguments)
-        ) as findings:
+        with contextlib.closing(check_game(copy_of_catch(query, changes), options, seconds=5)) as findings:
             for each in findings:
                 found += [(each.check, each.verdict, each.field)] * (each.verdict != "ok")
                 if each.check == last:
@@ -41,16 +41,16 @@ def faults(browser, monkeypatch):
         browser.devtools.call(method)
 
 
-def test_a_sound_calibration_passes_every_check(cli_process):
-    done = cli_process("doctor", copy_of_catch(), "--json", "--seconds", 5)
+def test_a_sound_calibration_passes_every_check(cli):
+    done = cli("doctor", copy_of_catch(), "--json", "--seconds", 5)
     assert [(each["check"], each["verdict"]) for each in json_lines(done.stdout)] == [
         (check, "ok") for check in CHECKS
     ]
     assert done.returncode == 0
 
 
-def test_a_failure_names_its_field_and_sets_the_status(cli_process):
-    done = cli_process("doctor", copy_of_catch(changes={'go = "enter"': 'go = "space"'}))
+def test_a_failure_names_its_field_and_sets_the_status(cli):
+    done = cli("doctor", copy_of_catch(changes={'go = "enter"': 'go = "space"'}))
     assert done.stdout.splitlines()[-1] == (
         "failed  starts: it stays ready after its steps. Look at steps.start in game.toml."
     )

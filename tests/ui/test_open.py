@@ -6,6 +6,7 @@ from pathlib import Path
 
 from screenbot.desktop.sender import InputSender
 from screenbot.env.screenshot import read_picture
+from screenbot.spec.inputs import InputState
 from screenbot.stages.live.screen import Screen
 from screenbot.store.games import load_game
 
@@ -18,21 +19,21 @@ def await_phase(screen, phase):
 
 
 def test_a_person_can_play_without_a_click_and_closing_the_window_ends_it(desktop):
-    from pynput.keyboard import Key, Policy
+    from pynput.keyboard import Controller, Key
 
     command = [sys.executable, "-m", "screenbot", "open", "lander"]
     with (
         subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process,
         contextlib.closing(Screen(desktop)) as screen,
-        contextlib.closing(InputSender(desktop)) as hands,
+        contextlib.closing(InputSender(desktop)) as sender,
     ):
         try:
             assert "Lander is open" in process.stderr.readline()
             await_phase(screen, "ready")
-            hands.hold(frozenset(["space"]))
-            hands.let_go()
+            sender.hold(InputState.holding("space"))
+            sender.release_all()
             await_phase(screen, "over")
-            keyboard = Policy()
+            keyboard = Controller()
             with keyboard.pressed(Key.ctrl):
                 keyboard.tap(Key.f4)
             del keyboard  # It hangs up when collected, and must do so while the display is there.
@@ -41,7 +42,7 @@ def test_a_person_can_play_without_a_click_and_closing_the_window_ends_it(deskto
             process.terminate()
 
 
-def test_with_no_display_it_says_so(cli_process):
-    done = cli_process("open", "lander")
+def test_with_no_display_it_says_so(cli):
+    done = cli("open", "lander")
     assert done.returncode == 1
     assert "no display" in done.stderr

@@ -19,11 +19,14 @@ def xdotool(*arguments):
 
 
 def kept():
-    """The actions of each look that is on the disk so far."""
+    """Return the buttons of each step that has been written so far."""
     with contextlib.suppress(BadInputError):
-        episodes = open_recording(Path("take")).episodes
+        episodes = open_recording(Path("recording")).episodes
         return [
-            look.action for episode in episodes for look in episode.snapshots() if look.action is not None
+            step.action.buttons
+            for episode in episodes
+            for step in episode.snapshots()
+            if step.action is not None
         ]
     return []
 
@@ -35,7 +38,10 @@ def press_until_kept(action, *command):
 
 def test_only_the_games_keys_are_kept_and_only_while_it_has_the_focus(desktop):
     game = copy_of_catch()
-    with started("record", game, "--out", "take") as recorder, contextlib.closing(display.Display()) as x:
+    with (
+        started("record", game, "--out", "recording") as recorder,
+        contextlib.closing(display.Display()) as x,
+    ):
         press_until_kept("left", "key", "Left")
         assert xdotool("search", "--name", "Recording Catch")
         xdotool("type", "secret")
@@ -61,7 +67,7 @@ def test_only_the_games_keys_are_kept_and_only_while_it_has_the_focus(desktop):
 
 def test_a_click_in_the_game_is_kept_as_its_button(desktop):
     game = copy_of_catch(changes={'right = "right"': "right = [150, 60]"})
-    with started("record", game, "--out", "take") as recorder:
+    with started("record", game, "--out", "recording") as recorder:
         eventually(kept, 120)
         outside = ["mousemove_relative", 0, 200, "click", "--repeat", 10, "--delay", 100, 1]
         xdotool(*outside, "sleep", 1, "mousemove_relative", "--", 0, -200)
@@ -69,16 +75,16 @@ def test_a_click_in_the_game_is_kept_as_its_button(desktop):
         press_until_kept("right", "click", 1)
         xdotool("key", "F8")
         assert recorder.wait(60) == 0
-        assert "--learner imitate --from take" in recorder.stderr.read()
+        assert "--learner imitate --from recording" in recorder.stderr.read()
 
 
 def test_the_double_plays_its_own_keys_and_learns_from_the_persons(desktop):
-    with started("double", "pong", "--out", "me.json", "--record", "take") as double:
+    with started("double", "pong", "--out", "me.json", "--record", "recording") as double:
         press_until_kept("left", "key", "Left")
         eventually(keys_down)
         # A person who stays in the corner soon loses two points.
         xdotool("keydown", "Left")
-        eventually(Path("me.json").exists, 240)
+        eventually(Path("me.json").exists, 150)
         xdotool("keyup", "Left", "key", "F8")
         assert double.wait(60) == 0
         assert "Meet it again: screenbot double pong --genome me.json" in double.stderr.read()
@@ -95,8 +101,8 @@ def test_the_double_plays_its_own_keys_and_learns_from_the_persons(desktop):
         (["double", "pong", "--out", "."], 2, "never overwritten"),
     ],
 )
-def test_what_stands_in_the_way_is_named(cli_process, arguments, status, words):
-    done = cli_process(*arguments)
+def test_what_stands_in_the_way_is_named(cli, arguments, status, words):
+    done = cli(*arguments)
     assert done.returncode == status
     assert words in done.stderr
     assert not list(Path().iterdir())

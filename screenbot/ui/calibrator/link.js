@@ -1,4 +1,4 @@
-// Requests to the server. Those that change something go one at a time, so that they arrive in order.
+// Send requests to the server. Those that change state go one at a time, so that they arrive in order.
 let queue = Promise.resolve();
 
 export async function ask(path, options) {
@@ -10,7 +10,7 @@ export async function ask(path, options) {
   return answer;
 }
 
-// `body` is called when its turn comes, so that it builds on the answers before it.
+// `body` is called just before its request is sent, so that it can use the earlier responses.
 export function tell(path, body = () => ({})) {
   const told = queue.then(() => ask(path, { method: "POST", body: JSON.stringify(body()) }));
   queue = told.catch(() => {}).then(() => new Promise((resume) => setTimeout(resume)));

@@ -1,4 +1,4 @@
-// The server holds the marks and works out all that follows from them. The page shows that, and sends changes.
+// The server holds the annotations and derives the calibration. The page shows the result and sends changes.
 import { ask, tell } from "./link.js";
 import { boxBetween, onDrag, showFrame, showLive } from "./picture.js";
 import { drawSteps } from "./steps.js";
@@ -36,7 +36,7 @@ async function busy(work) {
   try {
     await work();
   } catch (error) {
-    drawSteps(state, mark, goTo);
+    drawSteps(state, annotate, goTo);
     say(error.message, true);
   } finally {
     document.body.ariaBusy = --jobs > 0;
@@ -50,11 +50,11 @@ function drawTool() {
 }
 
 async function draw() {
-  drawSteps(state, mark, goTo);
+  drawSteps(state, annotate, goTo);
   drawTool();
-  $("reel").hidden = state.isRecording || !state.frames;
+  $("playback").hidden = state.isRecording || !state.frames;
   $("scrubber").max = state.frames - 1;
-  if (!$("reel").hidden) await showFrame($("scrubber").valueAsNumber, state.region);
+  if (!$("playback").hidden) await showFrame($("scrubber").valueAsNumber, state.region);
 }
 
 function act(path, body) {
@@ -64,7 +64,7 @@ function act(path, body) {
   });
 }
 
-function mark(change) {
+function annotate(change) {
   return act("marks", () => {
     const marks = structuredClone(state.marks);
     change(marks, state);
@@ -100,7 +100,7 @@ function freeName(marks, stem) {
 onDrag((start, end) => {
   const [used, frame] = [tool, $("scrubber").valueAsNumber];
   if (used !== "thing") tool = null;
-  mark((marks, { hasPlayer }) => {
+  annotate((marks, { hasPlayer }) => {
     const isPlayer = !hasPlayer && !marks.things.length;
     if (used === "thing") marks.things.push({ name: freeName(marks, isPlayer ? "player" : "thing"), frame, at: start });
     else if (used === "ray") marks.rays.push({ name: freeName(marks, "ray"), start, end });
@@ -118,7 +118,7 @@ for (const button of document.querySelectorAll("[data-tool]")) {
 for (const button of document.querySelectorAll("[data-phase]")) {
   button.onclick = () => {
     const index = $("scrubber").valueAsNumber;
-    mark(({ phases }) => {
+    annotate(({ phases }) => {
       for (const phase in phases) phases[phase] = phases[phase].filter((each) => each !== index);
       (phases[button.dataset.phase] ??= []).push(index);
     });
@@ -127,12 +127,12 @@ for (const button of document.querySelectorAll("[data-phase]")) {
 
 $("record").onclick = async () => {
   tool = null;
-  $("record").blur(); // Or the space bar would press it.
+  $("record").blur(); // Otherwise the space bar would press the button.
   await act(state.isRecording ? "stop" : "record");
   if (state.isRecording) watch();
 };
 $("scrubber").oninput = () => goTo($("scrubber").valueAsNumber);
-$("survival").onclick = () => mark((marks) => (marks.score = "time"));
+$("survival").onclick = () => annotate((marks) => (marks.score = "time"));
 $("write").onclick = () => {
   tool = null;
   act("save");
@@ -140,7 +140,7 @@ $("write").onclick = () => {
 $("finish").onclick = async () => {
   if (!state.isSaved && !confirm("Finish without saving?")) return;
   await tell("finish").catch(() => {}); // The server may be gone before it has answered.
-  document.querySelectorAll("#reel, section").forEach((part) => (part.inert = part.id !== "save"));
+  document.querySelectorAll("#playback, section").forEach((part) => (part.inert = part.id !== "save"));
   say("Finished. You may close this page.");
 };
 

@@ -1,4 +1,4 @@
-// The picture of the game: live while recording, and otherwise a frame with what the sensors see in it.
+// Show the live game while recording, and otherwise a recorded frame with the sensors' overlays.
 import { ask, tell } from "./link.js";
 
 const $ = (id) => document.getElementById(id);
@@ -34,7 +34,7 @@ async function load(path) {
   if (response.status !== 200) return response.ok;
   const shown = image.src;
   image.src = URL.createObjectURL(await response.blob());
-  await image.decode().catch(() => {}); // The next picture may have taken its place.
+  await image.decode().catch(() => {}); // The next picture may have replaced it.
   URL.revokeObjectURL(shown);
   picture.hidden = false;
   picture.style.setProperty("--shape", image.naturalWidth / image.naturalHeight);
@@ -78,14 +78,14 @@ export function showFrame(index, region) {
   return showing;
 }
 
-// Shows the game until the recording ends, and passes keys and the mouse on to it.
+// Show the game until the recording ends, and pass keys and the mouse on to it.
 export async function showLive(keys) {
   const listening = new AbortController();
   const on = (target, type, handler) => target.addEventListener(type, handler, { signal: listening.signal });
   const held = new Set();
   const send = (change, button) => tell("input", () => ({ change, button })).catch(() => {});
   const onKey = (event) => {
-    // A letter goes by what it types, as the bot will press it, whatever the keyboard's layout.
+    // A letter is named by the character that it types on any layout, as that is how the bot presses it.
     const name = Object.values(keys).find((each) => each === event.key.toLowerCase()) ?? keys[event.code];
     if (!name || event.ctrlKey || event.metaKey || event.altKey) return;
     event.preventDefault();
@@ -107,7 +107,7 @@ export async function showLive(keys) {
   }
 }
 
-// Calls back with the two ends of each drag, or twice the point of a click.
+// Call `done` with the two ends of each drag. For a click, both are the same point.
 export function onDrag(done) {
   picture.addEventListener("pointerdown", (event) => {
     if (!picture.classList.contains("marking") || event.button) return;

@@ -1,4 +1,4 @@
-"""What the page may ask of a session."""
+"""Handle the requests that the calibrator's page makes of a session."""
 
 import json
 import logging
@@ -52,23 +52,26 @@ class Routes:
                     return _json(describe_frame(session, self._frame(number)))
             case "POST", "input":
                 event = validated(_PageInput, _parsed(body), "input")
-                session.camera.send(InputEvent(0, event.change, event.button))
+                session.frame_source.send(InputEvent(0, event.change, event.button))
                 return _json({})
-            case ("GET", "state" as deed) | ("POST", "record" | "stop" | "marks" | "save" | "finish" as deed):
+            case ("GET", "state" as operation) | (
+                "POST",
+                "record" | "stop" | "marks" | "save" | "finish" as operation,
+            ):
                 with self._lock:
-                    self._do(deed, body)
+                    self._do(operation, body)
                     return _json(describe(session))
         return refusal("There is no such page.", HTTPStatus.NOT_FOUND)
 
-    def _do(self, deed: str, body: bytes) -> None:
+    def _do(self, operation: str, body: bytes) -> None:
         session = self._session
-        match deed:
+        match operation:
             case "record":
                 session.record()
             case "stop":
                 session.stop()
             case "marks":
-                session.mark(validated(Annotations, _parsed(body), ""))
+                session.annotate(validated(Annotations, _parsed(body), ""))
             case "save":
                 session.save()
                 log.info("Saved %s.", session.folder.path)
@@ -76,9 +79,9 @@ class Routes:
                 self.finished.set()
 
     def _live(self) -> Reply:
-        if not (take := self._session.take) or take.is_over:
+        if not (capture := self._session.capture) or capture.is_over:
             return refusal("The recording has ended.", HTTPStatus.GONE)
-        picture = take.next_picture()
+        picture = capture.next_picture()
         return Reply(b"", status=HTTPStatus.NO_CONTENT) if picture is None else _jpeg(picture)
 
     def _frame(self, number: str) -> int:

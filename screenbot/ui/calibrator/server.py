@@ -1,7 +1,7 @@
-"""A server that answers only this user's page.
+"""Serve the calibrator's page to this user only.
 
-It listens on loopback. Other users of the computer lack the token in its address. A site in the browser
-sends its own origin, or, by pointing its name at loopback, its own host.
+The server listens on loopback. Other users of the computer lack the token in its address. A request from
+another site is refused by its Origin header or, after DNS rebinding, by its Host header.
 """
 
 import contextlib
@@ -33,14 +33,14 @@ class Reply(NamedTuple):
 
 
 Answer = Callable[[str, str, bytes], Reply]
-"""From a method, the path after the token, and a body."""
+"""A handler takes the method, the path after the token and the body, and returns the reply."""
 
 
 @dataclass(frozen=True)
 class Addresses:
     page: str
     ticket: str
-    """Leads to the page, once. It is for a browser's command line, which other users can read."""
+    """This address redirects to the page once. It is for a browser's command line, which others can read."""
 
 
 def refusal(message: str, status: HTTPStatus) -> Reply:
@@ -91,11 +91,11 @@ def guarded_server(answer: Answer, port: int = 0) -> Iterator[Addresses]:
             self.wfile.write(reply.body)
 
         def handle(self) -> None:
-            with contextlib.suppress(ConnectionError):  # The page has moved on to another frame.
+            with contextlib.suppress(ConnectionError):  # The page may cancel a request.
                 super().handle()
 
         def log_message(self, format: str, *args: object) -> None:
-            """Requests hold the token."""
+            """Log nothing, as requests contain the token."""
 
     try:
         server = ThreadingHTTPServer(("127.0.0.1", port), Handler)

@@ -1,4 +1,4 @@
-"""A session as the page shows it."""
+"""Describe a session and its frames as JSON for the calibrator's page."""
 
 import base64
 import shlex
@@ -21,11 +21,11 @@ def describe(session: Session) -> dict[str, Any]:
         "folder": str(folder.path),
         "isNew": folder.start.is_new,
         "isPage": session.is_page,
-        "isRecording": session.take is not None,
+        "isRecording": session.capture is not None,
         "isSaved": session.is_saved,
         "keys": {key.code: name for name, key in KEYS.items()},
         "frames": len(session.frame_log),
-        "marks": session.marks.model_dump(),
+        "marks": session.annotations.model_dump(),
         "problems": session.problems,
         "commands": [
             f"screenbot doctor {game}{stage}",
@@ -33,16 +33,16 @@ def describe(session: Session) -> dict[str, Any]:
             f"screenbot play {game}{stage} --genome latest",
         ],
     }
-    return state | (_outcome(session.outcome) if session.outcome else {})
+    return state | (_describe_builder(session.builder) if session.builder else {})
 
 
-def _outcome(outcome: CalibrationBuilder) -> dict[str, Any]:
-    draft = outcome.draft
+def _describe_builder(builder: CalibrationBuilder) -> dict[str, Any]:
+    draft = builder.draft
     calibration = draft.game().calibration
     return {
-        "region": outcome.clip.view.region,
+        "region": builder.clip.view.region,
         "notes": draft.notes,
-        "timeline": outcome.timeline,
+        "timeline": builder.timeline,
         "hasPlayer": "player" in draft.start.own | draft.start.inherited,
         "glyphs": [
             {
@@ -50,7 +50,7 @@ def _outcome(outcome: CalibrationBuilder) -> dict[str, Any]:
                 "character": glyph.character,
                 "png": base64.b64encode(encode_png(~glyph.picture)).decode(),
             }
-            for glyph in outcome.glyphs
+            for glyph in builder.glyphs
         ],
         "actions": [[name, calibration.buttons[name]] for name in draft.get("actions", [])],
         "start": steps_as_text(draft.get("steps.start", [])),
@@ -64,10 +64,10 @@ def _outcome(outcome: CalibrationBuilder) -> dict[str, Any]:
 
 
 def describe_frame(session: Session, index: int) -> dict[str, Any]:
-    if not session.outcome or not (seen := session.read(index)):
+    if not session.builder or not (seen := session.read(index)):
         return {"marks": [], "values": []}
-    reading, marks = seen
-    calibration, view = session.outcome.draft.game().calibration, session.outcome.clip.view
+    reading, overlays = seen
+    calibration, view = session.builder.draft.game().calibration, session.builder.clip.view
     observed = (each.value for inputs in calibration.observations.values() for each in inputs)
     other_probes = {
         probe
@@ -76,17 +76,17 @@ def describe_frame(session: Session, index: int) -> dict[str, Any]:
         if rule.phase == "playing" or not reading.values.get(f"{probe}.on")
     }
     return {
-        "phase": session.outcome.timeline[index] if session.outcome.timeline else reading.phase,
+        "phase": session.builder.timeline[index] if session.builder.timeline else reading.phase,
         "score": reading.score,
         "values": [[name, reading.values.get(name)] for name in dict.fromkeys(observed)],
         "marks": [
             {
-                "shape": mark.shape,
-                "points": [view.to_screen(*point) for point in mark.points],
-                "colour": mark.colour,
-                "label": mark.label,
+                "shape": overlay.shape,
+                "points": [view.to_screen(*point) for point in overlay.points],
+                "colour": overlay.colour,
+                "label": overlay.label,
             }
-            for mark in marks
-            if mark.label not in other_probes
+            for overlay in overlays
+            if overlay.label not in other_probes
         ],
     }

@@ -1,4 +1,4 @@
-// The steps beside the picture. `mark(change)` sends the marks as `change` leaves them.
+// Draw the steps beside the picture. `annotate(change)` applies `change` to the annotations and sends them.
 const $ = (id) => document.getElementById(id);
 const STEPS = ["play", "region", "phases", "score", "things", "keys", "fitness", "save"];
 
@@ -17,7 +17,7 @@ function remover(what, onclick) {
   return element("button", { ariaLabel: `Remove ${what}`, onclick }, "×");
 }
 
-// Drawing a list anew would take the cursor out of the entry that the user has moved on to.
+// Replace the rows of a list, and keep the focus and text of the input that the user is editing.
 function fill(id, rows) {
   const typing = document.activeElement;
   const wasInside = $(id).contains(typing) && typing.matches("input");
@@ -50,19 +50,19 @@ function drawBand({ timeline = [], frames }) {
   });
 }
 
-function phaseRows({ marks }, mark, goTo) {
+function phaseRows({ marks }, annotate, goTo) {
   return Object.entries(marks.phases).flatMap(([phase, frames]) =>
     frames.map((index) => {
       const name = `${phase} ${index}`;
-      const forget = () => mark((marks) => (marks.phases[phase] = marks.phases[phase].filter((i) => i !== index)));
+      const forget = () => annotate((marks) => (marks.phases[phase] = marks.phases[phase].filter((i) => i !== index)));
       return element("span", {}, element("button", { onclick: () => goTo(index) }, name), remover(name, forget));
     }),
   );
 }
 
-function glyphRows({ glyphs = [] }, mark) {
+function glyphRows({ glyphs = [] }, annotate) {
   return glyphs.map(({ id, character, png }, place) => {
-    const correct = (text) => mark((marks) => (marks.glyphs[id] = text));
+    const correct = (text) => annotate((marks) => (marks.glyphs[id] = text));
     const picture = element("img", { src: `data:image/png;base64,${png}`, alt: "" });
     return element("label", {}, picture, entry(`Glyph ${place + 1}`, character, correct, { maxLength: 1 }));
   });
@@ -70,15 +70,15 @@ function glyphRows({ glyphs = [] }, mark) {
 
 const TRAITS = { grows: "Follow its head, as for a snake.", chased: "Start from a bot that goes for it." };
 
-function trackedRows({ marks, hasPlayer, isNew }, mark) {
+function trackedRows({ marks, hasPlayer, isNew }, annotate) {
   return ["things", "rays"].flatMap((kind) =>
     marks[kind].map(({ name, ...traits }, place) => {
-      const rename = (text) => mark((marks) => (marks[kind].find((each) => each.name === name).name = text));
-      const forget = () => mark((marks) => (marks[kind] = marks[kind].filter((each) => each.name !== name)));
+      const rename = (text) => annotate((marks) => (marks[kind].find((each) => each.name === name).name = text));
+      const forget = () => annotate((marks) => (marks[kind] = marks[kind].filter((each) => each.name !== name)));
       const row = element("span", {}, entry(`Name of ${name}`, name, rename), remover(name, forget));
       const trait = kind === "things" && (place || hasPlayer ? isNew && "chased" : "grows");
       if (trait) {
-        const onchange = ({ target: { checked } }) => mark((marks) => (marks.things[place][trait] = checked));
+        const onchange = ({ target: { checked } }) => annotate((marks) => (marks.things[place][trait] = checked));
         const box = element("input", { type: "checkbox", ariaLabel: `${name} ${trait}`, checked: traits[trait], onchange });
         row.append(element("label", { title: TRAITS[trait] }, box, trait));
       }
@@ -87,8 +87,8 @@ function trackedRows({ marks, hasPlayer, isNew }, mark) {
   );
 }
 
-function drawKeys(state, mark) {
-  const change = (edit) => mark((marks, { actions }) => (marks.actions = Object.fromEntries(edit(actions))));
+function drawKeys(state, annotate) {
+  const change = (edit) => annotate((marks, { actions }) => (marks.actions = Object.fromEntries(edit(actions))));
   const rows = (state.actions ?? []).map(([name, button]) => {
     const key = Array.isArray(button) ? `click ${button.join(" ")}` : button;
     const rename = (text) => change((all) => all.map(([old, bound]) => [old === name ? text : old, bound]));
@@ -100,17 +100,17 @@ function drawKeys(state, mark) {
   $("add-key").onchange = ({ target: { value } }) => change((all) => [...all, [value, value]]);
   $("reloads").hidden = state.isPage;
   $("reloadable").checked = state.reloadable;
-  $("reloadable").onchange = ({ target: { checked } }) => mark((marks) => (marks.reloadable = checked));
+  $("reloadable").onchange = ({ target: { checked } }) => annotate((marks) => (marks.reloadable = checked));
   for (const list of ["start", "restart"]) {
     if (document.activeElement !== $(list)) $(list).value = state.marks[list] ?? state[list] ?? "";
-    $(list).onchange = ({ target: { value } }) => mark((marks) => (marks[list] = value));
+    $(list).onchange = ({ target: { value } }) => annotate((marks) => (marks[list] = value));
   }
 }
 
-function weightRows({ fitness = [] }, mark) {
+function weightRows({ fitness = [] }, annotate) {
   return fitness.map(({ name, weight, about }) => {
     const weigh = (text) =>
-      mark((marks, state) => {
+      annotate((marks, state) => {
         const weights = Object.fromEntries(state.fitness.map((each) => [each.name, each.weight]));
         marks.fitness = { ...weights, [name]: Number(text) };
       });
@@ -118,7 +118,7 @@ function weightRows({ fitness = [] }, mark) {
   });
 }
 
-export function drawSteps(state, mark, goTo) {
+export function drawSteps(state, annotate, goTo) {
   $("title").textContent = state.name;
   $("record").textContent = state.isRecording ? "Stop" : state.frames ? "Record more" : "Record";
   $("recorded").textContent = state.frames && !state.isRecording ? `${state.frames} frames` : "";
@@ -128,9 +128,9 @@ export function drawSteps(state, mark, goTo) {
   $("next").textContent = [`Saved in ${state.folder}. Next:`, ...state.commands].join("\n");
   drawProgress(state);
   drawBand(state);
-  fill("marked", phaseRows(state, mark, goTo));
-  fill("glyphs", glyphRows(state, mark));
-  fill("tracked", trackedRows(state, mark));
-  drawKeys(state, mark);
-  fill("weights", weightRows(state, mark));
+  fill("marked", phaseRows(state, annotate, goTo));
+  fill("glyphs", glyphRows(state, annotate));
+  fill("tracked", trackedRows(state, annotate));
+  drawKeys(state, annotate);
+  fill("weights", weightRows(state, annotate));
 }

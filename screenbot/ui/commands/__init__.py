@@ -1,1 +1,1 @@
-"""One module for each command. They import late, so that `--help` and errors come at once."""
+"""Each command has one module. Heavy imports are deferred, so that `--help` and errors are quick."""

@@ -1,4 +1,4 @@
-"""`screenbot calibrate`."""
+"""The `screenbot calibrate` command."""
 
 import contextlib
 import re
@@ -48,7 +48,7 @@ def calibrate(
             print_line(addresses.page)
             if opens and has_display():
                 threading.Thread(target=webbrowser.open, args=(addresses.ticket,), daemon=True).start()
-            while not routes.finished.wait(0.5):  # On Windows, a wait without end does not hear Ctrl-C.
+            while not routes.finished.wait(0.5):  # On Windows, Ctrl-C cannot interrupt an endless wait.
                 pass
         if session.is_saved:
             say("\n  ".join(["Next:", *describe(session)["commands"]]))

@@ -1,4 +1,4 @@
-"""`screenbot compare`."""
+"""The `screenbot compare` command."""
 
 from typing import TYPE_CHECKING, Annotated
 

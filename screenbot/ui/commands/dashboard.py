@@ -1,4 +1,4 @@
-"""`screenbot dashboard`, which is also what `screenbot` alone opens."""
+"""The `screenbot dashboard` command, which `screenbot` also runs when it has no arguments."""
 
 import gc
 import sys
@@ -28,7 +28,7 @@ def dashboard(
     """Pick a genome and watch it play or learn, or follow a run."""
     if not has_terminal():
         raise BadInputError("The dashboard needs a terminal. Over SSH, use `ssh -t`.")
-    _hurry_imports()
+    _speed_up_imports()
 
     from screenbot.store.history import find_run
     from screenbot.ui.dashboard.app import Dashboard, run_screen_for
@@ -46,8 +46,8 @@ def dashboard(
     raise Exit(app.return_code or 0)
 
 
-def _hurry_imports() -> None:
-    """Together these take a third off the time to open."""
+def _speed_up_imports() -> None:
+    """Apply two settings that together cut the dashboard's start-up time by a third."""
     from screenbot.spec.base import Model
 
     gc.set_threshold(50_000)

@@ -1,4 +1,4 @@
-"""`screenbot doctor`."""
+"""The `screenbot doctor` command."""
 
 from typing import Annotated
 

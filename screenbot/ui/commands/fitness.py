@@ -1,4 +1,4 @@
-"""`screenbot fitness`."""
+"""The `screenbot fitness` command."""
 
 import shlex
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""`screenbot games`."""
+"""The `screenbot games` command."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""`screenbot genomes`."""
+"""The `screenbot genomes` command."""
 
 import shlex
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""`screenbot open`."""
+"""The `screenbot open` command."""
 
 import contextlib
 

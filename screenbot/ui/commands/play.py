@@ -1,4 +1,4 @@
-"""`screenbot play`."""
+"""The `screenbot play` command."""
 
 from pathlib import Path
 from statistics import median

@@ -1,4 +1,4 @@
-"""`screenbot record` and `screenbot double`, in which a person plays."""
+"""The `screenbot record` and `screenbot double` commands, in which a person plays."""
 
 import contextlib
 from pathlib import Path

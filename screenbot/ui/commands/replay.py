@@ -1,4 +1,4 @@
-"""`screenbot replay`."""
+"""The `screenbot replay` command."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated

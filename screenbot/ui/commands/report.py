@@ -1,4 +1,4 @@
-"""`screenbot report`."""
+"""The `screenbot report` command."""
 
 from pathlib import Path
 from typing import Annotated
@@ -42,7 +42,7 @@ def report(
     if film:
         reviewed = with_films(reviewed, game, launch)
 
-    from screenbot.ui.report.page import render  # Only now, so that an error need not wait for matplotlib.
+    from screenbot.ui.report.page import render  # Errors above do not wait for matplotlib.
 
     write_atomically(written["report"], render(reviewed).encode())
     if as_json:
@@ -52,6 +52,6 @@ def report(
 
 
 def _check_target(flag: str, path: Path | None, suffixes: tuple[str, ...]) -> None:
-    """A slip must not replace a file of another kind, such as the run's checkpoint."""
+    """Refuse to overwrite a file of another kind, such as the run's checkpoint."""
     if path and path.exists() and (path.is_dir() or path.suffix.lower() not in suffixes):
         raise BadInputError(f"{path} exists and is not a {suffixes[0]} file. Give {flag} another name.")

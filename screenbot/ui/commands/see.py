@@ -1,4 +1,4 @@
-"""`screenbot see`."""
+"""The `screenbot see` command."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -50,7 +50,7 @@ def see(
 
 
 def _free_name(folder: Path, stem: str, taken: set[Path]) -> Path:
-    """A name that is neither a screenshot's nor an earlier overlay's."""
+    """Return a path that neither a screenshot nor an earlier overlay has."""
     while (path := (folder / f"{stem}.png").resolve()) in taken:
         stem += "-overlay"
     taken.add(path)

@@ -1,4 +1,4 @@
-"""`screenbot train`."""
+"""The `screenbot train` command."""
 
 import shlex
 from collections.abc import Mapping
@@ -78,7 +78,7 @@ def train(
 
 
 class _Display:
-    """A bar for the generation under way, a line for each that has ended, and what to do next."""
+    """Shows a progress bar, a line for each finished generation, and the commands to run next."""
 
     def __init__(self, game: str, flags: Mapping[str, object], as_json: bool) -> None:
         self._game, self._flags, self._as_json = game, flags, as_json
@@ -105,7 +105,7 @@ class _Display:
         if self._run and (stopped or not error) and Run(self._run).champion_path():
             self._offer("Play it:  ", ["play", self._game, "--genome", str(self._run)], "source", "browser")
         if self._run and (stopped or not error or isinstance(error, ScreenbotError)):
-            # A run folder keeps none of these, or is not trusted with them.
+            # These flags are repeated, as a run folder does not store them or is not trusted to supply them.
             resume = ["train", self._game, "--resume", "--out", str(self._run)]
             self._offer("Resume it:", resume, "fitness", "scheduler", "browser")
         return stopped

@@ -1,1 +1,1 @@
-"""The dashboard: pick a genome, then watch it play or learn."""
+"""The dashboard, in which the user picks a genome and watches it play or learn."""

@@ -1,4 +1,4 @@
-"""The application, which leads from the picker to the cockpit."""
+"""The dashboard's application, which opens the picker and then the run screen."""
 
 import asyncio
 import signal
@@ -42,16 +42,16 @@ class Dashboard(App[None]):
             self.push_screen(self._first)
 
     def on_picker_picked(self, picked: Picker.Picked) -> None:
-        if not isinstance(self.screen, Picker):  # The second of a double click.
+        if not isinstance(self.screen, Picker):  # This is the second click of a double click.
             return
         try:
             self.push_screen(run_screen_for(picked.game, picked.entry, self._flags, picked.start))
         except BadInputError as error:
-            self.screen.complain(str(error))
+            self.screen.show_problem(str(error))
 
 
 def run_screen_for(game: str, entry: Entry, flags: Flags, start: Mode | None = None) -> Screen[None]:
-    from screenbot.ui.dashboard.run_screen import RunScreen  # Late, so that the picker opens sooner.
+    from screenbot.ui.dashboard.run_screen import RunScreen  # The picker opens sooner without it.
 
     loaded = load_game(game)
     if entry.path and not entry.run:  # A run may be followed even if its champion no longer fits.

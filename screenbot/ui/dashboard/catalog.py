@@ -1,7 +1,8 @@
-"""What there is to pick from."""
+"""List the games, genomes and runs that the user can pick, and follow a run's folder as it changes."""
 
+import asyncio
 import itertools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -13,10 +14,12 @@ from screenbot.store.files import read_toml
 from screenbot.store.games import CALIBRATION_FILE, game_folders
 from screenbot.store.genomes import genome_files, read_genome
 from screenbot.store.heartbeat import read_heartbeat
+from screenbot.store.history import History
 from screenbot.store.runs import Run, find_runs, is_run
 
 Place = Literal["shipped", "new", "training", "run", "yours"]
 _ORDER: tuple[Place, ...] = ("shipped", "new", "training", "run", "yours")
+_POLL_SECONDS = 0.5
 
 
 @dataclass(frozen=True)
@@ -24,7 +27,7 @@ class Entry:
     name: str
     place: Place
     game: str | None = None
-    """None where a file is too broken to tell."""
+    """This is None if the file is too damaged to name its game."""
     path: Path | None = None
     genome: Genome | None = None
     run: Run | None = None
@@ -33,7 +36,7 @@ class Entry:
 
 @dataclass(frozen=True)
 class GameEntries:
-    """A game, with all that may play it."""
+    """Holds a game's name and the entries that can play it."""
 
     game: str
     entries: list[Entry]
@@ -42,12 +45,12 @@ class GameEntries:
 def read_catalog() -> list[GameEntries]:
     entries = [*_file_entries(), *map(run_entry, reversed(find_runs())), Entry("Train a new one", "new")]
     folders = game_folders()
-    return [_shelf(name, folder, entries, set(folders)) for name, folder in folders.items()]
+    return [_game_entries(name, folder, entries, set(folders)) for name, folder in folders.items()]
 
 
-def _shelf(game: str, folder: Path, entries: list[Entry], games: set[str]) -> GameEntries:
+def _game_entries(game: str, folder: Path, entries: list[Entry], games: set[str]) -> GameEntries:
     try:
-        table = read_toml(folder / CALIBRATION_FILE)  # Loading the game in full would wait for OpenCV.
+        table = read_toml(folder / CALIBRATION_FILE)  # Loading the whole game would import OpenCV.
     except BadInputError:
         table = {}
 
@@ -58,7 +61,7 @@ def _shelf(game: str, folder: Path, entries: list[Entry], games: set[str]) -> Ga
     def belonging() -> Iterator[Entry]:
         for entry in entries:
             inherited = entry.game == table.get("extends") and not entry.run
-            # A file of no known game stands on every shelf, as otherwise it would stand on none.
+            # A file of no known game is listed under every game, as it would otherwise be hidden.
             if entry.game == game or inherited or entry.game not in games:
                 yield entry
 
@@ -87,3 +90,17 @@ def run_entry(run: Run) -> Entry:
         return Entry(name, place, run.settings().game, path, read_genome(path) if path else None, run)
     except BadInputError as error:
         return Entry(name, place, run.folder.parent.name, path, run=run, problem=str(error))
+
+
+async def follow(history: History, on_change: Callable[[], None], on_error: Callable[[str], None]) -> None:
+    """Call `on_change` whenever the run changes, until cancelled or until a file cannot be read."""
+    shown: object = None
+    while True:
+        try:
+            caught_up = await asyncio.to_thread(history.catch_up)
+        except (BadInputError, OSError) as error:
+            return on_error(str(error))
+        if shown != (shown := (len(history.summaries), history.heartbeat)):
+            on_change()
+        if caught_up:
+            await asyncio.sleep(_POLL_SECONDS)

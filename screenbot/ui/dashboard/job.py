@@ -16,7 +16,7 @@ from screenbot.ui.dashboard.messages import Note, Order, Pace, Played, Training
 from screenbot.ui.dashboard.reporter import Outbox, Reporter
 
 
-def _carry_out(order: Order, reporter: Reporter, outbox: Outbox) -> None:
+def _run_order(order: Order, reporter: Reporter, outbox: Outbox) -> None:
     def on_episode(result: PlayResult) -> None:
         outbox.send(
             Played(episode=result.episode, score=result.score, end=result.end, seconds=result.game_seconds)
@@ -45,7 +45,7 @@ def _carry_out(order: Order, reporter: Reporter, outbox: Outbox) -> None:
 
 
 def _listen(lines: Iterable[bytes], reporter: Reporter) -> None:
-    """The input ends when the dashboard asks for a stop, and also when it dies."""
+    """Apply changes of pace, and interrupt the job when the dashboard closes its input or dies."""
     for line in lines:
         reporter.real_time = Pace.model_validate_json(line).real_time
     if sys.platform == "win32":
@@ -61,13 +61,13 @@ def _serve() -> int:
     log = logging.getLogger("screenbot")
     log.setLevel(logging.INFO)
     log.addHandler(outbox)
-    # Unbuffered, as Python cannot exit while a thread waits on a buffered sys.stdin.
+    # The input is unbuffered, as Python cannot exit while a thread waits on a buffered sys.stdin.
     lines = open(sys.stdin.fileno(), "rb", buffering=0, closefd=False)  # noqa: SIM115
     try:
         order = Order.model_validate_json(lines.readline())
         reporter = Reporter(load_game(order.game).calibration.size, order, outbox)
         threading.Thread(target=_listen, args=(lines, reporter), daemon=True).start()
-        _carry_out(order, reporter, outbox)
+        _run_order(order, reporter, outbox)
     except ScreenbotError as error:
         outbox.send(Note(text=str(error), level="error"))
         return error.exit_status

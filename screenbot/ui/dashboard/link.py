@@ -1,4 +1,4 @@
-"""The dashboard's end of a job."""
+"""Start a job's process, and exchange messages with it from the dashboard."""
 
 import contextlib
 import subprocess
@@ -11,7 +11,7 @@ from typing import IO
 
 from pydantic import ValidationError
 
-from screenbot.ui.dashboard.messages import Event, Line, Note, Order, Pace, Sight
+from screenbot.ui.dashboard.messages import Event, FrameUpdate, Line, Note, Order, Pace
 
 _STOP_SECONDS = 10
 _MOST_UNREAD_EVENTS = 1000
@@ -22,13 +22,13 @@ class Link:
         self.order = order
         self._stopped_at: float | None = None
         self._events: deque[Event] = deque(maxlen=_MOST_UNREAD_EVENTS)
-        self._sights: deque[Sight] = deque(maxlen=1)
+        self._updates: deque[FrameUpdate] = deque(maxlen=1)
         self._process = process = subprocess.Popen(
             [sys.executable, "-P", "-m", f"{__package__}.job"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
-            start_new_session=True,  # When the terminal closes, the job must live to save its checkpoint.
+            start_new_session=True,  # The job must outlive a closed terminal to save its checkpoint.
         )
         self._readers = [
             threading.Thread(target=self._read, args=(pipe,), daemon=True)
@@ -44,9 +44,9 @@ class Link:
             self._process.stdin.write(message.model_dump_json().encode() + b"\n")
             self._process.stdin.flush()
 
-    def news(self) -> Iterator[Event]:
-        """What has come since the last call. Of the sights, only the newest."""
-        for waiting in (self._events, self._sights):
+    def new_events(self) -> Iterator[Event]:
+        """Yield the events since the last call. Only the newest frame update is included."""
+        for waiting in (self._events, self._updates):
             while waiting:
                 yield waiting.popleft()
 
@@ -61,9 +61,9 @@ class Link:
             self._process.stdin.close()
 
     def poll(self) -> int | None:
-        """The exit status, once the job has ended and all that it said has been read."""
+        """Return the exit status, once the job has ended and all its output has been read."""
         if self._stopped_at and time.monotonic() > self._stopped_at + _STOP_SECONDS:
-            self._process.kill()  # Its cleanup then ends the browser and lets go of the keys.
+            self._process.kill()  # Its cleanup process then ends the browser and releases the keys.
         return None if self._readers[0].is_alive() else self._process.poll()
 
     def close(self) -> None:
@@ -79,9 +79,9 @@ class Link:
             for line in pipe:
                 try:
                     event = Line.model_validate_json(line).root
-                except ValidationError:  # A library's chatter, or a traceback.
+                except ValidationError:  # This is a library's output or a traceback.
                     event = Note(text=line.decode(errors="replace").rstrip(), level="warning")
-                if isinstance(event, Sight):
-                    self._sights.append(event)
+                if isinstance(event, FrameUpdate):
+                    self._updates.append(event)
                 else:
                     self._events.append(event)

@@ -1,4 +1,4 @@
-"""What the dashboard and its job say to each other, one JSON object a line."""
+"""The messages between the dashboard and its job. Each is one line of JSON."""
 
 from pathlib import Path
 from typing import Annotated, Literal
@@ -13,7 +13,7 @@ Mode = Literal["play", "train"]
 
 
 class Order(Model):
-    """The job's first line of input."""
+    """Tells the job what to do. It is the job's first line of input."""
 
     mode: Mode
     game: str
@@ -24,10 +24,10 @@ class Order(Model):
 
 
 class Pace(Model):
-    """Each later line of input. The end of the input stops the job."""
+    """Sets the job's speed. Every later line of input is one, and the end of the input stops the job."""
 
     real_time: bool
-    """Hold a stepped game back to the speed at which a person would see it."""
+    """A stepped game is slowed to real time."""
 
 
 class Note(Model):
@@ -55,36 +55,36 @@ class SensorValue(Model):
     name: str
     value: float | None
     share: float
-    """Where the value, or what stands in for it, lies in its range: from 0 to 1."""
+    """This is the position of the value, or of its default, in its range, from 0 to 1."""
 
 
 class Stroke(Model):
-    """A mark, in the picture's pixels."""
+    """Describes an overlay in the picture's pixels."""
 
     shape: Literal["box", "path"]
     points: list[tuple[float, float]]
     rgba: tuple[int, int, int, int]
 
 
-class Sight(Model):
-    """What the bot sees and does just now."""
+class FrameUpdate(Model):
+    """Carries the current picture, sensor values and held keys."""
 
     model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
 
-    kind: Literal["sight"] = "sight"
+    kind: Literal["frame"] = "frame"
     player: str
-    """Which candidate it is, in training."""
+    """This names the candidate during training."""
     size: tuple[int, int]
     rgb: bytes
     strokes: list[Stroke]
-    gauges: list[SensorValue]
+    sensors: list[SensorValue]
     keys: dict[str, bool]
     score: float
     seconds: float
 
 
-Event = Note | Training | Played | Sight
+Event = Note | Training | Played | FrameUpdate
 
 
 class Line(RootModel[Annotated[Event, Field(discriminator="kind")]]):
-    """A line of the job's output."""
+    """Parses one line of the job's output."""

@@ -1,4 +1,4 @@
-"""The first screen: a game, then a genome."""
+"""The first screen, on which the user picks a game and then a genome."""
 
 import asyncio
 from statistics import median
@@ -14,9 +14,8 @@ from textual.screen import Screen
 from textual.widgets import Footer, OptionList, Static
 
 from screenbot.store.history import History
-from screenbot.ui.dashboard.catalog import Entry, GameEntries, read_catalog
+from screenbot.ui.dashboard.catalog import Entry, GameEntries, follow, read_catalog
 from screenbot.ui.dashboard.colours import GREEN, GREY, ORANGE, RED
-from screenbot.ui.dashboard.following import follow
 from screenbot.ui.dashboard.messages import Mode
 from screenbot.ui.dashboard.plot import Plot, fitness_series
 from screenbot.ui.output import duration, number, plain, short_number
@@ -41,8 +40,8 @@ class Picker(Screen[None]):
 
     def __init__(self) -> None:
         super().__init__()
-        self._shelves: list[GameEntries] = []
-        self._shelf: GameEntries | None = None
+        self._listings: list[GameEntries] = []
+        self._listing: GameEntries | None = None
         self._games = OptionList(id="games", classes="panel", markup=False)
         self._genomes = OptionList(id="genomes", classes="panel", markup=False)
         self._details = Static(id="details", classes="panel")
@@ -68,22 +67,24 @@ class Picker(Screen[None]):
         self.run_worker(self._load(), group="load", exclusive=True)
 
     async def _load(self) -> None:
-        self._shelves = await asyncio.to_thread(read_catalog)
-        names = [shelf.game for shelf in self._shelves]
-        game = self._shelf.game if self._shelf else None
+        self._listings = await asyncio.to_thread(read_catalog)
+        names = [listing.game for listing in self._listings]
+        game = self._listing.game if self._listing else None
         self._games.set_options(Content(_one_line(name)) for name in names)
         self._games.highlighted = names.index(game) if game in names else 0
 
     @property
     def _entry(self) -> Entry | None:
         index = self._genomes.highlighted
-        return self._shelf.entries[index] if self._shelf and index is not None else None
+        return self._listing.entries[index] if self._listing and index is not None else None
 
     @on(OptionList.OptionHighlighted, "#games")
-    def _show_shelf(self, event: OptionList.OptionHighlighted) -> None:
-        shelf = self._shelves[event.option_index]
-        before = self._entry if self._shelf and self._shelf.game == shelf.game else None  # After a reload.
-        self._shelf, entries = shelf, shelf.entries
+    def _show_genomes(self, event: OptionList.OptionHighlighted) -> None:
+        listing = self._listings[event.option_index]
+        before = (
+            self._entry if self._listing and self._listing.game == listing.game else None
+        )  # A reload keeps it.
+        self._listing, entries = listing, listing.entries
         self._genomes.set_options(map(_row, entries))
         self._genomes.highlighted = next((i for i, each in enumerate(entries) if _same(each, before)), 0)
 
@@ -105,9 +106,9 @@ class Picker(Screen[None]):
                 self._plot.show("Fitness by generation", fitness_series(history.summaries))
 
             plot()
-            self.run_worker(follow(history, plot, self.complain), group="follow")
+            self.run_worker(follow(history, plot, self.show_problem), group="follow")
 
-    def complain(self, problem: str) -> None:
+    def show_problem(self, problem: str) -> None:
         self._details.remove_class("facts").update(Content.styled(plain(problem), RED))
 
     @on(OptionList.OptionSelected, "#genomes")
@@ -115,8 +116,8 @@ class Picker(Screen[None]):
         self.action_pick(None)
 
     def action_pick(self, start: Mode | None) -> None:
-        if self._shelf and (entry := self._entry) and not entry.problem:
-            self.post_message(self.Picked(self._shelf.game, entry, start))
+        if self._listing and (entry := self._entry) and not entry.problem:
+            self.post_message(self.Picked(self._listing.game, entry, start))
         else:
             self.app.bell()
 

@@ -1,4 +1,4 @@
-"""The game, in block characters."""
+"""Draw the game in block characters."""
 
 import functools
 import itertools
@@ -11,31 +11,31 @@ from rich.style import Style
 from textual.strip import Strip
 from textual.widget import Widget
 
-from screenbot.ui.dashboard.messages import Sight
+from screenbot.ui.dashboard.messages import FrameUpdate
 
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-# By the bits of the quarters that are filled: 1 and 2 above, 4 and 8 below.
+# The index has a bit for each filled quarter: 1 and 2 above, 4 and 8 below.
 _QUARTERS = " ▘▝▀▖▌▞▛▗▚▐▜▄▙▟█"
 _COARSE_BITS = 0b111
-"""Left out of each colour, so that cells which are nearly alike go to the terminal as one run."""
+"""These bits of each colour are ignored, so that similar cells go to the terminal as one run."""
 
 
 def fitted(size: tuple[int, int], columns: int, rows: int) -> tuple[int, int]:
-    """The most columns and rows that keep a picture's shape, a cell being twice as high as wide."""
+    """Return the most columns and rows that keep a picture's shape. A cell is twice as high as wide."""
     scale = min(columns / size[0], 2 * rows / size[1])
     return max(1, round(size[0] * scale)), max(1, round(size[1] * scale / 2))
 
 
-def painted(sight: Sight, size: tuple[int, int]) -> "Image":
-    """Marks go on after shrinking, or they would fade away."""
-    from PIL import Image, ImageDraw  # Late, as the picker needs no pictures.
+def painted(update: FrameUpdate, size: tuple[int, int]) -> "Image":
+    """Return the resized picture. Overlays are drawn after resizing, which would otherwise blur them."""
+    from PIL import Image, ImageDraw  # The picker does not need this import.
 
-    image = Image.frombytes("RGB", sight.size, sight.rgb).resize(size, Image.Resampling.BOX)
+    image = Image.frombytes("RGB", update.size, update.rgb).resize(size, Image.Resampling.BOX)
     draw = ImageDraw.Draw(image, "RGBA")
-    across, down = size[0] / sight.size[0], size[1] / sight.size[1]
-    for stroke in sight.strokes:
+    across, down = size[0] / update.size[0], size[1] / update.size[1]
+    for stroke in update.strokes:
         points = [(x * across, y * down) for x, y in stroke.points]
         if stroke.shape == "box":
             columns, rows = zip(*points, strict=True)
@@ -46,7 +46,7 @@ def painted(sight: Sight, size: tuple[int, int]) -> "Image":
 
 
 def in_blocks(image: "Image") -> list[Strip]:
-    """Each 2x2 pixels as one character. It has two colours, so they split where they differ most."""
+    """Draw each 2x2 pixels as one character in two colours, split by the channel that varies most."""
     import numpy as np
 
     rows, columns = image.height // 2, image.width // 2
@@ -78,26 +78,26 @@ def _style(ink: int, paper: int) -> Style:
 
 
 class Picture(Widget):
-    """Shows a sight, or a hint until there is one."""
+    """Shows the latest frame, or a hint until there is one."""
 
     def __init__(self) -> None:
         super().__init__(classes="panel")
-        self._sight: Sight | None = None
+        self._update: FrameUpdate | None = None
         self._hint = ""
         self._strips: list[Strip] = []
 
     @property
-    def has_sight(self) -> bool:
-        return self._sight is not None
+    def has_frame(self) -> bool:
+        return self._update is not None
 
-    def show(self, sight: Sight | None, hint: str = "") -> None:
-        self._sight, self._hint = sight, hint
+    def show(self, update: FrameUpdate | None, hint: str = "") -> None:
+        self._update, self._hint = update, hint
         self.on_resize()
 
     def on_resize(self) -> None:
-        if self._sight and self.size:
-            columns, rows = fitted(self._sight.size, *self.size)
-            self._strips = in_blocks(painted(self._sight, (2 * columns, 2 * rows)))
+        if self._update and self.size:
+            columns, rows = fitted(self._update.size, *self.size)
+            self._strips = in_blocks(painted(self._update, (2 * columns, 2 * rows)))
         else:
             self._strips = [Strip([Segment(self._hint, self.rich_style)])]
         self.refresh()

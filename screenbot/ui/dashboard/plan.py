@@ -1,4 +1,4 @@
-"""What the next job will be."""
+"""Decide the mode, stage and genome of the dashboard's next job."""
 
 from dataclasses import dataclass, field
 from typing import get_args
@@ -14,7 +14,7 @@ from screenbot.ui.dashboard.messages import Mode, Order
 
 @dataclass(frozen=True)
 class Flags:
-    """What the command line gave, for every job."""
+    """Holds the command line's flags, which apply to every job."""
 
     launch: LaunchOptions = field(default_factory=LaunchOptions)
     workers: int | None = None
@@ -27,7 +27,7 @@ class Plan:
     flags: Flags
     mode: Mode = field(init=False)
     run: Run | None = field(init=False)
-    """The run that was picked, or the one that has been trained since."""
+    """This is the run that was picked, or the one that has been trained since."""
 
     def __post_init__(self) -> None:
         self.run = self.entry.run
@@ -35,7 +35,7 @@ class Plan:
         given = self.flags.launch.get("stage")
         self._stages: dict[Mode, StageName | None] = {
             "play": given or visible_stage(),
-            # With None, `train` tries whether the page can be stepped.
+            # With None, `train` checks whether the page can be stepped.
             "train": given or (self.run.settings().launch.stage if self.run else None),
         }
 
@@ -43,8 +43,8 @@ class Plan:
     def stage(self) -> StageName:
         return self._stages[self.mode] or "stepped"
 
-    def take_run(self, run: Run) -> None:
-        """Go on with the run that a job has begun, on the stage that it chose."""
+    def adopt_run(self, run: Run) -> None:
+        """Continue with the run that a job has started, on the stage that the job chose."""
         self.run, self._stages["train"] = run, run.settings().launch.stage
 
     def next_stage(self) -> None:
@@ -56,7 +56,9 @@ class Plan:
         if self.mode == "play" and not genome:
             raise BadInputError("There is no champion to play until the first generation has ended.")
         source = self.flags.launch.get("source") or (self.run.settings().launch.source if self.run else None)
-        resume = self.run.folder if self.mode == "train" and self.run and self._goes_on(self.run) else None
+        resume = (
+            self.run.folder if self.mode == "train" and self.run and self._should_resume(self.run) else None
+        )
         return Order(
             mode=self.mode,
             game=self.game,
@@ -67,13 +69,13 @@ class Plan:
             workers=None if is_realtime(self.stage) else self.flags.workers,
         )
 
-    def _goes_on(self, run: Run) -> bool:
-        """Whether to resume a run. Otherwise a new one starts from its champion."""
+    def _should_resume(self, run: Run) -> bool:
+        """Return whether to resume a run. Otherwise a new one starts from its champion."""
         if read_heartbeat(run):
             raise BadInputError(f"Another process is training {run.folder}. Stop it first.")
         settings, checkpoint = run.settings(), run.checkpoint()
         finished = checkpoint and (
-            checkpoint.learner is None  # It was fitted in one go.
+            checkpoint.learner is None  # A fitted run has nothing to resume.
             or checkpoint.summary.generation >= (settings.generations or float("inf"))
             or checkpoint.wall_seconds >= 60 * (settings.minutes or float("inf"))
         )

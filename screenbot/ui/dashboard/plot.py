@@ -1,4 +1,4 @@
-"""A line chart in Braille dots."""
+"""Draw a line chart in Braille dots."""
 
 import itertools
 from collections.abc import Iterator, Sequence
@@ -32,7 +32,7 @@ def fitness_series(summaries: Sequence[Summary]) -> list[Series]:
 
 
 def chart(series: Sequence[Series], columns: int, rows: int) -> Text:
-    """Later series lie over earlier ones. The last line numbers the values, and is the legend."""
+    """Draw the series, later ones on top. The last line holds the x axis's labels and the legend."""
     values = [value for each in series for value in each.values]
     low, high = min(values), max(values)
     labels = {rows - 2: short_number(low), 0: short_number(high)} if high > low else {0: short_number(high)}
@@ -58,7 +58,7 @@ def chart(series: Sequence[Series], columns: int, rows: int) -> Text:
 
 
 def _dots(heights: Sequence[float], width: int) -> Iterator[tuple[int, int]]:
-    """An unbroken line across `width` dots. Where there are more values than that, it joins their means."""
+    """Yield the dots of an unbroken line `width` dots wide. Values that share a dot are averaged."""
     if len(heights) > width:
         edges = (len(heights) * x // width for x in range(width + 1))
         heights = [fmean(heights[start:end]) for start, end in itertools.pairwise(edges)]

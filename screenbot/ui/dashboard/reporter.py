@@ -1,4 +1,4 @@
-"""The job's eyes on its own loop, and its mouth."""
+"""Send frames and log messages from the job to the dashboard."""
 
 import logging
 import queue
@@ -11,17 +11,17 @@ from screenbot.policies.network import scaled
 from screenbot.sensors.base import AREA_COLOUR
 from screenbot.spec.genome import Genome
 from screenbot.spec.protocols import Overlay
-from screenbot.ui.dashboard.messages import Event, Note, Order, SensorValue, Sight, Stroke
+from screenbot.ui.dashboard.messages import Event, FrameUpdate, Note, Order, SensorValue, Stroke
 
 _MOST_PIXELS = 40_000
-_SHOT_SECONDS = 0.08
-# At many times real time a picture is only a glimpse, and each takes as long as several steps.
-_HURRIED_SHOT_SECONDS = 0.25
+_SAMPLE_SECONDS = 0.08
+# At full speed fewer frames are sent, as each costs as much time as several steps.
+_FULL_SPEED_SAMPLE_SECONDS = 0.25
 _FLUSH_SECONDS = 2
 
 
 class Outbox(logging.Handler):
-    """Writes events from a thread, so that a dashboard that has stalled holds nothing up."""
+    """Writes events from a thread, so that a stalled dashboard does not block the job."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -46,7 +46,7 @@ class Outbox(logging.Handler):
         self._thread.join(_FLUSH_SECONDS)
 
     def _write(self) -> None:
-        # Not sys.stdout itself, whose lock Python would wait for as it exits.
+        # This avoids sys.stdout itself, whose lock Python would wait for as it exits.
         try:
             with open(sys.stdout.fileno(), "wb", closefd=False) as pipe:
                 while event := self._waiting.get():
@@ -58,7 +58,7 @@ class Outbox(logging.Handler):
 
 
 class Reporter(FrameSampler):
-    """Takes a picture only when the last one has been delivered."""
+    """Samples a frame only when the previous one has been delivered."""
 
     def __init__(self, size: tuple[int, int], order: Order, outbox: Outbox) -> None:
         super().__init__(size, _MOST_PIXELS)
@@ -70,41 +70,45 @@ class Reporter(FrameSampler):
         self._genome = genome
 
     def is_due(self, ending: bool) -> bool:
-        return self._outbox.is_idle and (time.monotonic() >= self._due or (ending and not self._is_hurried))
+        return self._outbox.is_idle and (
+            time.monotonic() >= self._due or (ending and not self._is_full_speed)
+        )
 
     def on_step(self, step: StepInfo) -> None:
         self._stage_is_realtime = step.realtime
         super().on_step(step)
         if self.real_time and not step.realtime:
-            beat = self._wall_time + max(0, step.time - self._game_time)
-            self._game_time, self._wall_time = step.time, max(beat, time.monotonic())
-            time.sleep(max(0, beat - time.monotonic()))
+            deadline = self._wall_time + max(0, step.time - self._game_time)
+            self._game_time, self._wall_time = step.time, max(deadline, time.monotonic())
+            time.sleep(max(0, deadline - time.monotonic()))
         else:
             self._game_time = step.time
 
-    def on_sample(self, shot: SampledFrame) -> None:
-        self._due = time.monotonic() + (_HURRIED_SHOT_SECONDS if self._is_hurried else _SHOT_SECONDS)
-        sensors = self._genome.sensors
-        gauges = [
-            SensorValue(
-                name=each.value, value=shot.values.get(each.value), share=min(max((level + 1) / 2, 0), 1)
-            )
-            for each, level in zip(sensors, scaled(sensors, shot.values), strict=True)
-        ]
-        sight = Sight(
-            player=self._player,
-            size=(shot.picture.shape[1], shot.picture.shape[0]),
-            rgb=shot.picture.tobytes(),
-            strokes=[self._stroke(mark) for mark in shot.overlays],
-            gauges=gauges,
-            keys={action: action in shot.action.buttons for action in self._genome.actions},
-            score=shot.score,
-            seconds=shot.time,
+    def on_sample(self, sample: SampledFrame) -> None:
+        self._due = time.monotonic() + (
+            _FULL_SPEED_SAMPLE_SECONDS if self._is_full_speed else _SAMPLE_SECONDS
         )
-        self._outbox.send(sight)
+        inputs = self._genome.sensors
+        sensors = [
+            SensorValue(
+                name=each.value, value=sample.values.get(each.value), share=min(max((level + 1) / 2, 0), 1)
+            )
+            for each, level in zip(inputs, scaled(inputs, sample.values), strict=True)
+        ]
+        update = FrameUpdate(
+            player=self._player,
+            size=(sample.picture.shape[1], sample.picture.shape[0]),
+            rgb=sample.picture.tobytes(),
+            strokes=[self._stroke(overlay) for overlay in sample.overlays],
+            sensors=sensors,
+            keys={action: action in sample.action.buttons for action in self._genome.actions},
+            score=sample.score,
+            seconds=sample.time,
+        )
+        self._outbox.send(update)
 
     @property
-    def _is_hurried(self) -> bool:
+    def _is_full_speed(self) -> bool:
         return not (self._stage_is_realtime or self.real_time)
 
     @property
@@ -116,8 +120,8 @@ class Reporter(FrameSampler):
             return "champion"
         return f"candidate {origin.candidate}"
 
-    def _stroke(self, mark: Overlay) -> Stroke:
-        points = [(x / self.step, y / self.step) for x, y in mark.points]
-        # At a terminal's resolution an outline would hide the thing that it goes round, so boxes are tints.
-        opacity = 255 if mark.shape == "path" else 14 if mark.colour == AREA_COLOUR else 80
-        return Stroke(shape=mark.shape, points=points, rgba=(*mark.colour, opacity))
+    def _stroke(self, overlay: Overlay) -> Stroke:
+        points = [(x / self.step, y / self.step) for x, y in overlay.points]
+        # At a terminal's resolution an outline would hide its object, so boxes are translucent fills.
+        opacity = 255 if overlay.shape == "path" else 14 if overlay.colour == AREA_COLOUR else 80
+        return Stroke(shape=overlay.shape, points=points, rgba=(*overlay.colour, opacity))

@@ -1,4 +1,4 @@
-"""The second screen: a genome at play, or a run as it learns."""
+"""The second screen, which shows a genome as it plays or a run as it trains."""
 
 import time
 from typing import ClassVar
@@ -14,10 +14,10 @@ from screenbot.spec.errors import BadInputError
 from screenbot.spec.launch import is_realtime
 from screenbot.store.history import History
 from screenbot.store.runs import Run
+from screenbot.ui.dashboard.catalog import follow
 from screenbot.ui.dashboard.colours import BLUE, GREEN, GREY, ORANGE, RED, YELLOW
-from screenbot.ui.dashboard.following import follow
 from screenbot.ui.dashboard.link import Link
-from screenbot.ui.dashboard.messages import Mode, Note, Pace, Played, Sight, Training
+from screenbot.ui.dashboard.messages import FrameUpdate, Mode, Note, Pace, Played, Training
 from screenbot.ui.dashboard.picture import Picture
 from screenbot.ui.dashboard.plan import Plan
 from screenbot.ui.dashboard.plot import Plot, Series, fitness_series
@@ -57,7 +57,7 @@ class RunScreen(Screen[None]):
         self._early_fitnesses: list[float] = []
         self._player = ""
         self._real_time = self._leaving = False
-        self._picture, self._gauges, self._plot = Picture(), SensorPanel(), Plot()
+        self._picture, self._sensor_panel, self._plot = Picture(), SensorPanel(), Plot()
         self._state, self._progress = Static(id="state"), Static(id="progress")
         self._keys, self._score = Static(id="keys"), Static(id="score")
         self._lines = RichLog(max_lines=_LOG_LINES, min_width=20, wrap=True, classes="panel")
@@ -65,14 +65,14 @@ class RunScreen(Screen[None]):
     def compose(self) -> ComposeResult:
         yield Horizontal(self._state, self._progress, id="top")
         with Container(id="body"):
-            yield Vertical(self._picture, Horizontal(self._keys, self._score, id="hands"), id="game")
-            yield Container(self._gauges, self._plot, self._lines, id="panels")
+            yield Vertical(self._picture, Horizontal(self._keys, self._score, id="controls"), id="game")
+            yield Container(self._sensor_panel, self._plot, self._lines, id="panels")
         yield Footer()
 
     def on_mount(self) -> None:
         self._picture.border_title, self._lines.border_title = "What it sees", "Log"
         self._picture.show(None, "Press s to start.")
-        self._ticker = self.set_interval(1 / _FRAMES_A_SECOND, self._take_news, pause=True)
+        self._ticker = self.set_interval(1 / _FRAMES_A_SECOND, self._handle_events, pause=True)
         self.set_class(self.plan.run is not None, "no-picture")
         if self.plan.run:
             self._follow(self.plan.run)
@@ -141,18 +141,18 @@ class RunScreen(Screen[None]):
         else:
             self.dismiss()
 
-    def _take_news(self) -> None:
+    def _handle_events(self) -> None:
         if not self.link:
             return
         status = self.link.poll()
-        for event in self.link.news():
+        for event in self.link.new_events():
             match event:
-                case Sight():
-                    self._show_sight(event)
+                case FrameUpdate():
+                    self._show_frame(event)
                 case Note():
                     self._say(event.text, _LEVEL_COLOURS[event.level])
                 case Training() if Run(event.run) != self.plan.run:
-                    self.plan.take_run(Run(event.run))
+                    self.plan.adopt_run(Run(event.run))
                     self._follow(Run(event.run))
                 case Played():
                     self._scores.append(event.score)
@@ -171,7 +171,7 @@ class RunScreen(Screen[None]):
             self._say(f"The job was killed by signal {-status}.", RED)
         elif not status:
             self._say("Stopped.", GREY)
-        if not self._picture.has_sight:
+        if not self._picture.has_frame:
             self._picture.show(None, "It failed: see the log." if status else "Press s to start.")
         self._show_state()
         if self._leaving:
@@ -179,32 +179,34 @@ class RunScreen(Screen[None]):
 
     def _follow(self, run: Run) -> None:
         self._history, self._generations_logged, self._early_fitnesses = History(run), 0, []
-        following = follow(self._history, self._take_history, lambda problem: self._say(problem, RED))
+        following = follow(self._history, self._show_history, lambda problem: self._say(problem, RED))
         self.run_worker(following, exclusive=True)
 
-    def _take_history(self) -> None:
+    def _show_history(self) -> None:
         assert self._history
         if not self._history.summaries and (heartbeat := self._history.heartbeat) and heartbeat.latest:
             self._early_fitnesses.append(heartbeat.latest.fitness)
         summaries = self._history.summaries[self._generations_logged :]
         self._generations_logged += len(summaries)
         for each in summaries[-_OLD_GENERATIONS_LOGGED:]:
-            crowned = each.champion_generation == each.generation
-            champion = f"{'new ' * crowned}champion {number(each.champion_fitness)}"
-            self._say(f"Gen {each.generation}: best {number(each.best)}, {champion}", ORANGE * crowned)
+            is_new_champion = each.champion_generation == each.generation
+            champion = f"{'new ' * is_new_champion}champion {number(each.champion_fitness)}"
+            self._say(
+                f"Gen {each.generation}: best {number(each.best)}, {champion}", ORANGE * is_new_champion
+            )
         self._show_state()
 
     def _say(self, text: str, colour: str = "") -> None:
         self._lines.write(Text.assemble((time.strftime("%H:%M "), GREY), (plain(text), colour)))
 
-    def _show_sight(self, sight: Sight) -> None:
-        self._picture.show(sight)
-        self._gauges.show(sight.gauges)
-        self._keys.update(key_caps(sight.keys), layout=False)
-        score = Text.assemble((number(sight.score), "bold"), (f" {sight.seconds:5.1f} s", GREY))
+    def _show_frame(self, update: FrameUpdate) -> None:
+        self._picture.show(update)
+        self._sensor_panel.show(update.sensors)
+        self._keys.update(key_caps(update.keys), layout=False)
+        score = Text.assemble((number(update.score), "bold"), (f" {update.seconds:5.1f} s", GREY))
         self._score.update(score, layout=False)
-        if sight.player != self._player:
-            self._player = sight.player
+        if update.player != self._player:
+            self._player = update.player
             self._show_state()
 
     def _show_state(self) -> None:

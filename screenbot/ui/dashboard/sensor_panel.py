@@ -1,4 +1,4 @@
-"""Sensor bars and keys."""
+"""Draw the sensors' values as bars, and the held keys."""
 
 from collections.abc import Mapping, Sequence
 
@@ -19,7 +19,7 @@ def bar(share: float, width: int, colour: str) -> Text:
 
 
 def key_caps(keys: Mapping[str, bool]) -> Text:
-    """A held key is also in brackets, for terminals with no colour."""
+    """Draw the keys. A held key is also in brackets, for terminals with no colour."""
     return Text(" ").join(
         Text(f"[{name}]", f"bold black on {GREEN}") if held else Text(f" {name} ", f"{GREY} on {DARK}")
         for name, held in keys.items()
@@ -27,36 +27,38 @@ def key_caps(keys: Mapping[str, bool]) -> Text:
 
 
 class SensorPanel(Widget):
-    """A bar for each sensor, in as many columns as it takes."""
+    """Shows a bar for each sensor, in as many columns as are needed."""
 
     def __init__(self) -> None:
         super().__init__(classes="panel")
         self.border_title = "Sensors"
-        self._gauges: Sequence[SensorValue] | None = None
+        self._sensors: Sequence[SensorValue] | None = None
 
-    def show(self, gauges: Sequence[SensorValue]) -> None:
-        self._gauges = gauges
+    def show(self, sensors: Sequence[SensorValue]) -> None:
+        self._sensors = sensors
         self.refresh()
 
     def render(self) -> Text:
-        if not self._gauges:
-            return Text("Nothing yet." if self._gauges is None else "It plays blind.", GREY)
+        if not self._sensors:
+            return Text("Nothing yet." if self._sensors is None else "It plays blind.", GREY)
         rows = max(1, self.size.height)
-        columns = -(-len(self._gauges) // rows)
+        columns = -(-len(self._sensors) // rows)
         width = (self.size.width + 2) // columns - 2
         room = max(1, width - _VALUE_WIDTH - _NARROWEST_BAR - 2)
-        name_width = min(room, max(len(each.name) for each in self._gauges))
-        cells = [_cell(each, name_width, width) for each in self._gauges]
+        name_width = min(room, max(len(each.name) for each in self._sensors))
+        cells = [_cell(each, name_width, width) for each in self._sensors]
         lines = (Text("  ").join(cells[row::rows]) for row in range(rows))
         return Text("\n", no_wrap=True, overflow="crop").join(lines)
 
 
-def _cell(gauge: SensorValue, name_width: int, width: int) -> Text:
+def _cell(sensor: SensorValue, name_width: int, width: int) -> Text:
     name = (
-        gauge.name if len(gauge.name) <= name_width else "…" + gauge.name[len(gauge.name) - name_width + 1 :]
+        sensor.name
+        if len(sensor.name) <= name_width
+        else "…" + sensor.name[len(sensor.name) - name_width + 1 :]
     )
     length = max(0, width - name_width - _VALUE_WIDTH - 2)
-    value, colour = ("-", GREY) if gauge.value is None else (short_number(gauge.value), BLUE)
+    value, colour = ("-", GREY) if sensor.value is None else (short_number(sensor.value), BLUE)
     return Text.assemble(
-        f"{name:<{name_width}} ", bar(gauge.share, length, colour), (f" {value:>{_VALUE_WIDTH}}", colour)
+        f"{name:<{name_width}} ", bar(sensor.share, length, colour), (f" {value:>{_VALUE_WIDTH}}", colour)
     )

@@ -1,4 +1,4 @@
-"""Drawing on a terminal that may close."""
+"""Keep the dashboard from hanging when its terminal closes."""
 
 import contextlib
 import io

@@ -1,1 +1,1 @@
-"""The report: one page about a run, which needs no network."""
+"""The report is one HTML page about a run, which needs no network."""

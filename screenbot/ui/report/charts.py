@@ -1,4 +1,4 @@
-"""Matplotlib figures as SVG that takes the page's own colour and type."""
+"""Draw the report's fitness and score charts, and render figures as SVG in the page's colours and font."""
 
 import io
 from collections.abc import Callable, Mapping, Sequence
@@ -17,11 +17,13 @@ from screenbot.ui.output import number
 
 BLUE, ORANGE, GREEN, GREY = "#3b82f6", "#f0812c", "#18a874", "#8a93a3"
 INK, PAPER = "#010203", "#fdfefc"
-"""They stand for the colours of the page's text and background, which follow the reader's theme."""
+"""These are replaced by the page's text and background colours, which follow the reader's theme."""
+_MOST_DOTTED_GENERATIONS = 40
+_MOST_DOTS = 300
 
 
 def svg(draw: Callable[[Axes], None], name: str, height: float) -> Markup:
-    """`name` keeps the ids in one figure apart from those in the next."""
+    """Render a figure as inline SVG. `name` keeps its ids distinct from those of other figures."""
     with matplotlib.rc_context():
         matplotlib.rcdefaults()
         for group in ("xtick", "ytick", "text"):
@@ -39,10 +41,6 @@ def svg(draw: Callable[[Axes], None], name: str, height: float) -> Markup:
         figure.savefig(text, format="svg", transparent=True, metadata=no_metadata)
     drawing = text.getvalue()
     return Markup(drawing[drawing.index("<svg") :].replace(INK, "currentColor").replace(PAPER, "Canvas"))
-
-
-_MOST_DOTTED_GENERATIONS = 40
-_MOST_DOTS = 300
 
 
 def draw_fitness(summaries: Sequence[Summary], axes: Axes) -> None:
@@ -69,7 +67,7 @@ def draw_fitness(summaries: Sequence[Summary], axes: Axes) -> None:
 
 
 def draw_scores(groups: Mapping[str, Sequence[EpisodeRecord]], axes: Axes) -> None:
-    """A row of dots for each group, with a bar at its median. A game that was cut off is hollow."""
+    """Draw a row of dots for each group, with a bar at its median. A game that was cut off is hollow."""
     for row, (label, episodes) in enumerate(groups.items()):
         colour, shown = BLUE if label.startswith("stepped") else GREEN, episodes[-_MOST_DOTS:]
         axes.scatter(

@@ -1,4 +1,4 @@
-"""The drawing of a network."""
+"""Draw a network's nodes and weights."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -14,7 +14,7 @@ _MOST_LABELLED_LINKS = 14
 
 
 def columns(network: NetworkSpec) -> list[list[int]]:
-    """The inputs, then the nodes by their longest way from an input, with the outputs last."""
+    """Group the nodes into columns by their longest path from an input, with the outputs last."""
     depths = [0] * network.inputs
     for node in network.nodes:
         depths.append(1 + max((depths[source] for source in node.sources), default=0))

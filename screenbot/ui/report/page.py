@@ -1,4 +1,4 @@
-"""The page, filled in from a review."""
+"""Render the report's template from the review of a run."""
 
 import json
 import shlex
@@ -64,16 +64,16 @@ def _network_drawing(genome: Genome) -> str | None:
     return svg(draw, "network", min(1.4 + 0.5 * tallest, 8))
 
 
-def _last_moments(film: Video) -> list[SampledFrame]:
+def _last_moments(video: Video) -> list[SampledFrame]:
     def nearest(time: float) -> SampledFrame:
-        return min(film.shots, key=lambda shot: abs(shot.time - time))
+        return min(video.shots, key=lambda sample: abs(sample.time - time))
 
-    shots = (nearest(film.record.game_seconds - before) for before in _SECONDS_BEFORE_THE_END)
-    return list({shot.time: shot for shot in shots}.values())
+    samples = (nearest(video.record.game_seconds - before) for before in _SECONDS_BEFORE_THE_END)
+    return list({sample.time: sample for sample in samples}.values())
 
 
 def _score_groups(games: list[Play]) -> dict[str, list[EpisodeRecord]]:
-    """Games are alike only under the same limit. The stepped ones come first."""
+    """Group the games by time limit and by kind of stage, with the stepped ones first."""
     groups = defaultdict(list)
     for game in sorted(games, key=lambda game: (game.stage != "stepped", game.limit or float("inf"))):
         limit = f"{number(game.limit)} s limit" if game.limit else "no limit"
@@ -82,7 +82,7 @@ def _score_groups(games: list[Play]) -> dict[str, list[EpisodeRecord]]:
 
 
 def _fields(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
-    """Nested tables as dotted names, each with its value."""
+    """Yield the dotted name and the value of each field in nested tables."""
     for name, value in table.items():
         if isinstance(value, dict):
             yield from _fields(value, f"{prefix}{name}.")

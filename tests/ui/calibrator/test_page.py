@@ -6,6 +6,7 @@ from tests import rain
 from tests.calibrating import calibrator
 
 
+@pytest.mark.browser
 def test_a_game_calibrated_on_the_page_plays_by_its_name(monkeypatch, tmp_path):
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path))
     with calibrator("rain", *rain.SOURCE) as user:
@@ -16,7 +17,7 @@ def test_a_game_calibrated_on_the_page_plays_by_its_name(monkeypatch, tmp_path):
         assert "playing" in user.text("#reading")
         user.press("Finish")
         assert user.process.wait(60) == 0
-    assert load_game("rain").calibration.keys == ["left", "right", "enter"]
+    assert load_game("rain").page.keys == ["left", "right", "enter"]
     [played] = screenbot.play("rain", keys="+", stage="stepped", seconds=30)
     assert (played.end, played.score) == ("over", 30)
 
@@ -30,7 +31,7 @@ def test_a_game_calibrated_on_the_page_plays_by_its_name(monkeypatch, tmp_path):
         (["--viewport", "10x10"], "from 200 to 2560"),
     ],
 )
-def test_a_bad_argument_is_named(cli_process, arguments, words):
-    done = cli_process("calibrate", "new", *arguments)
+def test_a_bad_argument_is_named(cli, arguments, words):
+    done = cli("calibrate", "new", *arguments)
     assert done.returncode == 2
     assert words in done.stderr

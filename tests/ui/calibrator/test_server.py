@@ -3,11 +3,11 @@ import json
 from urllib.parse import urlsplit
 
 import pytest
-from tests.frame_log import session_of
 
 from screenbot.spec.errors import NotFoundError
 from screenbot.ui.calibrator.routes import Routes
 from screenbot.ui.calibrator.server import MOST_BODY_BYTES, guarded_server
+from tests.footage import session_of
 
 
 @pytest.fixture(scope="module")
@@ -75,7 +75,7 @@ def test_the_ticket_leads_to_the_page_once(addresses):
         ("marks", '{"regoin": 1}', 400, "regoin: unknown field"),
         ("marks", '{"phases": {"playing": [95]}}', 400, "Only what has been recorded"),
         ("marks", '{"things": [{"name": "<b>", "frame": 0, "at": [1, 1]}]}', 400, "letters, digits"),
-        ("gesture", '{"change": "down", "button": "f12"}', 400, "unknown key"),
+        ("input", '{"change": "down", "button": "f12"}', 400, "unknown key"),
         ("save", "{}", 400, "Record a game first"),
     ],
 )

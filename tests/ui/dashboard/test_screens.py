@@ -1,4 +1,4 @@
-"""The picker and a followed run, on an 80x24 screen. test_terminal.py starts the jobs."""
+"""The picker and a followed run, on an 80x24 screen. test_app.py starts the jobs."""
 
 import asyncio
 import time
@@ -37,7 +37,7 @@ class User:
 
 def drive(story):
     async def main():
-        async with Dashboard(Flags(stage="stepped")).run_test(size=(80, 24)) as pilot:
+        async with Dashboard(Flags({"stage": "stepped"})).run_test(size=(80, 24)) as pilot:
             await story(User(pilot))
 
     asyncio.run(main())
@@ -55,7 +55,7 @@ def breeze(isolated):
 
 
 def entries(game):
-    return next(shelf.entries for shelf in read_catalog() if shelf.game == game)
+    return next(listing.entries for listing in read_catalog() if listing.game == game)
 
 
 def test_a_game_lists_its_own_genomes_with_the_shipped_ones_first():

@@ -18,18 +18,19 @@ from tests.made_up import MARKUP, add_generation, episode, install_breeze, made_
 from tests.support import breeze_genome
 
 
-def test_the_page_holds_all_its_parts_and_names_stay_text(cli_process):
+@pytest.mark.browser
+def test_the_page_holds_all_its_parts_and_names_stay_text(cli):
     install_breeze()
     run = made_up_run(MARKUP, fitness_function=MARKUP)
     write_genome(run.champion_file(1), breeze_genome(bias=5))
     for score in (7, 9):
         note_play(run.champion_path(), Play(stage="virtual", limit=3, episode=episode(score)))
-    written = json.loads(cli_process("report", "latest", "--csv=games.csv", "--json").stdout)
+    written = json.loads(cli("report", "latest", "--csv=games.csv", "--json").stdout)
     assert len(Path(written["csv"]).read_text().splitlines()) == 8
 
     with sync_playwright() as driver:
         page = driver.chromium.launch(executable_path=find_browser()).new_page()
-        page.set_default_timeout(180_000)
+        page.set_default_timeout(120_000)
         requests, complaints, address = [], [], Path(written["report"]).absolute().as_uri()
         page.on("request", lambda request: requests.append(request.url))
         page.on("console", lambda message: complaints.append(message.text))
@@ -64,7 +65,7 @@ def test_without_its_game_a_report_says_why_it_has_no_pictures():
     run = made_up_run()
     blind = {"observation": None, "sensors": (), "controller": KeySequenceSpec(keys="L+l")}
     write_genome(run.champion_path(), breeze_genome().model_copy(update=blind))
-    page = render(with_films(review(run), None, None, None))
+    page = render(with_films(review(run), None, {}))
     assert "There is no game &#39;breeze&#39;" in page
     assert "L+l" in page
 
@@ -83,18 +84,18 @@ def test_a_spoiled_file_is_named_and_nothing_is_written(file, text, words):
     run = made_up_run()
     (run.folder / file).write_text(text)
     with pytest.raises(BadInputError, match=f"{file}: .*{words}"):
-        report(run.folder, csv=Path("games.csv"))
+        report(folder=run.folder, csv=Path("games.csv"))
     assert not [*Path().rglob("*.csv"), *Path().rglob("*.html")]
 
 
 def test_a_run_with_no_generation_has_no_report():
     with pytest.raises(BadInputError, match="no finished generation"):
-        report(made_up_run(generations=0).folder)
+        report(folder=made_up_run(generations=0).folder)
 
 
 @pytest.mark.parametrize("flag", ["out", "csv"])
 def test_a_slip_does_not_replace_the_checkpoint(flag):
     run = made_up_run()
     with pytest.raises(BadInputError, match=f"Give --{flag} another name"):
-        report(run.folder, **{flag: run.folder / "checkpoint.json"})
+        report(folder=run.folder, **{flag: run.folder / "checkpoint.json"})
     assert run.checkpoint()

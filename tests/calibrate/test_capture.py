@@ -2,20 +2,21 @@ import contextlib
 
 from screenbot.calibrate.session import calibrating
 from screenbot.desktop.sender import InputSender
+from screenbot.spec.inputs import InputState
 from screenbot.spec.launch import Launch
 from tests.support import eventually
 
 
-def test_on_the_screen_stage_the_desktop_is_filmed_with_its_keys_and_clicks(desktop):
+def test_on_the_screen_stage_the_desktop_is_captured_with_its_keys_and_clicks(desktop):
     with (
         calibrating("new", Launch(stage="screen")) as session,
-        contextlib.closing(InputSender(desktop)) as hands,
+        contextlib.closing(InputSender(desktop)) as sender,
     ):
 
         def is_noted(button):
-            hands.hold(frozenset([button]))
-            hands.let_go()
-            return any(touch.button == button for touch in session.frame_log.touches)
+            sender.hold(InputState.holding(button))
+            sender.release_all()
+            return any(event.target == button for event in session.frame_log.events)
 
         session.record()
         for button in ("left", "q", (300, 200)):
