@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import shutil
 import subprocess
 import sys
 import time
@@ -19,6 +20,16 @@ from screenbot.store.games import load_game
 
 ROOT = Path(__file__).parent.parent
 BREEZE = ROOT / "tests/games/breeze"
+
+
+def copy_of_breeze(pointer=False):
+    """Copy Breeze to the working folder. With `pointer`, its actions are `left`, `grab` and the pointer."""
+    folder = Path(shutil.copytree(BREEZE, "breeze")).absolute()
+    if pointer:
+        text = (folder / "game.toml").read_text()
+        text = text.replace('actions = ["left", "right"]', 'actions = ["left", "grab"]\npointer = true')
+        (folder / "game.toml").write_text(text.replace("buttons = {", 'buttons = { grab = "mouse",'))
+    return folder
 
 
 def breeze_genome(bias=0.0, weight=1.0):

@@ -9,13 +9,13 @@ from gymnasium.utils.env_checker import check_env
 from screenbot import BadInputError
 from tests.cluster import browsers_of
 from tests.stages.test_conformance import SELF_CONTAINED
-from tests.support import BREEZE, eventually, still_running
+from tests.support import BREEZE, copy_of_breeze, eventually, still_running
 
 LEFT = 1
 
 
-def breeze(**arguments):
-    return gymnasium.make("screenbot.gym:screenbot/game-v0", game=BREEZE, **arguments)
+def breeze(game=BREEZE, **arguments):
+    return gymnasium.make("screenbot.gym:screenbot/game-v0", game=game, **arguments)
 
 
 def play_out(env, decide):
@@ -34,11 +34,12 @@ def assert_conforms(env):
 
 
 @pytest.mark.parametrize("name", SELF_CONTAINED)
+@pytest.mark.browser
 def test_a_bundled_game_passes_gymnasiums_checks(name):
     assert_conforms(gymnasium.make(f"screenbot.gym:screenbot/{name}-v0"))
 
 
-def test_a_folder_gives_pixels_and_takes_a_bit_for_each_button():
+def test_a_folder_gives_pixels_and_takes_a_bit_for_each_button(in_memory):
     with breeze(obs_type="pixels", action_type="multi_binary", render_mode="rgb_array") as env:
         check_env(env.unwrapped)
         picture, *_ = play_out(env, lambda _: np.array([1, 0], np.int8))
@@ -48,7 +49,7 @@ def test_a_folder_gives_pixels_and_takes_a_bit_for_each_button():
     assert picture[65, 14].tolist() == [255, 255, 255]
 
 
-def test_dying_is_apart_from_running_out_of_time_and_rewards_add_up_to_the_fitness():
+def test_dying_is_apart_from_running_out_of_time_and_rewards_add_up_to_the_fitness(in_memory):
     with breeze(seconds=4, fitness={"seconds": 2}) as env:
         place, total, terminated, info = play_out(env, lambda _: 0)
         assert (terminated, info["end"]) == (True, "over")
@@ -60,13 +61,15 @@ def test_dying_is_apart_from_running_out_of_time_and_rewards_add_up_to_the_fitne
         assert (terminated, info["end"], total) == (False, "limit", pytest.approx(8, abs=0.1))
 
 
-def test_each_point_is_paid_on_its_own_step_in_a_game_that_training_looks_at_less_often():
+@pytest.mark.browser
+def test_each_point_is_paid_on_its_own_step_in_a_game_that_training_reads_less_often():
     with gymnasium.make("screenbot.gym:screenbot/dino-v0") as env:
         env.reset(seed=1)
         rewards = [env.step(0)[1] for _ in range(30)]
     assert set(rewards[1:]) == {0, 1}  # The first holds all that was scored before it.
 
 
+@pytest.mark.browser
 def test_a_lost_browser_truncates_the_episode_and_the_next_reset_starts_another():
     def browsers():
         return [each for each in browsers_of(psutil.Process()) if each not in before]
@@ -92,6 +95,8 @@ def test_a_lost_browser_truncates_the_episode_and_the_next_reset_starts_another(
         ({"obs_type": "rgb"}, "Choose from None, 'sensors', 'pixels'"),
         ({"observation": "magic"}, "Choose from place"),
         ({"fitness": {"magic": 1}}, "Choose from score, seconds, won"),
+        ({"image_size": (513, 64)}, "image_size.*512"),
+        ({"image_size": (64, 64), "obs_type": "sensors"}, "image_size is for"),
         ({"seconds": 0}, "above 0"),
         ({"stage": "magic"}, "stage"),
     ],
@@ -99,3 +104,51 @@ def test_a_lost_browser_truncates_the_episode_and_the_next_reset_starts_another(
 def test_a_bad_argument_is_named(arguments, words):
     with pytest.raises(BadInputError, match=words):
         breeze(**arguments)
+
+
+def test_image_size_gives_a_small_image_that_shows_the_block(in_memory):
+    assert_conforms(breeze(image_size=(24, 12)))
+    with breeze(image_size=(24, 12)) as env:
+        image, _ = env.reset(seed=1)
+    assert image.shape == (12, 24, 3)
+    assert image[6].min(axis=1).max() == 255
+
+
+@pytest.mark.parametrize(
+    ("action_type", "press", "release"),
+    [
+        ("discrete", {"buttons": 2, "pointer": [-1, -1]}, {"buttons": 0, "pointer": [9, 1]}),
+        ("multi_binary", {"buttons": [0, 1], "pointer": [-1, -1]}, {"buttons": [0, 0], "pointer": [9, 1]}),
+        ("continuous", [-1, 1, -1, -1], [-1, -1, 9, 1]),
+    ],
+)
+def test_an_agent_drags_in_a_pointer_game(in_memory, action_type, press, release):
+    folder = copy_of_breeze(pointer=True)
+    assert_conforms(breeze(folder, action_type=action_type))
+    with breeze(folder, action_type=action_type) as env:
+        kind = gymnasium.spaces.Box if action_type == "continuous" else gymnasium.spaces.Dict
+        assert isinstance(env.action_space, kind)
+        env.reset(seed=1)
+        env.step(press)
+        env.step(release)
+        events = env.unwrapped._runner.stage.events[-4:]
+        assert [event[1:] for event in events] == [
+            ("move", (0, 0)),
+            ("down", (0, 0)),
+            ("move", (239, 119)),
+            ("up", (239, 119)),
+        ]
+        for wrong in (None, [0, 0, np.nan, 0], {"buttons": 0}, {"buttons": 0, "pointer": [np.nan, 0]}):
+            with pytest.raises(BadInputError, match="is not in"):
+                env.step(wrong)
+
+
+@pytest.mark.browser
+def test_a_page_that_cannot_be_stepped_is_played_live(caplog):
+    page = copy_of_breeze() / "game.html"
+    worker = "new Worker(URL.createObjectURL(new Blob(['setInterval(() => postMessage(0), 16)'])))"
+    page.write_text(f"{page.read_text()}<script>const ticker = {worker}</script>")
+    with breeze(page.parent) as env:
+        env.reset(seed=1)
+        assert env.unwrapped._runner.stage.realtime
+    assert "cannot be stepped: it keeps time by a worker" in caplog.text

@@ -1,1 +1,1 @@
-"""The keyboard and mouse of a real desktop."""
+"""Sends input to a real desktop, listens to it, and tracks its focus."""

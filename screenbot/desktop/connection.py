@@ -1,4 +1,4 @@
-"""Which desktop to work on: the user's, or an X display of our own."""
+"""Connects to the user's desktop or a private X display, and keeps signals out of requests to it."""
 
 import contextlib
 import os
@@ -8,14 +8,15 @@ import threading
 from collections.abc import Iterator, Mapping
 
 Desktop = Mapping[str, str]
-"""The environment variables that lead to a display. The user's own needs none."""
+"""The environment variables that select a display. The user's own display needs none."""
 
+_ENDING_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
 _environment_lock = threading.RLock()
 
 
 @contextlib.contextmanager
 def connecting_to(desktop: Desktop) -> Iterator[None]:
-    """pynput and mss take no display as an argument: they read the environment when they are built."""
+    """Set the display's environment variables in the block, as pynput and mss read them when built."""
     with _environment_lock:
         before = {name: os.environ.get(name) for name in desktop}
         os.environ.update(desktop)
@@ -38,12 +39,9 @@ def has_display() -> bool:
     return sys.platform != "linux" or bool(os.environ.get("DISPLAY"))
 
 
-_ENDING_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
-
-
 @contextlib.contextmanager
 def uninterrupted() -> Iterator[None]:
-    """A signal that comes inside the block is handled at its end.
+    """Defer any signal that arrives inside the block until the block ends.
 
     An exception in the middle of a python-xlib request leaves the connection marked as busy. The next
     request, which is the one that releases the keys, would then wait for ever.
@@ -51,7 +49,7 @@ def uninterrupted() -> Iterator[None]:
     caught: list[int] = []
     try:
         with contextlib.ExitStack() as stack:
-            if threading.current_thread() is threading.main_thread():  # Handlers run on no other.
+            if threading.current_thread() is threading.main_thread():  # No other runs handlers.
                 for number in _ENDING_SIGNALS:
                     if callable(handler := signal.getsignal(number)):
                         stack.callback(signal.signal, number, handler)

@@ -1,4 +1,4 @@
-"""The focus guard: which window would get a key press, and where that window is."""
+"""Tracks which window has the keyboard focus, and where the game's window is."""
 
 import sys
 from collections.abc import Hashable
@@ -13,7 +13,7 @@ if sys.platform == "win32":
         def focused(self) -> Hashable:
             return int(ctypes.windll.user32.GetForegroundWindow())
 
-        def place(self, window: Hashable) -> Hashable:
+        def bounds(self, window: Hashable) -> Hashable:
             box = ctypes.wintypes.RECT()
             ctypes.windll.user32.GetWindowRect(window, ctypes.byref(box))
             return box.left, box.top, box.right, box.bottom
@@ -31,7 +31,7 @@ elif sys.platform == "darwin":
             # The list runs from front to back, and ordinary windows lie in layer 0.
             return next((each["kCGWindowNumber"] for each in listed if each["kCGWindowLayer"] == 0), None)
 
-        def place(self, window: Hashable) -> Hashable:
+        def bounds(self, window: Hashable) -> Hashable:
             import Quartz
 
             listed = Quartz.CGWindowListCopyWindowInfo(Quartz.kCGWindowListOptionIncludingWindow, window)
@@ -56,7 +56,7 @@ else:
             return getattr(window, "id", None)
 
         @uninterrupted()
-        def place(self, window: Hashable) -> Hashable:
+        def bounds(self, window: Hashable) -> Hashable:
             if not isinstance(window, int):
                 return None
             resource = self._display.create_resource_object("window", window)
@@ -71,14 +71,16 @@ else:
 
 
 class FocusGuard:
+    """Tells whether input would reach the game's window."""
+
     def __init__(self, desktop: Desktop) -> None:
         with connecting_to(desktop):
             self._windows = _Windows()
         self._game_window: Hashable = None
-        self._place: Hashable = None
+        self._bounds: Hashable = None
 
     def claim(self) -> None:
-        """Take the window that has the focus now to be the game's."""
+        """Record the window that has the focus now as the game's."""
         self._game_window = self._windows.focused()
         self.has_moved()
 
@@ -86,12 +88,12 @@ class FocusGuard:
         return self._windows.focused() == self._game_window
 
     def is_gone(self) -> bool:
-        return self._game_window is not None and self._windows.place(self._game_window) is None
+        return self._game_window is not None and self._windows.bounds(self._game_window) is None
 
     def has_moved(self) -> bool:
-        """Whether the game's window has moved or changed size since this was last asked."""
-        before, self._place = self._place, self._windows.place(self._game_window)
-        return before != self._place
+        """Return whether the game's window has moved or changed size since the last call."""
+        before, self._bounds = self._bounds, self._windows.bounds(self._game_window)
+        return before != self._bounds
 
     def close(self) -> None:
         self._windows.close()

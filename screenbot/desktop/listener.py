@@ -1,4 +1,4 @@
-"""Listening to a desktop: for the stop key, and for a person's input to a game."""
+"""Listens to a desktop for the stop key, and for a person's input to a game."""
 
 import contextlib
 import threading
@@ -9,6 +9,8 @@ from screenbot.desktop.connection import Desktop, connecting_to
 from screenbot.desktop.focus import FocusGuard
 from screenbot.spec.inputs import MOUSE, InputState, Pixel
 
+STOP_KEY = "F8"
+
 
 @contextlib.contextmanager
 def listening(
@@ -16,13 +18,13 @@ def listening(
 ) -> Iterator[None]:
     """Call pynput's `handlers`, such as `on_press`, on a thread of their own."""
     with connecting_to(desktop):
-        import pynput  # Late, as the import itself needs a display.
+        import pynput  # The import needs a display, so it cannot be at the top.
 
         base: Any = getattr(pynput, device).Listener
 
         class Listener(base):  # type: ignore[misc]
             def run(self) -> None:
-                with contextlib.suppress(Exception):  # The stage tells of a display that has gone.
+                with contextlib.suppress(Exception):  # The stage reports a closed display.
                     super().run()
 
         listener = Listener(**handlers)
@@ -35,12 +37,9 @@ def listening(
             listener.stop()
 
 
-STOP_KEY = "F8"
-
-
 @contextlib.contextmanager
 def stop_key(desktop: Desktop) -> Iterator[threading.Event]:
-    """An event that is set once the stop key has been pressed."""
+    """Yield an event that is set when the stop key is pressed."""
     pressed = threading.Event()
 
     def on_press(key: object) -> None:
@@ -52,7 +51,7 @@ def stop_key(desktop: Desktop) -> Iterator[threading.Event]:
 
 
 class InputListener:
-    """Keeps what a person presses for the game. All other input is dropped as it arrives."""
+    """Collects a person's input to the game. All other input is dropped as it arrives."""
 
     def __init__(self, keys: Collection[str], focus: FocusGuard) -> None:
         self._keys, self._focus = keys, focus
@@ -70,7 +69,7 @@ class InputListener:
             return state
 
     def claim(self) -> None:
-        """Start again, with the window that has the focus now as the game's."""
+        """Forget all presses, and record the window that has the focus now as the game's."""
         with self._lock:
             self._focus.claim()
             self._down, self._pressed, self._clicked_at = set(), set(), None
@@ -106,7 +105,7 @@ class InputListener:
 
 
 def _name(key: object) -> str:
-    """pynput gives a special key a `name`, and any other a `char`."""
+    """Return a key's name. pynput gives a special key a `name`, and any other a `char`."""
     return str(getattr(key, "name", None) or getattr(key, "char", None)).lower()
 
 

@@ -1,4 +1,4 @@
-"""Sending keyboard and mouse input to a desktop, through pynput."""
+"""Sends keyboard and mouse input to a desktop, through pynput."""
 
 import contextlib
 import sys
@@ -17,7 +17,7 @@ class InputSender:
 
     def __init__(self, desktop: Desktop) -> None:
         with connecting_to(desktop):
-            from pynput import keyboard, mouse  # Late, as the import itself needs a display.
+            from pynput import keyboard, mouse  # The import needs a display, so it cannot be at the top.
 
             self._keyboard, self._mouse = keyboard.Controller(), mouse.Controller()
         self._button = mouse.Button.left
@@ -36,10 +36,13 @@ class InputSender:
                 (self._keyboard.press if kind == "down" else self._keyboard.release)(self._keys[target])
             elif kind == "up":
                 self._mouse.release(self._button)
+            elif kind == "move":
+                self._mouse.position = target
             else:
-                self._mouse.position = target  # For a press too, as the user may have moved the mouse.
-                if kind == "down":
-                    self._mouse.press(self._button)
+                # The user may have moved the mouse. A needless move would reach the page as an extra event.
+                if self._mouse.position != target:
+                    self._mouse.position = target
+                self._mouse.press(self._button)
         self._state = state
 
     def release_all(self) -> None:
@@ -60,7 +63,7 @@ class InputSender:
         self.release_all()
 
     def close(self) -> None:
-        # On X11 pynput hangs up only when it is collected, and prints a traceback if the server has gone.
+        # On X11 pynput disconnects only when collected, and prints a traceback if the server has gone.
         for controller in (self._keyboard, self._mouse):
             if connection := vars(controller).pop("_display", None):
                 with contextlib.suppress(Exception):

@@ -1,1 +1,1 @@
-"""One loop for playing, training, recording and replaying: press, look, read."""
+"""Runs episodes. Playing, training, recording, replaying and Gymnasium all use the same loop."""

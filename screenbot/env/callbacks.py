@@ -1,4 +1,4 @@
-"""Onlookers of an episode, such as the dashboard and the recorder."""
+"""Defines the callbacks through which the dashboard, the recorder and others follow an episode."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -14,7 +14,7 @@ from screenbot.spec.results import EpisodeRecord
 
 @dataclass(frozen=True)
 class StepInfo:
-    """One look at the game, and what was decided on it."""
+    """Describes one frame, and the action that was chosen on it."""
 
     time: float
     """Game seconds since the episode began."""
@@ -25,39 +25,43 @@ class StepInfo:
     action: Action
     realtime: bool
     overlays: Callable[[], Sequence[Overlay]]
-    """What the sensors found and the controller plans. It holds only until `see` returns."""
+    """Returns what the sensors found and the policy plans. It is valid only until `on_step` returns."""
 
 
 class Callback:
-    """Called inside the loop, between a look and its keys, so it must hand any real work on."""
+    """Receives an episode's events.
+
+    The methods run between the capture of a frame and the input that answers it, so they must pass slow work
+    to another thread.
+    """
 
     def on_genome(self, genome: Genome) -> None:
-        """This genome plays next. In training, its `trained` says which candidate it is."""
+        """Receive the genome that plays next. In training, its `trained` says which candidate it is."""
 
     def on_episode_start(self, seed: int) -> None:
-        """An episode is about to start. If it is spoiled, `begin` comes again with no `finish` before it."""
+        """Prepare for an episode. After an interruption, this comes again with no `on_episode_end`."""
 
     def areas(self) -> tuple[Area, ...]:
-        """What the next frame should hold beside the sensors' areas."""
+        """Return the areas that the next frame should hold in addition to the sensors'."""
         return ()
 
     def on_frame(self, frame: Frame, view: View) -> None:
-        """Take every frame before it is read, even one on which nothing will be decided."""
+        """Receive every frame before it is read, even one on which no action will be chosen."""
 
     def on_step(self, step: StepInfo) -> None:
-        """Take one look, the last of an episode included."""
+        """Receive each step, including the last of an episode."""
 
     def on_episode_end(self, record: EpisodeRecord) -> None:
-        """The episode has ended."""
+        """Receive the record of an episode that has ended."""
 
 
 @dataclass(frozen=True)
 class SampledFrame:
-    """A moment, with its picture."""
+    """Holds a picture of the game, with what was read and done at that step."""
 
     time: float
     picture: Pixels
-    """All of the game, in colour, thinned by the camera's `step`."""
+    """The whole game in colour, subsampled by `FrameSampler.step`."""
     overlays: Sequence[Overlay]
     values: Values
     score: float
@@ -65,27 +69,27 @@ class SampledFrame:
 
 
 class FrameSampler(Callback):
-    """A picture costs far more than the sensors' pixels do, so it is thinned, and fetched only when due."""
+    """Captures subsampled pictures only when they are due, as they cost far more than sensor areas."""
 
     def __init__(self, size: tuple[int, int], most_pixels: int) -> None:
         self.step = math.ceil(math.sqrt(size[0] * size[1] / most_pixels))
         self._area = Area(0, 0, *size, self.step, self.step, colour=True)
-        self._unseen = False
+        self._awaiting_step = False
 
     def is_due(self, ending: bool) -> bool:
-        """Whether the next look should bring a picture."""
+        """Return whether the next frame should include a picture."""
         raise NotImplementedError
 
-    def on_sample(self, shot: SampledFrame) -> None:
+    def on_sample(self, sample: SampledFrame) -> None:
         raise NotImplementedError
 
     def areas(self) -> tuple[Area, ...]:
-        # Two looks with no decision between them: the loop is watching an ending settle.
-        ending, self._unseen = self._unseen, True
+        # Two frames with no step between them mean that the episode is confirming an ending.
+        ending, self._awaiting_step = self._awaiting_step, True
         return (self._area,) if self.is_due(ending) else ()
 
     def on_step(self, step: StepInfo) -> None:
-        self._unseen = False
+        self._awaiting_step = False
         if (picture := step.frame.pixels.get(self._area)) is not None:
             values = step.reading.values
             self.on_sample(

@@ -38,14 +38,14 @@ _PATIENCE_SHARE = 0.15
 
 @dataclass(frozen=True)
 class Limits:
-    """When to cut an episode off, in game seconds."""
+    """Says when to cut an episode off, in game seconds."""
 
     seconds: float | None = None
     stall_seconds: float | None = None
-    """Since the score last reached a new height."""
+    """The longest time for which the score may stay at or below its best."""
 
     def cut_off(self, when: float, last_progress: float) -> bool:
-        # Long progress earns patience, or no player would be given the time to get over a late obstacle.
+        # The allowed stall grows with progress, so that a policy has time to pass a late obstacle.
         patience = max(self.stall_seconds or math.inf, _PATIENCE_SHARE * last_progress)
         return when >= (self.seconds or math.inf) or when - last_progress >= patience
 
@@ -184,7 +184,7 @@ class Episode:
         return Observation(self.time, self.reading.values, images)
 
     def _advance(self, action: Action) -> None:
-        # Half a step early, so that an uneven clock does not delay a reading by a whole step.
+        # Round up by half a step, so that an uneven clock does not delay a reading by a whole step.
         soon = self.time + 1.5 * self._calibration.timing.decide_seconds
         is_last = self._limits.cut_off(soon, self._progress_time)
         held = NO_ACTION if self._watchdog.game_unrecognised else action

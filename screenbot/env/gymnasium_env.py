@@ -27,15 +27,15 @@ from screenbot.store.games import load_game
 from screenbot.store.training import layered_training
 from screenbot.vision.images import whole
 
-_MOST_DISCRETE_BUTTONS = 16
+_MAX_DISCRETE_BUTTONS = 16
 _UNBOUNDED = np.finfo(np.float32).max
 
 
 class GameEnv(gymnasium.Env[Pixels, Any]):
     """A game as a Gymnasium environment.
 
-    A step's reward is the change in fitness, so an episode's rewards add up to its fitness. The browser starts
-    at the first `reset` and ends at `close`.
+    A step's reward is the change in fitness, so an episode's rewards add up to its fitness. The browser
+    starts at the first `reset` and ends at `close`.
 
     Args:
         game: The name of a game, or the folder of its calibration.
@@ -46,8 +46,8 @@ class GameEnv(gymnasium.Env[Pixels, Any]):
         fitness: A weight for each measure. By default, the calibration's.
         seconds: The game time at which an episode is truncated.
         render_mode: With `"rgb_array"`, `render` returns the whole game.
-        **launch: `stage`, `source`, `browser`, `reload_minutes` and `seat`, as for `screenbot.play`. By default
-            the page is stepped, or played live if it cannot be stepped.
+        **launch: `stage`, `source`, `browser`, `reload_minutes` and `seat`, as for `screenbot.play`. By
+            default the page is stepped, or played live if it cannot be stepped.
 
     Raises:
         BadInputError: An argument or the calibration is wrong.
@@ -72,7 +72,7 @@ class GameEnv(gymnasium.Env[Pixels, Any]):
         _require_choice("obs_type", obs_type, None, "sensors", "pixels")
         _require_choice("action_type", action_type, "discrete", "multi_binary", "continuous")
         _require_choice("render_mode", render_mode, None, "rgb_array")
-        make_launch(launch, "stepped")  # Refuses bad options now. The stage is chosen at the first reset.
+        make_launch(launch, "stepped")  # This refuses bad options now. The first reset chooses the stage.
         loaded = load_game(game)
         flags = {"observation": observation, "fitness": fitness}
         training = layered_training(loaded, loaded.calibration.training, [], None, flags)
@@ -104,7 +104,7 @@ class GameEnv(gymnasium.Env[Pixels, Any]):
 
         self._memory = Memory(inputs)
         self._limits = Limits(seconds or training.longest_seconds or training.seconds, training.stall_seconds)
-        self._callbacks = [_Fetch(self._whole)] if render_mode or self._needs == NO_NEEDS else []
+        self._callbacks = [_CaptureArea(self._whole)] if render_mode or self._needs == NO_NEEDS else []
         self._runner: EpisodeRunner | None = None
         self._episode: Episode | None = None
 
@@ -169,19 +169,21 @@ class GameEnv(gymnasium.Env[Pixels, Any]):
         try:
             if isinstance(space, spaces.Box):
                 levels = np.asarray(action, float).reshape(space.shape)
-                held, aim = levels[:count] > 0, levels[count:]
+                held, pointer = levels[:count] > 0, levels[count:]
             elif isinstance(space, spaces.Dict):
                 held = _held(space["buttons"], action["buttons"], count)
-                levels = aim = np.asarray(action["pointer"], float).reshape(2)
+                levels = pointer = np.asarray(action["pointer"], float).reshape(2)
             else:
                 held, levels = _held(space, action, count), np.zeros(0)
-                aim = levels
+                pointer = levels
             if not np.isfinite(levels).all():
                 raise ValueError
         except (KeyError, IndexError, TypeError, ValueError):
             raise BadInputError(f"The action {action!r} is not in {space}.") from None
         buttons = frozenset(name for name, is_down in zip(self.buttons, held, strict=True) if is_down)
-        return Action(buttons, pointer_at(aim[0], aim[1], self._game.calibration.size) if len(aim) else None)
+        return Action(
+            buttons, pointer_at(pointer[0], pointer[1], self._game.calibration.size) if len(pointer) else None
+        )
 
     def _as_array(self, episode: Episode, observation: Observation) -> Pixels:
         if self._needs.values:
@@ -189,7 +191,9 @@ class GameEnv(gymnasium.Env[Pixels, Any]):
         return observation.images["game"] if observation.images else episode.frame.pixels[self._whole].copy()
 
 
-class _Fetch(Callback):
+class _CaptureArea(Callback):
+    """Adds one area to every frame."""
+
     def __init__(self, area: Area) -> None:
         self._area = area
 
@@ -209,7 +213,7 @@ def _require_choice(name: str, given: object, *choices: object) -> None:
 def _action_space(action_type: str, buttons: int, pointer: bool) -> spaces.Space[Any]:
     if action_type == "continuous" or not buttons:
         return spaces.Box(-1, 1, (buttons + 2 * pointer,), np.float32)
-    if action_type == "discrete" and buttons > _MOST_DISCRETE_BUTTONS:
+    if action_type == "discrete" and buttons > _MAX_DISCRETE_BUTTONS:
         raise BadInputError(f"{buttons} buttons make too many actions. Use action_type='multi_binary'.")
     held: spaces.Space[Any] = (
         spaces.Discrete(2**buttons) if action_type == "discrete" else spaces.MultiBinary(buttons)
@@ -226,7 +230,7 @@ def _held(space: spaces.Space[Any], action: Any, buttons: int) -> Any:
 
 
 def _read_at_every_step(game: Game, training: Training) -> Game:
-    """An agent needs each reward and each ending at the step that earned it."""
+    """Return the game with all values read at every step, so that no reward or ending comes late."""
     always = dict.fromkeys(("look_seconds", "phase_seconds", "score_seconds"), 0)
     changes = {"timing": game.calibration.timing.model_copy(update=always), "training": training}
     return replace(game, calibration=game.calibration.model_copy(update=changes))

@@ -1,4 +1,4 @@
-"""A person's play, in the loop that bots play in."""
+"""Runs a person's games through the episode loop, and reports their input as actions."""
 
 import contextlib
 import itertools
@@ -23,13 +23,20 @@ from screenbot.stages.launch import make_launch
 from screenbot.stages.live.stage import LiveStage
 from screenbot.vision.images import whole
 
+log = logging.getLogger(__name__)
+
+_BETWEEN_GAMES_SECONDS = 1.5
+_WAIT_SECONDS = 0.1
+_POLLS_PER_SEARCH = 10
+_TRIES = 3
+
 
 class HumanPolicy(Policy):
     """Reports what a person does, as actions. It decides nothing."""
 
     def __init__(self, game: Game, stage: LiveStage, listener: InputListener, title: str) -> None:
         self._stage, self._listener, self._title = stage, listener, title
-        self._aims = game.calibration.pointer
+        self._uses_pointer = game.calibration.pointer
         self._buttons = {action: game.calibration.buttons[action] for action in game.calibration.actions}
         self._points = {action: each for action, each in self._buttons.items() if not isinstance(each, str)}
         self._mouse_was_down = self._pressed_inside = False
@@ -43,7 +50,7 @@ class HumanPolicy(Policy):
 
     def act(self, observation: Observation) -> Action:
         state = self._listener.take()
-        # Checked after the frame and the input were taken, so that neither can be another window's.
+        # The focus is checked last, so that neither the frame nor the input can be another window's.
         if not self.is_present():
             raise EpisodeInterruptedError("the game lost the focus")
         held = {action for action, button in self._buttons.items() if button in state.keys}
@@ -56,17 +63,17 @@ class HumanPolicy(Policy):
         self._mouse_was_down = state.mouse_down
         if state.mouse_down and self._pressed_inside:
             held.update(self._clicked(x, y))
-        return Action(frozenset(held), nearest_inside((x, y), view.size) if self._aims else None)
+        return Action(frozenset(held), nearest_inside((x, y), view.size) if self._uses_pointer else None)
 
     def _clicked(self, x: float, y: float) -> list[str]:
-        """A game with only fixed buttons takes a click anywhere as a click on the nearest."""
+        """Return the buttons that a click holds: those bound to the mouse, or else the nearest fixed one."""
         free = [action for action, button in self._buttons.items() if button == MOUSE]
         return free or sorted(self._points, key=lambda action: math.dist(self._points[action], (x, y)))[:1]
 
 
 @contextlib.contextmanager
 def human_policy(game: Game, stage: LiveStage, title: str) -> Iterator[HumanPolicy]:
-    """`title` tells them, in the title of a window of ours, that they are being watched."""
+    """Listen to a person's input. If we opened the window, `title` tells them so in its title bar."""
     buttons = [game.calibration.buttons[action] for action in game.calibration.actions]
     keys = [each for each in buttons if isinstance(each, str) and each != MOUSE]
     with listening_to_game_input(
@@ -75,27 +82,15 @@ def human_policy(game: Game, stage: LiveStage, title: str) -> Iterator[HumanPoli
         yield HumanPolicy(game, stage, listener, title)
 
 
-def describe_action(game: Game, action: str) -> str:
-    button = game.calibration.buttons[action]
-    return f"{action} ({f'the {button.capitalize()} key' if isinstance(button, str) and button != MOUSE else 'a click'})"
-
-
-log = logging.getLogger(__name__)
-
-_BREATHER_SECONDS = 1.5
-_WAIT_SECONDS = 0.1
-_REFIND_LOOKS = 10
-_TRIES = 3
-
-
 class _TimeIsUpError(Exception):
-    """The sitting's minutes ran out."""
+    """The session's time limit has passed."""
 
 
 class HumanSession:
-    """screenbot starts each game, and the person plays it.
+    """Starts each game for a person to play.
 
-    A bot's spoiled game is played again. A person's is theirs to finish, so it goes on as a new episode.
+    A bot replays an interrupted game from the start. A person continues it, and the rest counts as a new
+    episode.
     """
 
     def __init__(
@@ -111,14 +106,14 @@ class HumanSession:
         self._deadline = math.inf
 
     def games(self, limits: Limits, minutes: float | None) -> Iterator[EpisodeRecord]:
-        """Each game as it ends. If one is `lost`, the cause is raised after it."""
+        """Yield each game's record as it ends. After one that is `lost`, raise the cause."""
         self._deadline = time.monotonic() + 60 * (minutes or math.inf)
         with contextlib.suppress(_TimeIsUpError):
             while True:
                 yield self._play_through(limits)
                 if self._episode.loss:
                     raise self._episode.loss
-                time.sleep(_BREATHER_SECONDS)
+                time.sleep(_BETWEEN_GAMES_SECONDS)
 
     def _play_through(self, limits: Limits) -> EpisodeRecord:
         under_way, tries = False, _TRIES
@@ -130,8 +125,8 @@ class HumanSession:
                 return self._play(observation)
             except EpisodeInterruptedError as cause:
                 if not (tries := tries - 1):
-                    cure = f"`screenbot doctor {self._game.name}` tries the calibration"
-                    raise NotFoundError(f"No game could be started: {cause}. {cure}.") from None
+                    hint = f"`screenbot doctor {self._game.name}` tries the calibration"
+                    raise NotFoundError(f"No game could be started: {cause}. {hint}.") from None
                 log.warning("Interrupted: %s.", cause)
                 under_way = self._await_return()
 
@@ -145,28 +140,28 @@ class HumanSession:
         return episode.finish(person)
 
     def _await_return(self) -> bool:
-        """Wait, with the callbacks shown nothing, until the person is back. True if their game goes on."""
+        """Wait for the person without calling the callbacks. Return whether their game is still in play."""
         reader, area = self._episode.reader, whole(self._game.calibration.size)
-        look, before = reader.plan(phase=True), None
+        plan, before = reader.plan(phase=True), None
         for count in itertools.count(1):
             self._check_time()
             with contextlib.suppress(EpisodeInterruptedError):
-                frame = self._stage.step(NO_INPUT, _WAIT_SECONDS, (*look.areas, area))
-                phase, picture = reader.read(frame, look).phase, frame.pixels[area]
+                frame = self._stage.step(NO_INPUT, _WAIT_SECONDS, (*plan.areas, area))
+                phase, picture = reader.read(frame, plan).phase, frame.pixels[area]
                 is_paused = (
                     phase == "playing"
-                    and self._freezes
+                    and self._detects_pauses
                     and (before is None or np.array_equal(picture, before))
                 )
                 if phase and not is_paused and self._person.is_present():
                     break
                 before = picture
-                if not phase and not count % _REFIND_LOOKS:
+                if not phase and not count % _POLLS_PER_SEARCH:
                     self._stage.find()
         return phase == "playing"
 
     @property
-    def _freezes(self) -> bool:
+    def _detects_pauses(self) -> bool:
         return self._game.calibration.timing.frozen_seconds is not None
 
     def _check_time(self) -> None:
@@ -175,6 +170,7 @@ class HumanSession:
 
 
 def launch_for_person(options: LaunchOptions) -> Launch:
+    """Build a launch whose stage a person can see."""
     if (stage := options.get("stage")) in ("virtual", "stepped"):
         raise BadInputError(f"A person cannot see the {stage} stage. Use --stage window or --stage screen.")
     launch = make_launch(options, "window")
@@ -183,6 +179,14 @@ def launch_for_person(options: LaunchOptions) -> Launch:
     return launch
 
 
+def describe_action(game: Game, action: str) -> str:
+    """Return an action's name with its key or click, for a message."""
+    button = game.calibration.buttons[action]
+    is_key = isinstance(button, str) and button != MOUSE
+    return f"{action} (the {str(button).capitalize()} key)" if is_key else f"{action} (a click)"
+
+
 def describe_controls(game: Game) -> str:
+    """Return the game's controls as a list for a message."""
     buttons = (describe_action(game, action) for action in game.calibration.actions)
     return ", ".join([*buttons, *["the pointer"] * game.calibration.pointer])

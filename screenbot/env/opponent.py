@@ -1,4 +1,4 @@
-"""A genome that plays from another seat of the stage that a person plays on."""
+"""Lets a genome play against a person, from another seat of the same stage."""
 
 from collections.abc import Collection
 
@@ -15,7 +15,7 @@ from screenbot.stages.seated import InputRemap, StageWrapper
 
 
 class Opponent(Callback):
-    """Reads the person's own frames, turned round, with sensors of its own."""
+    """Plays from mirrored copies of the person's frames, which it reads with its own sensors."""
 
     def __init__(self, game: Game, seat: Seat, genome: Genome) -> None:
         self._calibration, self._reader = game.calibration, Reader(game)
@@ -26,7 +26,7 @@ class Opponent(Callback):
         self.on_episode_start(0)
 
     def replace(self, genome: Genome) -> None:
-        """Play on with a genome that reads the same values. Any thread may call this."""
+        """Switch to a genome that reads the same values. Any thread may call this."""
         policy = build_policy(genome, self._calibration)
         policy.reset(0)
         self._policy = policy
@@ -47,13 +47,13 @@ class Opponent(Callback):
         self._inputs = self._calibration.input_state(action)
 
     def take_inputs(self, starting: InputState) -> InputState:
-        """What it decided on the last look, given only once, and its part in starting a game."""
+        """Return the last chosen input, only once, together with its seat's version of `starting`."""
         inputs, self._inputs = self._inputs, NO_INPUT
         return self._remap.apply(inputs | starting)
 
 
 class SharedStage(StageWrapper):
-    """A stage on which a opponent's keys are pressed too."""
+    """Adds an opponent's input to every step of a stage."""
 
     def __init__(self, stage: Stage, opponent: Opponent) -> None:
         super().__init__(stage)

@@ -1,4 +1,4 @@
-"""The callback that makes recordings."""
+"""Records episodes, through a callback."""
 
 import logging
 import queue
@@ -32,7 +32,9 @@ class Recorder(Callback):
     def __init__(self, writer: RecordingWriter) -> None:
         self._writer, self._area = writer, whole(writer.manifest.size)
         self._backlog: queue.SimpleQueue[tuple[Entry, Pixels | None] | None] = queue.SimpleQueue()
-        self._room = threading.Semaphore(max(2, _BACKLOG_BYTES // (3 * self._area.width * self._area.height)))
+        self._free_slots = threading.Semaphore(
+            max(2, _BACKLOG_BYTES // (3 * self._area.width * self._area.height))
+        )
         self._thread = threading.Thread(target=self._write, name="recorder", daemon=True)
         self._failure: ScreenbotError | None = None
         self._unopened_seed: int | None = None
@@ -64,25 +66,27 @@ class Recorder(Callback):
         if self._unopened_seed is not None:
             self._backlog.put((Opening(seed=self._unopened_seed, shortfall=view.shortfall), None))
             self._unopened_seed, self._has_picture = None, False
-        self._add_look(None)
+        self._queue_frame(None)
         self._undecided = frame
 
     def on_step(self, step: StepInfo) -> None:
-        self._add_look(step.action)
+        self._queue_frame(step.action)
 
     def on_episode_end(self, record: EpisodeRecord) -> None:
         self._backlog.put((Closing(record=record), None))
 
-    def _add_look(self, action: Action | None) -> None:
+    def _queue_frame(self, action: Action | None) -> None:
         frame, self._undecided = self._undecided, None
         if frame:
             # A stepped game can wait for the disk. A live one waits only for an episode's first picture.
-            kept = self._room.acquire(not is_realtime(self._writer.manifest.stage) or not self._has_picture)
+            kept = self._free_slots.acquire(
+                not is_realtime(self._writer.manifest.stage) or not self._has_picture
+            )
             self._has_picture = True
             self._dropped += not kept
             buttons = None if action is None else tuple(sorted(action.buttons))
-            aim = action and action.pointer
-            pointer = nearest_inside(aim, self._writer.manifest.size) if aim else None
+            target = action and action.pointer
+            pointer = nearest_inside(target, self._writer.manifest.size) if target else None
             sight = Sight(time=frame.time, action=buttons, pointer=pointer, dropped=not kept)
             self._backlog.put((sight, frame.pixels[self._area] if kept else None))
 
@@ -99,7 +103,7 @@ class Recorder(Callback):
             if item is None:
                 return
             if item[1] is not None:
-                self._room.release()
+                self._free_slots.release()
 
 
 def make_recorder(
@@ -110,7 +114,7 @@ def make_recorder(
     genome: Genome | None,
     limit: float | None,
 ) -> Recorder:
-    """`reference` is the game as the user gave it. Without a genome, the player is a person."""
+    """Create a recorder. `reference` is the game as the user gave it. With no genome, a person plays."""
     manifest = Manifest(
         game=game.name,
         calibration=None if str(reference) == game.name else str(reference),

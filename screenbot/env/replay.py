@@ -1,4 +1,4 @@
-"""Recorded episodes, run through the loop again."""
+"""Runs recorded episodes through the episode loop again."""
 
 import contextlib
 from collections.abc import Iterator, Sequence
@@ -14,12 +14,12 @@ from screenbot.spec.protocols import NO_ACTION, Action, Needs, Values
 from screenbot.stages.recorded import RecordedStage
 from screenbot.store.recordings import RecordedEpisode
 
-_ENDING_LOOKS = 40
-_ENDING_LOOK_SECONDS = 0.05
+_ENDING_FRAMES = 40
+_ENDING_FRAME_SECONDS = 0.05
 
 
 class Decision(NamedTuple):
-    """What the sensors read in a recorded look, and what the player did on it."""
+    """Holds what the sensors read in a recorded frame, and the action that the player chose."""
 
     time: float
     """Game seconds since the episode began."""
@@ -28,7 +28,7 @@ class Decision(NamedTuple):
 
 
 class Replay:
-    """One recorded episode, read by today's calibration.
+    """Reads one recorded episode with the current calibration.
 
     for time, values, action in Replay(game, recording.episodes[0], Needs(("ahead.distance",))).decisions():
         ...
@@ -47,9 +47,9 @@ class Replay:
         self.episode = Episode(game, stage, needs, callbacks)
 
     def decisions(self) -> Iterator[Decision]:
-        """Afterwards `episode.end` is `lost` or None if the pictures show no ending."""
+        """Yield each decision. Afterwards `episode.end` is `lost` or None if the frames show no ending."""
         episode, recorded = self.episode, self._recorded
-        with contextlib.suppress(EpisodeInterruptedError):  # It was spoiled when it was recorded too.
+        with contextlib.suppress(EpisodeInterruptedError):  # The recorded episode was interrupted too.
             episode.reset(recorded.opening.seed, Limits(recorded.manifest.limit), under_way=True)
             while not episode.end:
                 if self._action is not None:
@@ -61,8 +61,8 @@ class Replay:
         for snapshot in self._recorded.snapshots():
             self._action = snapshot.action
             yield snapshot.time, snapshot.picture
-        # An ending stands still, and today's calibration may look for it later than the recording's did.
+        # Repeat the last frame, as the current calibration may check for the ending later.
         self._action, record = None, self._recorded.outline.record
         if snapshot and record and record.end in ("over", "won"):
-            for look in range(1, _ENDING_LOOKS):
-                yield snapshot.time + look * _ENDING_LOOK_SECONDS, snapshot.picture
+            for index in range(1, _ENDING_FRAMES):
+                yield snapshot.time + index * _ENDING_FRAME_SECONDS, snapshot.picture

@@ -1,4 +1,4 @@
-"""Comparing a policy's decisions with those of a recording, and drawing them into a GIF."""
+"""Compares a policy's decisions with those of a recording, and draws them into a GIF."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -18,27 +18,25 @@ from screenbot.store.recordings import RecordedEpisode
 from screenbot.vision.drawing import Animation, with_overlays
 from screenbot.vision.images import whole
 
-_MOST_GIF_SECONDS = 60
-
-
+_MAX_GIF_SECONDS = 60
 _GIF_FRAME_SECONDS = 0.025
 
 
 @dataclass(frozen=True)
 class Difference:
-    """A stretch of looks on which the policy decides otherwise than the recording's player did."""
+    """Describes consecutive steps on which the policy's action differs from the recorded one."""
 
     time: float
     looks: int
     recorded: tuple[str, ...]
     replayed: tuple[str, ...]
     values: dict[str, float]
-    """What the policy saw on the first of them."""
+    """The values that the policy saw on the first of those steps."""
 
 
 @dataclass(frozen=True)
 class ReplayResult:
-    """One episode. An `end` is None where the recording stops short of it."""
+    """Summarises one replayed episode. An end is None if the recording stops before it."""
 
     episode: int
     score: float
@@ -61,7 +59,7 @@ class GifRange:
 
 
 class _IdlePolicy(Policy):
-    """Stands in where no genome is replayed."""
+    """Does nothing. It is used when no genome is replayed."""
 
     def reset(self, seed: int) -> None:
         """It has no state."""
@@ -73,6 +71,7 @@ class _IdlePolicy(Policy):
 def compare_with_recording(
     game: Game, recorded: RecordedEpisode, genome: Genome | None, gif: "GifWriter | None"
 ) -> ReplayResult:
+    """Replay an episode, and return its result with the steps on which the genome acts differently."""
     inputs = genome.sensors if genome else next(iter(game.calibration.observations.values()), ())
     needs = Needs.of(inputs)
     policy = build_policy(genome, game.calibration) if genome else _IdlePolicy()
@@ -122,13 +121,13 @@ class _Differences:
 
 
 class GifWriter(Callback):
-    """Draws a clip."""
+    """Draws part of a replayed episode into a GIF."""
 
     def __init__(self, game: Game, recorded: RecordedEpisode, clip: GifRange) -> None:
         require_positive(seconds=clip.seconds)
         length = recorded.outline.seconds
-        if clip.seconds > _MOST_GIF_SECONDS:
-            raise BadInputError(f"A GIF takes {_MOST_GIF_SECONDS} seconds at most, not {clip.seconds:g}.")
+        if clip.seconds > _MAX_GIF_SECONDS:
+            raise BadInputError(f"A GIF takes {_MAX_GIF_SECONDS} seconds at most, not {clip.seconds:g}.")
         if clip.start is not None and not 0 <= clip.start <= length:
             raise BadInputError(f"--start must lie within episode {recorded.number}: 0 to {length:.1f} s.")
         self._path, self._view, self._area = clip.path, recorded.view, whole(game.calibration.size)

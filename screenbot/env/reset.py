@@ -1,4 +1,4 @@
-"""From whatever a game shows to the first frame of a new game."""
+"""Takes a game from any screen to the first frame of a new game."""
 
 import random
 from collections.abc import Collection, Iterable
@@ -21,6 +21,8 @@ _TRIES = 5
 
 
 class GameResetter:
+    """Starts a new game by the calibration's steps, and reloads the page if they fail."""
+
     def __init__(self, game: Game, stage: Stage, reader: Reader) -> None:
         self._game, self._stage, self._reader = game, stage, reader
         self._plan = reader.plan(phase=True)
@@ -32,26 +34,26 @@ class GameResetter:
         # A stepped page is loaded for each episode, but most live games follow a lost one.
         share = self._game.calibration.timing.restarted_share
         if not self._stage.realtime and random.Random(f"restart {seed}").random() < share:
-            self._until(("ready", "over", "won"), _RUN_OUT_SECONDS, every=_POLL_SECONDS)
+            self._wait_for(("ready", "over", "won"), _RUN_OUT_SECONDS, every=_POLL_SECONDS)
             self._begin(is_new=False)
 
     def _begin(self, is_new: bool) -> None:
         steps = self._game.calibration.steps
         phase = None
         for attempt in range(_TRIES):
-            phase = self._until(_ANY_PHASE)
+            phase = self._wait_for(_ANY_PHASE)
             if phase == "playing" and is_new:
                 return
             if phase is None or attempt == _TRIES - 2:
                 if not self._reload() and phase is None:
                     break
             elif phase == "ready":
-                self._take(steps.start or [Until(until=("playing",))])
-            elif own_way := steps.abandon if phase == "playing" else steps.restart:
-                self._take(own_way)
+                self._run_steps(steps.start or [Until(until=("playing",))])
+            elif exit_steps := steps.abandon if phase == "playing" else steps.restart:
+                self._run_steps(exit_steps)
             elif not self._reload():
                 # With no way to end a game or to leave its last screen, wait for it to do so itself.
-                self._until([each for each in _ANY_PHASE if each != phase], _RUN_OUT_SECONDS)
+                self._wait_for([each for each in _ANY_PHASE if each != phase], _RUN_OUT_SECONDS)
             is_new = True
         shown = f"it stays {phase}: check its steps" if phase else "none of its phases matches"
         raise EpisodeInterruptedError(f"{self._game.name} did not start, as {shown}")
@@ -62,12 +64,12 @@ class GameResetter:
         return reloaded
 
     def _await_start_screen(self) -> None:
-        """Until its start screen has faded in, a page that has just loaded can look like a game in play."""
+        """Wait for the start screen, as a new page can look like a game in play until it has faded in."""
         calibration = self._game.calibration
         if calibration.steps.start and any(rule.phase == "ready" for rule in calibration.phases):
-            self._until(("ready", "over", "won"), _FADE_IN_SECONDS)
+            self._wait_for(("ready", "over", "won"), _FADE_IN_SECONDS)
 
-    def _take(self, steps: Iterable[Press | Click | Wait | Until]) -> None:
+    def _run_steps(self, steps: Iterable[Press | Click | Wait | Until]) -> None:
         for step in steps:
             match step:
                 case Press():
@@ -77,18 +79,18 @@ class GameResetter:
                 case Wait():
                     self._stage.step(NO_INPUT, step.wait, ())
                 case Until():
-                    if not self._until(step.until):
+                    if not self._wait_for(step.until):
                         return
 
     def _tap(self, button: str | tuple[int, int]) -> None:
-        self._stage.step(NO_INPUT, 0, ())  # Start the beat now, or a late step would cut the tap short.
+        self._stage.step(NO_INPUT, 0, ())  # Restart the step timer, or a late step would shorten the tap.
         self._stage.step(InputState.holding(button), _TAP_SECONDS, ())
         self._stage.step(NO_INPUT, _TAP_SECONDS, ())
 
-    def _until(
+    def _wait_for(
         self, phases: Collection[Phase], seconds: float = _UNTIL_SECONDS, every: float | None = None
     ) -> Phase | None:
-        """The first of the phases to show within the time."""
+        """Return the first of `phases` to appear, or None after `seconds`."""
         every = every or self._game.calibration.timing.decide_seconds
         began = searched = None
         while True:

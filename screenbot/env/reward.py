@@ -1,4 +1,4 @@
-"""Measures, which sum up an episode's values, and the reward that follows from them."""
+"""Computes the measures that summarise an episode, and the fitness that follows from them."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ from screenbot.spec.protocols import Values
 
 
 @dataclass
-class _Tally:
+class _RunningStats:
     first: float
     last: float
     min: float
@@ -27,22 +27,24 @@ class _Tally:
 
 
 class Measures:
+    """Accumulates a calibration's measures over one episode."""
+
     def __init__(self, specs: Mapping[str, Measure]) -> None:
         self._specs = specs
-        self._tallies: dict[str, _Tally] = {}
+        self._stats: dict[str, _RunningStats] = {}
 
     def add(self, values: Values) -> None:
         for name, spec in self._specs.items():
             if (value := values.get(spec.value)) is not None:
-                self._tallies.setdefault(name, _Tally(value, value, value, value)).add(value)
+                self._stats.setdefault(name, _RunningStats(value, value, value, value)).add(value)
 
     def results(self) -> dict[str, float]:
         return {name: self._result(name, spec) for name, spec in self._specs.items()}
 
     def _result(self, name: str, spec: Measure) -> float:
-        if name not in self._tallies:
+        if name not in self._stats:
             return spec.missing
-        value: float = getattr(self._tallies[name], spec.take)
+        value: float = getattr(self._stats[name], spec.take)
         if spec.range is None:
             return value
         zero, one = spec.range

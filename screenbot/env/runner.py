@@ -1,4 +1,4 @@
-"""Plays genomes on a stage, and sees to it that each result is of a fair game."""
+"""Plays genomes on a stage, and repeats any episode that is interrupted."""
 
 import contextlib
 import logging
@@ -41,7 +41,7 @@ class EpisodeRunner:
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         self._stage = None
-        # The stage sees the error, so that it can put a dead display's into plain words.
+        # Pass the error on, so that the stage can turn a closed display into a clear message.
         self._stack.__exit__(type(error) if error else None, error, error.__traceback__ if error else None)
 
     def close(self) -> None:
@@ -55,14 +55,14 @@ class EpisodeRunner:
         return self._stage
 
     def play(self, genome: Genome, seed: int, limits: Limits | None = None) -> EpisodeRecord:
-        """Play one episode, and again if it is spoiled."""
+        """Play one episode with a genome, and repeat it if it is interrupted."""
         for callback in self._callbacks:
             callback.on_genome(genome)
         policy = build_policy(genome, self.game.calibration, self.launch.realtime)
         return self.play_policy(policy, seed, limits)
 
     def play_policy(self, policy: Policy, seed: int, limits: Limits | None = None) -> EpisodeRecord:
-        """As `play`, for a policy that has no genome."""
+        """Play one episode with a policy, and repeat it if it is interrupted."""
         episode = Episode(self.game, self.stage, policy.needs, self._callbacks)
         tries = self._tries
         while True:
@@ -70,15 +70,15 @@ class EpisodeRunner:
                 record = episode.play(policy, seed, limits)
             except EpisodeInterruptedError as cause:
                 if not isinstance(cause, FocusLostError) and not (tries := tries - 1):
-                    cure = f"`screenbot doctor {self.game.name}` tries the calibration"
-                    raise NotFoundError(f"No game could be played through: {cause}. {cure}.") from None
+                    hint = f"`screenbot doctor {self.game.name}` tries the calibration"
+                    raise NotFoundError(f"No game could be played through: {cause}. {hint}.") from None
                 log.warning("Playing the episode again: %s.", cause)
             else:
                 self.loss, self._has_played = episode.loss, self._has_played or not episode.loss
                 return record
 
     def play_through(self, genome: Genome, seed: int, limits: Limits | None = None) -> EpisodeRecord:
-        """As `play`, but a lost game is opened again, so the episode never ends as `lost`."""
+        """Play as `play` does, but open a lost game again, so that the episode never ends as `lost`."""
         tries = self._tries
         while True:
             try:
@@ -87,7 +87,7 @@ class EpisodeRunner:
                     raise self.loss
                 return record
             except NotFoundError as cause:
-                # What never worked is a fault of the set-up, which trying again does not cure.
+                # If no episode has ever run, the set-up is at fault and trying again does not help.
                 was_lost = isinstance(cause, StageLostError) and self._stage is not None
                 if not (tries := tries - 1) or not (self._has_played or self.loss or was_lost):
                     raise

@@ -1,4 +1,4 @@
-"""Deciding what to read at each step of an episode."""
+"""Decides what to read at each step of an episode."""
 
 from screenbot.sensors.reader import Reader, ReadPlan
 from screenbot.spec.calibration import Calibration

@@ -1,4 +1,4 @@
-"""Reading a single screenshot."""
+"""Finds a game in a single screenshot, reads its sensors, and draws the result."""
 
 import contextlib
 from collections.abc import Sequence
@@ -19,28 +19,12 @@ from screenbot.store.genomes import load_genome
 from screenbot.vision.drawing import with_overlays
 from screenbot.vision.locate import locate
 
-
-def route_overlays(game: Game, values: Values) -> Sequence[Overlay]:
-    """One picture shows no speed, so the route is that of a body at the top of its arc."""
-    if not (model := game.calibration.planner):
-        return ()
-    spec = PlannerSpec()
-    with contextlib.suppress(BadInputError):  # A new calibration has no genome yet.
-        if isinstance(controller := load_genome(None, game)[1].controller, PlannerSpec):
-            spec = controller
-    if not (spec.physics or model.physics):
-        return ()
-    planner = FlappyPlanner(spec, game.calibration)
-    planner.act(Observation(0, values))
-    return planner.overlays()
-
-
 _REGION_COLOUR = (255, 0, 200)
 
 
 @dataclass(frozen=True)
 class Sighting:
-    """What one picture shows."""
+    """Holds what was read from one picture."""
 
     image: Path
     found: bool
@@ -53,18 +37,33 @@ class Sighting:
 
 
 def read_picture(game: Game, image: Path, picture: Pixels) -> tuple[Sighting, Pixels]:
-    """The sighting, and the picture with it drawn in."""
+    """Return what the picture shows, and a copy with that drawn on it."""
     if not (view := locate(game.page, picture)):
         return Sighting(image, found=False), picture
     reader = Reader(game)
-    look = reader.plan_everything()
-    reading = reader.read(RecordedStage([(0, picture)], view).step(NO_INPUT, 0, look.areas), look)
+    plan = reader.plan_everything()
+    reading = reader.read(RecordedStage([(0, picture)], view).step(NO_INPUT, 0, plan.areas), plan)
     if reading.phase is None:
         return Sighting(image, found=False), picture
     region = None if view.provisional else view.region
     caption = reading.phase + ("" if reading.score is None else f" {reading.score:g}")
-    # The caption goes by the first corner, and sensors' labels crowd the top one.
+    # The caption is drawn at the first corner. The bottom one is clear of the sensors' labels.
     outline = Overlay("box", [(0, view.size[1]), (view.size[0] - view.shortfall, 0)], _REGION_COLOUR, caption)
     route = route_overlays(game, reading.values) if reading.phase == "playing" else ()
     drawn = with_overlays(picture, view, [outline, *reader.overlays(shortfall=view.shortfall), *route])
     return Sighting(image, True, reading.phase, region, reading.score, dict(reading.values)), drawn
+
+
+def route_overlays(game: Game, values: Values) -> Sequence[Overlay]:
+    """Return the Flappy planner's route. One picture shows no speed, so the vertical speed is zero."""
+    if not (model := game.calibration.planner):
+        return ()
+    spec = PlannerSpec()
+    with contextlib.suppress(BadInputError):  # A new calibration has no genome yet.
+        if isinstance(policy := load_genome(None, game)[1].controller, PlannerSpec):
+            spec = policy
+    if not (spec.physics or model.physics):
+        return ()
+    planner = FlappyPlanner(spec, game.calibration)
+    planner.act(Observation(0, values))
+    return planner.overlays()

@@ -1,4 +1,4 @@
-"""Choosing the stage for games that nobody watches: in training, comparisons and Gymnasium."""
+"""Chooses the stage for unattended games: in training, comparisons and Gymnasium."""
 
 import logging
 import sys
@@ -18,7 +18,7 @@ UNATTENDED_STAGE: StageName = "virtual" if sys.platform == "linux" else "window"
 
 
 def unattended_launch(game: Game, options: LaunchOptions) -> Launch:
-    """Use the stage that the options name. Otherwise step the page, unless a trial shows that it cannot be."""
+    """Return a launch on the stage that the options name, or else stepped if a trial allows, or else live."""
     launch = make_launch(options, "stepped", muted=True)
     if options.get("stage") or (game.bundled and not launch.source):
         return launch

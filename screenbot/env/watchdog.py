@@ -1,4 +1,4 @@
-"""Notices when an episode stops being a fair game."""
+"""Detects a game that has frozen, moved or vanished, and collects signs of a faulty calibration."""
 
 from collections.abc import Iterable
 
@@ -11,8 +11,10 @@ from screenbot.spec.protocols import NO_ACTION, Action, Frame, Stage, Values
 
 _REFIND_SECONDS = 2
 _LOST_SECONDS = 10
-_BLIND_SECONDS = 0.5
+_UNRECOGNISED_SECONDS = 0.5
 _MOVED_SHARE = 0.01
+_LATE_STEP_FACTOR = 1.5
+_MAX_LATE_SHARE = 0.2
 
 
 class Watchdog:
@@ -29,6 +31,7 @@ class Watchdog:
         """No phase has matched for a while, so what has the focus may not be the game."""
 
     def check_pixels(self, frame: Frame) -> None:
+        """Raise `EpisodeInterruptedError` if the sensors' pixels have not changed for too long."""
         if self._frozen_seconds is None or not self._moving:
             return
         before = self._last_change
@@ -40,13 +43,14 @@ class Watchdog:
             raise EpisodeInterruptedError("the game was paused or hung")
 
     def check_phase(self, time: float, recognised: bool) -> None:
+        """Search for the game while no phase matches, and raise an error if it has moved or vanished."""
         if recognised:
             self._first_miss, self.game_unrecognised = None, False
             return
-        # Counted from the first miss, as one look into a fade or a flash says nothing of the time before it.
+        # Count from the first miss, as one frame of a fade or a flash says nothing of earlier ones.
         if self._first_miss is None:
             self._first_miss = self._searched = time
-        self.game_unrecognised = time - self._first_miss > _BLIND_SECONDS
+        self.game_unrecognised = time - self._first_miss > _UNRECOGNISED_SECONDS
         if time - self._first_miss > _LOST_SECONDS:
             raise StageLostError("The game vanished from the screen. Keep all of it in sight.")
         if time - self._searched > _REFIND_SECONDS:
@@ -57,11 +61,9 @@ class Watchdog:
                 raise EpisodeInterruptedError("the game moved")
 
 
-_LATE = 1.5
-_MOST_LATE_SHARE = 0.2
-
-
 class EpisodeDiagnostics:
+    """Collects the symptoms of one episode, from which training warns of a faulty set-up."""
+
     def __init__(self, calibration: Calibration, observed: Iterable[str], first: Values) -> None:
         self._calibration, self._observed = calibration, tuple(observed)
         self._unchanged = {name: first.get(name) for name in self._observed}
@@ -75,18 +77,19 @@ class EpisodeDiagnostics:
         if len(self._player_values) < 2 and (player := self._calibration.player or "") in values:
             self._player_values.add(values[player])
         self._steps += 1
-        self._late_steps += seconds > _LATE * self._calibration.timing.decide_seconds
+        self._late_steps += seconds > _LATE_STEP_FACTOR * self._calibration.timing.decide_seconds
         if self._unchanged:
             self._unchanged = {
                 name: first for name, first in self._unchanged.items() if values.get(name) == first
             }
 
     def found(self) -> tuple[str, ...]:
-        signs = {
-            "slow": self._late_steps > _MOST_LATE_SHARE * self._steps,
+        """Return the names of the symptoms that the episode has shown."""
+        symptoms = {
+            "slow": self._late_steps > _MAX_LATE_SHARE * self._steps,
             "no-score": bool(self._calibration.score) and not self._scored,
             "idle": not self._pressed,
             "no-effect": self._pressed and bool(self._calibration.player) and len(self._player_values) < 2,
             **{f"still:{name}": name in self._unchanged for name in self._observed},
         }
-        return tuple(sign for sign, shown in signs.items() if shown)
+        return tuple(name for name, shown in symptoms.items() if shown)

@@ -1,1 +1,1 @@
-"""Where a game runs: live, stepped or recorded."""
+"""Runs games live, stepped or from a recording."""

@@ -1,7 +1,7 @@
-"""Cleans up after a process that was killed outright.
+"""Cleans up after a process that was killed.
 
-The cleanup is a second process. It is told of each chore that a clean exit would do, and does those that
-are still open when its standard input closes, which the system sees to however its parent dies.
+A second process is told of each task that a clean exit would run. Its standard input closes however the
+parent dies, and it then runs the tasks that are still registered.
 """
 
 import contextlib
@@ -31,7 +31,7 @@ def kill_tree(pid: int) -> None:
 
 
 def terminate(pid: int) -> None:
-    """Let a process tidy up, as an X server must to remove its socket."""
+    """Ask a process to exit, so that an X server can remove its socket."""
     with contextlib.suppress(ProcessLookupError):
         os.kill(pid, signal.SIGTERM)
 
@@ -46,34 +46,34 @@ def release_keys(desktop: Mapping[str, str], keys: list[str]) -> None:
     InputSender(desktop).force_release(keys)
 
 
-_CHORES: dict[str, Callable[..., None]] = {
-    chore.__name__: chore for chore in (kill_tree, terminate, remove_folder, release_keys)
+_TASKS: dict[str, Callable[..., None]] = {
+    task.__name__: task for task in (kill_tree, terminate, remove_folder, release_keys)
 }
 
 
 @contextlib.contextmanager
-def if_killed(chore: Callable[..., None], *arguments: Any) -> Iterator[None]:
-    """Have a chore done if this process dies inside the block."""
+def if_killed(task: Callable[..., None], *arguments: Any) -> Iterator[None]:
+    """Run a task if this process dies inside the block."""
     number = next(_numbers)
-    _tell([number, chore.__name__, arguments])
+    _send([number, task.__name__, arguments])
     try:
         yield
     finally:
-        _tell([number, None, None])
+        _send([number, None, None])
 
 
 @contextlib.contextmanager
-def afterwards(chore: Callable[..., None], *arguments: Any) -> Iterator[None]:
-    """Have a chore done however the block ends."""
-    with if_killed(chore, *arguments):
+def afterwards(task: Callable[..., None], *arguments: Any) -> Iterator[None]:
+    """Run a task when the block ends, even if this process is killed."""
+    with if_killed(task, *arguments):
         try:
             yield
         finally:
-            chore(*arguments)
+            task(*arguments)
 
 
 @functools.cache
-def _janitor() -> subprocess.Popen[bytes]:
+def _cleanup_process() -> subprocess.Popen[bytes]:
     quiet = subprocess.DEVNULL
     command = [sys.executable, "-P", "-m", __name__]
     return subprocess.Popen(
@@ -81,24 +81,24 @@ def _janitor() -> subprocess.Popen[bytes]:
     )
 
 
-def _tell(message: list[Any]) -> None:
+def _send(message: list[Any]) -> None:
     with _lock, contextlib.suppress(OSError):
-        pipe = _janitor().stdin
+        pipe = _cleanup_process().stdin
         assert pipe
         pipe.write(json.dumps(message).encode() + b"\n")
 
 
 def _serve(messages: IO[str]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    chores = {}
+    tasks = {}
     for number, name, arguments in map(json.loads, messages):
         if name:
-            chores[number] = functools.partial(_CHORES[name], *arguments)
+            tasks[number] = functools.partial(_TASKS[name], *arguments)
         else:
-            del chores[number]
-    for chore in reversed(chores.values()):
-        with contextlib.suppress(Exception):  # One that fails must not keep the rest from being done.
-            chore()
+            del tasks[number]
+    for task in reversed(tasks.values()):
+        with contextlib.suppress(Exception):  # A task that fails must not stop the others.
+            task()
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""X servers of our own: Xvfb, which is unseen, and Xephyr, which is a window on the user's desktop."""
+"""Starts private X servers: Xvfb, which is invisible, and Xephyr, which is a window on the desktop."""
 
 import contextlib
 import secrets

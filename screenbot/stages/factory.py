@@ -1,4 +1,4 @@
-"""Opening the stage that a launch names."""
+"""Opens the stage that a launch names."""
 
 import contextlib
 from collections.abc import Iterator
@@ -13,6 +13,7 @@ from screenbot.stages.stepped.stage import stepped_stage
 
 @contextlib.contextmanager
 def open_stage(page: PageSpec, launch: Launch) -> Iterator[Stage]:
+    """Open a page on the launch's stage and seat, and close the stage when the block ends."""
     seat = None if launch.seat is None else find_seat(page, launch.seat)
     opened: contextlib.AbstractContextManager[Stage] = (
         live_stage(page, launch) if launch.realtime else stepped_stage(page, launch)

@@ -1,4 +1,4 @@
-"""Building a launch from a caller's keyword arguments."""
+"""Builds a launch from a caller's keyword arguments."""
 
 from pathlib import Path
 
@@ -13,6 +13,7 @@ def visible_stage() -> StageName:
 
 
 def make_launch(options: LaunchOptions, default_stage: StageName, muted: bool = False) -> Launch:
+    """Validate the options and return their launch, on `default_stage` if they name no stage."""
     if unknown := options.keys() - LaunchOptions.__annotations__.keys():
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
     given = {

@@ -1,4 +1,4 @@
-"""The recorded stage: pictures of a game, played back whatever is pressed."""
+"""Plays back pictures of a game as a stage that ignores input."""
 
 from collections.abc import Collection, Iterable
 
@@ -30,7 +30,7 @@ class RecordedStage:
         return True
 
     def step(self, inputs: InputState, seconds: float, areas: Collection[Area]) -> Frame:
-        if not (seconds or areas):  # Only letting go of the keys, which is no look.
+        if not (seconds or areas):  # This step only releases the keys, so it uses no picture.
             return Frame(self._time, {})
         if (shown := next(self._pictures, None)) is None:
             raise StageLostError("The recording has ended.")

@@ -1,4 +1,4 @@
-"""A stage as it looks and feels from another seat."""
+"""Mirrors a stage's frames and remaps its input, so that a policy can play from another seat."""
 
 from collections.abc import Collection, Iterable
 from dataclasses import replace
@@ -16,7 +16,7 @@ _OPPOSITE: dict[Anchor, Anchor] = {"left": "right", "centre": "centre", "right":
 
 
 def find_seat(page: PageSpec, name: str | None) -> Seat:
-    """By default, the calibration's first."""
+    """Return the named seat, or by default the calibration's first."""
     seats = page.seats
     if not seats:
         raise BadInputError(f"{page.name} is for one player: its calibration has no seats.")
@@ -26,35 +26,35 @@ def find_seat(page: PageSpec, name: str | None) -> Seat:
 
 
 class Mirror:
-    """A seat's flip. Done twice it undoes itself, so it leads both to the seat and back."""
+    """Applies a seat's flip. The flip is its own inverse, so it converts in both directions."""
 
     def __init__(self, seat: Seat, size: tuple[int, int]) -> None:
         self._size = size
-        self._across, self._down = seat.flip in ("horizontal", "both"), seat.flip in ("vertical", "both")
+        self._flips_x, self._flips_y = seat.flip in ("horizontal", "both"), seat.flip in ("vertical", "both")
 
     def point(self, x: int, y: int) -> tuple[int, int]:
-        return self._size[0] - 1 - x if self._across else x, self._size[1] - 1 - y if self._down else y
+        return self._size[0] - 1 - x if self._flips_x else x, self._size[1] - 1 - y if self._flips_y else y
 
     def area(self, area: Area) -> Area:
-        """The one that holds the very same pixels, however they are thinned."""
+        """Return the mirrored area that samples exactly the same pixels, whatever its step."""
         width, height = (area.columns - 1) * area.step_x + 1, (area.rows - 1) * area.step_y + 1
         corners = self.point(area.left, area.top), self.point(area.left + width - 1, area.top + height - 1)
         left, top = map(min, *corners)
-        anchor = _OPPOSITE[area.anchor] if self._across else area.anchor
+        anchor = _OPPOSITE[area.anchor] if self._flips_x else area.anchor
         return area._replace(left=left, top=top, width=width, height=height, anchor=anchor)
 
     def areas(self, areas: Iterable[Area]) -> tuple[Area, ...]:
         return tuple(dict.fromkeys(map(self.area, areas)))
 
     def frame(self, frame: Frame, areas: Iterable[Area]) -> Frame:
-        """`areas`, from a frame that holds their mirror images."""
-        turn = np.s_[:: -1 if self._down else 1, :: -1 if self._across else 1]
-        pixels = {area: frame.pixels[self.area(area)][turn].copy() for area in areas}
+        """Return a frame with `areas`, from one that holds their mirror images."""
+        flip = np.s_[:: -1 if self._flips_y else 1, :: -1 if self._flips_x else 1]
+        pixels = {area: frame.pixels[self.area(area)][flip].copy() for area in areas}
         return Frame(frame.time, pixels)
 
 
 class InputRemap:
-    """What to press from a seat, for what would be pressed from the first."""
+    """Translates input for the first seat into input for another."""
 
     def __init__(self, page: PageSpec, seat: Seat) -> None:
         self.mirror = Mirror(seat, page.size)
@@ -66,7 +66,7 @@ class InputRemap:
 
 
 class StageWrapper:
-    """The base of a stage that changes only a part of another."""
+    """Forwards every call to another stage. Subclasses override what they change."""
 
     def __init__(self, stage: Stage) -> None:
         self._stage = stage

@@ -11,7 +11,7 @@ from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 Files = Callable[[str], bytes | None]
-"""The bytes at a relative path, or None."""
+"""Returns the bytes at a relative path, or None."""
 
 # A local page runs offline, so that it plays the same every time and reports to no one.
 _OFFLINE = "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:"
@@ -19,19 +19,19 @@ _OFFLINE = "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:"
 
 @contextlib.contextmanager
 def serving(files: Files, may_reach: str = "") -> Iterator[str]:
-    """The address under which the files are served, on loopback, to whoever knows its secret host name.
+    """Serve the files on loopback under a secret host name, and yield their address.
 
-    Beside their own files, the pages can reach only the origin `may_reach`.
+    Apart from their own files, the pages can reach only the origin `may_reach`.
     """
     host = f"{secrets.token_hex(16)}.localhost"
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self) -> None:
             path = unquote(urlsplit(self.path).path).lstrip("/")
-            invited = secrets.compare_digest(
+            is_own_host = secrets.compare_digest(
                 self.headers.get("Host", "").partition(":")[0].encode(), host.encode()
             )
-            if (body := files(path) if invited else None) is None:
+            if (body := files(path) if is_own_host else None) is None:
                 self.send_error(HTTPStatus.NOT_FOUND)
                 return
             self.send_response(HTTPStatus.OK)
@@ -46,7 +46,7 @@ def serving(files: Files, may_reach: str = "") -> Iterator[str]:
                 super().handle()
 
         def log_message(self, format: str, *args: object) -> None:
-            """Requests are of no interest."""
+            """Do not log requests."""
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()

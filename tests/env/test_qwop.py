@@ -32,24 +32,25 @@ def test_it_reads_at_any_scale_and_with_shifted_colours(name, phase, score, zoom
     assert sighting.region[2] == pytest.approx(640 * zoom, rel=0.01)
 
 
-def test_with_no_source_it_names_the_three_ways(cli_process, monkeypatch):
+def test_with_no_source_it_names_the_three_ways(cli, monkeypatch):
     monkeypatch.delenv("SCREENBOT_QWOP", raising=False)
-    done = cli_process("play", "qwop", "--stage", "stepped", "--keys", "Q+q+")
+    done = cli("play", "qwop", "--stage", "stepped", "--keys", "Q+q+")
     assert done.returncode
     assert all(way in done.stderr for way in ("--stage screen", "--source https", "SCREENBOT_QWOP"))
 
 
-def test_a_wrong_letter_is_named_with_its_position(cli_process):
-    done = cli_process("play", "qwop", "--stage", "stepped", "--keys", "Q+qX+")
+def test_a_wrong_letter_is_named_with_its_position(cli):
+    done = cli("play", "qwop", "--stage", "stepped", "--keys", "Q+qX+")
     assert done.returncode == 2
     assert "'X' at position 4" in done.stderr
 
 
 @pytest.mark.skipif(not os.environ.get("SCREENBOT_QWOP"), reason="SCREENBOT_QWOP names no copy of the game")
+@pytest.mark.browser
 def test_a_run_depends_on_its_seed_and_not_on_the_fall_before():
     champion, faller = load_genome(None, GAME)[1], key_genome("QP300qpWO300wo", GAME)
-    with EpisodeRunner(GAME, Launch(stage="stepped")) as player:
-        first, fall, again = (player.play(each, 1, Limits(5)) for each in (champion, faller, champion))
+    with EpisodeRunner(GAME, Launch(stage="stepped")) as runner:
+        first, fall, again = (runner.play(each, 1, Limits(5)) for each in (champion, faller, champion))
     assert (first.end, fall.end) == ("limit", "over")
     assert first.score > 1
     assert first.model_dump(exclude={"wall_seconds"}) == again.model_dump(exclude={"wall_seconds"})

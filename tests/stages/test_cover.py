@@ -1,9 +1,12 @@
 import re
 
+import pytest
+
 import screenbot
 from tests.support import BREEZE, breeze_genome
 
 
+@pytest.mark.browser
 def test_a_game_with_no_finder_is_played_live_by_its_place_in_its_page(tmp_path):
     text = re.sub(r"(?m)^find = .*\n", "", (BREEZE / "game.toml").read_text())
     (folder := tmp_path / "breeze").mkdir()

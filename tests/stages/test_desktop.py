@@ -108,21 +108,21 @@ def test_a_window_that_takes_the_focus_gets_no_keys_and_play_goes_on_afterwards(
     ("arguments", "environment", "words"),
     [
         (["--stage", "window"], {}, "no display"),
-        (["--stage", "screen"], {"DISPLAY": ":31999"}, "Cannot open the display"),
+        (["--stage", "screen"], {"DISPLAY": "not a display"}, "Cannot open the display"),
         (["--stage", "screen"], {"WAYLAND_DISPLAY": "wayland-0"}, "--stage window"),
         (["--browser", "/no/such/browser"], {}, "no browser at"),
-        (["--browser", "false"], {}, "did not start"),
+        pytest.param(["--browser", "false"], {}, "did not start", marks=pytest.mark.browser),
     ],
 )
-def test_what_is_missing_is_named_with_its_cure(cli_process, monkeypatch, arguments, environment, words):
+def test_what_is_missing_is_named_with_its_cure(cli, monkeypatch, arguments, environment, words):
     for name, value in environment.items():
         monkeypatch.setenv(name, value)
-    done = cli_process("play", "dino", *arguments)
+    done = cli("play", "dino", *arguments)
     assert done.returncode == 1
     assert words in done.stderr.splitlines()[-1]
 
 
-def test_an_empty_screen_has_no_game(cli_process, desktop):
-    done = cli_process("play", "dino", "--stage", "screen")
+def test_an_empty_screen_has_no_game(cli, desktop):
+    done = cli("play", "dino", "--stage", "screen")
     assert (done.returncode, done.stdout) == (1, "")
     assert "not found on the screen" in done.stderr

@@ -8,6 +8,7 @@ import pytest
 
 from screenbot.desktop.focus import FocusGuard
 from screenbot.desktop.sender import InputSender
+from screenbot.spec.inputs import InputState
 from tests.support import keys_down
 
 
@@ -36,11 +37,11 @@ def returns(call):
 
 
 def test_keys_are_released_after_an_interrupted_press(desktop, monkeypatch):
-    hands = InputSender(desktop)
-    interrupt(monkeypatch, lambda: hands.hold(frozenset(["left"])))
-    assert returns(hands.let_go)
+    sender = InputSender(desktop)
+    interrupt(monkeypatch, lambda: sender.hold(InputState.holding("left")))
+    assert returns(sender.release_all)
     assert not keys_down()
-    hands.close()
+    sender.close()
 
 
 @pytest.mark.parametrize("question", ["claim", "is_ours", "is_gone", "has_moved"])

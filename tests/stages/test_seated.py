@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 
 import screenbot
 from screenbot.spec.geometry import Area, View
+from screenbot.spec.inputs import NO_INPUT
 from screenbot.spec.steps import Seat
 from screenbot.stages.recorded import RecordedStage
 from screenbot.stages.seated import SeatedStage
@@ -21,12 +22,13 @@ def test_a_seat_sees_just_what_it_would_in_the_turned_picture(flip, area):
     def stage(picture):
         return RecordedStage([(0, picture)], View(0, 0, 1, (400, 600)))
 
-    seated = SeatedStage(stage(PICTURE), GAME, Seat(flip=flip, buttons={}))
+    seated = SeatedStage(stage(PICTURE), GAME.page, Seat(flip=flip, buttons={}))
     turned = stage(np.flip(PICTURE, TURNS[flip]).copy())
-    assert np.array_equal(*(each.step(frozenset(), 1, [area]).pixels[area] for each in (seated, turned)))
+    assert np.array_equal(*(each.step(NO_INPUT, 1, [area]).pixels[area] for each in (seated, turned)))
 
 
 @pytest.mark.parametrize("seat", [None, "top"])
+@pytest.mark.browser
 def test_pongs_champion_returns_the_ball_from_either_seat(seat):
     (result,) = screenbot.play("pong", stage="stepped", seat=seat, seconds=12)
     assert result.measures["returns"] >= 1

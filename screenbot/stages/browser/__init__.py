@@ -1,1 +1,1 @@
-"""Finding, starting and talking to Chrome, Chromium or Edge."""
+"""Finds, starts and controls Chrome, Chromium or Edge."""

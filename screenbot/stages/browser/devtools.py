@@ -1,4 +1,4 @@
-"""The DevTools protocol over a pipe. Unlike a port, a pipe is not open to other users."""
+"""Speaks the DevTools protocol over a pipe. Unlike a port, a pipe is not open to other users."""
 
 import json
 import math
@@ -26,7 +26,7 @@ def page_failure(description: str) -> StageLostError:
 
 
 class DevTools:
-    """Blocking calls to a browser, and to its page once `attach` has been called."""
+    """Makes blocking calls to a browser, and to its page once `attach` has been called."""
 
     def __init__(self, commands: int, replies: int, kill: Callable[[], None]) -> None:
         self._commands, self._replies, self._kill = commands, replies, kill
@@ -79,13 +79,13 @@ class DevTools:
         return reply["result"].get("value")
 
     def load(self, url: str) -> str | None:
-        """Open a page and wait until it has loaded. Gives the network's complaint, if there is one."""
+        """Open a page and wait until it has loaded. Return the network error, if there is one."""
         self._events.clear()
-        complaint: str | None = self.call("Page.navigate", url=url).get("errorText")
-        if complaint != "net::ERR_ABORTED":  # A download, say, for which no page ever loads.
+        error: str | None = self.call("Page.navigate", url=url).get("errorText")
+        if error != "net::ERR_ABORTED":  # After an abort, as for a download, no page ever loads.
             while not any(event.get("method") == "Page.loadEventFired" for event in self._events):
                 self._events.append(self._receive())
-        return complaint
+        return error
 
     def close(self) -> None:
         self._closed.set()

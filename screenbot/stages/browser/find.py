@@ -1,4 +1,4 @@
-"""Where the browser is installed."""
+"""Finds the installed browser."""
 
 import os
 import shutil
@@ -18,7 +18,7 @@ _SNAP = Path("/snap/bin/chromium")
 
 
 def find_browser(named: str | None = None) -> Path:
-    """The browser that the user named, by argument or by `SCREENBOT_BROWSER`, or else the first installed."""
+    """Return the browser named by the argument or `SCREENBOT_BROWSER`, or else the first installed."""
     if named := named or os.environ.get("SCREENBOT_BROWSER"):
         if found := shutil.which(named):
             return Path(found)
@@ -40,7 +40,7 @@ def _usual_places() -> list[str]:
 
 
 def profile_parent(browser: Path) -> Path | None:
-    """Where a profile must lie, if the temporary folder will not do: a snap has a private one."""
+    """Return the folder for a snap's profiles, as a snap cannot see our temporary folder, or else None."""
     # Ubuntu's `chromium-browser` is a script that starts the snap.
     if browser == _SNAP or (browser.name == "chromium-browser" and _SNAP.exists()):
         folder = Path.home() / "snap/chromium/common"

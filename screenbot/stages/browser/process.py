@@ -1,4 +1,4 @@
-"""A browser of our own, with a new and empty profile."""
+"""Starts a browser with a new, empty profile."""
 
 import contextlib
 import os
@@ -32,7 +32,7 @@ _FLAGS = (
     "--force-color-profile=srgb",
     "--password-store=basic",
     "--use-mock-keychain",
-    "--test-type",  # No bars with warnings over the page.
+    "--test-type",  # This hides the warning bars above the page.
 )
 
 
@@ -42,10 +42,10 @@ class Browser:
     process: subprocess.Popen[bytes]
 
     def open(self, url: str) -> None:
-        complaint = self.devtools.load(url)
-        # A browser's own pages may be error pages, and be there all the same.
-        if complaint and url.startswith("http"):
-            raise NotFoundError(f"Cannot open {url}: {complaint}. Check the address and the network.")
+        error = self.devtools.load(url)
+        # A built-in page, such as chrome://dino, may report an error and still load.
+        if error and url.startswith("http"):
+            raise NotFoundError(f"Cannot open {url}: {error}. Check the address and the network.")
 
     def set_viewport(self, size: tuple[int, int]) -> None:
         """Lay pages out at this size, whatever the window's."""
@@ -53,7 +53,7 @@ class Browser:
         self.devtools.call("Emulation.setDeviceMetricsOverride", **metrics)
 
     def answer_dialogs(self) -> None:
-        """A dialog would stop the page until a person answered it."""
+        """Answer dialogs automatically, as one would stop the page until a person answered it."""
         source = "window.alert = window.prompt = () => null; window.confirm = () => true;"
         self.devtools.call("Page.addScriptToEvaluateOnNewDocument", source=source)
 
@@ -88,8 +88,8 @@ def start_browser(launch: Launch, flags: Sequence[str], desktop: Desktop) -> Ite
             devtools.attach()
         except StageLostError:
             log.seek(0)
-            said = log.read().decode(errors="replace").strip().rpartition("\n")[2][:200] or "it said nothing"
-            raise NotFoundError(f"{program} did not start ({said}). Name another with --browser.") from None
+            last = log.read().decode(errors="replace").strip().rpartition("\n")[2][:200] or "it said nothing"
+            raise NotFoundError(f"{program} did not start ({last}). Name another with --browser.") from None
         yield Browser(devtools, process)
 
 

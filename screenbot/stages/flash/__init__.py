@@ -1,1 +1,1 @@
-"""Flash games, run in the Ruffle player."""
+"""Runs Flash games in the Ruffle player."""

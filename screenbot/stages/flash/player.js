@@ -1,6 +1,6 @@
 // Plays a Flash file in Ruffle, with the hooks that make it quick on the stepped stage.
 
-// No sound: Ruffle paces a game by the sound card's clock, and waits for a click before it plays any.
+// Sound is disabled, as Ruffle paces a game by the sound card's clock and waits for a click to start it.
 window.AudioContext = window.webkitAudioContext = undefined;
 
 const RUFFLE_SETTINGS = {
@@ -31,7 +31,7 @@ function playMovie(url) {
 
   if (window.screenbot) window.DOMMatrix = PlainMatrix;
   window.screenbotLoaded = start();
-  // A new player is a new game, and spares the browser compiling Ruffle again.
+  // A new player starts a new game without the browser compiling Ruffle again.
   window.screenbotRestart = () => ++restarts <= RESTARTS_PER_LOAD && Boolean((window.screenbotLoaded = start()));
 }
 
@@ -48,8 +48,8 @@ class PlainMatrix {
   }
 }
 
-// Ruffle draws each frame from nothing, so a frame that no one looks at need not be painted.
-// This holds the drawing back, and gives a function that paints the latest frame.
+// Ruffle redraws each frame completely, so a frame that is not captured need not be painted.
+// This defers the drawing calls, and returns a function that paints the latest frame.
 function deferPainting(canvas) {
   const context = canvas.getContext("2d");
   let calls = [];

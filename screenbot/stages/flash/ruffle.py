@@ -1,4 +1,4 @@
-"""Finding Ruffle, or installing it once."""
+"""Finds Ruffle, and installs it on first use."""
 
 import logging
 import os
@@ -21,7 +21,7 @@ _INSTALL_SECONDS = 300
 
 
 def find_ruffle() -> Path:
-    """The folder that holds Ruffle's script."""
+    """Return the folder that holds Ruffle's script."""
     if given := os.environ.get(VARIABLE):
         path = Path(given).expanduser()
         folder = path.parent if path.name == _SCRIPT else path
@@ -47,11 +47,11 @@ def _install(folder: Path) -> None:
             flags = ["--ignore-scripts", "--no-audit", "--no-fund", "--fetch-retries=0", "--loglevel=error"]
             command = [npm, "install", "--prefix", draft, *flags, f"{_PACKAGE}@{VERSION}"]
             subprocess.run(command, capture_output=True, check=True, timeout=_INSTALL_SECONDS)
-            # Moved in whole, so that a worker never sees half of what another is installing.
+            # The rename is atomic, so a worker never sees half of what another is installing.
             Path(draft, "node_modules", _PACKAGE).rename(folder)
     except subprocess.CalledProcessError as error:
-        said = error.stderr.decode(errors="replace").strip().partition("\n")[0] or "npm failed"
-        raise _not_installed(said, "Check the network") from None
+        cause = error.stderr.decode(errors="replace").strip().partition("\n")[0] or "npm failed"
+        raise _not_installed(cause, "Check the network") from None
     except subprocess.TimeoutExpired:
         raise _not_installed("npm took too long", "Check the network") from None
     except OSError as error:
@@ -59,8 +59,8 @@ def _install(folder: Path) -> None:
             raise _not_installed(f"{folder}: {error.strerror}", "Clear that folder") from None
 
 
-def _not_installed(cause: str, cure: str) -> NotFoundError:
+def _not_installed(cause: str, hint: str) -> NotFoundError:
     return NotFoundError(
         f"Ruffle {VERSION}, which plays Flash files, could not be fetched ({cause}). "
-        f"{cure}, or set {VARIABLE} to a folder that holds Ruffle's self-hosted web package."
+        f"{hint}, or set {VARIABLE} to a folder that holds Ruffle's self-hosted web package."
     )

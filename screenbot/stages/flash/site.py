@@ -1,4 +1,4 @@
-"""The page that plays a Flash file."""
+"""Checks a Flash file's header, and builds the site that plays the file."""
 
 import lzma
 import zlib
@@ -14,10 +14,14 @@ from screenbot.store.files import MEGABYTE, read_bytes
 
 PAGE = "index.html"
 _MAX_BYTES = 100 * MEGABYTE
+MAX_UNPACKED_BYTES = 500_000_000
+_HEADER_BYTES = 8
+_TWIPS_PER_PIXEL = 20
+_RECTANGLE_BITS = 136
 
 
 def flash_site(path: Path, page: PageSpec) -> Files:
-    """The page, the user's file as it is, and Ruffle."""
+    """Return the files to serve: the page, the user's file unchanged, and Ruffle."""
     movie, (width, height) = read_bytes(path, _MAX_BYTES), page.size
     try:
         size = movie_size(movie)
@@ -34,14 +38,8 @@ def flash_site(path: Path, page: PageSpec) -> Files:
     return lambda name: own.get(name) or ruffle(name)
 
 
-MAX_UNPACKED_BYTES = 500_000_000
-_HEADER_BYTES = 8
-_TWIPS_PER_PIXEL = 20
-_RECTANGLE_BITS = 136
-
-
 def movie_size(data: bytes) -> tuple[int, int]:
-    """The width and height in pixels. Raises ValueError for anything but a whole Flash file."""
+    """Return the width and height in pixels. Raise ValueError for anything but a whole Flash file."""
     if data[:3] not in (b"FWS", b"CWS", b"ZWS"):
         raise ValueError("not a Flash file")
     length = int.from_bytes(data[4:_HEADER_BYTES], "little") - _HEADER_BYTES

@@ -1,1 +1,1 @@
-"""The stage that runs in real time, on a display."""
+"""Runs a game in real time, on a display."""

@@ -1,4 +1,4 @@
-"""The three ways to a live stage: `screen`, `window` and `virtual`."""
+"""Opens the three live stages: `screen`, `window` and `virtual`."""
 
 import contextlib
 import logging
@@ -29,7 +29,7 @@ else:
 
 
 def window_size(page: PageSpec) -> tuple[int, int]:
-    """Room for the game, the page round it and the browser's bars."""
+    """Return a size that fits the game, the page around it and the browser's bars."""
     if viewport := page.source.viewport:
         return viewport[0] + 16, viewport[1] + 160
     width, height = page.size
@@ -44,7 +44,7 @@ def live_stage(page: PageSpec, launch: Launch) -> Iterator[LiveStage]:
             desktop = open_desktop(page, launch, stack)
             devices = _open_devices(page, launch, desktop, stack)
             tab = open_tab(page, launch, address, desktop, stack) if address else None
-            stack.callback(devices.sender.release_all)  # While the game's window is still there to hear it.
+            stack.callback(devices.sender.release_all)  # This runs before the game's window closes.
             yield LiveStage(page, devices, tab, launch.reload_minutes)
     except _DisplayClosedError:
         raise StageLostError("The display was closed. Run the command again.") from None
@@ -63,7 +63,7 @@ def open_desktop(page: PageSpec, launch: Launch, stack: contextlib.ExitStack) ->
 def open_tab(
     page: PageSpec, launch: Launch, address: str, desktop: Desktop, stack: contextlib.ExitStack
 ) -> Tab:
-    """A browser window for the game, still blank."""
+    """Start a browser with a blank window of the right size for the game."""
     width, height = window_size(page)
     flags = ["--window-position=0,0", f"--window-size={width},{height}"]
     if desktop:
@@ -81,7 +81,7 @@ def _open_devices(page: PageSpec, launch: Launch, desktop: Desktop, stack: conte
     stop = threading.Event()
     if launch.stage != "virtual":
         stop = stack.enter_context(stop_key(desktop))
-        # Wayland gives a key to the window that has the focus, and lets no other hear it.
+        # Wayland sends a key only to the window that has the focus.
         log.info("Press %s to stop%s.", STOP_KEY, ", in the game's window" if is_wayland() else "")
         keys = [*page.keys, *RELOAD_KEYS]
         stack.enter_context(cleanup.if_killed(cleanup.release_keys, desktop, keys))

@@ -1,4 +1,4 @@
-"""Screen capture, through mss."""
+"""Captures the screen through mss, and finds a game on it."""
 
 import json
 import time
@@ -18,12 +18,19 @@ from screenbot.stages.browser.process import Browser
 from screenbot.vision.images import sample
 from screenbot.vision.locate import locate
 
+_COVER_COLOUR = (97, 23, 131)
+_PAINT_SECONDS = 0.1
+_COVER_TRIES = 10
+
 _Box = tuple[int, int, int, int]
 """Left, top, right and bottom, in the desktop's points."""
 
 
 class Screen:
-    """Views are in the desktop's points, as the mouse is. A Retina screen has two pixels to a point."""
+    """Captures a desktop.
+
+    Views are in the desktop's points, as the mouse is. A Retina screen has two pixels to a point.
+    """
 
     def __init__(self, desktop: Desktop) -> None:
         try:
@@ -42,7 +49,7 @@ class Screen:
         self._searched = list(dict.fromkeys([*monitors, everything]))
 
     def picture(self) -> Pixels:
-        """The whole desktop, in RGB."""
+        """Return the whole desktop in RGB."""
         return cv2.cvtColor(self._grab(self.bounds), cv2.COLOR_BGRA2RGB)
 
     def find(self, page: PageSpec) -> View | None:
@@ -55,10 +62,10 @@ class Screen:
         return None
 
     def look(self, view: View, areas: Collection[Area]) -> dict[Area, Pixels]:
-        """The areas, all from one grab."""
+        """Capture the areas, all from one screenshot."""
         if not areas:
             return {}
-        box = self._box_round(view, areas)
+        box = self._bounding_box(view, areas)
         grab = self._grab(box)
         density = grab.shape[1] / (box[2] - box[0])
         left, top = (view.left - box[0]) * density, (view.top - box[1]) * density
@@ -68,49 +75,44 @@ class Screen:
     def close(self) -> None:
         self._capture.close()
 
-    def _box_round(self, view: View, areas: Collection[Area]) -> _Box:
+    def _bounding_box(self, view: View, areas: Collection[Area]) -> _Box:
         lefts = [area.left_when(view.shortfall) for area in areas]
         left, top = view.to_screen(min(lefts), min(area.top for area in areas))
         right, bottom = view.to_screen(
             max(edge + area.width for edge, area in zip(lefts, areas, strict=True)),
             max(area.top + area.height for area in areas),
         )
-        least_x, least_y, most_x, most_y = self.bounds
-        x, y = min(max(int(left) - 1, least_x), most_x - 1), min(max(int(top) - 1, least_y), most_y - 1)
-        return x, y, min(max(int(right) + 2, x + 1), most_x), min(max(int(bottom) + 2, y + 1), most_y)
+        min_x, min_y, max_x, max_y = self.bounds
+        x, y = min(max(int(left) - 1, min_x), max_x - 1), min(max(int(top) - 1, min_y), max_y - 1)
+        return x, y, min(max(int(right) + 2, x + 1), max_x), min(max(int(bottom) + 2, y + 1), max_y)
 
     def _grab(self, box: _Box) -> Pixels:
         try:
             shot = self._capture.grab(box)
-        except (mss.ScreenShotError, AssertionError):  # mss meets a dead X server with a bare assertion.
+        except (mss.ScreenShotError, AssertionError):  # mss fails an assertion if the X server is gone.
             raise StageLostError(
                 "The display was closed or changed its size. Run the command again."
             ) from None
         return np.frombuffer(shot.raw, np.uint8).reshape(shot.height, shot.width, 4)
 
 
-_COLOUR = (97, 23, 131)
-_PAINT_SECONDS = 0.1
-_TRIES = 10
-
-
 def find_by_cover(page: PageSpec, browser: Browser, screen: Screen) -> View | None:
-    """A calibration may say where in its page the game lies. Only pixels show where that is on the screen."""
+    """Find a game whose place in its page is known, by briefly covering it with a coloured box."""
     if not (page.source.at and page.source.viewport):
         return None
     (left, top), (width, height) = page.source.at, page.size
-    finder = BorderFinder(kind="border", colour=_COLOUR, box=(0, 0, width, height))
+    finder = BorderFinder(kind="border", colour=_COVER_COLOUR, box=(0, 0, width, height))
     covered = replace(page, finders=(finder,))
     style = (
-        f"all: initial; position: fixed; z-index: 2147483647; pointer-events: none; background: rgb{_COLOUR};"
-        f"left: {left}px; top: {top}px; width: {width}px; height: {height}px"
+        "all: initial; position: fixed; z-index: 2147483647; pointer-events: none;"
+        f"background: rgb{_COVER_COLOUR}; left: {left}px; top: {top}px; width: {width}px; height: {height}px"
     )
     browser.devtools.evaluate(
         "window.screenbotCover = document.documentElement.appendChild(document.createElement('div'));"
         f"screenbotCover.style = {json.dumps(style)}"
     )
     try:
-        for _ in range(_TRIES):
+        for _ in range(_COVER_TRIES):
             time.sleep(_PAINT_SECONDS)
             if view := screen.find(covered):
                 return view

@@ -1,4 +1,4 @@
-"""The live stage: real time, real pixels and real keys."""
+"""Plays a game in real time, by screen capture and the desktop's keyboard and mouse."""
 
 import json
 import logging
@@ -25,14 +25,14 @@ _SEARCH_SECONDS = 5
 _LOAD_SECONDS = 30
 _RELOAD_SECONDS = 1
 _FOCUS_SECONDS = 0.25
-_GUARD_SECONDS = 0.04
-_TRUSTED_SECONDS = 0.01
-_UPKEEP_SECONDS = 0.1
+_FOCUS_CHECK_SECONDS = 0.04
+_FOCUS_VALID_SECONDS = 0.01
+_WINDOW_CHECK_SECONDS = 0.1
 
 
 @dataclass(frozen=True)
 class Devices:
-    """The means to work one desktop."""
+    """Holds the connections to one desktop."""
 
     screen: Screen
     sender: InputSender
@@ -43,13 +43,15 @@ class Devices:
 
 @dataclass(frozen=True)
 class Tab:
-    """A game that we opened ourselves."""
+    """Holds a browser that we started, and the game's address."""
 
     browser: Browser
     address: str
 
 
 class LiveStage:
+    """Implements `Stage` on a desktop. It sends input only while the game has the focus."""
+
     realtime = True
 
     def __init__(
@@ -58,8 +60,8 @@ class LiveStage:
         self._page, self._devices, self._tab = page, devices, tab
         self._reload_minutes = reload_minutes or page.reload_minutes
         self._pointer = page.focus_point
-        self._tick = self._upkept = self._loaded = time.perf_counter()
-        self._guarded = -math.inf
+        self._tick = self._window_checked = self._loaded = time.perf_counter()
+        self._focus_checked = -math.inf
         self._just_loaded = tab is not None
         if tab:
             tab.browser.answer_dialogs()
@@ -88,7 +90,7 @@ class LiveStage:
             self._tab.browser.open(self._tab.address)
         else:
             self._devices.sender.press_reload()
-        time.sleep(_RELOAD_SECONDS)  # The old picture lingers.
+        time.sleep(_RELOAD_SECONDS)  # The old page stays on the screen for a moment.
         self._loaded = time.perf_counter()
         self.view = self._search(_LOAD_SECONDS)
         self._await_focus()
@@ -101,22 +103,22 @@ class LiveStage:
         return view is not None
 
     def step(self, inputs: InputState, seconds: float, areas: Collection[Area]) -> Frame:
-        if time.perf_counter() - self._guarded > _TRUSTED_SECONDS:
-            self._guard()
+        if time.perf_counter() - self._focus_checked > _FOCUS_VALID_SECONDS:
+            self._check_focus()
         inputs = with_pointer(inputs, self._pointer, (self.view.width, self.view.size[1]))
         if inputs.pointer:
             self._pointer = inputs.pointer
             inputs = replace(inputs, pointer=self._on_screen(inputs.pointer))
         self._devices.sender.hold(inputs)
-        if time.perf_counter() - self._upkept >= _UPKEEP_SECONDS:
-            self._upkeep()
-        # After a late step the beat starts anew, as a burst of looks would show nothing new.
+        if time.perf_counter() - self._window_checked >= _WINDOW_CHECK_SECONDS:
+            self._check_window()
+        # After a late step the timer restarts, as frames captured in a burst would all be the same.
         self._tick = max(self._tick + seconds, time.perf_counter())
-        while (left := self._tick - time.perf_counter()) > _GUARD_SECONDS:
-            time.sleep(min(_GUARD_SECONDS, left - _GUARD_SECONDS / 2))
-            self._guard()  # A held key repeats into whichever window has the focus.
+        while (left := self._tick - time.perf_counter()) > _FOCUS_CHECK_SECONDS:
+            time.sleep(min(_FOCUS_CHECK_SECONDS, left - _FOCUS_CHECK_SECONDS / 2))
+            self._check_focus()  # A held key repeats into whichever window has the focus.
         time.sleep(max(0, self._tick - time.perf_counter()))
-        self._guard()  # Ahead of the look, so that the keys that answer it need not wait for the display.
+        self._check_focus()  # Checking before the capture means that the next input need not wait for it.
         return Frame(time.perf_counter(), self._devices.screen.look(self.view, areas), self.view.width)
 
     @property
@@ -124,23 +126,23 @@ class LiveStage:
         return self._devices.desktop
 
     def has_focus(self) -> bool:
-        """In a browser of ours, the address bar and other tabs do not count as the game."""
+        """Return whether the game has the focus. In our browser, the address bar does not count."""
         in_page = not self._tab or self._tab.browser.devtools.evaluate("document.hasFocus()")
         return bool(in_page) and self._devices.focus.is_ours()
 
     def announce(self, title: str) -> None:
-        """Give a window of ours this title, until the next reload."""
+        """Set the window's title until the next reload, if we opened the window."""
         if self._tab:
             self._tab.browser.devtools.evaluate(f"document.title = {json.dumps(title)}")
 
-    def _guard(self) -> None:
+    def _check_focus(self) -> None:
         if self._await_focus():
             raise FocusLostError("the game lost the focus")
-        self._guarded = time.perf_counter()
+        self._focus_checked = time.perf_counter()
 
     def _await_focus(self) -> bool:
-        """Wait, with nothing held, while another window has the focus. True if one had."""
-        self._heed_stop_key()
+        """Release all input and wait while another window has the focus. Return whether one had it."""
+        self._check_stop_key()
         if self._devices.focus.is_ours():
             return False
         self._devices.sender.release_all()
@@ -148,12 +150,12 @@ class LiveStage:
         log.warning("Paused: another window has the focus. Click the game to go on.")
         while not self._devices.focus.is_ours():
             time.sleep(_FOCUS_SECONDS)
-            self._heed_stop_key()
+            self._check_stop_key()
             self._check_open()
         log.info("The game has the focus again.")
         return True
 
-    def _heed_stop_key(self) -> None:
+    def _check_stop_key(self) -> None:
         if self._devices.stop.is_set():
             raise KeyboardInterrupt
 
@@ -163,8 +165,8 @@ class LiveStage:
         if self._devices.focus.is_gone():
             raise StageLostError("The game's window was closed. Open it and run the command again.")
 
-    def _upkeep(self) -> None:
-        self._upkept = time.perf_counter()
+    def _check_window(self) -> None:
+        self._window_checked = time.perf_counter()
         if self._devices.focus.has_moved():
             self._devices.sender.release_all()
             self._check_open()
@@ -175,19 +177,19 @@ class LiveStage:
     def _search(self, seconds: float) -> View:
         deadline = time.perf_counter() + seconds
         while not (view := self._devices.screen.find(self._page)):
-            self._heed_stop_key()
+            self._check_stop_key()
             if self._tab:
                 self._tab.browser.check_alive()
                 if view := find_by_cover(self._page, self._tab.browser, self._devices.screen):
                     break
             if time.perf_counter() > deadline:
-                cure = "Check --source" if self._tab else "Open it, with all of it in sight"
-                raise NotFoundError(f"{self._page.name} was not found on the screen. {cure}, and try again.")
+                hint = "Check --source" if self._tab else "Open it, with all of it in sight"
+                raise NotFoundError(f"{self._page.name} was not found on the screen. {hint}, and try again.")
             time.sleep(_FOCUS_SECONDS)
         return view
 
     def _take_focus(self) -> None:
-        # A click, as the focus may be in the window but in its address bar.
+        # Click the game, as the focus may be in the window's address bar.
         self._pointer = nearest_inside(self._page.focus_point, (self.view.width, self.view.size[1]))
         self._devices.sender.click(self._on_screen(self._pointer))
         time.sleep(_FOCUS_SECONDS)

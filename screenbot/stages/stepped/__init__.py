@@ -1,1 +1,1 @@
-"""The stepped stage: a headless browser whose clock moves only when asked."""
+"""Runs a game in a headless browser whose clock advances only on request."""

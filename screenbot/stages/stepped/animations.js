@@ -1,4 +1,4 @@
-// CSS animations and transitions, which games also use as timers, moved by our clock.
+// Advances CSS animations and transitions by our clock, as games also use them as timers.
 function makeAnimations(clock) {
   const EVENTS = ["animationiteration", "animationend", "transitionend"];
   const rates = new WeakMap();
@@ -15,7 +15,7 @@ function makeAnimations(clock) {
     }
   }
 
-  // An animation is held by its rate. Pausing it would take `animation-play-state` away from the page.
+  // A rate of zero stops an animation. Pausing it would override the page's `animation-play-state`.
   function move(animation, elapsed) {
     if (animation.playState === "finished" || !animation.effect?.target) return false;
     const { endTime, currentIteration } = animation.effect.getComputedTiming();
@@ -40,7 +40,7 @@ function makeAnimations(clock) {
   return {
     watch(root) {
       roots.add(root);
-      // Once our clock runs, the browser's own word of an animation would come twice, and late.
+      // Once our clock runs, the browser's own animation events would be late duplicates.
       const holdBack = (event) => event.isTrusted && movedAt !== null && event.stopImmediatePropagation();
       for (const type of EVENTS) (root.defaultView ?? root).addEventListener(type, holdBack, true);
     },
@@ -50,7 +50,7 @@ function makeAnimations(clock) {
       for (const root of roots) if (!root.isConnected) roots.delete(root);
     },
 
-    // True if anything moved.
+    // Advances every animation, and returns whether any moved.
     frame() {
       const elapsed = clock.now() - (movedAt ?? clock.now());
       movedAt = clock.now();

@@ -3,7 +3,7 @@ function makeCanvasReader() {
   const sheet = new OffscreenCanvas(1, 1).getContext("2d", { willReadFrequently: true });
   let frames = 0;
 
-  // A WebGL picture must be kept to be read, so the wiping that a browser does after each frame falls to us.
+  // Reading WebGL needs a preserved drawing buffer, so we clear it after each frame as the browser would.
   function wipeEachFrame(gl) {
     const clear = gl.clear.bind(gl);
     let wiped = frames;
@@ -26,7 +26,7 @@ function makeCanvasReader() {
     }
   }
 
-  // The areas are thinned onto one small sheet, which costs far less to read back than they do.
+  // The areas are subsampled onto one small canvas, which is far quicker to read back.
   function gather(areas, backdrop, layers) {
     const width = Math.max(...areas.map(([, , columns]) => columns));
     const height = areas.reduce((sum, [, , , rows]) => sum + rows, 0);
@@ -62,7 +62,7 @@ function makeCanvasReader() {
             output[at++] = data[index + 1];
             output[at++] = data[index + 2];
           } else {
-            // As OpenCV weighs them.
+            // These are OpenCV's weights for grey.
             output[at++] = (data[index] * 4899 + data[index + 1] * 9617 + data[index + 2] * 1868 + 8192) >> 14;
           }
         }
@@ -86,7 +86,7 @@ function makeCanvasReader() {
 
     frame: () => frames++,
 
-    // `layers` are pictures from the bottom up, each with its box in the game. Null if one may not be read.
+    // `layers` are pictures from the bottom up, each with its box in the game. Returns null if one is unreadable.
     read(areas, backdrop, layers) {
       try {
         return pack(areas, gather(areas, backdrop, layers));

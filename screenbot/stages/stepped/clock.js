@@ -1,4 +1,4 @@
-// The time and chance of a page and its frames. Nothing happens in them until `runUntil` or `frame` is called.
+// Replaces the time and randomness of a page and its frames. Time passes only in `runUntil` and `frame`.
 function makeClock(seed, start, afterTask) {
   const EPOCH = Date.UTC(2025, 0, 1);
   const timers = new Map();
@@ -16,7 +16,7 @@ function makeClock(seed, start, afterTask) {
     return ((bits ^ (bits >>> 15)) >>> 0) / 2 ** 32;
   }
 
-  function replaceChance(window) {
+  function replaceRandom(window) {
     window.Math.random = random;
     window.crypto.getRandomValues = (array) => {
       const bytes = new Uint8Array(array.buffer, array.byteOffset, array.byteLength);
@@ -38,7 +38,7 @@ function makeClock(seed, start, afterTask) {
     Object.defineProperty(window.DocumentTimeline.prototype, "currentTime", { get: () => now });
   }
 
-  // HTML holds timers that set timers to 4 ms. The rest take 1 ms, so that time always passes.
+  // HTML clamps deeply nested timers to 4 ms. The rest take at least 1 ms, so that time always passes.
   function schedule(timer) {
     timer.nesting = nesting + 1;
     timer.due = now + Math.max(nesting > 5 ? 4 : 1, timer.delay);
@@ -88,7 +88,7 @@ function makeClock(seed, start, afterTask) {
     now: () => now,
 
     adopt(window) {
-      replaceChance(window);
+      replaceRandom(window);
       replaceTime(window);
       replaceTimers(window);
     },

@@ -1,4 +1,4 @@
-// Speakers, gamepads, workers and sockets. Real ones run on the real clock.
+// Replaces audio and gamepads, and monitors workers and sockets, as all of these run on the real clock.
 function makeDevices(clock, loading) {
   let messages = 0;
 
@@ -55,7 +55,7 @@ function makeDevices(clock, loading) {
     };
   }
 
-  // These are beyond our clock. Counting their messages tells whether a game keeps time by them.
+  // Our clock cannot control these. Counting their messages tells whether a game keeps time by them.
   function countMessages(window) {
     for (const name of ["Worker", "WebSocket", "EventSource"]) {
       window[name] = class extends window[name] {

@@ -1,4 +1,4 @@
-// Key and mouse events, as the browser would send them. `toWindow` maps a point of the game to the window.
+// Dispatches key and mouse events as the browser would. `toWindow` maps a point of the game to the window.
 function makeInput(keys, toWindow) {
   const inner = (element) => element.shadowRoot ?? element.contentDocument;
 
@@ -26,7 +26,7 @@ function makeInput(keys, toWindow) {
     if (presses && allowed && focused().matches("button, input[type=button]")) focused().click();
   }
 
-  // The element under a point, and the point in that element's own frame.
+  // Returns the element under a point, and the point in that element's own frame.
   function hit(point) {
     let [clientX, clientY] = toWindow(point);
     let target = document.elementFromPoint(clientX, clientY) ?? document.documentElement;
@@ -49,16 +49,19 @@ function makeInput(keys, toWindow) {
 
   const ancestors = (element) => (element ? [element, ...ancestors(element.parentElement)] : []);
   const POINTER = { pointerId: 1, pointerType: "mouse", isPrimary: true };
-  let [hovered, pressed, captor, last] = [null, null, null, null];
+  let [hovered, pressed, last, isDown] = [null, null, null, false];
+  // A request to capture the pointer takes effect just before the next pointer event.
+  let [captor, requestedCaptor] = [null, null];
 
   // A browser sends all the pointer events of a crossing, and then the mouse events.
-  function cross(target, details) {
+  function cross(target, details, button) {
     const from = hovered?.isConnected ? hovered : null;
     if (target === from) return;
     const [left, entered] = [ancestors(from), ancestors(target)];
     const local = { bubbles: false, cancelable: false, composed: false };
     for (const [kind, prefix] of [["PointerEvent", "pointer"], ["MouseEvent", "mouse"]]) {
-      const [leaving, entering] = [{ ...details, relatedTarget: target }, { ...details, relatedTarget: from }];
+      const common = { ...details, button: prefix === "pointer" ? button : 0 };
+      const [leaving, entering] = [{ ...common, relatedTarget: target }, { ...common, relatedTarget: from }];
       if (from) send(from, kind, `${prefix}out`, leaving);
       for (const each of left) if (!entered.includes(each)) send(each, kind, `${prefix}leave`, { ...leaving, ...local });
       send(target, kind, `${prefix}over`, entering);
@@ -67,23 +70,37 @@ function makeInput(keys, toWindow) {
     hovered = target;
   }
 
+  function updateCapture(details) {
+    if (!requestedCaptor?.isConnected) requestedCaptor = null;
+    if (captor === requestedCaptor) return;
+    if (captor?.isConnected) send(captor, "PointerEvent", "lostpointercapture", details);
+    captor = requestedCaptor;
+    if (!captor) return;
+    cross(captor, details, details.button);
+    send(captor, "PointerEvent", "gotpointercapture", details);
+  }
+
   function sendMouse(change, point) {
     const { target: under, clientX, clientY } = hit(point);
-    const target = captor?.isConnected ? captor : under;
+    const button = change === "move" ? -1 : 0;
     const buttons = change === "down" || (change === "move" && pressed) ? 1 : 0;
     const [movementX, movementY] = last ? [clientX - last[0], clientY - last[1]] : [0, 0];
     const details = { ...POINTER, clientX, clientY, buttons, movementX, movementY };
-    last = [clientX, clientY];
-    cross(target, { ...details, buttons: pressed ? 1 : 0 });
-    send(target, "PointerEvent", `pointer${change}`, { ...details, button: change === "move" ? -1 : 0 });
+    [last, isDown] = [[clientX, clientY], buttons === 1];
+    updateCapture({ ...details, button });
+    const target = captor ?? under;
+    cross(target, { ...details, buttons: pressed ? 1 : 0 }, button);
+    send(target, "PointerEvent", `pointer${change}`, { ...details, button });
     const allowed = send(target, "MouseEvent", `mouse${change}`, { ...details, detail: change === "move" ? 0 : 1 });
     if (change === "down") {
       if (allowed) focus(target);
       pressed = target;
     } else if (change === "up") {
       const clicked = ancestors(target).find((each) => each.contains(pressed));
-      [pressed, captor] = [null, null];
+      [pressed, requestedCaptor] = [null, null];
+      updateCapture({ ...details, button });
       if (clicked) send(clicked, "PointerEvent", "click", { ...details, detail: 1 });
+      if (target !== under && under.isConnected) cross(under, details, button);
     }
   }
 
@@ -91,9 +108,14 @@ function makeInput(keys, toWindow) {
     adopt(window) {
       // Only a real pointer can be captured, and asking for ours would throw.
       window.Element.prototype.setPointerCapture = function () {
-        captor = this;
+        if (isDown) requestedCaptor = this;
       };
-      window.Element.prototype.releasePointerCapture = () => void (captor = null);
+      window.Element.prototype.releasePointerCapture = function () {
+        if (requestedCaptor === this) requestedCaptor = null;
+      };
+      window.Element.prototype.hasPointerCapture = function () {
+        return requestedCaptor === this;
+      };
       // A dialog would wait for a person.
       window.alert = window.prompt = () => null;
       window.confirm = () => true;

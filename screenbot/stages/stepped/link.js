@@ -1,6 +1,6 @@
-// The page's end of link.py.
+// Implements the page's end of the connection in link.py.
 function makeLink() {
-  // Before the game or our own counting can change them.
+  // These are saved before the game or devices.js can replace them.
   const { WebSocket } = window;
   const { parse, stringify } = JSON;
   const isBytes = ArrayBuffer.isView;
@@ -11,7 +11,7 @@ function makeLink() {
   }
 
   function toBase64(bytes) {
-    if (bytes.toBase64) return bytes.toBase64(); // From Chrome 140.
+    if (bytes.toBase64) return bytes.toBase64(); // Chrome has this from version 140.
     let text = "";
     for (let start = 0; start < bytes.length; start += 8192) {
       text += String.fromCharCode.apply(null, bytes.subarray(start, start + 8192));
@@ -22,7 +22,7 @@ function makeLink() {
   return {
     asJson: (reply) => (isBytes(reply) ? toBase64(reply) : reply),
 
-    // Answers calls to `functions`. False if the page's policy forbids the socket.
+    // Answers calls to `functions`. Returns false if the page's policy forbids the socket.
     connect(address, functions) {
       const socket = new WebSocket(address);
       socket.onmessage = async ({ data }) => {

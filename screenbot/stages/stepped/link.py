@@ -1,4 +1,4 @@
-"""The way by which steps reach the page, and pixels come back.
+"""Carries steps to the page, and pixels back.
 
 A WebSocket skips the browser's main process and the compiling of a script, and so takes half the time of a
 DevTools call. A page whose own policy forbids the socket is called over DevTools.
@@ -18,7 +18,7 @@ from websockets.server import ServerProtocol
 from screenbot.stages.browser.devtools import DevTools, lost_browser, page_failure
 
 Reply = bytes | dict[str, Any]
-"""Pixels, or what the page needs first."""
+"""A reply holds the pixels, or says what the page needs before it can give them."""
 
 _CONNECT_SECONDS = 5
 _READ_BYTES = 1 << 16
@@ -29,7 +29,7 @@ class Link:
 
     def __init__(self) -> None:
         self._listener = socket.create_server(("127.0.0.1", 0))
-        self._line: _Line | None = None
+        self._connection: _Connection | None = None
         self._is_refused = False
         address = "{}:{}".format(*self._listener.getsockname())
         self.origin = f"ws://{address}"
@@ -38,34 +38,34 @@ class Link:
 
     @property
     def is_connected(self) -> bool:
-        return self._line is not None
+        return self._connection is not None
 
     def connect(self, devtools: DevTools) -> None:
-        if self._line or self._is_refused:
+        if self._connection or self._is_refused:
             return
         path = f"/{secrets.token_hex(16)}"
         if devtools.evaluate(f"screenbot.connect('{self.origin}{path}')"):
-            self._line = self._accept(path)
-            self._is_refused = not self._line  # Or every load would wait for it.
+            self._connection = self._accept(path)
+            self._is_refused = not self._connection  # Otherwise every load would wait for it.
 
     def disconnect(self) -> None:
-        if self._line:
-            self._line.close()
-        self._line = None
+        if self._connection:
+            self._connection.close()
+        self._connection = None
 
     def close(self) -> None:
         self.disconnect()
         self._listener.close()
 
     def call(self, devtools: DevTools, name: str, arguments: str) -> Reply:
-        """What the page's `screenbot[name]` gives. The arguments are JSON, with commas between them."""
-        if not self._line:
+        """Call the page's `screenbot[name]` and return its reply. `arguments` is comma-separated JSON."""
+        if not self._connection:
             reply = devtools.evaluate(f"screenbot.{name}({arguments}).then(screenbot.asJson)")
             return binascii.a2b_base64(reply) if isinstance(reply, str) else reply
         try:
-            reply = self._line.ask(f'["{name}",{arguments}]', devtools.patience)
+            reply = self._connection.request(f'["{name}",{arguments}]', devtools.patience)
         except BaseException as error:
-            self.disconnect()  # A late reply would pass for the next call's.
+            self.disconnect()  # A late reply would be mistaken for that of the next call.
             if isinstance(error, OSError):
                 raise lost_browser(hung=isinstance(error, TimeoutError)) from None
             raise
@@ -73,28 +73,28 @@ class Link:
             raise page_failure(reply["failure"])
         return reply
 
-    def _accept(self, path: str) -> "_Line | None":
+    def _accept(self, path: str) -> "_Connection | None":
         deadline = time.monotonic() + _CONNECT_SECONDS
         while (left := deadline - time.monotonic()) > 0:
             self._listener.settimeout(left)
             try:
-                line = _Line(self._listener.accept()[0])
+                connection = _Connection(self._listener.accept()[0])
             except OSError:
                 continue
-            if line.greet(path, left):
-                return line
-            line.close()
+            if connection.handshake(path, left):
+                return connection
+            connection.close()
         return None
 
 
-class _Line:
-    """One connection. It blocks, as a thread between it and the loop would cost what the socket saves."""
+class _Connection:
+    """Wraps one WebSocket. It blocks, as a reader thread would cost the time that the socket saves."""
 
     def __init__(self, connection: socket.socket) -> None:
         connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
         self._socket, self._protocol = connection, ServerProtocol(max_size=None)
 
-    def greet(self, path: str, seconds: float) -> bool:
+    def handshake(self, path: str, seconds: float) -> bool:
         try:
             self._socket.settimeout(seconds)
             self._protocol.receive_data(self._socket.recv(_READ_BYTES))
@@ -107,7 +107,7 @@ class _Line:
             pass
         return False
 
-    def ask(self, text: str, seconds: float) -> Reply:
+    def request(self, text: str, seconds: float) -> Reply:
         if self._socket.gettimeout() != seconds:
             self._socket.settimeout(seconds)
         self._protocol.send_text(text.encode())

@@ -69,7 +69,7 @@ function makeLoading() {
       Object.defineProperty(prototype, "src", source);
     },
 
-    // An element that was put in the page after it had loaded.
+    // Waits for an element that was added after the page had loaded.
     added(element) {
       for (const image of [element, ...element.querySelectorAll("img")]) {
         if (image.localName === "img") awaitImage(image);

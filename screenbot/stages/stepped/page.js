@@ -1,4 +1,4 @@
-// Puts the parts together as `screenbot`, the one object that the stepped stage calls.
+// Combines the parts into `screenbot`, the one object that the stepped stage calls.
 function install({ seed, start, size, keys, focus, keepsStorage }) {
   if (window !== top) {
     // Frames share the page's clock. One from another origin has no `frameElement`, and is out of reach.
@@ -16,7 +16,7 @@ function install({ seed, start, size, keys, focus, keepsStorage }) {
   const pixels = makePixelReader(size, reader);
   const input = makeInput(keys, pixels.toWindow);
   const documents = new Set();
-  const { navigation } = window; // A game may take the name for a thing of its own.
+  const { navigation } = window; // A game may overwrite this global.
 
   async function afterTask() {
     for (let turn = 0; turn < PROMISE_TURNS; turn++) await null;
@@ -84,16 +84,16 @@ function install({ seed, start, size, keys, focus, keepsStorage }) {
     setScenery: pixels.setScenery,
     messages: devices.messages,
 
-    async aim(where) {
-      await window.screenbotLoaded; // A page may hold the stage back with a promise of its own.
+    async selectGame(where) {
+      await window.screenbotLoaded; // A page may make the stage wait for a promise of its own.
       await settle();
-      if (!pixels.aim(where)) return false;
+      if (!pixels.selectGame(where)) return false;
       input.focusAt(focus);
       navigation.addEventListener("navigate", holdNavigation);
       return true;
     },
 
-    // A page that is slow to load may start afresh by a function of its own, which says whether it did.
+    // A page that is slow to load may define its own restart function, which returns whether it restarted.
     restart(newSeed) {
       if (!window.screenbotRestart) return false;
       clock.reset(newSeed);
@@ -101,7 +101,7 @@ function install({ seed, start, size, keys, focus, keepsStorage }) {
       return window.screenbotRestart();
     },
 
-    // The address and size of the frame that holds the game, if that is out of reach.
+    // Returns the address and size of the frame that holds the game, if it is from another origin.
     foreignFrame() {
       const element = input.elementAt(focus);
       if (!element.contentWindow || element.contentDocument) return null;
@@ -125,8 +125,8 @@ function install({ seed, start, size, keys, focus, keepsStorage }) {
         return leaving;
       }
       if (!areas.length) return new Uint8Array();
-      window.screenbotPaint?.(); // A page may put off its painting until someone looks.
-      return pixels.look(areas);
+      window.screenbotPaint?.(); // A page may defer its painting until a capture.
+      return pixels.capture(areas);
     },
   };
   Object.defineProperty(window, "screenbot", { value: screenbot });

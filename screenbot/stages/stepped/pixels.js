@@ -1,7 +1,7 @@
-// Answers each look by the quickest way that gives what a screen would show.
+// Captures areas by the quickest method that gives what a screen would show.
 //
-// Canvases are read directly. Scenery under and over them is photographed by the stage, once for each
-// state that it is in. What is left takes a screenshot.
+// Canvases are read directly. The stage takes screenshots of the scenery under and over them, once for each
+// state that it is in. Anything else needs a screenshot at every capture.
 function makePixelReader(size, reader) {
   // Shadows and strokes reach a little beyond their element's box.
   const MARGIN = 3;
@@ -11,7 +11,7 @@ function makePixelReader(size, reader) {
   let scene = null;
   let pictures = null;
   let isStale = true;
-  let restless = 0;
+  let changesInARow = 0;
 
   const FITS = {
     size: (canvas, box) => [[canvas.width, canvas.height], box.slice(2)].some((each) => `${each}` === `${size}`),
@@ -44,7 +44,7 @@ function makePixelReader(size, reader) {
   }
 
   function changesSince({ scenery }) {
-    const only = (a, b) => [...a].filter(([look]) => !b.has(look)).map(([, box]) => box);
+    const only = (a, b) => [...a].filter(([key]) => !b.has(key)).map(([, box]) => box);
     return [...only(scenery, scene.scenery), ...only(scene.scenery, scenery)];
   }
 
@@ -54,8 +54,8 @@ function makePixelReader(size, reader) {
     if (pictures && !touches(areas, changesSince(pictures))) {
       return reader.read(areas, [], [[pictures.under, game], ...scene.canvases, [pictures.over, game]]);
     }
-    // Photographing takes three screenshots, which do not pay while the scenery keeps changing.
-    return restless > 1 ? null : { region, scenery: keyOf(scene) };
+    // Caching the scenery takes three screenshots, which is wasted while it keeps changing.
+    return changesInARow > 1 ? null : { region, scenery: keyOf(scene) };
   }
 
   const decode = (text) => createImageBitmap(new Blob([Uint8Array.from(atob(text), (each) => each.charCodeAt(0))]));
@@ -66,8 +66,8 @@ function makePixelReader(size, reader) {
     region: () => region,
 
     // `where` is a box in the window, or how to choose the canvas that is the game: by "size" or "shape".
-    aim(where) {
-      [place, region, pictures, restless] = [where, null, null, 0];
+    selectGame(where) {
+      [place, region, pictures, changesInARow] = [where, null, null, 0];
       survey();
       return region !== null;
     },
@@ -77,11 +77,11 @@ function makePixelReader(size, reader) {
       return [region[0] + ((x + 0.5) * region[2]) / size[0], region[1] + ((y + 0.5) * region[3]) / size[1]].map(Math.floor);
     },
 
-    // The pixels, or what the stage must take first: a screenshot, or the scenery with this key.
-    look(areas) {
+    // Returns the pixels, or what the stage must take first: a screenshot, or the scenery with this key.
+    capture(areas) {
       const before = scene;
       if (isStale) survey();
-      restless = scene !== before && keyOf(scene) !== keyOf(before) ? restless + 1 : 0;
+      changesInARow = scene !== before && keyOf(scene) !== keyOf(before) ? changesInARow + 1 : 0;
       return read(areas) ?? { region };
     },
 

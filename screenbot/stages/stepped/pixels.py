@@ -1,4 +1,4 @@
-"""From a page's reply to pixels, with the screenshots that camera.js asks for."""
+"""Turns a page's reply into pixels, and takes the screenshots that pixels.js asks for."""
 
 import binascii
 import functools
@@ -18,13 +18,15 @@ _SCENERIES_KEPT = 100
 
 
 class PixelReader:
+    """Reads areas of a stepped page. Scenery, which is all but the canvases, is cached."""
+
     def __init__(self, devtools: DevTools, link: Link, size: tuple[int, int]) -> None:
         self._devtools, self._link, self._size = devtools, link, size
         self._sceneries: OrderedDict[str, str] = OrderedDict()
         self.screenshots = 0
 
     def set_viewport(self, width: int, height: int) -> None:
-        """Lay the page out at this size. It is painted only for a screenshot, as no one is watching."""
+        """Lay the page out at this size. The browser paints it only for a screenshot."""
         self._window = {"x": 0, "y": 0, "width": width, "height": height, "scale": 1}
         self._devtools.call(
             "Emulation.setDeviceMetricsOverride",
@@ -40,8 +42,8 @@ class PixelReader:
         shot = self._devtools.call("Page.captureScreenshot", clip=self._window, optimizeForSpeed=True)
         return decode(binascii.a2b_base64(shot["data"]))
 
-    def develop(self, reply: Reply, areas: tuple[Area, ...]) -> dict[Area, Pixels]:
-        """The pixels of a look, from what the page replied to it."""
+    def read(self, reply: Reply, areas: tuple[Area, ...]) -> dict[Area, Pixels]:
+        """Return the pixels of `areas`, given the page's reply to a step."""
         if isinstance(reply, dict) and "scenery" in reply:
             pictures = self._scenery(reply["scenery"], self._view(reply["region"]))
             reply = self._link.call(self._devtools, "setScenery", f"{pictures},{describe_areas(areas)}")
@@ -70,7 +72,7 @@ class PixelReader:
 
 
 def _layers(empty: Pixels, black: Pixels, white: Pixels) -> tuple[Pixels, Pixels]:
-    """What lies under the canvases (RGB) and over them (RGBA), from pictures with them covered.
+    """Return the layers under (RGB) and over (RGBA) the canvases, from pictures with them covered.
 
     The screen shows `black + through * canvas`, where `through` is the share that the upper layer lets by.
     """
@@ -82,7 +84,7 @@ def _layers(empty: Pixels, black: Pixels, white: Pixels) -> tuple[Pixels, Pixels
 
 @functools.lru_cache(maxsize=64)
 def describe_areas(areas: tuple[Area, ...]) -> str:
-    """Areas as the page's script takes them."""
+    """Return the areas as JSON, in the form that the page's script takes."""
     return json.dumps([[a.left, a.top, a.columns, a.rows, a.step_x, a.step_y, int(a.colour)] for a in areas])
 
 

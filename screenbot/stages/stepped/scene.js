@@ -1,4 +1,4 @@
-// What a page shows where the game lies: its canvases, and the scenery, which is all else that is painted.
+// Lists what a page shows where the game lies: its canvases, and the scenery, which is all else that is painted.
 // A box is [left, top, width, height].
 
 const overlap = (a, b) => a[0] < b[0] + b[2] && b[0] < a[0] + a[2] && a[1] < b[1] + b[3] && b[1] < a[1] + a[3];
@@ -6,7 +6,7 @@ const styleOf = (element, part) => element.ownerDocument.defaultView.getComputed
 const frameOf = (element) => element.ownerDocument.defaultView?.frameElement;
 const parentOf = (element) => element.parentElement ?? element.getRootNode().host ?? frameOf(element);
 
-// In the element's own frame, without its border and padding.
+// Returns the element's box in its own frame, without its border and padding.
 function contentBox(element) {
   const { left, top, width, height } = element.getBoundingClientRect();
   const [style, zoom] = [styleOf(element), width / element.offsetWidth || 1];
@@ -38,9 +38,9 @@ function lineage(element) {
 
 // `region` is the game's box in the window, and `size` its size in its own pixels.
 function surveyScene(elements, region, size) {
-  const LOOKS = ["color", "background", "border", "boxShadow", "font", "transform", "filter", "fill", "zIndex"];
+  const APPEARANCE_STYLES = ["color", "background", "border", "boxShadow", "font", "transform", "filter", "fill", "zIndex"];
   const CLEAR = "rgba(0, 0, 0, 0)";
-  // The usual ways to leave a text to screen readers.
+  // This matches the usual ways to hide a text from all but screen readers.
   const CLIPPED_AWAY = /rect\((\dpx)(, \1){3}\)|inset\((50|100)%\)|polygon\((0px 0px(, )?)+\)/;
   const game = [0, 0, ...size];
 
@@ -56,7 +56,7 @@ function surveyScene(elements, region, size) {
     return inGame(element, [left, top, width, height]);
   }
 
-  // Null for an element that paints nothing itself.
+  // Returns what an element paints, or null if it paints nothing itself.
   function paintOf(element) {
     const style = styleOf(element);
     if (CLIPPED_AWAY.test(style.clipPath + (style.position === "absolute" ? style.clip : ""))) return null;
@@ -71,8 +71,8 @@ function surveyScene(elements, region, size) {
     const box = isPage ? game : outline(element, isBare ? range : element);
     const opacity = lineage(element).reduce((product, each) => product * styleOf(each).opacity, 1);
     const content = [texts.map((node) => node.data), extras, element.currentSrc, element.value, element.checked];
-    const look = JSON.stringify([box, opacity, content, LOOKS.map((name) => style[name])]);
-    return { element, box, look, colour: isFlat && (!texts.length || element.localName === "canvas") && style.backgroundColor };
+    const appearance = JSON.stringify([box, opacity, content, APPEARANCE_STYLES.map((name) => style[name])]);
+    return { element, box, appearance, colour: isFlat && (!texts.length || element.localName === "canvas") && style.backgroundColor };
   }
 
   function isUpright(canvas) {
@@ -95,15 +95,15 @@ function surveyScene(elements, region, size) {
   const behind = lineage(canvases[0][0]);
   const colours = props.map((prop) => behind.includes(prop.element) && prop.colour).filter((each) => each !== CLEAR);
   const isPlain = `${canvases[0][1]}` === `${game}` && colours.every(Boolean);
-  // Photographed scenery would show a filter, and the canvases between it would not.
+  // Screenshots of the scenery would show a filter, but canvases that are read directly would not.
   if (!isPlain && behind.some((element) => styleOf(element).filter !== "none")) return { canvases: [] };
   return {
     canvases,
-    // The boxes of what can change unseen, and so takes a screenshot.
+    // These boxes can change with no change to the document, so they need a screenshot.
     unreadable: placed.filter((each) => !canvases.includes(each)).map(([, box]) => box),
-    // Where the scenery is no more than flat colours behind the canvases, those colours from the bottom up.
+    // If the scenery is only flat colours behind the canvases, this lists them from the bottom up.
     backdrop: isPlain ? colours : null,
-    // A box for each thing's look.
-    scenery: new Map([...props.map(({ look, box }) => [look, box]), ...canvases.map(([, box]) => [`${box}`, box])]),
+    // This maps the appearance of each element to its box.
+    scenery: new Map([...props.map(({ appearance, box }) => [appearance, box]), ...canvases.map(([, box]) => [`${box}`, box])]),
   };
 }

@@ -1,4 +1,4 @@
-"""The stepped stage: a headless browser whose clock moves only when we say."""
+"""Plays a game in a headless browser whose clock advances only at each step."""
 
 import contextlib
 import functools
@@ -37,17 +37,17 @@ _FLAGS = (
     "--disable-gpu",
     "--force-device-scale-factor=1",
     "--mute-audio",
-    "--kiosk",  # No toolbar to paint.
+    "--kiosk",  # This saves painting a toolbar.
     # This replaces the general list. The browser's own pages and a spare process cost more than a load does.
     "--disable-features=Translate,BackForwardCache,InitialWebUI,WebUIOmniboxPopup,WebUIOmniboxAimPopup,"
     "RenderDocument,SpareRendererForSitePerProcess",
 )
-_MOST_UNSENT = 200
-# Game seconds to let pass before each search, as some pages show their game only after a while.
+_MAX_UNSENT = 200
+# These game seconds pass before each search, as some pages show their game only after a while.
 SEARCH_WAITS = (0.1, 0.1, 0.3, 0.5, 1, 1, 2, 5)
 _PAUSE_SECONDS = 0.4
-_MOST_STRAY_MESSAGES = 2
-# Left to itself, the browser keeps ever more dead pages before it collects them: hundreds of MB in an hour.
+_MAX_STRAY_MESSAGES = 2
+# Without forced garbage collection, old pages take up hundreds of MB in an hour.
 _LOADS_PER_COLLECTION = 10
 
 
@@ -73,6 +73,8 @@ def stepped_stage(page: PageSpec, launch: Launch) -> Iterator["SteppedStage"]:
 
 
 class SteppedStage:
+    """Implements `Stage` with a simulated clock, so that a seed fixes the whole episode."""
+
     realtime = False
 
     def __init__(self, page: PageSpec, browser: Browser, link: Link, address: str, is_own_page: bool) -> None:
@@ -104,9 +106,9 @@ class SteppedStage:
 
     @property
     def devtools(self) -> DevTools:
-        """The page, brought up to the stage's time."""
+        """Send any pending events to the page, and return its DevTools connection."""
         if self._unsent:
-            self._look(())
+            self._capture(())
         return self._browser.devtools
 
     def reset(self, seed: int) -> bool:
@@ -115,7 +117,7 @@ class SteppedStage:
         return self.reload()
 
     def reload(self) -> bool:
-        self._rewind()
+        self._reset_timeline()
         if not self.devtools.evaluate(f"window.screenbot?.restart({self._seed})"):
             self._load()
         self.view = self._first_view
@@ -125,7 +127,7 @@ class SteppedStage:
 
     def find(self) -> bool:
         if self.view.provisional and (found := locate(self._page, self.screenshot())):
-            self._aim(_box(found))
+            self._select_game(_box(found))
             self.view = replace(self.view, provisional=found.provisional)
         return True
 
@@ -134,11 +136,11 @@ class SteppedStage:
         self._pointer = inputs.pointer or self._pointer
         # A step that captures nothing is sent together with the next one that does.
         self._unsent += self.timeline.advance(inputs, seconds)
-        is_due = areas or len(self._unsent) > _MOST_UNSENT
-        return Frame(self.timeline.now / 1000, self._look(tuple(areas)) if is_due else {})
+        is_due = areas or len(self._unsent) > _MAX_UNSENT
+        return Frame(self.timeline.now / 1000, self._capture(tuple(areas)) if is_due else {})
 
     def screenshot(self) -> Pixels:
-        """The whole window."""
+        """Return a picture of the whole window."""
         self.devtools.evaluate("window.screenbotPaint?.()")
         return self.pixel_reader.screenshot()
 
@@ -148,52 +150,52 @@ class SteppedStage:
 
         def after_a_pause() -> tuple[int, Pixels]:
             time.sleep(_PAUSE_SECONDS)
-            return self.devtools.evaluate("screenbot.messages()"), self._look((area,))[area]
+            return self.devtools.evaluate("screenbot.messages()"), self._capture((area,))[area]
 
-        self._look((area,))
+        self._capture((area,))
         screenshots = self.pixel_reader.screenshots
         (messages, picture), (later_messages, later_picture) = after_a_pause(), after_a_pause()
-        if later_messages - messages > _MOST_STRAY_MESSAGES:
+        if later_messages - messages > _MAX_STRAY_MESSAGES:
             raise NotSteppableError(self._page, "it keeps time by a worker or a server")
         # A screenshot may differ by no more than an animated picture, which does no harm.
         if screenshots == self.pixel_reader.screenshots and not np.array_equal(picture, later_picture):
             raise NotSteppableError(self._page, "its canvas changes while the page's clock stands still")
 
     def close(self) -> None:
-        """Leave the pages that the browser loads from now on with their own clock."""
+        """Stop installing our clock in the pages that the browser loads."""
         if self._script_id:
             self.devtools.call("Page.removeScriptToEvaluateOnNewDocument", identifier=self._script_id)
         self._script_id = None
 
-    def _look(self, areas: tuple[Area, ...]) -> dict[Area, Pixels]:
-        reply = self._catch_up(areas)
+    def _capture(self, areas: tuple[Area, ...]) -> dict[Area, Pixels]:
+        reply = self._send_events(areas)
         if isinstance(reply, dict) and "destination" in reply:
             self._follow(reply["destination"], reply["region"])
-            reply = self._catch_up(areas)
-        return self.pixel_reader.develop(reply, areas)
+            reply = self._send_events(areas)
+        return self.pixel_reader.read(reply, areas)
 
-    def _catch_up(self, areas: tuple[Area, ...]) -> Reply:
+    def _send_events(self, areas: tuple[Area, ...]) -> Reply:
         events, self._unsent = json.dumps(self._unsent), []
         arguments = f"{events},{self.timeline.now:.1f},{describe_areas(areas)}"
         return self._link.call(self._browser.devtools, "step", arguments)
 
     def _follow(self, address: str, region: _Place) -> None:
-        """Go where the page wants to, unless that is off the game's site. The episode's time runs on."""
+        """Follow the page's navigation, unless it leaves the game's site. The episode's time continues."""
         if urlsplit(address)[:2] != urlsplit(self._address)[:2]:
             return
         now = round(self.timeline.now, 1)
         self._install(derive_seed(self._seed, str(now)), now, keeps_storage=True)
         self._open(urldefrag(address).url)  # With a fragment, the page would only scroll.
         self._use_seed(self._seed)
-        if not self._aim(self._place):
-            self._aim(region)
+        if not self._select_game(self._place):
+            self._select_game(region)
 
     def _use_seed(self, seed: int) -> None:
         self._seed = seed
         self._install(seed, START_MS, keeps_storage=False)
 
     def _install(self, seed: int, start_ms: float, keeps_storage: bool) -> None:
-        """Give the pages that load from now on our clock."""
+        """Install our clock in every page that loads from now on."""
         self.close()
         size = self.view.size
         focus = self._page.focus_point
@@ -203,13 +205,13 @@ class SteppedStage:
         added = self.devtools.call("Page.addScriptToEvaluateOnNewDocument", source=source)
         self._script_id = added["identifier"]
 
-    def _rewind(self) -> None:
+    def _reset_timeline(self) -> None:
         self.timeline = Timeline(self._seed, self._page.delay_ms, self._page.lag_ms)
         self._pointer = self._page.focus_point
         self._unsent = []
 
     def _load(self) -> None:
-        self._rewind()
+        self._reset_timeline()
         if self._address.startswith("http"):  # What one episode saves must not reach the next.
             self.devtools.call(
                 "Storage.clearDataForOrigin", origin=self._address, storageTypes="cookies,indexeddb"
@@ -223,30 +225,30 @@ class SteppedStage:
         self._link.disconnect()
         self._browser.open(address)
 
-    def _aim(self, place: _Place) -> bool:
-        if not self.devtools.evaluate(f"screenbot.aim({json.dumps(place)})"):
+    def _select_game(self, place: _Place) -> bool:
+        if not self.devtools.evaluate(f"screenbot.selectGame({json.dumps(place)})"):
             return False
-        self._link.connect(self.devtools)  # Not before, as until now the page may leave for another.
+        self._link.connect(self.devtools)  # Until the game is found, the page may still navigate away.
         return True
 
     def _await_game(self) -> bool:
         for seconds in SEARCH_WAITS:
-            if self._aim(self._place):
+            if self._select_game(self._place):
                 return True
             self.step(NO_INPUT, seconds, ())
         return False
 
     def _search(self) -> _Place:
         for seconds in SEARCH_WAITS:
-            if not self._page.source.at and self._aim("size"):
+            if not self._page.source.at and self._select_game("size"):
                 return "size"
             self.step(NO_INPUT, seconds, ())
             if found := locate(self._page, self.screenshot()):
-                if found.provisional and self._aim("shape"):
+                if found.provisional and self._select_game("shape"):
                     return "shape"  # A canvas is followed wherever it moves.
                 self.view = replace(self.view, provisional=found.provisional)
                 return _box(found)
-        if self._aim("shape"):
+        if self._select_game("shape"):
             return "shape"
         width, height = self.view.size
         cause = f"no finder sees it, and its page has no canvas shaped like {width}x{height}"

@@ -1,4 +1,4 @@
-"""When things happen on the stepped stage: as unevenly as on a live desktop, but fixed by a seed.
+"""Schedules the stepped stage's frames and input, with a live desktop's jitter but fixed by a seed.
 
 Times are milliseconds on the page's clock. docs/architecture.md gives the measurements behind the numbers.
 """
@@ -17,21 +17,21 @@ START_MS = 1000.0
 _FRAME_MS = 1000 / 60
 _FRAME_JITTER_MS = (0.1, 0.8)
 _DROPPED_FRAMES = (0, 0.01)
-_LOOK_JITTER_MS = 0.3
-# Displays and the bot's clock never quite agree, so looks drift against frames.
+_CAPTURE_JITTER_MS = 0.3
+# A display's clock never quite agrees with the bot's, so captures drift against frames.
 _DRIFT = 0.002
 # X servers, Windows and macOS all start to repeat a held key somewhere in this range.
 _REPEAT_AFTER_MS = (250, 660)
 _REPEAT_EVERY_MS = 40
-_SPELL_MS = 1500
+_LAG_PERIOD_MS = 1500
 _LAGGING_SHARE = 0.25
 
 
 class Timeline:
-    """The frames and the key events of one episode."""
+    """Generates the animation frames and input events of one episode."""
 
     def __init__(self, seed: int, delay_ms: tuple[float, float], lag_ms: float = 0) -> None:
-        # Keys draw from their own generator, so that all candidates meet the same frames.
+        # Keys draw from their own generator, so that all candidates get the same frames.
         self._frames, self._keys = random.Random(f"frames {seed}"), random.Random(f"keys {seed}")
         self._jitter = self._frames.uniform(*_FRAME_JITTER_MS)
         self._dropped = self._frames.uniform(*_DROPPED_FRAMES)
@@ -43,16 +43,16 @@ class Timeline:
         self._repeat_after = self._keys.uniform(*_REPEAT_AFTER_MS)
         self._inputs = NO_INPUT
         self._in_flight: deque[InputEvent] = deque()
-        self._last_arrival = self._beat = self.now = START_MS
+        self._last_arrival = self._nominal_time = self.now = START_MS
         self._repeating: tuple[float, str] | None = None
 
     def advance(self, inputs: InputState, seconds: float) -> list[PageEvent]:
-        """Send the changes of `inputs` on their way, move `now` to the next look, and list what came before."""
+        """Queue the changes in `inputs`, advance `now` by `seconds`, and return the events until then."""
         if inputs != self._inputs and (changes := input_events(self._inputs, inputs)):
             self._send(changes)
             self._inputs = replace(inputs, pointer=inputs.pointer or self._inputs.pointer)
-        self._beat += 1000 * seconds
-        self.now = max(self.now, self._beat + self._frames.random() * _LOOK_JITTER_MS)
+        self._nominal_time += 1000 * seconds
+        self.now = max(self.now, self._nominal_time + self._frames.random() * _CAPTURE_JITTER_MS)
         events: list[PageEvent] = []
         while self._next_frame <= self.now:
             self._add_input_events(events, self._next_frame)
@@ -69,11 +69,11 @@ class Timeline:
         self._in_flight += (event._replace(time=arrival) for event in changes)
 
     def _lag(self) -> float:
-        """What a busy desktop adds just now. It goes by the time alone, so all candidates meet the same."""
+        """Return a busy desktop's extra delay. It depends only on seed and time, so candidates share it."""
         if not self._lag_ms:
             return 0
-        spell = random.Random(f"lag {self._seed} {self.now // _SPELL_MS}")
-        return spell.uniform(0, self._lag_ms) if spell.random() < _LAGGING_SHARE else 0
+        period = random.Random(f"lag {self._seed} {self.now // _LAG_PERIOD_MS}")
+        return period.uniform(0, self._lag_ms) if period.random() < _LAGGING_SHARE else 0
 
     def _add_input_events(self, events: list[PageEvent], until: float) -> None:
         while self._in_flight and self._in_flight[0].time <= until:

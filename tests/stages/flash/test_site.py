@@ -72,13 +72,13 @@ def test_any_bytes_give_a_size_or_a_reason(kind, length, rest):
 def test_a_file_that_is_not_the_game_is_refused_before_ruffle_is_fetched(data, message):
     Path("game.swf").write_bytes(data)
     with pytest.raises(BadInputError, match=message):
-        flash_site(Path("game.swf"), load_game("qwop"))
+        flash_site(Path("game.swf"), load_game("qwop").page)
 
 
 def test_ruffle_is_installed_once_and_served_with_the_file_unchanged(npm):
     npm(INSTALLS)
     Path("game.swf").write_bytes(movie())
-    site = flash_site(Path("game.swf"), load_game("qwop"))
+    site = flash_site(Path("game.swf"), load_game("qwop").page)
     assert site("game.swf") == movie()
     assert site("ruffle.js") == f"@ruffle-rs/ruffle@{VERSION}".encode()
     assert b"width: 640px" in site(PAGE)

@@ -10,7 +10,9 @@ import pytest
 
 from screenbot.env.episode import Episode
 from screenbot.spec.geometry import Area, View
+from screenbot.spec.inputs import NO_INPUT, InputState
 from screenbot.spec.launch import Launch
+from screenbot.spec.protocols import NO_ACTION, Action, Needs
 from screenbot.stages.browser.process import start_browser
 from screenbot.stages.sources import game_address
 from screenbot.stages.stepped.link import Link
@@ -19,7 +21,8 @@ from screenbot.store.games import load_game
 from screenbot.vision.images import sample, whole
 from tests.catch import FOLDER, copy_of_catch
 
-NOTHING = frozenset()
+pytestmark = pytest.mark.browser
+
 WHOLE = whole((200, 120))
 ON_THE_PAGE = View(50, 30, 1, (200, 120))
 
@@ -44,9 +47,9 @@ def open_catch(browser, link):
         def open_(query="", changes=None, source=None):
             game = load_game(copy_of_catch(query, changes))
             address = game_address(game.page, source, stack, may_reach=link.origin)
-            stage = SteppedStage(game, browser, link, address, is_own_page=not source)
+            stage = SteppedStage(game.page, browser, link, address, is_own_page=not source)
             stack.callback(stage.close)
-            return stage, Episode(game, stage, ["paddle.x", "ball.x", "ball.y"])
+            return stage, Episode(game, stage, Needs(("paddle.x", "ball.x", "ball.y")))
 
         yield open_
 
@@ -62,8 +65,8 @@ def site():
 
 def moves(episode, seed):
     episode.reset(seed)
-    looks = [episode.step(frozenset(["left"])).values for _ in range(3)]
-    return [(look["paddle.x"], look["ball.x"], look["ball.y"]) for look in looks]
+    steps = [episode.step(Action(frozenset(["left"]))).observation.values for _ in range(3)]
+    return [(values["paddle.x"], values["ball.x"], values["ball.y"]) for values in steps]
 
 
 def assert_plays_and_repeats(episode):
@@ -77,7 +80,7 @@ def assert_plays_and_repeats(episode):
 def test_any_kind_of_loop_runs_at_its_own_speed_and_repeats(open_catch, loop):
     stage, episode = open_catch(f"loop={loop}")
     assert_plays_and_repeats(episode)
-    assert stage.camera.screenshots == 0
+    assert stage.pixel_reader.screenshots == 0
 
 
 def test_another_seed_gives_another_game(open_catch):
@@ -86,16 +89,20 @@ def test_another_seed_gives_another_game(open_catch):
 
 
 @pytest.mark.parametrize("draw", ["part", "stack", "webgl", "mixed"])
-def test_canvases_are_read_as_the_screen_shows_them_with_no_screenshot_for_each_look(open_catch, draw):
+def test_canvases_are_read_as_the_screen_shows_them_with_no_screenshot_for_each_step(open_catch, draw):
     stage, episode = open_catch(f"draw={draw}")
     episode.reset(1)
-    before, thinned = stage.camera.screenshots, Area(1, 3, 199, 117, 4, 5)
-    frames = [stage.step(frozenset(["left"]), 0.03, [WHOLE, thinned]) for _ in range(3)]
-    assert stage.camera.screenshots == before
+    before, thinned = stage.pixel_reader.screenshots, Area(1, 3, 199, 117, 4, 5)
+    frames = [stage.step(InputState.holding("left"), 0.03, [WHOLE, thinned]) for _ in range(3)]
+    assert stage.pixel_reader.screenshots == before
     screen = stage.screenshot()
     for area in (WHOLE, thinned):
         assert np.array_equal(frames[-1].pixels[area], sample(screen, ON_THE_PAGE, area))
-    assert episode.step(NOTHING).values["paddle.number"] == episode.reading.values["ball.number"] == 1
+    assert (
+        episode.step(NO_ACTION).observation.values["paddle.number"]
+        == episode.reading.values["ball.number"]
+        == 1
+    )
 
 
 def test_see_through_scenery_over_and_under_a_canvas_is_in_the_pixels(open_catch):
@@ -105,7 +112,7 @@ def test_see_through_scenery_over_and_under_a_canvas_is_in_the_pixels(open_catch
         field.children[1].style.background = "linear-gradient(navy, teal)";
         add(field, "p", "left: 20px; width: 170px; height: 90px; background: #0f08").textContent = "Hi";
     """)
-    pixels = stage.step(NOTHING, 0, [WHOLE]).pixels[WHOLE]
+    pixels = stage.step(NO_INPUT, 0, [WHOLE]).pixels[WHOLE]
     assert np.abs(pixels.astype(int) - sample(stage.screenshot(), ON_THE_PAGE, WHOLE)).max() <= 3
 
 
@@ -113,7 +120,7 @@ def test_a_filter_over_the_page_does_not_hide_a_canvas_among_scenery(open_catch)
     stage, episode = open_catch("draw=mixed")
     episode.reset(1)
     stage.devtools.evaluate("document.documentElement.style.cssText = 'filter: invert(1); background: red'")
-    pixels = stage.step(NOTHING, 0, [WHOLE]).pixels[WHOLE]
+    pixels = stage.step(NO_INPUT, 0, [WHOLE]).pixels[WHOLE]
     assert np.array_equal(pixels, sample(stage.screenshot(), ON_THE_PAGE, WHOLE))
 
 
@@ -124,8 +131,8 @@ def test_a_text_for_screen_readers_costs_no_screenshot(open_catch, style):
     stage, episode = open_catch()
     episode.reset(1)
     stage.devtools.evaluate(f"add(field, 'p', 'left: 20px; top: 0; {style}').textContent = 'Started'")
-    pixels = stage.step(NOTHING, 0, [WHOLE]).pixels[WHOLE]
-    assert stage.camera.screenshots == 0
+    pixels = stage.step(NO_INPUT, 0, [WHOLE]).pixels[WHOLE]
+    assert stage.pixel_reader.screenshots == 0
     assert np.array_equal(pixels, sample(stage.screenshot(), ON_THE_PAGE, WHOLE))
 
 
@@ -144,8 +151,8 @@ def test_a_game_in_a_frame_takes_keys_and_clicks(open_catch):
     _, episode = open_catch("frame=own", {'right = "right"': "right = [150, 60]"})
     assert_plays_and_repeats(episode)
     for action in (["right"], [], []):
-        reading = episode.step(frozenset(action))
-    assert reading.values["paddle.x"] == pytest.approx(150, abs=1)
+        observation = episode.step(Action(frozenset(action))).observation
+    assert observation.values["paddle.x"] == pytest.approx(150, abs=1)
 
 
 def test_a_game_in_a_frame_from_another_origin_is_opened_by_itself(open_catch):
@@ -185,10 +192,10 @@ def test_a_page_that_reloads_itself_goes_on_with_its_storage_and_its_time_and_re
     def reloaded():
         episode.reset(1)
         stage.devtools.evaluate("localStorage.best = 7; setTimeout(() => location.reload(), 20)")
-        frame = stage.step(NOTHING, 0.05, [WHOLE])
+        frame = stage.step(NO_INPUT, 0.05, [WHOLE])
         kept, now, chance = stage.devtools.evaluate("[localStorage.best, performance.now(), Math.random()]")
         assert (kept, now) == ("7", pytest.approx(1000 * frame.time, abs=0.1))
-        assert stage.step(NOTHING, 0.05, [WHOLE]).pixels[WHOLE][8, 8].tolist() == [0, 255, 0]
+        assert stage.step(NO_INPUT, 0.05, [WHOLE]).pixels[WHOLE][8, 8].tolist() == [0, 255, 0]
         return chance
 
     assert reloaded() == reloaded()
@@ -200,10 +207,11 @@ def test_a_page_is_followed_within_its_site_and_not_off_it(open_catch):
     episode.reset(1)
     with site() as other:
         stage.devtools.evaluate(f"location.href = 'http://127.0.0.1:{other}/game.html'")
-        assert episode.step(NOTHING).phase == "playing"
+        episode.step(NO_ACTION)
+        assert episode.reading.phase == "playing"
     stage.devtools.evaluate("location.href = 'game.html?draw=elements'")
-    stage.step(NOTHING, 0.05, [WHOLE])
-    assert stage.step(NOTHING, 0.05, [WHOLE]).pixels[WHOLE][8, 8].tolist() == [0, 255, 0]
+    stage.step(NO_INPUT, 0.05, [WHOLE])
+    assert stage.step(NO_INPUT, 0.05, [WHOLE]).pixels[WHOLE][8, 8].tolist() == [0, 255, 0]
     assert stage.devtools.evaluate("location.search") == "?draw=elements"
 
 
@@ -226,6 +234,6 @@ def test_transitions_sounds_and_loads_keep_to_the_games_clock(open_catch):
         request.open("GET", location);
         setTimeout(() => (request.send(), sound.play()), 100);
     """)
-    stage.step(NOTHING, 1, [WHOLE])
+    stage.step(NO_INPUT, 1, [WHOLE])
     ended = stage.devtools.evaluate("ended")
     assert ended == {"request": 100, "sound": 600, "transition": pytest.approx(325, abs=26)}
