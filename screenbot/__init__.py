@@ -1,4 +1,4 @@
-"""Plays and learns games as a person does: it reads the screen and presses keys.
+"""Play and learn games as a person does, by reading the screen and using the keyboard and mouse.
 
     result = screenbot.train("GAME", minutes=5)
     screenbot.play("GAME", genome=result.champion)
@@ -32,13 +32,13 @@ __all__ = [
     "train",
 ]
 
-_HOMES = ("spec.errors", "spec.results", "api.see", "api.play", "api.train")
+_MODULES = ("spec.errors", "spec.results", "api.see", "api.play", "api.train")
 
 
 def __getattr__(name: str) -> Any:
-    """Import late, so that the picker and `--help` need not wait for OpenCV."""
+    """Import a public name on first use, so that the picker and `--help` need not wait for OpenCV."""
     if name in __all__:
-        for home in _HOMES:
-            if found := getattr(importlib.import_module(f"{__name__}.{home}"), name, None):
+        for module in _MODULES:
+            if found := getattr(importlib.import_module(f"{__name__}.{module}"), name, None):
                 return found
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -33,7 +33,7 @@ def _dask(role, *arguments, **environment):
 
 @contextlib.contextmanager
 def scheduler(folder, *flags):
-    """Its address and its process."""
+    """Start a scheduler, and yield its address and its process."""
     note = folder / "scheduler.json"
 
     def address():
@@ -41,7 +41,7 @@ def scheduler(folder, *flags):
             return json.loads(note.read_text())["address"]
 
     with _dask("scheduler", "--port", 0, "--scheduler-file", note, *flags) as process:
-        yield eventually(address, 120), process
+        yield eventually(address, 60), process
 
 
 def worker(address, *flags, **environment):

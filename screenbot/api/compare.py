@@ -1,4 +1,4 @@
-"""`screenbot compare`: genomes ranked on the same games."""
+"""The `compare` command ranks genomes on the same games."""
 
 import contextlib
 import logging
@@ -27,23 +27,23 @@ _MOST_EPISODES = 10_000
 
 @dataclass(frozen=True)
 class Standing:
-    """How one genome did."""
+    """One genome's results."""
 
     rank: int
-    """From 1, by fitness. Equals share a rank."""
+    """The rank by fitness, from 1. Equal fitnesses share a rank."""
     genome: str
-    """As it was named."""
+    """The genome as the caller named it."""
     path: Path
     fitness: float
-    """The mean."""
+    """The mean fitness."""
     score: float
-    """The median."""
+    """The median score."""
     won: int
     episodes: int
     scores: list[float]
-    """One for each game, in the same order for every genome."""
+    """The score of each game, in the same order for every genome."""
     measures: dict[str, float]
-    """The mean of each."""
+    """The mean of each measure."""
 
 
 def compare(
@@ -58,23 +58,23 @@ def compare(
     seed: int = 0,
     on_progress: Callable[[int, int], None] | None = None,
 ) -> list[Standing]:
-    """The best first. The games are those of `play` with the same seed.
+    """Return the genomes' standings, best first. The games are those of `play` with the same seed.
 
-    `on_progress` hears how many episodes have been played, and how many there are.
+    `on_progress` is called with the number of episodes played and the total.
     """
     require_positive(episodes=episodes, workers=workers, seconds=seconds)
     if episodes > _MOST_EPISODES:
         raise BadInputError(f"--episodes takes {_MOST_EPISODES:,} at most.")
     loaded = load_game(game)
     entries = [load_genome(each, loaded) for each in genomes]
-    judge = chosen_fitness(loaded, fitness)
+    fitness_of = chosen_fitness(loaded, fitness)
     launch = unattended_launch(loaded, options)
     # A good player of an endless game would never finish.
     training = loaded.calibration.training
     limit = seconds or training.longest_seconds or training.seconds
     same = "live, and so different," if launch.realtime else "the same"
     log.info("Each plays %s %d games of %s, for at most %g s a game.", same, episodes, loaded.name, limit)
-    # In turns, so that on a live stage a busy spell does not fall on one genome alone.
+    # The genomes take turns, so that on a live stage a period of high load does not affect only one.
     jobs = [
         Job(genome, derive_seed(seed, "play", number), Limits(limit))
         for number in range(1, episodes + 1)
@@ -85,12 +85,12 @@ def compare(
         contextlib.closing(open_workers(loaded, launch, workers)) as pool,
         contextlib.closing(pool.run(jobs)) as results,
     ):
-        for place, record in results:
-            played[place] = judge(record), record
-            note_play(entries[place % len(entries)][0], Play(stage=launch.stage, limit=limit, episode=record))
+        for index, record in results:
+            played[index] = fitness_of(record), record
+            note_play(entries[index % len(entries)][0], Play(stage=launch.stage, limit=limit, episode=record))
             if on_progress:
                 on_progress(len(played), len(jobs))
-    ordered = [played[place] for place in range(len(jobs))]
+    ordered = [played[index] for index in range(len(jobs))]
     games = [ordered[index :: len(entries)] for index in range(len(entries))]
     means = [fmean(value for value, _ in each) for each in games]
     standings = [

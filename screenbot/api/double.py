@@ -1,4 +1,4 @@
-"""What `screenbot double` does."""
+"""The `double` command lets a person play against a clone that learns from them."""
 
 import contextlib
 import itertools
@@ -32,7 +32,7 @@ log = logging.getLogger(__name__)
 class Match:
     episode: int
     score: float
-    """The person's."""
+    """The person's score."""
     double_score: float
     end: End
     game_seconds: float
@@ -50,7 +50,7 @@ def double(
     seconds: float | None = None,
     callbacks: Sequence[Callback] = (),
 ) -> Generator[Match]:
-    """Seat a clone opposite a person, and give each match as it ends."""
+    """Let a person play against a clone, and yield each match as it ends."""
     require_positive(episodes=episodes, minutes=minutes, seconds=seconds)
     loaded = load_game(game)
     seat = find_seat(loaded.page, options.get("seat"))

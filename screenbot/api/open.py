@@ -1,4 +1,4 @@
-"""`screenbot open`: a game for a person to play. Nothing is captured and no key is pressed."""
+"""The `open` command shows a game for a person to play. Nothing is captured and no key is pressed."""
 
 import contextlib
 import logging
@@ -28,9 +28,9 @@ def open_game(game: str | Path, options: LaunchOptions) -> None:
             raise NotFoundError("There is no display to show the game on. Run this on a desktop.")
         window = open_tab(loaded.page, launch, address, {}, stack).browser
         window.open(address)
-        window.devtools.call("Page.bringToFront")  # Or the keys would go to the address bar.
+        window.devtools.call("Page.bringToFront")  # Otherwise keys go to the address bar.
         log.info("%s is open. Close its window or press Ctrl-C to end.", loaded.calibration.title)
-        # The page is watched and not the process, which on macOS outlives its last window.
+        # Poll the page rather than the process, which on macOS outlives its last window.
         with contextlib.suppress(StageLostError):
             while True:
                 time.sleep(_CHECK_SECONDS)

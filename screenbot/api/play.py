@@ -1,4 +1,4 @@
-"""The `play` command."""
+"""The `play` command plays episodes with a genome or a key string."""
 
 import contextlib
 import logging
@@ -27,10 +27,10 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class PlayResult:
-    """One episode."""
+    """The result of one episode."""
 
     episode: int
-    """From 1."""
+    """The number of the episode, from 1."""
     score: float
     """The number that the game showed."""
     fitness: float
@@ -73,9 +73,10 @@ def play(
         seed: Fixes the games of the stepped stage.
         record: An empty folder in which to keep the frames and the actions.
         on_episode: Called with each result as it comes, including that of a lost game.
-        callbacks: Internal. They follow each step.
+        callbacks: For internal use. They are called at each step.
         **launch: Where and how the game is opened.
-            `stage`: `"screen"`, `"window"`, `"virtual"` or `"stepped"`. By default a window, if there is a display.
+            `stage`: `"screen"`, `"window"`, `"virtual"` or `"stepped"`. The default is a window if there
+                is a display.
             `source`: The address or file of the game, in place of the calibration's.
             `browser`: The path of Chrome, Chromium or Edge.
             `reload_minutes`: How often to reload a live page.
@@ -96,7 +97,7 @@ def play(
         raise BadInputError("Give --genome or --keys, not both.")
     name, chosen = load_genome(genome, loaded) if keys is None else (keys, key_genome(keys, loaded))
     chosen = with_solver(chosen, solver) if solver else chosen
-    judge = chosen_fitness(loaded, fitness)
+    fitness_of = chosen_fitness(loaded, fitness)
     log.info("Playing %s with %s, on the %s stage.", loaded.name, name, opened.stage)
     results = []
     with contextlib.ExitStack() as stack:
@@ -110,7 +111,7 @@ def play(
                 note_play(name, Play(stage=opened.stage, limit=seconds, episode=played))
             times = played.game_seconds, played.wall_seconds
             results.append(
-                PlayResult(number, played.score, judge(played), played.end, *times, played.measures)
+                PlayResult(number, played.score, fitness_of(played), played.end, *times, played.measures)
             )
             if on_episode:
                 on_episode(results[-1])

@@ -1,4 +1,4 @@
-"""Making recordings, of a bot or of a person."""
+"""The `record` command records a person's play."""
 
 import contextlib
 import itertools
@@ -40,7 +40,7 @@ def record(
     seconds: float | None = None,
     callbacks: Sequence[Callback] = (),
 ) -> Generator[EpisodeRecord]:
-    """Record a person's games, and give each as it ends."""
+    """Record a person's games, and yield each one's record as it ends."""
     require_positive(episodes=episodes, minutes=minutes, seconds=seconds)
     loaded = load_game(game)
     launch = launch_for_person(options)

@@ -1,4 +1,4 @@
-"""What `screenbot replay` does."""
+"""The `replay` command runs the sensors and a policy over a recording."""
 
 import contextlib
 from collections.abc import Iterator
@@ -19,7 +19,7 @@ def replay(
     episode: int | None = None,
     clip: GifRange | None = None,
 ) -> Iterator[ReplayResult]:
-    """Run today's sensors and a controller over a recording. The clip is of the last episode replayed."""
+    """Yield how the current sensors and policy differ on each episode. The clip shows the last one."""
     loaded = load_game(game or _game_of(open_recording(Path(folder))))
     recording = open_recording(Path(folder), loaded)
     reference = genome or recording.genome_file

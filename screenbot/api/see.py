@@ -1,4 +1,4 @@
-"""The `see` command."""
+"""The `see` command reads a screenshot with a game's sensors."""
 
 from pathlib import Path
 

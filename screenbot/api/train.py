@@ -1,4 +1,4 @@
-"""The `train` command."""
+"""The `train` command starts or resumes a training run."""
 
 import contextlib
 import logging
@@ -72,9 +72,10 @@ def train(
         on_start: Called with the run's folder before the first episode.
         on_generation: Called with each generation's result.
         on_progress: Called after each episode.
-        callbacks: Internal. They follow the episodes of one worker.
+        callbacks: For internal use. They are called at each step of one worker's episodes.
         **launch: Where and how the game is opened.
-            `stage`: `"screen"`, `"window"`, `"virtual"` or `"stepped"`. By default stepped, if the page allows.
+            `stage`: `"screen"`, `"window"`, `"virtual"` or `"stepped"`. The default is stepped if the
+                page allows it.
             `source`: The address or file of the game, in place of the calibration's.
             `browser`: The path of Chrome, Chromium or Edge.
             `reload_minutes`: How often to reload a live page.
@@ -142,7 +143,7 @@ def train(
 
 
 def _staying_awake(launch: Launch) -> contextlib.AbstractContextManager[object]:
-    from wakepy import keep  # Late, as it is slow to import.
+    from wakepy import keep  # It is slow to import.
 
     mode = keep.presenting if launch.is_on_users_screen else keep.running
     return mode(on_fail="pass")  # A server has no power manager to ask, and does not sleep.

@@ -1,1 +1,1 @@
-"""Learners, racing, workers and the trainer."""
+"""Training runs, fitness, and the learning algorithms: evolution, imitation and physics fitting."""

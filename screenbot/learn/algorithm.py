@@ -1,4 +1,4 @@
-"""The protocol between a training run and a way of learning."""
+"""The protocol between a training run and a learning algorithm, and its adapter for one-shot fitters."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ from screenbot.spec.runs import RunSettings
 
 @dataclass(frozen=True)
 class FitInputs:
-    """What a fitter works from."""
+    """The game, settings and recordings from which a fitter makes a genome."""
 
     game: Game
     settings: RunSettings
@@ -25,7 +25,7 @@ class FitInputs:
 
 @dataclass(frozen=True)
 class AlgorithmContext(FitInputs):
-    """What a run gives to its algorithm."""
+    """Everything that a run provides to its algorithm."""
 
     evaluator: Evaluator
     champion: Champion
@@ -39,7 +39,7 @@ class Iteration(NamedTuple):
 
 
 class Algorithm(Protocol):
-    """A way of learning. The run around it owns the budget, the checkpoint and the champion."""
+    """A learning algorithm. The training run owns the budget, the checkpoint and the champion."""
 
     @property
     def is_finished(self) -> bool:
@@ -52,7 +52,7 @@ class Algorithm(Protocol):
         """Return the state that the checkpoint is to hold. Bulky state goes into files in `folder`."""
 
     def load(self, folder: Path, state: JsonValue) -> None:
-        """Go on from what `save` stored. Raise KeyError, TypeError or ValueError if that does not fit."""
+        """Restore what `save` stored. Raise KeyError, TypeError or ValueError if that does not fit."""
 
 
 class Fitter:
@@ -60,7 +60,7 @@ class Fitter:
 
     def __init__(self, fit: Callable[[FitInputs], Genome], context: AlgorithmContext) -> None:
         self._context = context
-        # Fitted now, so that unusable recordings are refused before the run is saved.
+        # Fit at once, so that unusable recordings are refused before the run is saved.
         self._genome = None if context.champion.generation else fit(context)
 
     @property
@@ -79,4 +79,4 @@ class Fitter:
         return None
 
     def load(self, folder: Path, state: JsonValue) -> None:
-        """A fitter has no state."""
+        """Do nothing, as a fitter has no state."""

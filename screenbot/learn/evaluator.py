@@ -1,4 +1,4 @@
-"""Playing the episodes of a generation on the workers, and keeping their results."""
+"""Play the episodes of a generation on the workers, and collect their results."""
 
 import contextlib
 import math
@@ -31,15 +31,11 @@ class Evaluator:
         fitness: Fitness,
         on_progress: Callable[[Progress], None],
     ) -> None:
-        """`on_progress` may raise, which gives up the episodes that have not begun."""
-        self._settings, self._workers, self._fitness, self._on_progress = (
-            settings,
-            workers,
-            fitness,
-            on_progress,
-        )
+        """`on_progress` may raise, which cancels the episodes that have not begun."""
+        self._settings, self._workers = settings, workers
+        self._fitness, self._on_progress = fitness, on_progress
         self.game_seconds = 0.0
-        """The run's total."""
+        """The game time of the whole run so far."""
         self.begin(1, settings.training.seconds)
 
     def begin(self, generation: int, limit: float) -> None:
@@ -60,9 +56,9 @@ class Evaluator:
         candidates, done = list(entries), {}
         try:
             with contextlib.closing(self._workers.run(jobs)) as results:
-                for place, record in results:
-                    done[place] = evaluation = Evaluation(
-                        candidate=candidates[place // episodes],
+                for index, record in results:
+                    done[index] = evaluation = Evaluation(
+                        candidate=candidates[index // episodes],
                         round=round_,
                         fitness=self._fitness(record),
                         episode=record,
@@ -72,6 +68,6 @@ class Evaluator:
         finally:
             # An exact sum does not depend on the order in which the workers finish.
             self.game_seconds += math.fsum(each.episode.game_seconds for each in done.values())
-        ordered = [done[place] for place in range(len(jobs))]
+        ordered = [done[index] for index in range(len(jobs))]
         self.evaluations += ordered
         return [ordered[start : start + episodes] for start in range(0, len(jobs), episodes)]

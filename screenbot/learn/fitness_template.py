@@ -1,4 +1,4 @@
-"""A fitness file for a user to edit, made from a game's measures."""
+"""Generate a fitness file for a user to edit, from a game's measures."""
 
 import textwrap
 
@@ -30,7 +30,7 @@ def score(episode: EpisodeRecord) -> float:
 
 
 def fitness_template(game: Game) -> str:
-    """Python source whose `score` equals the game's default fitness."""
+    """Return Python source whose `score` equals the game's default fitness."""
     calibration = game.calibration
     abouts = calibration.about_measures
     column = max(map(len, abouts)) + 5

@@ -1,4 +1,4 @@
-"""The ways to get a controller, by the names that `--learner` takes."""
+"""The learning algorithms, by the names that `--learner` takes."""
 
 from collections.abc import Callable
 from functools import partial

@@ -1,4 +1,4 @@
-"""All that a report says of a run."""
+"""Collect the results and videos that a run's report shows."""
 
 import logging
 from dataclasses import dataclass, replace
@@ -29,12 +29,12 @@ class Review:
     champion_path: Path
     champion: Genome
     games: list[Play]
-    """The champion's trials and its later games. The race that it won is left out, as luck won it too."""
+    """The champion's trials and later games. The race that it won is left out, as its scores are biased."""
     last_trial: Play
-    """The game to film: the shortest of its latest trials, as that shows best what it gets wrong."""
+    """The game to record. It is the shortest of the latest trial, which best shows the champion's faults."""
     champion_film: Video | None = None
     first_film: Video | None = None
-    """Generation 1's champion, in the same game."""
+    """The video of generation 1's champion in the same game."""
     why_no_film: str = ""
 
 
@@ -64,22 +64,22 @@ def review(run: Run) -> Review:
 
 
 def _champions_trials(generation: GenerationFile) -> list[EpisodeRecord]:
-    """The games of whichever won the trial. The challenger's come first, and it wins a tie."""
-    sides: dict[int | None, list[Evaluation]] = {}
+    """Return the episodes of the trial's winner. The challenger's come first, and it wins a tie."""
+    by_candidate: dict[int | None, list[Evaluation]] = {}
     for each in generation.evaluations:
         if each.round is None:
-            sides.setdefault(each.candidate, []).append(each)
+            by_candidate.setdefault(each.candidate, []).append(each)
     if generation.summary.champion_generation != generation.summary.generation:
-        return [each.episode for each in sides.get(None, [])]
-    winner = max(sides.values(), key=lambda side: sum(each.fitness for each in side), default=[])
+        return [each.episode for each in by_candidate.get(None, [])]
+    winner = max(by_candidate.values(), key=lambda trial: sum(each.fitness for each in trial), default=[])
     return [each.episode for each in winner]
 
 
 def with_films(reviewed: Review, game: str | None, options: LaunchOptions) -> Review:
-    """Play the first and the last champion, stepped. Where that cannot be done, the review says why."""
+    """Add stepped videos of the first and the last champion, or the reason why there are none."""
     settings, trial = reviewed.settings, reviewed.last_trial
     seed, limits = trial.episode.seed, Limits(trial.limit, settings.training.stall_seconds)
-    # Never the run's own browser: a folder from someone else must not choose a program to start.
+    # The run's browser is ignored, as a folder from someone else must not choose a program to start.
     launch = make_launch(
         options | {"source": options.get("source") or settings.launch.source}, "stepped", muted=True
     )
@@ -87,10 +87,10 @@ def with_films(reviewed: Review, game: str | None, options: LaunchOptions) -> Re
         loaded = load_game(game or settings.game)
         champion = load_genome(reviewed.champion_path, loaded)[1]
         log.info("Filming the champion's play.")
-        with VideoRecorder(loaded, launch) as studio:
-            last = first = studio.film_ending(champion, seed, limits, trial.episode.game_seconds)
+        with VideoRecorder(loaded, launch) as recorder:
+            last = first = recorder.film_ending(champion, seed, limits, trial.episode.game_seconds)
             if reviewed.summaries[-1].champion_generation > 1:
-                first = studio.film(load_genome(reviewed.run.champion_file(1), loaded)[1], seed, limits)
+                first = recorder.film(load_genome(reviewed.run.champion_file(1), loaded)[1], seed, limits)
     except ScreenbotError as error:
         log.warning("The report has no pictures of play: %s", error)
         return replace(reviewed, why_no_film=str(error))

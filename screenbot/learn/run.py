@@ -61,10 +61,8 @@ class TrainingRun:
         self._began = time.monotonic() - (saved.wall_seconds if saved else 0)
         self._evaluator = evaluator = Evaluator(plan.settings, workers, plan.fitness, self._after_episode)
         if saved:
-            evaluator.game_seconds, crowned = saved.game_seconds, saved.summary.champion_generation
-            self._champion = Champion(
-                plan.settings, evaluator, read_genome(run.champion_file(crowned)), crowned
-            )
+            evaluator.game_seconds, since = saved.game_seconds, saved.summary.champion_generation
+            self._champion = Champion(plan.settings, evaluator, read_genome(run.champion_file(since)), since)
         else:
             self._champion = Champion(plan.settings, evaluator, plan.settings.parent, 0)
         context = AlgorithmContext(plan.game, plan.settings, plan.recordings, evaluator, self._champion)
@@ -95,7 +93,7 @@ class TrainingRun:
 
     @property
     def _generation(self) -> int:
-        """The generation that is being worked on."""
+        """The number of the generation in progress."""
         return self._checkpoint.summary.generation + 1 if self._checkpoint else 1
 
     @property

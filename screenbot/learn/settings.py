@@ -1,4 +1,4 @@
-"""Turning a request to train into a run's settings, and checking a resumed run against them."""
+"""Turn a request to train into a run's settings, and check a resumed run against them."""
 
 import secrets
 from collections.abc import Mapping, Sequence
@@ -8,7 +8,7 @@ from typing import Any, cast
 
 from screenbot.env.stage_choice import unattended_launch
 from screenbot.learn.fitness import Fitness, GivenFitness, read_fitness, weighted
-from screenbot.learn.imitation.key_strings import seeded
+from screenbot.learn.imitation.key_strings import with_recorded_seeds
 from screenbot.learn.learners import FITTERS, LEARNERS
 from screenbot.spec.calibration import Game
 from screenbot.spec.errors import BadInputError
@@ -24,7 +24,7 @@ LIVE_PRESET = "live"
 
 @dataclass(frozen=True, kw_only=True)
 class TrainRequest:
-    """What a caller asks for. `screenbot.train` explains the fields."""
+    """The arguments of a call to `screenbot.train`, which documents them."""
 
     overrides: Mapping[str, Any] = field(default_factory=dict)
     """Fields of `Training` that flags set. None leaves a field as it is."""
@@ -68,7 +68,7 @@ def plan_run(game: Game, request: TrainRequest) -> RunPlan:
     if training.learner not in LEARNERS:
         raise BadInputError(f"There is no learner {training.learner!r}. Choose from {', '.join(LEARNERS)}.")
     if request.recordings and training.learner not in FITTERS:
-        training = seeded(game, training, request.recordings)
+        training = with_recorded_seeds(game, training, request.recordings)
     budget = saved if saved and not (request.minutes or request.generations) else request
     seed = saved.seed if saved else secrets.randbelow(1_000_000)
     settings = RunSettings(
@@ -101,7 +101,7 @@ def _launch(game: Game, request: TrainRequest, saved: RunSettings | None) -> Lau
 
 
 def resumed_run(game: Game, out: str | Path | None) -> Run | None:
-    """None for a folder whose run was killed before it had saved anything."""
+    """Return the run to resume, or None if it was killed before it had saved anything."""
     if out:
         return Run(Path(out)) if is_run(Path(out)) or not Run(Path(out)).is_unused() else None
     if not (runs := find_runs(game.name)):
@@ -112,11 +112,11 @@ def resumed_run(game: Game, out: str | Path | None) -> Run | None:
 
 
 def check_same_run(run: Run, saved: RunSettings, settings: RunSettings) -> None:
-    def deciding(each: RunSettings) -> dict[str, object]:
+    def fixed_settings(each: RunSettings) -> dict[str, object]:
         named = {"game": each.game, "seed": each.seed, "stage": each.launch.stage}
         return named | each.training.model_dump()
 
-    # One function may take another's place, as that is a way to mend it.
+    # One function may replace another, so that a faulty one can be fixed.
     if saved.fitness_function and not settings.fitness_function:
         raise BadInputError(
             f"{run.folder} was started with the fitness function {saved.fitness_function}. "
@@ -127,7 +127,9 @@ def check_same_run(run: Run, saved: RunSettings, settings: RunSettings) -> None:
             f"{run.folder} was started with weights, not a fitness function. "
             "Resume it without --fitness, or start a new run from it with --genome."
         )
-    for (name, was), now in zip(deciding(saved).items(), deciding(settings).values(), strict=True):
+    for (name, was), now in zip(
+        fixed_settings(saved).items(), fixed_settings(settings).values(), strict=True
+    ):
         if was != now:
             raise BadInputError(
                 f"{run.folder} was started with the {name} {was}, not {now}. "

@@ -1,4 +1,4 @@
-"""Why a run is not learning, and what to do about it."""
+"""Warn about why a run is not learning, and say what to do about it."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -17,7 +17,7 @@ class TrainingWarnings:
         self._streaks: Counter[str] = Counter()
 
     def review(self, evaluations: Sequence[Evaluation]) -> list[str]:
-        """The new warnings after a generation."""
+        """Return the warnings that this generation gives rise to for the first time."""
         warnings = []
         for fault in set(self._streaks) - (faults := set(_faults(evaluations))):
             if self._streaks[fault] > 0:

@@ -1,1 +1,1 @@
-"""Who plays a trainer's episodes: this process, processes beside it, or a cluster."""
+"""Workers play episodes in this process, in a pool of local processes, or on a cluster."""

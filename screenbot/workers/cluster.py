@@ -39,19 +39,19 @@ class Cluster:
         self._client = _connect(self._address)
 
     def run(self, jobs: Sequence[Job]) -> Results:
-        tasks = [_task(self._setup, messages.write_order(job)) for job in jobs]
+        tasks = [_task(self._setup, messages.write_request(job)) for job in jobs]
         finished: queue.SimpleQueue[Any] = queue.SimpleQueue()
         try:
             futures = self._client.map(operator.call, tasks, key="episode", pure=False)
-        except Exception:  # Dask has no one kind for a client that has closed.
+        except Exception:  # Dask has no single exception class for a client that has closed.
             raise self._lost() from None
-        places = {future.key: place for place, future in enumerate(futures)}
+        indices = {future.key: index for index, future in enumerate(futures)}
         for future in futures:
             future.add_done_callback(finished.put)
         try:
-            while places:
+            while indices:
                 future = self._next(finished)
-                yield places.pop(future.key), messages.read_answer(self._answer(future), name_host=True)
+                yield indices.pop(future.key), messages.read_response(self._response(future), name_host=True)
         finally:
             for future in futures:
                 future.release()  # The scheduler drops what has not begun.
@@ -59,7 +59,7 @@ class Cluster:
     def close(self) -> None:
         if self._client.status == "running":
             with contextlib.suppress(Exception):  # A worker may be gone, or lack screenbot.
-                self._client.run(messages.dismiss, callback_timeout=_CONNECT_SECONDS)
+                self._client.run(messages.close_idle_runners, callback_timeout=_CONNECT_SECONDS)
         with contextlib.suppress(OSError):
             self._client.close(timeout=_CONNECT_SECONDS)
 
@@ -77,7 +77,7 @@ class Cluster:
             if had_workers and not has_workers:
                 log.warning("The cluster has no workers. Waiting for one: `dask worker %s`.", self._address)
 
-    def _answer(self, future: Any) -> str:
+    def _response(self, future: Any) -> str:
         try:
             return str(future.result())
         except distributed.KilledWorker:
@@ -93,12 +93,12 @@ class Cluster:
         return NotFoundError(f"The scheduler at {self._address} was lost. Start it again, and add --resume.")
 
 
-def _task(setup: str, order: str) -> "functools.partial[Any]":
-    """`messages.make_handler(setup)(order)`, made of the standard library alone.
+def _task(setup: str, request: str) -> "functools.partial[Any]":
+    """Return a task that calls `messages.make_handler(setup)(request)` through the standard library alone.
 
-    So a scheduler needs no screenbot, and a worker without it says so where it would otherwise crash.
+    The scheduler then needs no screenbot, and a worker that lacks it reports an error instead of crashing.
     """
-    steps = (f"{messages.__name__}:make_handler", setup, order)
+    steps = (f"{messages.__name__}:make_handler", setup, request)
     return functools.partial(functools.reduce, operator.call, steps, pkgutil.resolve_name)
 
 
@@ -128,17 +128,19 @@ def _connect(address: str) -> Any:
             security.get_connection_args("client")
         except OSError as error:
             raise BadInputError(f"A certificate cannot be used: {error}. Check {_TLS_VARIABLES}.") from None
-    for name in ("distributed", "tornado"):  # They log with tracebacks what is put into words here.
+    for name in ("distributed", "tornado"):  # They log tracebacks for errors that are explained here.
         logging.getLogger(name).setLevel(logging.CRITICAL + 1)
     try:
         return distributed.Client(address, timeout=_CONNECT_SECONDS, security=security, set_as_default=False)
     except distributed.comm.CommClosedError:
-        cure = (
+        advice = (
             "that it uses TLS, and that one authority signed both certificates"
             if is_tls
             else "if it needs tls://"
         )
-        raise NotFoundError(f"The handshake with the scheduler at {address} failed. Check {cure}.") from None
+        raise NotFoundError(
+            f"The handshake with the scheduler at {address} failed. Check {advice}."
+        ) from None
     except OSError:
         raise NotFoundError(
             f"Cannot reach the scheduler at {address}. Check that it runs, and the address that it printed."

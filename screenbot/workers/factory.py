@@ -1,4 +1,4 @@
-"""The workers that `--workers` and `--scheduler` ask for."""
+"""Open the workers that `--workers` and `--scheduler` ask for, mixing this process and a pool if needed."""
 
 from collections import deque
 from collections.abc import Sequence
@@ -26,7 +26,7 @@ def open_workers(
     if launch.is_on_users_screen and (scheduler or (count or 1) > 1):
         raise BadInputError(f"The {launch.stage} stage has one keyboard, so one worker. Use --stage stepped.")
     if scheduler:
-        from screenbot.workers.cluster import Cluster  # Late, as Dask is an extra.
+        from screenbot.workers.cluster import Cluster  # Dask is an optional dependency.
 
         return Cluster(game, launch, scheduler)
     count = count or (affordable_workers() if not launch.realtime else 1)
@@ -39,7 +39,7 @@ def open_workers(
 
 
 class MixedWorkers:
-    """Whichever is free takes the next job: `own`, or one of the `size` in `pool`."""
+    """Gives each job to whichever is free: `own`, or one of the `size` workers in `pool`."""
 
     def __init__(self, own: Workers, pool: Workers, size: int) -> None:
         self._own, self._pool = own, pool
@@ -48,8 +48,8 @@ class MixedWorkers:
     def run(self, jobs: Sequence[Job]) -> Results:
         waiting = deque(range(1, len(jobs)))
 
-        def play(workers: Workers, places: list[int]) -> list[tuple[int, EpisodeRecord]]:
-            return [(place, record) for place in places for _, record in workers.run([jobs[place]])]
+        def play(workers: Workers, indices: list[int]) -> list[tuple[int, EpisodeRecord]]:
+            return [(index, record) for index in indices for _, record in workers.run([jobs[index]])]
 
         def take() -> list[int]:
             try:
@@ -59,13 +59,13 @@ class MixedWorkers:
 
         futures = {self._threads.submit(lambda: play(self._pool, take())) for _ in jobs[1:]}
         try:
-            places = [0] if jobs else []
-            while places:
-                yield from play(self._own, places)
+            indices = [0] if jobs else []
+            while indices:
+                yield from play(self._own, indices)
                 for future in [each for each in futures if each.done()]:
                     futures.remove(future)
                     yield from future.result()
-                places = take()
+                indices = take()
             for future in as_completed(futures):
                 yield from future.result()
         finally:

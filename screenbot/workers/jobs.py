@@ -1,4 +1,4 @@
-"""Jobs, and doing them in this process."""
+"""Jobs, the protocol of workers, and the worker that runs in this process."""
 
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from screenbot.spec.genome import Genome
 from screenbot.spec.results import EpisodeRecord
 
 Results = Generator[tuple[int, EpisodeRecord], None, None]
-"""Each job's place in its batch and its record, in the order in which they end."""
+"""Yields each job's index in its batch and its record, in the order in which the jobs finish."""
 
 
 @dataclass(frozen=True)
@@ -22,18 +22,18 @@ class Job:
 
 class Workers(Protocol):
     def run(self, jobs: Sequence[Job]) -> Results:
-        """Closing the results gives up the jobs that have not begun."""
+        """Play the jobs and yield their results. Closing the generator cancels those that have not begun."""
 
     def close(self) -> None: ...
 
 
 class InProcess:
-    def __init__(self, player: EpisodeRunner) -> None:
-        self._player = player
+    def __init__(self, runner: EpisodeRunner) -> None:
+        self._runner = runner
 
     def run(self, jobs: Sequence[Job]) -> Results:
-        for place, job in enumerate(jobs):
-            yield place, self._player.play_through(job.genome, job.seed, job.limits)
+        for index, job in enumerate(jobs):
+            yield index, self._runner.play_through(job.genome, job.seed, job.limits)
 
     def close(self) -> None:
-        self._player.close()
+        self._runner.close()

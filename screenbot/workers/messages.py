@@ -1,4 +1,4 @@
-"""A set-up, a job and its answer as JSON, which is all that passes between a trainer and a worker."""
+"""The JSON messages between a training run and a worker, and the handler that serves them in the worker."""
 
 import contextlib
 import json
@@ -22,7 +22,7 @@ from screenbot.workers.jobs import Job
 _VERSION = version("screenbot")
 _ERRORS = {kind.__name__: kind for kind in (BadInputError, NotFoundError, ScreenbotError)}
 _idle: list[tuple[str, EpisodeRunner]] = []
-"""Players with their browsers open, each after its set-up."""
+"""The runners that are not in use, each with its set-up message. Their browsers stay open."""
 
 
 class _Setup(Model):
@@ -33,11 +33,11 @@ class _Setup(Model):
     launch: Launch
 
 
-class _Order(Model):
+class _Request(Model):
     job: Job
 
 
-class _Answer(Model):
+class _Response(Model):
     record: EpisodeRecord | None = None
     error: str = ""
     error_kind: str = ""
@@ -48,64 +48,64 @@ def write_setup(game: Game, launch: Launch) -> str:
     return _Setup(version=_VERSION, game=game, launch=launch).model_dump_json()
 
 
-def write_order(job: Job) -> str:
-    return _Order(job=job).model_dump_json()
+def write_request(job: Job) -> str:
+    return _Request(job=job).model_dump_json()
 
 
-def read_answer(text: str, name_host: bool = False) -> EpisodeRecord:
-    answer = _Answer.model_validate_json(text)
-    if answer.record:
-        return answer.record
-    message = f"The worker on {answer.host}: {answer.error}" if name_host else answer.error
-    raise _ERRORS[answer.error_kind](message)
+def read_response(text: str, name_host: bool = False) -> EpisodeRecord:
+    response = _Response.model_validate_json(text)
+    if response.record:
+        return response.record
+    message = f"The worker on {response.host}: {response.error}" if name_host else response.error
+    raise _ERRORS[response.error_kind](message)
 
 
 def make_handler(setup: str) -> Callable[[str], str]:
-    """A function from an order to its answer. A Dask task calls this by its name."""
+    """Return a function from a request to its response. A Dask task calls this by its name."""
     # On areas this small, more threads only take a core from the browser.
     threadpool_limits(1)
     cv2.setNumThreads(1)
-    return partial(_carry_out, setup)
+    return partial(_handle, setup)
 
 
-def dismiss() -> None:
+def close_idle_runners() -> None:
     """Close the browsers that are not in use."""
     with contextlib.suppress(IndexError):
         while True:
             _idle.pop()[1].close()
 
 
-def _carry_out(setup: str, order: str) -> str:
+def _handle(setup: str, request: str) -> str:
     try:
-        with _borrowed_player(setup) as player:
-            job = _Order.model_validate_json(order).job
-            answer = _Answer(record=player.play_through(job.genome, job.seed, job.limits))
+        with _borrowed_runner(setup) as runner:
+            job = _Request.model_validate_json(request).job
+            response = _Response(record=runner.play_through(job.genome, job.seed, job.limits))
     except ScreenbotError as error:
         kind = next(name for name, each in _ERRORS.items() if isinstance(error, each))
-        answer = _Answer(error=str(error), error_kind=kind, host=socket.gethostname())
-    return answer.model_dump_json()
+        response = _Response(error=str(error), error_kind=kind, host=socket.gethostname())
+    return response.model_dump_json()
 
 
 @contextlib.contextmanager
-def _borrowed_player(setup: str) -> Iterator[EpisodeRunner]:
-    """One that no other thread has. There are never more of them than threads."""
+def _borrowed_runner(setup: str) -> Iterator[EpisodeRunner]:
+    """Lend a runner that no other thread is using. There are never more runners than threads."""
     try:
-        its_setup, player = _idle.pop()
+        its_setup, runner = _idle.pop()
     except IndexError:
-        player = _new_player(setup)
+        runner = _new_runner(setup)
     else:
         if its_setup != setup:
-            player.close()
-            player = _new_player(setup)
+            runner.close()
+            runner = _new_runner(setup)
     try:
-        yield player
+        yield runner
     except BaseException:
-        player.close()
+        runner.close()
         raise
-    _idle.append((setup, player))
+    _idle.append((setup, runner))
 
 
-def _new_player(setup: str) -> EpisodeRunner:
+def _new_runner(setup: str) -> EpisodeRunner:
     if (theirs := json.loads(setup)["version"]) != _VERSION:
         raise NotFoundError(
             f"It has screenbot {_VERSION}, and the trainer {theirs}. Install the same on both."

@@ -32,7 +32,7 @@ def affordable_workers() -> int:
 
 
 class _Worker:
-    """A process that takes a set-up and then an order on each line of its input, and ends when that does."""
+    """A process that reads a set-up and then one request a line, and exits when its input closes."""
 
     def __init__(self, setup: str) -> None:
         self._unsent = f"{setup}\n"
@@ -42,19 +42,19 @@ class _Worker:
             stdout=subprocess.PIPE,
             encoding="utf-8",
             env=os.environ | {"OPENBLAS_NUM_THREADS": "1", "PYTHONUTF8": "1"},
-            start_new_session=True,  # Ctrl-C is for the trainer to act on.
+            start_new_session=True,  # Only the training process should receive Ctrl-C.
         )
 
-    def ask(self, order: str) -> str:
-        """The answer, or nothing if the process has died."""
+    def ask(self, request: str) -> str:
+        """Send a request and return its response, or an empty string if the process has died."""
         assert self._process.stdin and self._process.stdout
         with contextlib.suppress(OSError, ValueError):
             unsent, self._unsent = self._unsent, ""
-            print(unsent + order, file=self._process.stdin, flush=True)
+            print(unsent + request, file=self._process.stdin, flush=True)
             return str(self._process.stdout.readline())
         return ""
 
-    def dismiss(self) -> None:
+    def close(self) -> None:
         assert self._process.stdin
         with contextlib.suppress(OSError):
             self._process.stdin.close()
@@ -74,48 +74,48 @@ class Pool:
         self._threads = ThreadPoolExecutor(size)
 
     def run(self, jobs: Sequence[Job]) -> Results:
-        places = {self._threads.submit(self._do, job): place for place, job in enumerate(jobs)}
+        indices = {self._threads.submit(self._play, job): index for index, job in enumerate(jobs)}
         try:
-            for future in as_completed(places):
-                yield places[future], future.result()
+            for future in as_completed(indices):
+                yield indices[future], future.result()
         finally:
-            for future in places:
+            for future in indices:
                 future.cancel()
 
     def close(self) -> None:
         with self._lock:
             self._closed = True
         for worker in list(self._workers.values()):
-            worker.dismiss()
+            worker.close()
         self._threads.shutdown(cancel_futures=True)
 
-    def _do(self, job: Job) -> EpisodeRecord:
-        order, thread = messages.write_order(job), threading.get_ident()
+    def _play(self, job: Job) -> EpisodeRecord:
+        request, thread = messages.write_request(job), threading.get_ident()
         for _ in range(_TRIES):
             with self._lock:
                 if self._closed:
                     break
                 worker = self._workers[thread] = self._workers.get(thread) or _Worker(self._setup)
-            if (answer := worker.ask(order)).endswith("\n"):
-                return messages.read_answer(answer)
+            if (response := worker.ask(request)).endswith("\n"):
+                return messages.read_response(response)
             if not self._closed:
                 log.warning("A worker died. Playing its episode again.")
-                self._workers.pop(thread).dismiss()
+                self._workers.pop(thread).close()
         raise ScreenbotError("Workers keep dying. Check the free memory, or resume with --workers 1.")
 
 
 def _serve() -> None:
-    orders: queue.SimpleQueue[str] = queue.SimpleQueue()
+    requests: queue.SimpleQueue[str] = queue.SimpleQueue()
 
-    def take_orders() -> None:
+    def read_requests() -> None:
         for line in sys.stdin:
-            orders.put(line)
-        os._exit(0)  # At once, even in mid-episode. The cleanup ends the browser.
+            requests.put(line)
+        os._exit(0)  # Exit even in mid-episode. The clean-up process ends the browser.
 
-    threading.Thread(target=take_orders, daemon=True).start()
-    carry_out = messages.make_handler(orders.get())
+    threading.Thread(target=read_requests, daemon=True).start()
+    handle = messages.make_handler(requests.get())
     while True:
-        print(carry_out(orders.get()), flush=True)
+        print(handle(requests.get()), flush=True)
 
 
 if __name__ == "__main__":

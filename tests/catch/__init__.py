@@ -1,4 +1,4 @@
-"""A small game for tests, which its page's query can make in many ways."""
+"""A small game for tests. The query of its page selects among many variants."""
 
 import shutil
 from pathlib import Path
@@ -7,7 +7,7 @@ FOLDER = Path(__file__).parent
 
 
 def copy_of_catch(query="", changes=None):
-    """The game as `./catch`, with each text in its calibration changed for another."""
+    """Copy the game to `./catch`, with each text in `changes` replaced in its calibration."""
     folder = Path(shutil.copytree(FOLDER, "catch", dirs_exist_ok=True))
     text = (folder / "game.toml").read_text()
     for old, new in {"game.html": f"game.html?{query}", **(changes or {})}.items():

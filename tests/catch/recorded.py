@@ -10,7 +10,7 @@ from screenbot.spec.recordings import Closing, Manifest, Opening, Sight
 from screenbot.spec.results import EpisodeRecord
 from screenbot.store.recordings import RecordingWriter
 
-LOOK_SECONDS = 0.05
+FRAME_SECONDS = 0.05
 
 
 def follower(paddle, ball):
@@ -25,23 +25,24 @@ def picture(paddle, ball, height):
     return pixels
 
 
-def record_catch(folder, teacher=follower, episodes=3, looks=150, late=0, player="genome", genome=None):
-    """The teacher answers each look `late` looks later. Later episodes score more."""
+def record_catch(folder, teacher=follower, episodes=3, frames=150, late=0, player="genome", aim=None):
+    """Record a teacher that is `late` frames late and points at `aim(ball)`. Later episodes score more."""
     manifest = Manifest(game="catch", size=(200, 120), stage="stepped", player=player)
-    writer, chance = RecordingWriter(Path(folder), manifest, genome), random.Random(0)
+    writer, chance = RecordingWriter(Path(folder), manifest), random.Random(0)
     for number in range(episodes):
         writer.add(Opening(seed=number))
-        paddle, wishes = 100, deque([()] * late)
-        for look in range(looks):
-            if look % 13 == 0:
+        paddle, pending = 100, deque([()] * late)
+        for frame in range(frames):
+            if frame % 13 == 0:
                 ball = chance.randrange(20, 180)
-            wishes.append(teacher(paddle, ball + 3))
-            action = wishes.popleft()
+            pending.append(teacher(paddle, ball + 3))
+            action = pending.popleft()
             writer.add(
-                Sight(time=look * LOOK_SECONDS, action=action), picture(paddle, ball, 20 + 6 * (look % 13))
+                Sight(time=frame * FRAME_SECONDS, action=action, pointer=aim and aim(ball + 3)),
+                picture(paddle, ball, 20 + 6 * (frame % 13)),
             )
             paddle = min(max(paddle + 12 * (("right" in action) - ("left" in action)), 10), 190)
-        seconds = looks * LOOK_SECONDS
+        seconds = frames * FRAME_SECONDS
         record = EpisodeRecord(
             seed=number, score=number, end="limit", game_seconds=seconds, wall_seconds=1, measures={}
         )

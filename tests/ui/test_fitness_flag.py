@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 import screenbot
+from tests.support import BREEZE
 
 BREAKS_IN_GENERATION_2 = """\
 import itertools
@@ -15,23 +16,23 @@ def score(episode):
 """
 
 
-def test_a_failing_function_stops_the_run_and_the_printed_command_resumes_it(cli_process):
+def test_a_failing_function_stops_the_run_and_the_printed_command_resumes_it(in_memory, cli):
     file = Path("my fitness.py")
     file.write_text(BREAKS_IN_GENERATION_2)
-    Path("quick.toml").write_text("population = 4\ntrials = 1\nseconds = 0.2")
+    Path("quick.toml").write_text("population = 4\ntrials = 1\nrounds = [{ episodes = 1 }]\nseconds = 0.2")
     flags = ["--config=quick.toml", "--generations=2", "--workers=1", "--out=run", "--json"]
-    failed = cli_process("train", "lander", "--fitness", f"{file}:score", *flags)
+    failed = cli("train", BREEZE, "--fitness", f"{file}:score", *flags)
     assert failed.returncode == 2
     assert "my fitness.py, line 5: the fitness function returned nan" in failed.stderr
     assert json.loads(failed.stdout)["best"] == 42
 
     file.write_text("open('ran', 'w').close()\ndef score(episode):\n    return 7")
     with pytest.raises(screenbot.BadInputError, match="Name it again with --fitness"):
-        screenbot.train("lander", resume=True, out="run")
+        screenbot.train(BREEZE, resume=True, out="run")
     assert not Path("ran").exists()
 
     command = shlex.split(failed.stderr.partition("Resume it: screenbot ")[2].splitlines()[0])
-    resumed = json.loads(cli_process(*command, "--workers=1", "--json").stdout)
+    resumed = json.loads(cli(*command, "--workers=1", "--json").stdout)
     assert (resumed["generation"], resumed["best"]) == (2, 7)
 
 
@@ -43,7 +44,7 @@ def test_settings_cannot_name_a_function():
     assert not Path("ran").exists()
 
 
-def test_a_starter_never_replaces_a_file(cli_process):
+def test_a_template_never_replaces_a_file(cli):
     Path("my.py").write_text("mine")
-    done = cli_process("fitness", "lander")
+    done = cli("fitness", "lander")
     assert (done.returncode, Path("my.py").read_text()) == (2, "mine")

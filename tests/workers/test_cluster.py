@@ -12,8 +12,7 @@ from dask.config import set as configure
 
 import screenbot
 from screenbot.store.runs import Run
-from screenbot.workers import cluster
-from screenbot.workers import messages as wire
+from screenbot.workers import cluster, messages
 from tests.cluster import browsers_of, scheduler, worker
 from tests.support import BREEZE, eventually, still_running
 
@@ -85,6 +84,7 @@ def kill_once(workers):
     return on_progress, orphans
 
 
+@pytest.mark.browser
 def test_one_seed_gives_one_run_alone_in_a_pool_and_on_a_cluster_that_each_lose_a_worker(
     address, start_worker
 ):
@@ -105,7 +105,7 @@ def test_one_seed_gives_one_run_alone_in_a_pool_and_on_a_cluster_that_each_lose_
     eventually(lambda: not still_running(orphans + more_orphans))
 
 
-def test_an_unfit_worker_is_named_and_the_run_can_be_resumed(address, start_worker, monkeypatch):
+def test_an_unfit_worker_is_named_and_the_run_can_be_resumed(in_memory, address, start_worker, monkeypatch):
     train("run", generations=1, workers=1)
     with start_worker(SCREENBOT_BROWSER="/no/browser"):
         with pytest.raises(
@@ -113,7 +113,7 @@ def test_an_unfit_worker_is_named_and_the_run_can_be_resumed(address, start_work
         ):
             train("run", resume=True, scheduler=address)
         with monkeypatch.context() as patch:
-            patch.setattr(wire, "_VERSION", "0.0.1")
+            patch.setattr(messages, "_VERSION", "0.0.1")
             with pytest.raises(screenbot.NotFoundError, match=r"and the trainer 0\.0\.1\. Install the same"):
                 train("run", resume=True, scheduler=address)
     Path("bare").mkdir()

@@ -19,7 +19,7 @@ from screenbot.spec.policies import PolicySpec
 from screenbot.spec.training import Round
 
 PlayRound = Callable[[int, Sequence[int], int], Sequence[Sequence[float]]]
-"""Given a round's number, its candidates and a number of episodes, each candidate's fitnesses."""
+"""Takes a round's number, its candidates and an episode count, and returns each candidate's fitnesses."""
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Standings:
     means: list[float]
     """Each candidate's mean fitness over all that it played."""
     ranked: list[float]
-    """The same, but lowered where need be so that the dropped rank below those who went on."""
+    """The means, lowered where needed so that eliminated candidates rank below those that advanced."""
 
     @property
     def winner(self) -> int:
@@ -35,7 +35,7 @@ class Standings:
 
 
 def entrants(rounds: Sequence[Round], population: int) -> list[int]:
-    """How many play in each round. All play the first."""
+    """Return how many candidates play in each round. All play the first."""
     counts = [population]
     for each in rounds[1:]:
         counts.append(min(counts[-1], max(1, round(each.share * population))))
@@ -60,7 +60,7 @@ def race(population: int, rounds: Sequence[Round], play: PlayRound) -> Standings
 
 
 class Evolution:
-    """The algorithm around an ask/tell optimizer."""
+    """Adapts an ask/tell optimizer to the `Algorithm` protocol."""
 
     is_finished = False
 

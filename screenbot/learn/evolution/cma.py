@@ -1,4 +1,4 @@
-"""CMA-ES over the weights of a network."""
+"""CMA-ES over the weights of a network, which either plays by itself or paces a key string."""
 
 import dataclasses
 from collections.abc import Sequence
@@ -21,7 +21,7 @@ _MOST_WEIGHTS = 2_000
 
 class CmaOptimizer:
     def __init__(self, config: OptimizerConfig) -> None:
-        from cmaes import CMA  # Late, as it brings in SciPy.
+        from cmaes import CMA  # Imported here, as it loads SciPy.
 
         self._config = config
         self._network = first_network(config)
@@ -59,7 +59,7 @@ class CmaOptimizer:
 
 
 class PacedOptimizer:
-    """Starts from a blind string, played just as it is, so feedback has only to improve on it."""
+    """Evolves a network that adjusts a key string's timing, starting from the unchanged string."""
 
     def __init__(self, config: OptimizerConfig) -> None:
         first = config.parent if isinstance(config.parent, PacedSequenceSpec) else _unpaced(config)

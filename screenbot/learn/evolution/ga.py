@@ -11,7 +11,7 @@ from screenbot.spec.network import NetworkSpec
 
 
 class GaOptimizer:
-    """The best stay as they are. The rest are their children, by crossover and mutation or mutation alone."""
+    """Keeps the elite unchanged, and breeds the rest from it by mutation, with or without crossover."""
 
     def __init__(self, config: OptimizerConfig) -> None:
         self._config, self._settings = config, config.training.ga

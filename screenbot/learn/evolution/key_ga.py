@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 
 MAX_SEED_MS = 600_000
 MAX_SEED_STEPS = 2_000
-_REMEMBERED = 4
+_FITNESS_HISTORY = 4
 _NEXT_PARENT = 0.6
 _TRIES_FOR_NOVELTY = 20
 
@@ -51,7 +51,7 @@ class KeysOptimizer:
         return [KeySequenceSpec(keys=keys) for keys in self._asked]
 
     def review(self, episodes: Sequence[Sequence[EpisodeRecord]]) -> None:
-        """Take each candidate's games, ahead of `tell`, to see which are viable."""
+        """Take each candidate's episodes before `tell`, and note which candidates are not viable."""
         least = self._settings.viable_score
         self._unviable = {
             keys
@@ -62,7 +62,7 @@ class KeysOptimizer:
     def tell(self, fitnesses: Sequence[float]) -> None:
         for keys, fitness in zip(self._asked, fitnesses, strict=True):
             if keys not in self._unviable:
-                self._pool[keys] = [*self._pool.get(keys, []), fitness][-_REMEMBERED:]
+                self._pool[keys] = [*self._pool.get(keys, []), fitness][-_FITNESS_HISTORY:]
         self._generation += 1
         if not self._founded:
             self._founded = len(self._pool) >= self._settings.founders
@@ -104,7 +104,7 @@ def _is_viable(games: Sequence[EpisodeRecord], least_score: float) -> bool:
 
 
 def checked_seeds(config: OptimizerConfig) -> list[str]:
-    """The strings to start from. A genome that was named takes the place of the settings' seeds."""
+    """Return the validated strings to start from. A parent genome replaces the settings' seeds."""
     seeds = list(dict.fromkeys(config.training.keys.seeds))
     if isinstance(config.parent, KeySequenceSpec | PacedSequenceSpec):
         seeds = [config.parent.keys]

@@ -1,4 +1,4 @@
-"""NEAT, by neat-python, as an ask-and-tell learner whose state is plain data."""
+"""NEAT as an ask/tell optimizer, and conversions between neat-python's genomes, networks and JSON."""
 
 import configparser
 import contextlib
@@ -15,6 +15,14 @@ from pydantic import JsonValue
 
 from screenbot.learn.evolution.optimizer import OptimizerConfig, parent_network
 from screenbot.spec.network import Activation, Decoding, NetworkSpec, Node, output_count
+
+# This maps neat-python's name for each activation to ours and to the gain that neat-python applies.
+_ACTIVATIONS: dict[str, tuple[Activation, float]] = {
+    "identity": ("identity", 1),
+    "relu": ("relu", 1),
+    "tanh": ("tanh", 2.5),
+    "sigmoid": ("logistic", 5),
+}
 
 
 class NeatOptimizer:
@@ -38,12 +46,12 @@ class NeatOptimizer:
             for (_, genome), fitness in zip(genomes, fitnesses, strict=True):
                 genome.fitness = fitness
 
-        # neat-python gives up when the species' elites together outnumber the population.
+        # neat-python fails when the species' elites together outnumber the population.
         room = self._config.pop_size // len(self._population.species.species)
         self._config.reproduction_config.elitism = min(self._setup.training.neat.elitism, room)
         with _seeded(self._setup.seed_for(self._population.generation + 1)):
             self._population.run(assign, 1)
-        # An unbroken run now goes on from just what a resumed one would, and sheds its growing histories.
+        # This makes an unbroken run continue exactly as a resumed one would, and drops growing histories.
         self.restore(self.state())
 
     def state(self) -> JsonValue:
@@ -97,7 +105,7 @@ class NeatOptimizer:
 
 
 def _peek(owner: object, name: str) -> int:
-    """The next number of a counter, which is left as it was."""
+    """Return the next number of a counter without advancing it."""
     number: int = next(getattr(owner, name))
     setattr(owner, name, itertools.count(number))
     return number
@@ -105,7 +113,7 @@ def _peek(owner: object, name: str) -> int:
 
 @contextlib.contextmanager
 def _seeded(seed: int) -> Iterator[None]:
-    """neat-python draws from the global generator, which belongs to whoever called us."""
+    """Seed the global generator, which neat-python uses, and restore the caller's state afterwards."""
     theirs = random.getstate()
     random.seed(seed)
     try:
@@ -170,15 +178,6 @@ def _config(setup: OptimizerConfig, outputs: int) -> Any:
         return neat.Config(*kinds, str(path))
 
 
-# neat-python's name for each activation, and the factor by which it steepens it.
-_ACTIVATIONS: dict[str, tuple[Activation, float]] = {
-    "identity": ("identity", 1),
-    "relu": ("relu", 1),
-    "tanh": ("tanh", 2.5),
-    "sigmoid": ("logistic", 5),
-}
-
-
 def to_network(genome: Any, config: Any, decoding: Decoding, aims: bool = False) -> NetworkSpec:
     inputs, outputs = config.genome_config.input_keys, config.genome_config.output_keys
     incoming: dict[int, dict[int, float]] = {key: {} for key in genome.nodes}
@@ -191,7 +190,7 @@ def to_network(genome: Any, config: Any, decoding: Decoding, aims: bool = False)
     for key in order:
         activation, gain = _ACTIVATIONS[genome.nodes[key].activation]
         if decoding == "band" and key in outputs and activation == "tanh":
-            activation = "logistic"  # The band lies round a half.
+            activation = "logistic"  # The band is centred on 0.5.
         sources = tuple(places[source] for source in incoming[key])
         weights = tuple(gain * weight for weight in incoming[key].values())
         nodes.append(

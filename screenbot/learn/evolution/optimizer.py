@@ -15,29 +15,28 @@ from screenbot.spec.policies import PolicySpec
 from screenbot.spec.results import EpisodeRecord
 from screenbot.spec.training import Training
 
+Vector = NDArray[np.float64]
+
 
 @dataclass(frozen=True)
 class OptimizerConfig:
-    """The shape of the controllers to propose. It says nothing of the game."""
+    """Describes the policies that an optimizer is to propose, independently of the game."""
 
     inputs: tuple[Input, ...]
     actions: tuple[str, ...]
     training: Training
     seed: int
     parent: PolicySpec | None = None
-    """A policy to go on from."""
+    """A policy to start from."""
     aims: bool = False
     """Whether the policies also move the pointer."""
 
     def seed_for(self, generation: int) -> int:
-        """Each generation has a seed of its own, so no generator's state needs saving."""
+        """Return a generation's own seed, so that no random generator's state needs saving."""
         return derive_seed(self.seed, "learner", generation)
 
     def generator_for(self, generation: int) -> np.random.Generator:
         return np.random.default_rng(self.seed_for(generation))
-
-
-Vector = NDArray[np.float64]
 
 
 class Optimizer(Protocol):
@@ -49,7 +48,7 @@ class Optimizer(Protocol):
         """Take one finite number for each candidate of the last `ask`. Higher is better."""
 
     def state(self) -> JsonValue:
-        """Return all that `restore` needs to go on exactly from here, after a `tell`."""
+        """Return all that `restore` needs to continue exactly from here, after a `tell`."""
 
     def restore(self, state: JsonValue) -> None: ...
 
@@ -69,7 +68,7 @@ def parent_network(config: OptimizerConfig) -> NetworkSpec | None:
 
 
 def first_network(config: OptimizerConfig) -> NetworkSpec:
-    """The parent, or else a layered network whose weights are zero but for its leanings."""
+    """Return the parent, or else a layered network whose weights are zero except for `leanings`."""
     if parent := parent_network(config):
         return parent
     shape = config.training.network

@@ -1,10 +1,10 @@
-"""Learning a policy from recorded play."""
+"""Learn a policy from recorded play."""
 
 from screenbot.learn.algorithm import FitInputs
 from screenbot.spec.genome import Genome
 
 
 def imitate(inputs: FitInputs) -> Genome:
-    from screenbot.learn.imitation.fit import fit_imitation  # Late, as scikit-learn is slow to import.
+    from screenbot.learn.imitation.fit import fit_imitation  # scikit-learn is slow to import.
 
     return fit_imitation(inputs)

@@ -1,4 +1,4 @@
-"""A network that gives the keys from what was seen."""
+"""Fit a network that predicts a teacher's buttons and pointer from sensor values."""
 
 import warnings
 from typing import Any
@@ -14,20 +14,22 @@ from screenbot.spec.network import Activation, Decoding, NetworkSpec, Node
 _ITERATIONS = 200
 _PENALTY = 3.0
 _AIM_PENALTY = 0.01
-_MOST_CHORDS = 0.03
+_MOST_COMBINED_SHARE = 0.03
 _NEVER = -1.0
 _Layer = tuple[Numbers, Numbers]
-"""Weights with a row for each source, and biases."""
+"""A layer is its weights, with a row for each source, and its biases."""
 
 
 def fit_network(
     seen: Numbers, held: Flags, weights: Numbers, hidden: tuple[int, ...], seed: int
 ) -> NetworkSpec:
-    """It holds one action at a time, unless the teacher made a habit of holding several."""
+    """Fit a network that holds one action at a time, unless the teacher often held several."""
     if not held.shape[1]:
         return NetworkSpec(inputs=seen.shape[1], nodes=(), outputs=(), decoding="each")
     counts = held.sum(axis=1)
-    decoding: Decoding = "each" if np.sum(counts > 1) > _MOST_CHORDS * np.sum(counts > 0) else "strongest"
+    decoding: Decoding = (
+        "each" if np.sum(counts > 1) > _MOST_COMBINED_SHARE * np.sum(counts > 0) else "strongest"
+    )
     if decoding == "strongest":
         seen, held, weights = seen[counts < 2], held[counts < 2], weights[counts < 2]
     # Class 0 is no action.
@@ -37,7 +39,7 @@ def fit_network(
     )
     layers = _fitted_layers(model, seen, targets, weights)
     if decoding == "strongest":
-        layers[-1] = _against_nothing(layers[-1], model.classes_.tolist(), held.shape[1])
+        layers[-1] = _action_scores(layers[-1], model.classes_.tolist(), held.shape[1])
     return _extended(NetworkSpec(inputs=seen.shape[1], nodes=(), outputs=(), decoding=decoding), layers)
 
 
@@ -60,15 +62,15 @@ def _fitted_layers(model: Any, seen: Numbers, targets: Any, weights: Numbers | N
     """Fit on standardised inputs, and fold the standardising into the first layer."""
     scaler = StandardScaler().fit(seen)
     with warnings.catch_warnings():
-        warnings.simplefilter("ignore", ConvergenceWarning)  # The last digits change no action.
+        warnings.simplefilter("ignore", ConvergenceWarning)  # Full convergence changes no action.
         model.fit(scaler.transform(seen), targets, sample_weight=weights)
     layers: list[_Layer] = list(zip(model.coefs_, model.intercepts_, strict=True))
     first = layers[0][0] / scaler.scale_[:, None]
     return [(first, layers[0][1] - scaler.mean_ @ first), *layers[1:]]
 
 
-def _against_nothing(layer: _Layer, classes: list[int], actions: int) -> _Layer:
-    """From a score for each class that occurred to one for each action, above 0 where it beats no action."""
+def _action_scores(layer: _Layer, classes: list[int], actions: int) -> _Layer:
+    """Convert class scores to action scores, which are above 0 where an action beats no action."""
     scores = np.vstack(layer)
     if scores.shape[1] < len(classes):  # For two classes there is one score: the second's over the first's.
         scores = np.hstack([np.zeros_like(scores), scores])

@@ -1,4 +1,4 @@
-"""From lessons to a network that plays like their teacher."""
+"""Behavioural cloning: estimate a teacher's reaction time, choose lagged features and fit a network."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,10 +13,15 @@ from screenbot.spec.calibration import Calibration
 from screenbot.spec.network import Input, NetworkSpec
 from screenbot.spec.training import ImitateSettings
 
-_MOMENT_SECONDS = 0.1
-_MOST_LOOKS = 20_000
-# Balanced in full, a clone presses far more often than its teacher does.
+_SECOND_LAG_SECONDS = 0.1
+_MOST_SAMPLES = 20_000
+# With fully balanced classes, a clone presses far more often than its teacher does.
 _BALANCE = 0.75
+_LONGEST_REACTION_SECONDS = 0.5
+_MOST_DELAYS = 16
+_BLOCK_SAMPLES = 150
+_FOLDS = 3
+_ERROR_TOLERANCE = 1.01
 
 
 @dataclass(frozen=True)
@@ -28,10 +33,10 @@ class Clone:
     def sensors(self, inputs: Sequence[Input]) -> tuple[Input, ...]:
         return tuple(inputs[column].model_copy(update={"ago": ago}) for column, ago in self.features)
 
-    def foretell(self, lesson: Demonstration) -> Flags:
-        """What it would have held in the teacher's place."""
-        outputs = np.array([evaluate(self.network, row) for row in lesson.recalled(self.features).tolist()])
-        outputs = outputs[:, : lesson.held.shape[1]]
+    def predict(self, demo: Demonstration) -> Flags:
+        """Return the buttons that the clone would have held at each step of a demonstration."""
+        outputs = np.array([evaluate(self.network, row) for row in demo.lagged(self.features).tolist()])
+        outputs = outputs[:, : demo.held.shape[1]]
         if self.network.decoding == "strongest":
             outputs[outputs < outputs.max(axis=1, keepdims=True, initial=0)] = 0
         return outputs > 0
@@ -40,19 +45,19 @@ class Clone:
 def choose_features(
     calibration: Calibration, inputs: Sequence[Input], reaction: float
 ) -> list[LaggedFeature]:
-    """The world as the teacher was answering it, and a moment before. The player itself only as it is now.
+    """Return the world's values at two lags from the reaction time on, and the player's own with no lag.
 
-    People know where they are without waiting to see it. And given its own past, a network learns only to
-    keep doing what it does, which foretells keys well and plays badly: the copycat problem.
+    People know where they are without waiting to see it. Given its own past, a network learns only to
+    keep doing what it does, which predicts keys well and plays badly. This is the copycat problem.
     """
     own = _moved_by_player(calibration)
     world = [column for column, each in enumerate(inputs) if each.value not in own]
     now = [LaggedFeature(column, reaction if column in world else 0) for column in range(len(inputs))]
-    return now + [LaggedFeature(column, round(reaction + _MOMENT_SECONDS, 3)) for column in world]
+    return now + [LaggedFeature(column, round(reaction + _SECOND_LAG_SECONDS, 3)) for column in world]
 
 
 def _moved_by_player(calibration: Calibration) -> set[str]:
-    """The values of the player's sensor, and all that are worked out from the value that the keys move."""
+    """Return the values of the player's sensor, and all that derive from the value that the keys move."""
     moved = {calibration.player} if calibration.player else set()
     for name, sensor in calibration.sensors.items():
         if moved.intersection(sensor.needs):
@@ -62,7 +67,7 @@ def _moved_by_player(calibration: Calibration) -> set[str]:
 
 
 def fit_clone(
-    lessons: Sequence[Demonstration],
+    demos: Sequence[Demonstration],
     calibration: Calibration,
     inputs: Sequence[Input],
     settings: ImitateSettings,
@@ -70,46 +75,41 @@ def fit_clone(
 ) -> Clone:
     reaction = settings.reaction_seconds
     if reaction is None:
-        reaction = fit_reaction(lessons, calibration.timing.decide_seconds)
+        reaction = fit_reaction(demos, calibration.timing.decide_seconds)
     features = choose_features(calibration, inputs, reaction)
-    # Neighbouring looks are nearly the same, so thinning a long recording loses little.
-    kept = np.s_[:: 1 + sum(map(len, lessons)) // _MOST_LOOKS]
-    seen = np.vstack([lesson.recalled(features) for lesson in lessons])[kept]
-    held = np.vstack([lesson.held for lesson in lessons])[kept]
+    # Neighbouring frames are nearly the same, so subsampling a long recording loses little.
+    kept = np.s_[:: 1 + sum(map(len, demos)) // _MOST_SAMPLES]
+    seen = np.vstack([demo.lagged(features) for demo in demos])[kept]
+    held = np.vstack([demo.held for demo in demos])[kept]
     network = fit_network(seen, held, balancing_weights(held, _BALANCE), settings.hidden, seed)
-    if lessons[0].aim.shape[1]:
+    if demos[0].aim.shape[1]:
         network = with_aim(
-            network, seen, np.vstack([each.aim for each in lessons])[kept], settings.hidden, seed
+            network, seen, np.vstack([each.aim for each in demos])[kept], settings.hidden, seed
         )
     return Clone(network, features, reaction)
 
 
-_LONGEST_SECONDS = 0.5
-_MOST_DELAYS = 16
-_STRETCH_LOOKS = 150
-_FOLDS = 3
-_AS_GOOD = 1.01
+def fit_reaction(demos: Sequence[Demonstration], decide_seconds: float) -> float:
+    """Return the shortest delay at which a frame predicts the actions about as well as at any other.
 
-
-def fit_reaction(lessons: Sequence[Demonstration], decide_seconds: float) -> float:
-    """The shortest delay after which a look foretells the keys about as well as after any.
-
-    One look is used at a time. Two would show the player's own movement, and so give the keys away.
+    One frame is used at a time, since two would show the player's own movement and so reveal the keys.
     """
-    delays = np.arange(0, _LONGEST_SECONDS, max(decide_seconds, _LONGEST_SECONDS / _MOST_DELAYS))
-    held = np.vstack([lesson.held for lesson in lessons])
+    delays = np.arange(
+        0, _LONGEST_REACTION_SECONDS, max(decide_seconds, _LONGEST_REACTION_SECONDS / _MOST_DELAYS)
+    )
+    held = np.vstack([demo.held for demo in demos])
     weights = balancing_weights(held)
-    targets = np.hstack([held, np.vstack([lesson.aim for lesson in lessons])])
-    # Neighbouring looks are nearly the same, so whole stretches are left out.
-    folds = np.arange(len(held)) // min(_STRETCH_LOOKS, len(held) // _FOLDS) % _FOLDS
+    targets = np.hstack([held, np.vstack([demo.aim for demo in demos])])
+    # Neighbouring frames are nearly the same, so each fold consists of whole blocks.
+    folds = np.arange(len(held)) // min(_BLOCK_SAMPLES, len(held) // _FOLDS) % _FOLDS
     errors = np.zeros(len(delays))
     for index, delay in enumerate(delays):
-        features = [LaggedFeature(column, delay) for column in range(lessons[0].seen.shape[1])]
-        seen = np.vstack([lesson.recalled(features) for lesson in lessons])
+        features = [LaggedFeature(column, delay) for column in range(demos[0].seen.shape[1])]
+        seen = np.vstack([demo.lagged(features) for demo in demos])
         for fold in range(_FOLDS):
             out = folds == fold
             tree = DecisionTreeRegressor(max_leaf_nodes=24, min_samples_leaf=10, random_state=0)
             tree.fit(seen[~out], targets[~out], sample_weight=weights[~out])
-            foretold = tree.predict(seen[out]).reshape(targets[out].shape)
-            errors[index] += weights[out] @ np.square(foretold - targets[out]).sum(axis=1)
-    return round(float(delays[np.argmax(errors <= _AS_GOOD * errors.min())]), 3)
+            predicted = tree.predict(seen[out]).reshape(targets[out].shape)
+            errors[index] += weights[out] @ np.square(predicted - targets[out]).sum(axis=1)
+    return round(float(delays[np.argmax(errors <= _ERROR_TOLERANCE * errors.min())]), 3)

@@ -1,4 +1,4 @@
-"""What a teacher saw and pressed, as arrays."""
+"""Open recordings, and turn what a teacher saw and did into arrays for fitting."""
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
@@ -22,7 +22,7 @@ Flags = NDArray[np.bool_]
 
 
 class LaggedFeature(NamedTuple):
-    """One of a lesson's inputs, as it was so many seconds ago."""
+    """One of a demonstration's inputs, as it was `ago` seconds earlier."""
 
     column: int
     ago: float
@@ -30,7 +30,7 @@ class LaggedFeature(NamedTuple):
 
 @dataclass(frozen=True)
 class Demonstration:
-    """One unbroken stretch of play, with a row for each look."""
+    """One continuous period of play, with a row for each step."""
 
     times: Numbers
     seen: Numbers
@@ -50,8 +50,8 @@ class Demonstration:
     def seconds(self) -> float:
         return float(self.times[-1] - self.times[0]) if len(self) else 0
 
-    def recalled(self, features: Iterable[LaggedFeature]) -> Numbers:
-        """What `control.network.Memory` gives on each look, with a column for each glance."""
+    def lagged(self, features: Iterable[LaggedFeature]) -> Numbers:
+        """Return what `policies.network.Memory` gives at each step, with a column for each feature."""
         midpoints = (self.times[:-1] + self.times[1:]) / 2
         return np.column_stack(
             [
@@ -68,7 +68,7 @@ def make_demonstration(
     by_person: bool,
     aim_within: tuple[int, int] | None = None,
 ) -> Demonstration:
-    """`aim_within` is the size of a game that has a pointer."""
+    """Convert decisions to arrays. `aim_within` is the game's size, if it has a pointer."""
     rows, aim = [], [0.0, 0.0] if aim_within else []
     for time, values, action in decisions:
         if aim_within and action.pointer:
@@ -82,16 +82,16 @@ def make_demonstration(
 
 
 def classes_of(held: Flags) -> NDArray[np.intp]:
-    """A number for each row, which is the same where the same actions are held."""
+    """Return a class for each row, which is the same wherever the same actions are held."""
     if not held.shape[1]:
         return np.zeros(len(held), np.intp)
     return np.unique(held, axis=0, return_inverse=True)[1].ravel()
 
 
 def balancing_weights(held: Flags, power: float = 1) -> Numbers:
-    """Weights with a mean of 1. At a `power` of 1, a rare action counts as much as a common one."""
+    """Return weights with a mean of 1. At a `power` of 1, a rare action counts as much as a common one."""
     classes = classes_of(held)
-    # A combination that a slipping finger made a few times must not count as a whole class.
+    # A combination that was pressed a few times by accident must not weigh as much as a whole class.
     weights = 1 / np.maximum(np.bincount(classes), 0.02 * len(held))[classes] ** power
     return np.asarray(weights / weights.mean())
 
@@ -99,7 +99,7 @@ def balancing_weights(held: Flags, power: float = 1) -> Numbers:
 def open_episodes(game: Game, folders: Sequence[Path]) -> list[RecordedEpisode]:
     if not folders:
         raise BadInputError(f"Name a recording with --from DIR. `screenbot record {game.name}` makes one.")
-    # One that was named twice would be judged on what was learnt from it.
+    # A folder that is named twice would otherwise be used for both fitting and validation.
     unique = {folder.resolve(): folder for folder in folders}.values()
     return [episode for folder in unique for episode in open_recording(folder, game).episodes]
 

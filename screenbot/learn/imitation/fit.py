@@ -1,4 +1,4 @@
-"""The learner `imitate`: from recordings to a genome, judged on episodes that it did not learn from."""
+"""The learner `imitate` fits a genome to recordings, and validates it on held-out episodes."""
 
 import logging
 from collections.abc import Sequence
@@ -26,7 +26,7 @@ from screenbot.spec.protocols import Needs
 log = logging.getLogger(__name__)
 
 _HELD_OUT_SHARE = 0.2
-_LEAST_LOOKS = 60
+_LEAST_SAMPLES = 60
 _POOR_RECALL = 0.5
 
 
@@ -39,7 +39,7 @@ def fit_imitation(given: FitInputs) -> Genome:
         keys = recorded_strings(game, given.recordings, actions)[0]
         return Genome(game=game.name, actions=actions, controller=KeySequenceSpec(keys=keys))
     inputs = at_present(game.calibration.observations[training.observation])
-    lessons = [
+    demos = [
         make_demonstration(
             Replay(game, each, Needs.of(inputs)).decisions(),
             inputs,
@@ -49,26 +49,32 @@ def fit_imitation(given: FitInputs) -> Genome:
         )
         for each in open_episodes(game, given.recordings)
     ]
-    lessons = [lesson for lesson in lessons if len(lesson)]
-    seconds = sum(lesson.seconds for lesson in lessons)
-    if sum(map(len, lessons)) < _LEAST_LOOKS:
+    demos = [demo for demo in demos if len(demo)]
+    seconds = sum(demo.seconds for demo in demos)
+    if sum(map(len, demos)) < _LEAST_SAMPLES:
         raise BadInputError(
             f"The recordings hold only {seconds:.1f} s of play. Record a few minutes with "
             f"`screenbot record {game.name}`."
         )
-    shown = np.any([lesson.held.any(axis=0) for lesson in lessons], axis=0)
+    shown = np.any([demo.held.any(axis=0) for demo in demos], axis=0)
     require_each_action(
         game, actions, {action for action, is_shown in zip(actions, shown, strict=True) if is_shown}
     )
 
+    if not actions and not any(demo.aim.any() for demo in demos):
+        raise BadInputError(
+            "The recordings never move the pointer. "
+            f"Record some play that does with `screenbot record {game.name}`."
+        )
+
     def learn(some: Sequence[Demonstration]) -> Clone:
         return fit_clone(some, game.calibration, inputs, training.imitate, given.settings.seed)
 
-    taught, held_out = split(lessons)
-    recall = recalls(learn(taught), held_out, actions)
-    clone = learn(lessons)  # The held-out part has served its purpose, and is too precious to leave out.
+    fitted_on, held_out = split(demos)
+    recall = recalls(learn(fitted_on), held_out, actions)
+    clone = learn(demos)  # The final fit uses the held-out data too.
     log.info("Learnt from %.0f s of play. The teacher reacts in %.0f ms.", seconds, 1000 * clone.reaction)
-    _tell(recall, held_out, is_whole=len(lessons) > 1)
+    _log_recall(recall, held_out, is_whole=len(demos) > 1)
     facts: dict[str, JsonValue] = {
         "recorded_seconds": round(seconds),
         "reaction_seconds": clone.reaction,
@@ -84,39 +90,39 @@ def fit_imitation(given: FitInputs) -> Genome:
     )
 
 
-def split(lessons: Sequence[Demonstration]) -> tuple[list[Demonstration], list[Demonstration]]:
-    """Those to learn from, and whole ones to judge on. Of a single lesson, its end is held out."""
-    if len(lessons) == 1:
-        cut = round(len(lessons[0]) * (1 - _HELD_OUT_SHARE))
-        return [lessons[0][:cut]], [lessons[0][cut:]]
-    wanted = _HELD_OUT_SHARE * sum(map(len, lessons))
-    taught, held_out = list(lessons), list[Demonstration]()
+def split(demos: Sequence[Demonstration]) -> tuple[list[Demonstration], list[Demonstration]]:
+    """Split into training and held-out demonstrations. If there is only one, hold out its end."""
+    if len(demos) == 1:
+        cut = round(len(demos[0]) * (1 - _HELD_OUT_SHARE))
+        return [demos[0][:cut]], [demos[0][cut:]]
+    wanted = _HELD_OUT_SHARE * sum(map(len, demos))
+    fitted_on, held_out = list(demos), list[Demonstration]()
     while True:
-        nearest = min(range(len(taught)), key=lambda place: abs(len(taught[place]) - wanted))
-        if held_out and len(taught[nearest]) >= 2 * wanted:
-            return taught, held_out
-        held_out.append(taught.pop(nearest))
+        nearest = min(range(len(fitted_on)), key=lambda index: abs(len(fitted_on[index]) - wanted))
+        if held_out and len(fitted_on[nearest]) >= 2 * wanted:
+            return fitted_on, held_out
+        held_out.append(fitted_on.pop(nearest))
         wanted -= len(held_out[-1])
 
 
-def recalls(clone: Clone, lessons: Sequence[Demonstration], actions: Sequence[str]) -> dict[str, float]:
-    """For each action that occurs, and for `no action`: the share of its looks on which the clone agrees."""
-    truth, foretold = (
+def recalls(clone: Clone, demos: Sequence[Demonstration], actions: Sequence[str]) -> dict[str, float]:
+    """Return the clone's recall for each action that occurs, and for `no action`."""
+    truth, predicted = (
         np.column_stack([held, ~held.any(axis=1)])
         for held in (
-            np.vstack([each.held for each in lessons]),
-            np.vstack([clone.foretell(each) for each in lessons]),
+            np.vstack([each.held for each in demos]),
+            np.vstack([clone.predict(each) for each in demos]),
         )
     )
     return {
         name: round(float(guessed[true].mean()), 3)
-        for name, true, guessed in zip([*actions, "no action"], truth.T, foretold.T, strict=True)
+        for name, true, guessed in zip([*actions, "no action"], truth.T, predicted.T, strict=True)
         if true.any()
     }
 
 
-def _tell(recall: dict[str, float], held_out: Sequence[Demonstration], is_whole: bool) -> None:
-    count, seconds = len(held_out), sum(lesson.seconds for lesson in held_out)
+def _log_recall(recall: dict[str, float], held_out: Sequence[Demonstration], is_whole: bool) -> None:
+    count, seconds = len(held_out), sum(demo.seconds for demo in held_out)
     part = f"{count} held-out episode{'s' * (count > 1)}" if is_whole else "the end of the only episode"
     log.info(
         "Recall on %s (%.0f s): %s.",

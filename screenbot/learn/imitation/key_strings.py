@@ -1,4 +1,4 @@
-"""From recordings to key strings."""
+"""Turn recordings into key strings."""
 
 import itertools
 from collections import Counter
@@ -17,8 +17,8 @@ _MOST_SECONDS = 300
 _LEAST_STRIDES = 3
 
 
-def seeded(game: Game, training: Training, folders: Sequence[Path]) -> Training:
-    """The settings of a learner that evolves, with the recordings as its seeds."""
+def with_recorded_seeds(game: Game, training: Training, folders: Sequence[Path]) -> Training:
+    """Return the settings of the `keys` learner, with the recordings added as seeds."""
     if training.learner != "keys":
         raise BadInputError(
             f"The learner {training.learner} takes no --from. "
@@ -29,11 +29,16 @@ def seeded(game: Game, training: Training, folders: Sequence[Path]) -> Training:
 
 
 def recorded_strings(game: Game, folders: Sequence[Path], actions: Sequence[str]) -> list[str]:
-    """The best episodes, best first: each as it was played, and as its typical stride over and over."""
+    """Return two strings for each top episode, best first: the whole play, and its typical stride looped."""
+    if not actions:
+        raise BadInputError(
+            f"{game.name} has no buttons, and a key string cannot move the pointer. "
+            "Use --learner imitate, with an observation in the calibration."
+        )
     episodes = open_episodes(game, folders)
     pairs = zip([None, *episodes], episodes, strict=False)
-    games = [each for before, each in pairs if not _goes_on(before, each)]
-    plays = [_steps(each, actions) for each in sorted(games, key=_merit, reverse=True)]
+    games = [each for before, each in pairs if not _continues_game(before, each)]
+    plays = [_steps(each, actions) for each in sorted(games, key=_rank_key, reverse=True)]
     require_each_action(game, actions, {action for steps in plays for step in steps for action in step.held})
     sequences = []
     for steps in [steps for steps in plays if any(step.held for step in steps)][:_MOST_EPISODES]:
@@ -42,7 +47,7 @@ def recorded_strings(game: Game, folders: Sequence[Path], actions: Sequence[str]
 
 
 def typical_stride(steps: Sequence[Step]) -> KeySequence | None:
-    """The play up to where it first repeats, then the repetition of median length as a loop."""
+    """Return the play up to where it first repeats, then the repetition of median length as a loop."""
     commonest, count = Counter(step.held for step in steps if step.held).most_common(1)[0]
     if count <= _LEAST_STRIDES:
         return None
@@ -52,24 +57,24 @@ def typical_stride(steps: Sequence[Step]) -> KeySequence | None:
     return KeySequence(tuple(steps[: starts[0]]), strides[len(strides) // 2])
 
 
-def _goes_on(before: RecordedEpisode | None, episode: RecordedEpisode) -> bool:
-    """A person's episode after an interrupted one begins in the middle of a game."""
-    is_same_sitting = (
+def _continues_game(before: RecordedEpisode | None, episode: RecordedEpisode) -> bool:
+    """Return whether a person's episode follows an interrupted one, and so begins in mid-game."""
+    is_same_session = (
         before and before.path.parent == episode.path.parent and episode.manifest.player == "person"
     )
-    return bool(before and is_same_sitting and not before.outline.record)
+    return bool(before and is_same_session and not before.outline.record)
 
 
-def _merit(episode: RecordedEpisode) -> tuple[bool, float, float]:
-    """An interrupted episode has no score, so it ranks below the rest."""
+def _rank_key(episode: RecordedEpisode) -> tuple[bool, float, float]:
+    """Return a sort key. An interrupted episode has no score, so it ranks below the rest."""
     record = episode.outline.record
     return record is not None, record.score if record else 0, episode.outline.seconds
 
 
 def _steps(episode: RecordedEpisode, actions: Sequence[str]) -> tuple[Step, ...]:
-    looks = [(time, action) for time, _, action in episode.snapshots() if action is not None]
-    times = [time for time, _ in looks if time - looks[0][0] <= _MOST_SECONDS]
-    held = [action.buttons.intersection(actions) for _, action in looks]
-    # A bot's keys go down after the look on which they stand. A person's went down before it.
+    decisions = [(time, action) for time, _, action in episode.snapshots() if action is not None]
+    times = [time for time, _ in decisions if time - decisions[0][0] <= _MOST_SECONDS]
+    held = [action.buttons.intersection(actions) for _, action in decisions]
+    # A bot's keys go down after the frame that they are stored with. A person's went down before it.
     changes = zip(times, held[episode.manifest.player == "person" :], strict=False)
     return timeline_steps(changes, times[-1]) if times else ()

@@ -22,28 +22,28 @@ from screenbot.store.genomes import write_genome
 
 log = logging.getLogger(__name__)
 
-POINTS_BETWEEN_LESSONS = 2
-_REMEMBERED_SECONDS = 300
+POINTS_BETWEEN_FITS = 2
+_HISTORY_SECONDS = 300
 _BASE_SECONDS = 30
 _LEAST_SECONDS = 2
 
 
 class OnlineCloner(Callback):
-    """Watches the person, and every two points gives the opponent a new clone of them.
+    """Records the person's play, and gives the opponent a new clone of them after every two points.
 
-    A few seconds of play teach too little. So the clone also learns what the base genome would have done in
-    the last half minute, which counts for ever less beside the person's own play.
+    A few seconds of play are too little data, so the clone also learns what the base genome would have done
+    in the last half minute. That share of the data shrinks as the person's own play grows.
     """
 
     def __init__(self, game: Game, base: Genome, opponent: Opponent, file: Path) -> None:
         """Each clone is also written to `file`."""
         self._game, self._base, self._opponent, self._file = game, base, opponent, file
         self._inputs = at_present(base.sensors)
-        self._looks_a_second = 1 / game.calibration.timing.decide_seconds
-        self._decisions: deque[Decision] = deque(maxlen=round(_REMEMBERED_SECONDS * self._looks_a_second))
-        self._points_in_game = self._points_unlearnt = 0.0
+        self._steps_per_second = 1 / game.calibration.timing.decide_seconds
+        self._decisions: deque[Decision] = deque(maxlen=round(_HISTORY_SECONDS * self._steps_per_second))
+        self._points_in_game = self._points_since_fit = 0.0
         self._thread: threading.Thread | None = None
-        self._lessons_taken = 0
+        self._fits = 0
 
     def on_step(self, step: StepInfo) -> None:
         values = step.reading.values
@@ -51,37 +51,37 @@ class OnlineCloner(Callback):
         self._decisions.append(Decision(step.time, seen, step.action))
         points = step.score + self._opponent.score
         if step.time:  # An episode may begin in the middle of a game.
-            self._points_unlearnt += max(0, points - self._points_in_game)
+            self._points_since_fit += max(0, points - self._points_in_game)
         self._points_in_game = points
-        if self._points_unlearnt >= POINTS_BETWEEN_LESSONS and not (self._thread and self._thread.is_alive()):
-            self._points_unlearnt = 0
+        if self._points_since_fit >= POINTS_BETWEEN_FITS and not (self._thread and self._thread.is_alive()):
+            self._points_since_fit = 0
             self._thread = threading.Thread(
-                target=self._learn, args=[list(self._decisions)], name="understudy", daemon=True
+                target=self._learn, args=[list(self._decisions)], name="online-cloner", daemon=True
             )
             self._thread.start()
 
     def close(self) -> None:
-        """Let a lesson that is under way end."""
+        """Wait for a fit that is in progress."""
         if self._thread:
             self._thread.join()
 
     def _learn(self, decisions: Sequence[Decision]) -> None:
         calibration, actions = self._game.calibration, self._base.actions
-        lessons = [
+        demos = [
             make_demonstration(each, self._inputs, actions, by_person=True) for each in _episodes(decisions)
         ]
-        seconds = sum(lesson.seconds for lesson in lessons)
-        if seconds < _LEAST_SECONDS or not any(lesson.held.any() for lesson in lessons):
+        seconds = sum(demo.seconds for demo in demos)
+        if seconds < _LEAST_SECONDS or not any(demo.held.any() for demo in demos):
             log.info("Your double has nothing to learn until you play.")
             return
-        recent = decisions[-round(_BASE_SECONDS * self._looks_a_second) :]
-        lessons += map(self._as_the_base_would, _episodes(recent))
-        clone = fit_clone(lessons, calibration, self._inputs, calibration.training.imitate, seed=0)
-        self._lessons_taken += 1
+        recent = decisions[-round(_BASE_SECONDS * self._steps_per_second) :]
+        demos += map(self._relabelled_by_base, _episodes(recent))
+        clone = fit_clone(demos, calibration, self._inputs, calibration.training.imitate, seed=0)
+        self._fits += 1
         parent = self._base.trained and self._base.trained.model_copy(update={"parent": None})
         origin = Origin(
             learner="double",
-            generation=self._lessons_taken,
+            generation=self._fits,
             settings={"recorded_seconds": round(seconds), "reaction_seconds": clone.reaction},
             parent=parent,
         )
@@ -98,7 +98,7 @@ class OnlineCloner(Callback):
         except ScreenbotError as error:
             log.warning("%s", error)
 
-    def _as_the_base_would(self, decisions: Sequence[Decision]) -> Demonstration:
+    def _relabelled_by_base(self, decisions: Sequence[Decision]) -> Demonstration:
         base = build_policy(self._base, self._game.calibration)
         base.reset(0)
         decided = [
@@ -108,7 +108,7 @@ class OnlineCloner(Callback):
 
 
 def _episodes(decisions: Sequence[Decision]) -> list[Sequence[Decision]]:
-    """Parted where the time starts again, without any that are too short to learn from."""
+    """Split the decisions where the time restarts, and drop parts that are too short to learn from."""
     starts = [place for place, each in enumerate(decisions) if not (place and each.time)]
     parts = (decisions[start:end] for start, end in itertools.pairwise([*starts, len(decisions)]))
     return [part for part in parts if len(part) > 1]

@@ -1,1 +1,1 @@
-"""Learning how a game moves, for the planner."""
+"""Fit a game's physics for the Flappy planner."""

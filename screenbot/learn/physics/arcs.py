@@ -1,4 +1,4 @@
-"""Gravity, the impulse and the delay, from the heights of a body that was kicked now and then.
+"""Fit gravity, the impulse and the input delay to the heights of a body that gets occasional impulses.
 
 Each press begins an arc, at a time and a height of its own. All arcs have one shape, which gives gravity and
 the fastest fall. Each must begin where the last one ends, which gives the impulse and when it came.
@@ -15,8 +15,8 @@ from screenbot.spec.protocols import Mask
 
 _LONGEST_DELAY = 15
 _HEIGHT_NOISE = 1.0
-# Falling counts as capped if the cap moves so many looks by so many pixels.
-_CAPPED_LOOKS, _CAPPED_PIXELS = 5, 4
+# The falling speed counts as capped if the cap moves this many samples by this many pixels.
+_CAPPED_SAMPLES, _CAPPED_PIXELS = 5, 4
 
 
 class Trace(NamedTuple):
@@ -33,24 +33,24 @@ class Fit(NamedTuple):
     fastest_fall: float | None
     delay: float
     error: float
-    """The median distance from a look to the fitted flight, in pixels."""
+    """The median distance from a sample to the fitted flight, in pixels."""
 
 
 def fit_arcs(traces: Sequence[Trace]) -> Fit:
-    """Every trace needs a look after each of its presses."""
-    from scipy.optimize import least_squares  # Late, as it is slow to import.
+    """Fit the physics to traces, each of which must have a sample after each of its presses."""
+    from scipy.optimize import least_squares  # It is slow to import.
 
     flights = _Flights(traces)
-    rough = (flights.roughly(delay) for delay in range(_LONGEST_DELAY + 1))
+    rough = (flights.initial_guess(delay) for delay in range(_LONGEST_DELAY + 1))
     best = min(rough, key=lambda unknowns: np.abs(flights.errors(unknowns)).sum())
-    # The second loss all but ignores stray looks, so it needs the good start that the first gives.
+    # The second loss nearly ignores outliers, so it needs the good start that the first gives.
     for loss in ("soft_l1", "cauchy"):
         best = least_squares(flights.errors, best, loss=loss, f_scale=_HEIGHT_NOISE, ftol=1e-4, max_nfev=30).x
     gravity, impulse, cap = best[:3].tolist()
     kicks = best[3 : 3 + len(flights.presses)]
     capping = flights.errors(np.concatenate([[gravity, impulse, 1e6], best[3:]])) - flights.errors(best)
-    is_capped = np.count_nonzero(capping > _CAPPED_PIXELS) >= _CAPPED_LOOKS
-    # The middle half's mean, as a press that the game ignored may be put anywhere.
+    is_capped = np.count_nonzero(capping > _CAPPED_PIXELS) >= _CAPPED_SAMPLES
+    # Use the interquartile mean, as a press that the game ignored may be fitted at any time.
     delays = np.sort(kicks - flights.presses)
     delay = delays[len(delays) // 4 : len(delays) - len(delays) // 4].mean()
     error = np.median(np.abs(flights.errors(best)[: len(flights.times)]))
@@ -58,14 +58,14 @@ def fit_arcs(traces: Sequence[Trace]) -> Fit:
 
 
 def _drop(age: Floats, gravity: float, impulse: float, cap: float) -> Floats:
-    """`Motion.path` after an impulse, made smooth between the frames."""
+    """Return `Motion.path` after an impulse, interpolated between the frames."""
     rise = impulse + gravity / 2
     free = np.minimum(age, (cap + rise) / gravity)
     return (gravity / 2 * free - rise) * free + cap * (age - free)
 
 
 class _Flights:
-    """All traces on one time line. The unknowns are gravity, impulse, cap, kick times and kick heights."""
+    """Puts all traces on one time line. The unknowns are gravity, impulse, cap, kick times and heights."""
 
     def __init__(self, traces: Sequence[Trace]) -> None:
         spacing = max(trace.times[-1] for trace in traces) + 10 * _LONGEST_DELAY
@@ -74,29 +74,29 @@ class _Flights:
         flight = np.repeat(np.arange(len(traces)), [len(each.presses) for each in traces])
         self.times, self._heights = times, np.concatenate([each.heights for each in traces])
         self._flight_of_press, self._joined = flight, np.diff(flight) == 0
-        self._flight_of_look = np.repeat(np.arange(len(traces)), [len(each.times) for each in traces])
+        self._flight_of_sample = np.repeat(np.arange(len(traces)), [len(each.times) for each in traces])
 
     def errors(self, unknowns: Floats) -> Floats:
-        """Of every look, and then of every join between arcs."""
+        """Return the residual of every sample, and then of every join between arcs."""
         shape, (kicks, starts) = unknowns[:3], unknowns[3:].reshape(2, -1)
         arc, counts = self._arcs(kicks)
-        looks = starts[arc] + _drop(self.times - kicks[arc], *shape) - self._heights
+        samples = starts[arc] + _drop(self.times - kicks[arc], *shape) - self._heights
         joins = starts[:-1] + _drop(np.diff(kicks), *shape) - starts[1:]
-        return np.concatenate([looks * counts, joins * self._joined])
+        return np.concatenate([samples * counts, joins * self._joined])
 
-    def roughly(self, delay: int) -> Floats:
-        """The unknowns, if every press had this delay. With no cap, that fit is linear."""
+    def initial_guess(self, delay: int) -> Floats:
+        """Estimate the unknowns as if every press had this delay. With no cap, that fit is linear."""
         kicks = self.presses + delay
         arc, counts = self._arcs(kicks)
         arc, age, heights = arc[counts], (self.times - kicks[arc])[counts], self._heights[counts]
         terms = np.column_stack([age * (age - 1) / 2, -age, np.eye(len(kicks))[arc]])
         solution = np.linalg.lstsq(terms, heights)[0]
         gravity, impulse = np.maximum(solution[:2], 1e-3)
-        # A cap that no look reaches could not be moved by the fit, so it starts low.
+        # A cap that no sample reaches could not be moved by the fit, so it starts low.
         cap = max(gravity * np.percentile(age, 80) - impulse, impulse / 2) if len(age) else impulse
         return np.concatenate([[gravity, impulse, cap], kicks, solution[2:]])
 
     def _arcs(self, kicks: Floats) -> tuple[Ints, Mask]:
-        """Each look's arc, and whether it has one: a flight's looks before its first kick have none."""
+        """Return each sample's arc, and whether it has one. Samples before a flight's first kick do not."""
         arc = np.searchsorted(np.maximum.accumulate(kicks), self.times) - 1
-        return arc, (arc >= 0) & (self._flight_of_press[arc] == self._flight_of_look)
+        return arc, (arc >= 0) & (self._flight_of_press[arc] == self._flight_of_sample)

@@ -1,4 +1,4 @@
-"""`--learner physics`."""
+"""The learner `physics` collects flights, from recordings or by probing, and fits a planner's physics."""
 
 import logging
 import random
@@ -20,16 +20,20 @@ from screenbot.store.recordings import open_recording
 
 log = logging.getLogger(__name__)
 
-_SPELL_SECONDS = 20
+_PROBE_SECONDS = 20
 _MOST_RECORDED_SECONDS = 120
 _MOST_GAMES = 15
+# These heights are fractions of the way from the ceiling to the floor.
+_TOP, _BOTTOM = 0.35, 0.68
+# The pauses vary, so that only one delay can explain when the impulses came.
+_REST_SECONDS = (0.18, 0.4)
 
 
 def fit_physics(inputs: FitInputs) -> Genome:
-    """A genome that plans, with physics from the recordings, or else from a short spell of play."""
+    """Return a planner's genome, with physics fitted to the recordings or else to a short period of play."""
     model = planner_model(inputs.game.calibration)
     needs = Needs.of(inputs.game.calibration.observations[model.observation])
-    flights = list(_recorded(inputs, needs) if inputs.recordings else _flown(inputs, needs))
+    flights = list(_recorded(inputs, needs) if inputs.recordings else _probed(inputs, needs))
     physics, presses, error = measure(flights, model)
     if incompatibility := model.incompatibility(physics):
         raise BadInputError(f"The fitted {incompatibility}. Check planner.floor and planner.ceiling.")
@@ -46,17 +50,17 @@ def fit_physics(inputs: FitInputs) -> Genome:
     return planner_genome(inputs.game, physics).model_copy(update={"trained": origin})
 
 
-def _flown(inputs: FitInputs, needs: Needs) -> Iterator[Flight]:
+def _probed(inputs: FitInputs, needs: Needs) -> Iterator[Flight]:
     game, seed, seconds = inputs.game, inputs.settings.seed, 0.0
-    prober = ProbingPolicy(planner_model(game.calibration), needs, seed)
+    policy = ProbingPolicy(planner_model(game.calibration), needs, seed)
     with EpisodeRunner(game, inputs.settings.launch) as runner:
         for number in range(_MOST_GAMES):
-            played = runner.play_policy(prober, derive_seed(seed, "physics", number), Limits(_SPELL_SECONDS))
+            played = runner.play_policy(policy, derive_seed(seed, "physics", number), Limits(_PROBE_SECONDS))
             seconds += played.game_seconds
             if runner.loss:
                 raise runner.loss
-            yield prober.flight
-            if seconds >= _SPELL_SECONDS:
+            yield policy.flight
+            if seconds >= _PROBE_SECONDS:
                 return
 
 
@@ -74,24 +78,18 @@ def _recorded(inputs: FitInputs, needs: Needs) -> Iterator[Flight]:
             yield flight
 
 
-# Shares of the way from the ceiling to the floor.
-_TOP, _BOTTOM = 0.35, 0.68
-# Uneven, so that only one delay can explain when the impulses came.
-_REST_SECONDS = (0.18, 0.4)
-
-
 class ProbingPolicy(Policy):
-    """Climbs by taps and then drops a long way, again and again. It pays the obstacles no heed."""
+    """Collects trajectories for the fit by repeatedly climbing and falling. It ignores obstacles."""
 
     def __init__(self, model: PlannerModel, needs: Needs, seed: int) -> None:
-        self._model, self._chance = model, random.Random(seed)
+        self._model, self._random = model, random.Random(seed)
         self.needs = needs
         self.reset(seed)
 
     def reset(self, seed: int) -> None:
         self.flight: list[Decision] = []
         self._standstill = Standstill(self._model)
-        self._climbing, self._rested = True, 0.0
+        self._climbing, self._next_press_time = True, 0.0
 
     def act(self, observation: Observation) -> Action:
         model, action, values, game_time = self._model, NO_ACTION, observation.values, observation.time
@@ -101,10 +99,10 @@ class ProbingPolicy(Policy):
             self._climbing = share > (_TOP if self._climbing else _BOTTOM)
             if (
                 self._climbing
-                and game_time >= self._rested
+                and game_time >= self._next_press_time
                 and not (self.flight and self.flight[-1].action.buttons)
             ):
                 action = Action(frozenset([model.button]))
-                self._rested = game_time + self._chance.uniform(*_REST_SECONDS)
+                self._next_press_time = game_time + self._random.uniform(*_REST_SECONDS)
         self.flight.append(Decision(game_time, values, action))
         return action

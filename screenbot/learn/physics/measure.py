@@ -1,4 +1,4 @@
-"""From flights to physics."""
+"""Measure the scrolling speed and the body's physics from flights."""
 
 import itertools
 from collections.abc import Sequence
@@ -21,8 +21,8 @@ _FEWEST_PRESSES = 6
 _MOST_PRESSES = 80
 _LEAST_SCROLLING_SECONDS = 1
 _WORST_ERROR_SHARE = 0.15
-"""Of the body's height."""
-_LOOKS_TO_AN_ARC = 3
+"""The largest error to accept, as a share of the body's height."""
+_SAMPLES_PER_ARC = 3
 _NEIGHBOURHOOD = 5
 
 
@@ -30,12 +30,12 @@ class Measurement(NamedTuple):
     physics: Physics
     presses: int
     error: float
-    """The median distance from a look to the fitted flight, in pixels."""
+    """The median distance from a sample to the fitted flight, in pixels."""
 
 
 def measure(flights: Sequence[Flight], model: PlannerModel) -> Measurement:
     flights = [_while_alive(flight, model) for flight in flights]
-    if not any(model.height in look.values for flight in flights for look in flight):
+    if not any(model.height in step.values for flight in flights for step in flight):
         raise BadInputError(f"{model.height} was never read, so no physics can be fitted. Check its sensor.")
     scroll = _scroll(flights, model)
     traces, presses = [], 0
@@ -66,8 +66,8 @@ def measure(flights: Sequence[Flight], model: PlannerModel) -> Measurement:
 
 
 def _shifts(flight: Flight, model: PlannerModel) -> list[float | None]:
-    """How far the obstacles moved from each look to the next, where one is seen in both."""
-    seen = [read_gaps(look.values, model.gaps) for look in flight]
+    """Return how far the obstacles moved between consecutive frames, where one is seen in both."""
+    seen = [read_gaps(step.values, model.gaps) for step in flight]
     return [
         next((old.left - new.left for old in before for new in after if old.overlaps(new)), None)
         for before, after in itertools.pairwise(seen)
@@ -75,7 +75,7 @@ def _shifts(flight: Flight, model: PlannerModel) -> list[float | None]:
 
 
 def _while_alive(flight: Flight, model: PlannerModel) -> Flight:
-    """The obstacles stop at a crash, some time before a game says that it is over."""
+    """Cut a flight where the obstacles stop, as a crash comes some time before the game shows it."""
     shifts = _shifts(flight, model)
     moved = [place for place, shift in enumerate(shifts, start=1) if shift]
     return flight[: moved[-1] + 1] if moved and 0 in shifts[moved[-1] :] else flight
@@ -95,22 +95,22 @@ def _scroll(flights: Sequence[Flight], model: PlannerModel) -> float:
 
 
 def _trace(flight: Flight, model: PlannerModel, scroll: float, most_presses: int) -> Trace:
-    """On the planner's own clock. The floor and the ceiling stop a body, so looks near them are left out."""
+    """Return a trace on the planner's clock, without samples near the floor or the ceiling."""
     scenery, reach = Scenery(model, scroll), model.body[1]
-    times = np.cumsum([scenery.see(look.values, look.time) for look in flight])
-    heights = np.array([look.values.get(model.height, np.nan) for look in flight])
-    held = np.array([model.button in look.action.buttons for look in flight], bool)
+    times = np.cumsum([scenery.see(step.values, step.time) for step in flight])
+    heights = np.array([step.values.get(model.height, np.nan) for step in flight])
+    held = np.array([model.button in step.action.buttons for step in flight], bool)
     presses = times[held & np.diff(held, prepend=False)]
     end = presses[most_presses] if len(presses) > most_presses else np.inf
     clear = (heights > model.ceiling + reach) & (heights < model.floor - reach) & (times <= end)
-    clear[clear] = _in_line(heights[clear], reach)
-    last_chance = times[clear][-_LOOKS_TO_AN_ARC:].min(initial=np.inf) if clear.any() else -np.inf
+    clear[clear] = _inliers(heights[clear], reach)
+    last_chance = times[clear][-_SAMPLES_PER_ARC:].min(initial=np.inf) if clear.any() else -np.inf
     return Trace(times[clear], heights[clear], presses[presses < last_chance])
 
 
-def _in_line(heights: Floats, reach: float) -> Mask:
-    """Which heights lie near those around them. A sensor now and then takes something else for the body."""
-    from scipy.ndimage import median_filter  # Late, as it is slow to import.
+def _inliers(heights: Floats, reach: float) -> Mask:
+    """Return which heights are near their neighbours, since a sensor sometimes finds the wrong object."""
+    from scipy.ndimage import median_filter  # It is slow to import.
 
     usual: Floats = median_filter(heights, _NEIGHBOURHOOD, mode="mirror")
     return np.abs(heights - usual) <= 2 * reach

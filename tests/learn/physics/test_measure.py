@@ -1,27 +1,37 @@
-"""Physics from flights of the prober in a simulator."""
+"""Physics from flights of the probing policy in a simulator."""
 
 import math
 import random
 
 import pytest
+import scipy.optimize  # noqa: F401  Its BLAS must be loaded before it can be limited.
+from threadpoolctl import threadpool_limits
 
 from screenbot.env.replay import Decision
 from screenbot.learn.physics.fit import ProbingPolicy
 from screenbot.learn.physics.measure import measure
 from screenbot.spec.errors import BadInputError
+from screenbot.spec.protocols import NO_ACTION, NO_NEEDS
 from screenbot.store.games import load_game
 from tests.policies.flappy_planner.simulator import Simulator
 
 MODEL = load_game("flappy").calibration.planner
 
 
+@pytest.fixture(autouse=True, scope="module")
+def one_thread():
+    """These small fits are several times slower when BLAS threads compete for busy cores."""
+    with threadpool_limits(1):
+        yield
+
+
 def flights(count=8, **rules):
-    prober = ProbingPolicy(MODEL, seed=1)
-    return [[Decision(*look) for look in Simulator(seed, **rules).play(prober, 20)] for seed in range(count)]
+    policy = ProbingPolicy(MODEL, NO_NEEDS, seed=1)
+    return [[Decision(*step) for step in Simulator(seed, **rules).play(policy, 20)] for seed in range(count)]
 
 
 def changed(flown, change):
-    return [[look._replace(values=change(dict(look.values))) for look in flight] for flight in flown]
+    return [[step._replace(values=change(dict(step.values))) for step in flight] for flight in flown]
 
 
 def assert_near(physics, gravity=1, impulse=9, fastest_fall=10, scroll=4):
@@ -84,6 +94,6 @@ def test_flights_that_show_no_physics_are_refused_with_the_cause(change, message
 
 
 def test_too_few_presses_are_refused():
-    idle = [[look._replace(action=frozenset()) for look in flight] for flight in flights(2)]
+    idle = [[step._replace(action=NO_ACTION) for step in flight] for flight in flights(2)]
     with pytest.raises(BadInputError, match="there were 0"):
         measure([*idle, []], MODEL)

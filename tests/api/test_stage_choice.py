@@ -1,14 +1,22 @@
+"""`train` and `compare` step a page where they can, and otherwise play it live."""
+
 from pathlib import Path
 
+import pytest
+
 import screenbot
-from screenbot.spec.launch import Launch
+from screenbot.api.compare import compare
+from screenbot.env.stage_choice import unattended_launch
 from screenbot.store.games import load_game
+from screenbot.store.plays import read_plays
 from screenbot.store.runs import Run
 from tests.catch import copy_of_catch
 
+pytestmark = pytest.mark.browser
+
 
 def stage_for(folder):
-    return fastest_stage(folder, load_game(folder), Launch(stage="stepped"))
+    return unattended_launch(load_game(folder), {}).stage
 
 
 def test_a_page_on_our_clock_is_stepped():
@@ -22,8 +30,14 @@ def test_a_page_that_takes_only_real_keys_goes_live(caplog):
     assert "does not start on the stepped stage" in caplog.text
 
 
-def test_a_page_that_keeps_time_by_a_worker_says_so_and_trains_live(caplog):
+def test_a_page_that_keeps_time_by_a_worker_says_so_and_is_trained_and_compared_live(caplog):
     result = screenbot.train(copy_of_catch("loop=worker"), generations=1, seconds=0.2, out="run")
     assert "cannot be stepped: it keeps time by a worker or a server" in caplog.text
     assert Run(Path("run")).settings().launch.stage == "virtual"
     assert result.champion.exists()
+
+    caplog.clear()
+    (standing,) = compare("./catch", [result.champion], {}, episodes=1, seconds=0.2)
+    assert "cannot be stepped: it keeps time by a worker or a server" in caplog.text
+    assert standing.episodes == 1
+    assert [play.stage for play in read_plays(Run(result.run), result.champion)] == ["virtual"]

@@ -27,20 +27,20 @@ def generation(*symptoms):
     ],
 )
 def test_a_fault_is_told_once(symptoms, words):
-    adviser = TrainingWarnings("game")
-    (warning,) = (warning for _ in range(6) for warning in adviser.review(generation(*symptoms)))
+    warnings = TrainingWarnings("game")
+    (warning,) = (warning for _ in range(6) for warning in warnings.review(generation(*symptoms)))
     assert words in warning
 
 
 def test_what_some_candidates_get_past_is_no_fault():
-    adviser, mixed = (
+    warnings, mixed = (
         TrainingWarnings("game"),
         generation(["no-score", "no-effect", "still:ball.x", "slow"], [], ["idle"]),
     )
-    assert not any(adviser.review(mixed) for _ in range(6))
+    assert not any(warnings.review(mixed) for _ in range(6))
 
 
-def test_a_real_run_with_the_wrong_keys_says_why_it_is_not_learning(tmp_path, caplog):
+def test_a_run_with_the_wrong_keys_says_why_it_is_not_learning(in_memory, tmp_path, caplog):
     calibration = shutil.copytree(BREEZE, tmp_path / "breeze") / "game.toml"
     calibration.write_text(calibration.read_text().replace('= "left"', '= "a"').replace('= "right"', '= "d"'))
     screenbot.train(calibration.parent, generations=1, workers=1, seed=1)

@@ -7,7 +7,7 @@ from screenbot.env.opponent import Opponent
 from screenbot.learn.imitation.online import OnlineCloner
 from screenbot.policies.factory import build_policy
 from screenbot.sensors.reader import Reading
-from screenbot.spec.protocols import Frame
+from screenbot.spec.protocols import Action, Frame, Observation
 from screenbot.stages.seated import find_seat
 from screenbot.store.games import load_game
 from screenbot.store.genomes import load_genome
@@ -17,17 +17,18 @@ FILE = Path("double.json")
 
 
 def watch(person, seconds, points):
-    """Gives the file's genome, if a person who scores `points` at the very end has been learnt from."""
+    """Return the clone, if any, of a person who scores `points` on the last step."""
     seat = find_seat(GAME.page, None)
     base = load_genome(seat.genome, GAME)[1]
-    understudy = OnlineCloner(GAME, base, Opponent(GAME, seat, base), FILE)
-    looks = 30 * seconds
-    for look in range(looks):
-        values = seeing(60 * np.sin(look / 10))
-        score = points * (look == looks - 1)
+    cloner = OnlineCloner(GAME, base, Opponent(GAME, seat, base), FILE)
+    steps = 30 * seconds
+    for step in range(steps):
+        values = seeing(60 * np.sin(step / 10))
+        score = points * (step == steps - 1)
         reading = Reading("playing", score, values)
-        understudy.see(StepInfo(look / 30, Frame(0, {}), reading, score, person(values["aim.value"]), list))
-    understudy.close()
+        action = Action(person(values["aim.value"]))
+        cloner.on_step(StepInfo(step / 30, Frame(0, {}), reading, score, action, True, list))
+    cloner.close()
     return load_genome(FILE, GAME)[1] if FILE.exists() else None
 
 
@@ -40,7 +41,7 @@ def contrary(aim):
 
 
 def decides(genome, aim):
-    return build_policy(genome, GAME.calibration).act(seeing(aim), 0)
+    return build_policy(genome, GAME.calibration).act(Observation(0, seeing(aim))).buttons
 
 
 def test_one_point_teaches_nothing_and_nor_does_a_person_who_never_plays():

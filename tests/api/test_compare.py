@@ -19,8 +19,9 @@ def idle():
     return "idle.json"
 
 
+@pytest.mark.browser
 def test_genomes_are_ranked_on_the_games_that_play_gives(idle):
-    standings = compare("lander-random", [idle, "champion", idle], episodes=1, seed=4, workers=1)
+    standings = compare("lander-random", [idle, "champion", idle], {}, episodes=1, seed=4, workers=1)
     assert [(each.rank, each.genome, each.won) for each in standings] == [
         (1, "champion", 1),
         (2, idle, 0),
@@ -30,8 +31,9 @@ def test_genomes_are_ranked_on_the_games_that_play_gives(idle):
     assert (standings[0].measures, 2 * standings[0].score) == (played.measures, played.fitness)
 
 
-def test_the_fitness_decides_the_ranks(idle, cli_process):
-    done = cli_process(
+@pytest.mark.browser
+def test_the_fitness_decides_the_ranks(idle, cli):
+    done = cli(
         "compare", "lander", "champion", idle, "--fitness=fuel", "--episodes=1", "--workers=1", "--json"
     )
     best, second = map(json.loads, done.stdout.splitlines())
@@ -40,4 +42,4 @@ def test_the_fitness_decides_the_ranks(idle, cli_process):
 
 def test_a_genome_of_another_game_is_refused():
     with pytest.raises(screenbot.BadInputError, match="it is for the game dino"):
-        compare("lander", ["champion", find_genome("champion", load_game("dino"))])
+        compare("lander", ["champion", find_genome("champion", load_game("dino"))], {})

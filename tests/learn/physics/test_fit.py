@@ -1,4 +1,4 @@
-"""Fitting, planning and the route, through the command line and a real browser."""
+"""Fitting, planning and the route overlay, through the command line and a real browser."""
 
 from pathlib import Path
 
@@ -23,20 +23,20 @@ def red_pixels(image):
     return np.count_nonzero((red > 225) & (green < 45) & (blue < 45))
 
 
+@pytest.mark.browser
 def test_training_fits_the_pages_own_physics_and_flies_by_them():
     result = screenbot.train("flappy", learner="physics", workers=1, seed=2, seconds=4)
     assert_the_pages_own(result.champion)
     assert min(read_genome(result.champion).scored[0].scores) >= 1
 
 
-def test_a_recording_replays_with_the_route_and_gives_the_physics(cli_process):
+@pytest.mark.browser
+def test_a_recording_replays_with_the_route_and_gives_the_physics(cli):
     (played,) = json_lines(
-        cli_process(
-            "play", "flappy", "--stage", "stepped", "--seconds", 10.5, "--record", "taken", "--json"
-        ).stdout
+        cli("play", "flappy", "--stage", "stepped", "--seconds", 10.5, "--record", "taken", "--json").stdout
     )
     assert (played["end"], played["score"]) == ("limit", 7)
-    assert cli_process("replay", "taken", "--gif", "clip.gif", "--seconds", 0.3).returncode == 0
+    assert cli("replay", "taken", "--gif", "clip.gif", "--seconds", 0.3).returncode == 0
     with Image.open("clip.gif") as clip:
         assert min(map(red_pixels, ImageSequence.Iterator(clip))) > 100
     result = screenbot.train("flappy", recordings=["taken"], workers=1, seconds=0.5)
@@ -44,9 +44,10 @@ def test_a_recording_replays_with_the_route_and_gives_the_physics(cli_process):
     assert (physics.gravity, physics.impulse, physics.scroll) == pytest.approx((1, 9, 4), rel=0.05)
 
 
-def test_the_solver_is_chosen_by_a_flag(cli_process):
+@pytest.mark.browser
+def test_the_solver_is_chosen_by_a_flag(cli):
     flags = "--stage", "stepped", "--seconds", 0.3, "--solver", "milp", "--record", "taken"
-    assert cli_process("play", "flappy", *flags).returncode == 0
+    assert cli("play", "flappy", *flags).returncode == 0
     assert read_genome(open_recording(Path("taken")).genome_file).controller.solver == "milp"
 
 
@@ -59,8 +60,8 @@ def test_the_solver_is_chosen_by_a_flag(cli_process):
         (("play", "floppybird", "--stage", "stepped"), "--source"),
     ],
 )
-def test_what_cannot_be_planned_is_refused(cli_process, arguments, message):
-    done = cli_process(*arguments)
+def test_what_cannot_be_planned_is_refused(cli, arguments, message):
+    done = cli(*arguments)
     assert done.returncode == 2
     assert message in done.stderr
 

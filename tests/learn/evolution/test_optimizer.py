@@ -1,4 +1,4 @@
-"""The contract of the learners that evolve networks."""
+"""The contract of the optimizers that evolve networks."""
 
 import json
 import random
@@ -10,8 +10,9 @@ import pytest
 from screenbot.learn.evolution import neat as neat_genomes
 from screenbot.learn.evolution.optimizer import OptimizerConfig
 from screenbot.learn.learners import OPTIMIZERS
-from screenbot.policies.network import evaluate
+from screenbot.policies.network import NetworkPolicy, evaluate
 from screenbot.spec.network import Input, NetworkSpec
+from screenbot.spec.protocols import Observation
 from screenbot.spec.training import Training
 
 INPUTS = tuple(Input(value=f"sensor.{name}", range=(-1, 1), missing=0) for name in "ab")
@@ -19,9 +20,9 @@ POINTS = np.random.default_rng(0).uniform(-1, 1, (20, 2)).tolist()
 each_learner = pytest.mark.parametrize("name", ["cma", "ga", "neat"])
 
 
-def make(name, seed=1, parent=None, **settings):
+def make(name, seed=1, parent=None, actions=("go",), aims=False, **settings):
     training = Training.model_validate({"learner": name, "population": 20, **settings})
-    return OPTIMIZERS[name](OptimizerConfig(INPUTS, ("go",), training, seed, parent))
+    return OPTIMIZERS[name](OptimizerConfig(INPUTS, actions, training, seed, parent, aims))
 
 
 def fitness(network):
@@ -95,3 +96,20 @@ def test_neats_state_does_not_grow_with_the_generations():
     learner = make("neat", neat={"node_add_prob": 0, "conn_add_prob": 0, "conn_delete_prob": 0})
     early, late = (len(json.dumps(advance(learner, count).state())) for count in (10, 100))
     assert late < 1.3 * early
+
+
+@each_learner
+@pytest.mark.parametrize("actions", [("go",), ()])
+def test_it_learns_to_aim(name, actions):
+    def miss(network):
+        """Return the mean distance in pixels from the pointer to a target that the inputs locate."""
+        assert network.incompatibility(INPUTS, actions) is None
+        policy, points = NetworkPolicy(network, INPUTS, actions, (201, 101)), POINTS[:8]
+        aimed = [policy.act(Observation(0, {"sensor.a": a, "sensor.b": b})).pointer for a, b in points]
+        return np.linalg.norm(aimed - (np.array(points) * (60, 30) + (100, 50)), axis=1).mean()
+
+    optimizer = make(name, actions=actions, aims=True)
+    first = np.median([miss(each) for each in optimizer.ask()])
+    for _ in range(40):
+        optimizer.tell([-miss(each) for each in optimizer.ask()])
+    assert min(map(miss, optimizer.ask())) < first / 4

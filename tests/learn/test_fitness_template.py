@@ -14,7 +14,7 @@ LANDER = load_game("lander")
 
 
 @pytest.mark.parametrize("name", game_folders())
-def test_a_starter_names_every_measure_and_equals_the_default_fitness(name):
+def test_a_template_names_every_measure_and_equals_the_default_fitness(name):
     game = load_game(name)
     source, module = fitness_template(game), {}
     exec(source, module)
