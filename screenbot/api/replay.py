@@ -8,6 +8,7 @@ from screenbot.env.replay_comparison import GifRange, GifWriter, ReplayResult, c
 from screenbot.spec.errors import BadInputError
 from screenbot.store.games import find_game, load_game
 from screenbot.store.genomes import load_genome
+from screenbot.store.outputs import check_output
 from screenbot.store.recordings import Recording, open_recording
 
 
@@ -20,6 +21,8 @@ def replay(
     clip: GifRange | None = None,
 ) -> Iterator[ReplayResult]:
     """Yield how the current sensors and policy differ on each episode. The clip shows the last one."""
+    if clip:
+        check_output(clip.path, "gif")
     loaded = load_game(game or _game_of(open_recording(Path(folder))))
     recording = open_recording(Path(folder), loaded)
     reference = genome or recording.genome_file

@@ -13,7 +13,7 @@ from screenbot.spec.genome import Genome
 from screenbot.spec.geometry import Area
 from screenbot.spec.protocols import NO_ACTION, Action, Needs, Observation, Policy
 from screenbot.spec.results import End
-from screenbot.store.files import write_atomically
+from screenbot.store.outputs import write_output
 from screenbot.store.recordings import RecordedEpisode
 from screenbot.vision.drawing import Animation, with_overlays
 from screenbot.vision.images import whole
@@ -150,4 +150,4 @@ class GifWriter(Callback):
     def save(self) -> None:
         if not self._animation:
             raise BadInputError("The episode has no frame in that stretch. Try an earlier --start.")
-        write_atomically(self._path, self._animation.gif())
+        write_output(self._path, "gif", self._animation.gif())

@@ -3,6 +3,7 @@
 import json
 import os
 import tomllib
+import zlib
 from collections.abc import Callable, Mapping
 from datetime import datetime
 from pathlib import Path
@@ -123,7 +124,9 @@ def merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any
 
 def write_atomically(path: Path, data: bytes) -> None:
     """Write a file so that it is either replaced completely or left unchanged."""
-    temporary = path.with_name(f".{path.name}.part")
+    # A name that the system only just allows leaves no room for the suffix.
+    short = path.name if len(path.name) <= 60 else f"{zlib.crc32(os.fsencode(path.name)):x}"
+    temporary = path.parent / f".{short}.part"
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:

@@ -1,5 +1,6 @@
 """Importing the files of other programs as genomes."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -36,7 +37,7 @@ def import_genomes(path: Path, folder: Path) -> dict[Path, Genome]:
     digits = len(str(len(genomes)))
     planned = {folder / f"{path.stem}-{n:0{digits}}.json": each for n, each in enumerate(genomes, start=1)}
     for target, genome in planned.items():
-        if target.exists() and not _holds(target, genome):
+        if os.path.lexists(target) and not _holds(target, genome):
             raise BadInputError(f"{target} exists and holds something else. Choose another folder for --out.")
     for target, genome in planned.items():
         write_genome(target, genome)

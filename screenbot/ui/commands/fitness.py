@@ -1,5 +1,6 @@
 """The `screenbot fitness` command."""
 
+import os
 import shlex
 from pathlib import Path
 from typing import Annotated
@@ -23,7 +24,7 @@ def fitness(
     source = fitness_template(load_game(game))
     if out.suffix != ".py":
         raise BadInputError(f"{out}: the name of a Python file ends in .py.")
-    if out.exists():
+    if os.path.lexists(out):
         raise BadInputError(f"{out} exists already. Edit it, or name another file with --out.")
     write_atomically(out, source.encode())
     command = shlex.join(["screenbot", "train", game, "--fitness", f"{out}:score"])

@@ -1,5 +1,7 @@
 """The `screenbot see` command."""
 
+import itertools
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -22,11 +24,14 @@ def see(
     """Read a game's state from screenshots."""
     from screenbot.env.screenshot import Sighting, read_picture
     from screenbot.spec.images import encode_png
-    from screenbot.store.files import read_image, write_atomically
+    from screenbot.store.files import read_image
     from screenbot.store.games import load_game
+    from screenbot.store.outputs import write_output
 
     loaded = load_game(game)
-    taken = {image.resolve() for image in images}
+    if overlay and overlay.exists() and not overlay.is_dir():
+        raise BadInputError(f"{overlay} is a file. --overlay takes a folder.")
+    taken = {os.path.realpath(image) for image in images}
     unreadable: list[ScreenbotError] = []
     missed = 0
     for image in images:
@@ -40,7 +45,7 @@ def see(
         missed += not sighting.found
         _report(sighting, as_json)
         if overlay:
-            write_atomically(_free_name(overlay, image.stem, taken), encode_png(drawn))
+            write_output(_free_name(overlay, image.stem, taken), "png", encode_png(drawn))
     if unreadable:
         raise unreadable[0]
     if missed:
@@ -49,11 +54,14 @@ def see(
         )
 
 
-def _free_name(folder: Path, stem: str, taken: set[Path]) -> Path:
-    """Return a path that neither a screenshot nor an earlier overlay has."""
-    while (path := (folder / f"{stem}.png").resolve()) in taken:
-        stem += "-overlay"
-    taken.add(path)
+def _free_name(folder: Path, stem: str, taken: set[str]) -> Path:
+    """Return a path that is not in `taken`, and that is free or holds the overlay of an earlier command."""
+    from screenbot.store.outputs import may_write
+
+    names = itertools.chain([stem, f"{stem}-overlay"], (f"{stem}-overlay-{n}" for n in itertools.count(2)))
+    paths = (folder / f"{name}.png" for name in names)
+    path = next(each for each in paths if os.path.realpath(each) not in taken and may_write(each, "png"))
+    taken.add(os.path.realpath(path))
     return path
 
 
