@@ -66,6 +66,8 @@ class Context:
 class Sensor:
     areas: tuple[Area, ...] = ()
     """The pixels that `read` needs."""
+    unclear = False
+    """Whether the last `read` saw something that it could not make out."""
 
     def reset(self) -> None:
         """Forget the last episode."""

@@ -40,6 +40,8 @@ class Reading:
     """None when no phase matches, or when it was not read."""
     score: float | None
     values: Values
+    score_unclear: bool = False
+    """Whether the score was in sight but could not be read."""
 
 
 @dataclass(frozen=True)
@@ -107,7 +109,10 @@ class Reader:
             for field, value in self._sensors[name].read(frame, values).items():
                 values[f"{name}.{field}"] = value
         phase = self._phase(values) if plan.phase else None
-        return Reading(phase, values.get(self._calibration.score or ""), values)
+        score = self._calibration.score or ""
+        source = score.partition(".")[0]
+        unclear = source in plan.sensors and self._sensors[source].unclear
+        return Reading(phase, values.get(score), values, unclear)
 
     def can_extrapolate(self, time: float, plan: ReadPlan) -> bool:
         return all(self._sensors[name].can_extrapolate(time) for name in plan.sensors)
