@@ -86,6 +86,9 @@ class Calibration(Model):
     """The first rule that matches gives the phase."""
     score: ValueName | None = None
     """The value that is the score. Without it, the score is the seconds survived."""
+    ends_at_zero: bool = False
+    """Whether a score that falls back to 0 is an ending, for a game that can start again with no screen
+    in between."""
     player: ValueName | None = None
     """A value that the keys move. With it, training can tell that the keys have no effect."""
     focus: Point | None = None
