@@ -3,7 +3,7 @@
 import functools
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -79,7 +79,8 @@ class Episode:
         self._resetter = GameResetter(game, stage, self.reader)
         self._schedule = ReadSchedule(calibration, self.reader, needs, stage.realtime)
         self._image_areas = {
-            name: thumbnail_area(calibration.size, each) for name, each in needs.images.items()
+            name: each if isinstance(each, Area) else thumbnail_area(calibration.size, each)
+            for name, each in needs.images.items()
         }
         self._input_state = functools.lru_cache(maxsize=64)(calibration.input_state)
         self._step_offset = 0.0
@@ -124,7 +125,13 @@ class Episode:
         self.end = "lost"
         return Transition(self._observe(), 0, self.end)
 
-    def play(self, policy: Policy, seed: int, limits: Limits | None = None) -> EpisodeRecord:
+    def play(
+        self,
+        policy: Policy,
+        seed: int,
+        limits: Limits | None = None,
+        on_transition: Callable[[Transition], None] | None = None,
+    ) -> EpisodeRecord:
         """Play a whole episode with a policy."""
         observation = self.reset(seed, limits)
         policy.reset(seed)
@@ -133,7 +140,10 @@ class Episode:
             action = policy.act(observation)
             self.notify_step(action, policy)
             self._step_offset = aligned.next_step_offset() if aligned else 0
-            observation = self.step(action).observation
+            transition = self.step(action)
+            observation = transition.observation
+            if on_transition:
+                on_transition(transition)
         return self.finish(policy)
 
     def notify_step(self, action: Action, policy: Policy) -> None:
@@ -177,10 +187,10 @@ class Episode:
         )
 
     def _observe(self) -> Observation:
-        images = {
-            name: thumbnail(self.frame.pixels[area], self._needs.images[name].size)
-            for name, area in self._image_areas.items()
-        }
+        images = {}
+        for name, wanted in self._needs.images.items():
+            pixels = self.frame.pixels[self._image_areas[name]]
+            images[name] = pixels if isinstance(wanted, Area) else thumbnail(pixels, wanted.size)
         return Observation(self.time, self.reading.values, images)
 
     def _advance(self, action: Action) -> None:

@@ -15,6 +15,7 @@ from screenbot.spec.genome import Genome
 from screenbot.spec.launch import Launch
 from screenbot.spec.protocols import Policy, Stage
 from screenbot.spec.results import EpisodeRecord
+from screenbot.spec.trajectory import ChoosingPolicy, Trajectory, TrajectoryBuilder
 from screenbot.stages.factory import open_stage
 
 log = logging.getLogger(__name__)
@@ -35,6 +36,9 @@ class EpisodeRunner:
         self._has_played = False
         self.loss: NotFoundError | None = None
         """Why the last episode ended as `lost`."""
+        self.keeps_trajectories = False
+        self.trajectory: Trajectory | None = None
+        """The last episode's steps, if they are kept and its policy can be learned from."""
 
     def __enter__(self) -> Self:
         return self
@@ -67,7 +71,7 @@ class EpisodeRunner:
         tries = self._tries
         while True:
             try:
-                record = episode.play(policy, seed, limits)
+                record = self._play_once(episode, policy, seed, limits)
             except EpisodeInterruptedError as cause:
                 if not isinstance(cause, FocusLostError) and not (tries := tries - 1):
                     hint = f"`screenbot doctor {self.game.name}` tries the calibration"
@@ -94,6 +98,15 @@ class EpisodeRunner:
                 log.warning("%s. Opening the game again.", str(cause).partition(". ")[0].rstrip("."))
                 self.close()
                 time.sleep(_REOPEN_SECONDS)
+
+    def _play_once(self, episode: Episode, policy: Policy, seed: int, limits: Limits | None) -> EpisodeRecord:
+        self.trajectory = None
+        if not (self.keeps_trajectories and isinstance(policy, ChoosingPolicy)):
+            return episode.play(policy, seed, limits)
+        builder = TrajectoryBuilder(policy)
+        record = episode.play(policy, seed, limits, lambda transition: builder.add(transition.reward))
+        self.trajectory = builder.build(lost=record.end == "over")
+        return record
 
     @property
     def _tries(self) -> int:

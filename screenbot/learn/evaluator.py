@@ -2,14 +2,15 @@
 
 import contextlib
 import math
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 from screenbot.env.episode import Limits
 from screenbot.learn.fitness import Fitness
 from screenbot.spec.base import derive_seed
 from screenbot.spec.genome import Genome
 from screenbot.spec.runs import Evaluation, RunSettings
+from screenbot.spec.trajectory import Trajectory
 from screenbot.workers.jobs import Job, Workers
 
 
@@ -36,6 +37,8 @@ class Evaluator:
         self._fitness, self._on_progress = fitness, on_progress
         self.game_seconds = 0.0
         """The game time of the whole run so far."""
+        self.on_trajectory: Callable[[Trajectory], None] | None = None
+        """Set by an algorithm that learns from each step. It hears of every episode, trials included."""
         self.begin(1, settings.training.seconds)
 
     def begin(self, generation: int, limit: float) -> None:
@@ -45,20 +48,30 @@ class Evaluator:
         """How many episodes this generation is expected to play."""
 
     def play(
-        self, entries: Mapping[int | None, Genome], round_: int | None, episodes: int
+        self,
+        entries: Mapping[int | None, Genome],
+        round_: int | None,
+        episodes: int,
+        seconds: float | None = None,
     ) -> list[list[Evaluation]]:
-        """Play every entry on the same seeds, and return each entry's evaluations."""
-        training = self._settings.training
+        """Play every entry on the same seeds, for at most `seconds`, and return each entry's evaluations."""
         seeds = [derive_seed(self._settings.seed, self.generation, round_ or 0, n) for n in range(episodes)]
-        shorter = training.rounds[round_ - 1].seconds if round_ else None
-        limits = Limits(min(self.limit, shorter or self.limit), training.stall_seconds)
+        limits = Limits(min(self.limit, seconds or self.limit), self._settings.training.stall_seconds)
         jobs = [Job(genome, seed, limits) for genome in entries.values() for seed in seeds]
-        candidates, done = list(entries), {}
+        played = self.run(jobs, [candidate for candidate in entries for _ in seeds], round_)
+        return [played[start : start + episodes] for start in range(0, len(jobs), episodes)]
+
+    def run(
+        self, jobs: Sequence[Job], candidates: Sequence[int | None], round_: int | None
+    ) -> list[Evaluation]:
+        """Play the jobs, each for its candidate, and return their evaluations in the same order."""
+        jobs = [replace(job, keep_trajectory=self.on_trajectory is not None) for job in jobs]
+        done, trajectories = {}, {}
         try:
             with contextlib.closing(self._workers.run(jobs)) as results:
-                for index, record in results:
+                for index, (record, trajectories[index]) in results:
                     done[index] = evaluation = Evaluation(
-                        candidate=candidates[index // episodes],
+                        candidate=candidates[index],
                         round=round_,
                         fitness=self._fitness(record),
                         episode=record,
@@ -68,6 +81,9 @@ class Evaluator:
         finally:
             # An exact sum does not depend on the order in which the workers finish.
             self.game_seconds += math.fsum(each.episode.game_seconds for each in done.values())
+        for index in range(len(jobs)):
+            if self.on_trajectory and (trajectory := trajectories[index]):
+                self.on_trajectory(trajectory)
         ordered = [done[index] for index in range(len(jobs))]
         self.evaluations += ordered
-        return [ordered[start : start + episodes] for start in range(0, len(jobs), episodes)]
+        return ordered

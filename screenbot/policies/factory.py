@@ -3,12 +3,13 @@
 from screenbot.policies.flappy_planner.policy import FlappyPlanner
 from screenbot.policies.key_sequence import KeySequencePolicy, PacedSequencePolicy
 from screenbot.policies.network import NetworkPolicy
+from screenbot.policies.random_input import RandomPolicy
 from screenbot.spec.calibration import Calibration
 from screenbot.spec.genome import Genome
 from screenbot.spec.key_strings import parse_keys
 from screenbot.spec.network import NetworkSpec
 from screenbot.spec.planner import PlannerSpec
-from screenbot.spec.policies import KeySequenceSpec, PacedSequenceSpec
+from screenbot.spec.policies import KeySequenceSpec, PacedSequenceSpec, RandomSpec
 from screenbot.spec.protocols import Policy
 
 
@@ -18,6 +19,8 @@ def build_policy(genome: Genome, calibration: Calibration, realtime: bool = Fals
             return NetworkPolicy(network, genome.sensors, genome.actions, calibration.size)
         case KeySequenceSpec(keys=keys):
             return KeySequencePolicy(parse_keys(keys, genome.actions), calibration.timing.decide_seconds)
+        case RandomSpec():
+            return RandomPolicy(calibration)
         case PlannerSpec() as planner:
             return FlappyPlanner(planner, calibration, realtime)
         case PacedSequenceSpec(keys=keys, network=network):

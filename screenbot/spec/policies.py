@@ -49,6 +49,18 @@ class PacedSequenceSpec(Model):
         return None
 
 
+class RandomSpec(Model):
+    """Random input, which shows what chance alone scores."""
+
+    uses_sensors: ClassVar[bool] = False
+
+    kind: Literal["random"] = "random"
+
+    def incompatibility(self, sensors: tuple[Input, ...], actions: tuple[str, ...]) -> str | None:
+        """Return None, as it serves any actions."""
+        return None
+
+
 PolicySpec = Annotated[
-    NetworkSpec | KeySequenceSpec | PacedSequenceSpec | PlannerSpec, Field(discriminator="kind")
+    NetworkSpec | KeySequenceSpec | PacedSequenceSpec | PlannerSpec | RandomSpec, Field(discriminator="kind")
 ]

@@ -67,7 +67,8 @@ class Needs:
     """The values and images that a policy observes. Nothing else is read, which saves time."""
 
     values: tuple[str, ...] = ()
-    images: Mapping[str, ImageSpec] = field(default_factory=dict)
+    images: Mapping[str, ImageSpec | Area] = field(default_factory=dict)
+    """Each is a shrunken picture of the whole game, or the pixels of an area as they are."""
 
     @classmethod
     def of(cls, inputs: Iterable[Input]) -> "Needs":

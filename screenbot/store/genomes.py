@@ -7,11 +7,12 @@ from screenbot.spec.errors import BadInputError
 from screenbot.spec.genome import Genome
 from screenbot.spec.network import at_present
 from screenbot.spec.planner import Physics, PlannerModel, PlannerSpec, Solver
-from screenbot.spec.policies import KeySequenceSpec
+from screenbot.spec.policies import KeySequenceSpec, RandomSpec
 from screenbot.store import bundled
 from screenbot.store.files import read_model, validated, write_model
 from screenbot.store.runs import Run, find_runs, is_run
 
+RANDOM = "random"
 USER_GENOMES = Path("genomes")
 
 
@@ -73,9 +74,18 @@ def _champion_of(run_name: str, generation: int | None, game: Game | None) -> Pa
     raise BadInputError(f"{run_name}: no such run has {wanted}. Let `screenbot train` run for longer.")
 
 
+def random_genome(game: Game) -> Genome:
+    return Genome(game=game.name, actions=game.calibration.actions, controller=RandomSpec())
+
+
 def load_genome(reference: str | Path | None, game: Game) -> tuple[Path, Genome]:
     """Load a genome, by default the calibration's own, and check that it fits the game."""
-    path = find_genome(reference or game.calibration.genome, game)
+    try:
+        path = find_genome(reference or game.calibration.genome, game)
+    except BadInputError:
+        if reference == RANDOM:  # A genome file of that name comes first.
+            return Path(RANDOM), random_genome(game)
+        raise
     genome = read_genome(path)
     if difference := incompatibility(genome, game):
         raise BadInputError(f"{path} does not fit {game.name}: {difference}.")

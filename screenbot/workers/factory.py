@@ -9,8 +9,7 @@ from screenbot.env.runner import EpisodeRunner
 from screenbot.spec.calibration import Game
 from screenbot.spec.errors import BadInputError
 from screenbot.spec.launch import Launch
-from screenbot.spec.results import EpisodeRecord
-from screenbot.workers.jobs import InProcess, Job, Results, Workers
+from screenbot.workers.jobs import InProcess, Job, JobResult, Results, Workers
 from screenbot.workers.pool import Pool, affordable_workers
 
 _MOST_WORKERS = 256
@@ -48,8 +47,8 @@ class MixedWorkers:
     def run(self, jobs: Sequence[Job]) -> Results:
         waiting = deque(range(1, len(jobs)))
 
-        def play(workers: Workers, indices: list[int]) -> list[tuple[int, EpisodeRecord]]:
-            return [(index, record) for index in indices for _, record in workers.run([jobs[index]])]
+        def play(workers: Workers, indices: list[int]) -> list[tuple[int, JobResult]]:
+            return [(index, result) for index in indices for _, result in workers.run([jobs[index]])]
 
         def take() -> list[int]:
             try:

@@ -2,15 +2,22 @@
 
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from screenbot.env.episode import Limits
 from screenbot.env.runner import EpisodeRunner
 from screenbot.spec.genome import Genome
 from screenbot.spec.results import EpisodeRecord
+from screenbot.spec.trajectory import Trajectory
 
-Results = Generator[tuple[int, EpisodeRecord], None, None]
-"""Yields each job's index in its batch and its record, in the order in which the jobs finish."""
+
+class JobResult(NamedTuple):
+    record: EpisodeRecord
+    trajectory: Trajectory | None = None
+
+
+Results = Generator[tuple[int, JobResult], None, None]
+"""Yields each job's index in its batch and its result, in the order in which the jobs finish."""
 
 
 @dataclass(frozen=True)
@@ -18,6 +25,11 @@ class Job:
     genome: Genome
     seed: int
     limits: Limits
+    keep_trajectory: bool = False
+
+    def play(self, runner: EpisodeRunner) -> JobResult:
+        runner.keeps_trajectories = self.keep_trajectory
+        return JobResult(runner.play_through(self.genome, self.seed, self.limits), runner.trajectory)
 
 
 class Workers(Protocol):
@@ -33,7 +45,7 @@ class InProcess:
 
     def run(self, jobs: Sequence[Job]) -> Results:
         for index, job in enumerate(jobs):
-            yield index, self._runner.play_through(job.genome, job.seed, job.limits)
+            yield index, job.play(self._runner)
 
     def close(self) -> None:
         self._runner.close()

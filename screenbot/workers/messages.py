@@ -17,7 +17,8 @@ from screenbot.spec.calibration import Game
 from screenbot.spec.errors import BadInputError, NotFoundError, ScreenbotError
 from screenbot.spec.launch import Launch
 from screenbot.spec.results import EpisodeRecord
-from screenbot.workers.jobs import Job
+from screenbot.store.trajectories import pack_trajectories, unpack_trajectories
+from screenbot.workers.jobs import Job, JobResult
 
 _VERSION = version("screenbot")
 _ERRORS = {kind.__name__: kind for kind in (BadInputError, NotFoundError, ScreenbotError)}
@@ -38,7 +39,10 @@ class _Request(Model):
 
 
 class _Response(Model):
+    model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
+
     record: EpisodeRecord | None = None
+    trajectory: bytes = b""
     error: str = ""
     error_kind: str = ""
     host: str = ""
@@ -52,10 +56,11 @@ def write_request(job: Job) -> str:
     return _Request(job=job).model_dump_json()
 
 
-def read_response(text: str, name_host: bool = False) -> EpisodeRecord:
+def read_response(text: str, name_host: bool = False) -> JobResult:
     response = _Response.model_validate_json(text)
     if response.record:
-        return response.record
+        trajectory = unpack_trajectories(response.trajectory)[0] if response.trajectory else None
+        return JobResult(response.record, trajectory)
     message = f"The worker on {response.host}: {response.error}" if name_host else response.error
     raise _ERRORS[response.error_kind](message)
 
@@ -78,8 +83,10 @@ def close_idle_runners() -> None:
 def _handle(setup: str, request: str) -> str:
     try:
         with _borrowed_runner(setup) as runner:
-            job = _Request.model_validate_json(request).job
-            response = _Response(record=runner.play_through(job.genome, job.seed, job.limits))
+            record, trajectory = _Request.model_validate_json(request).job.play(runner)
+            response = _Response(
+                record=record, trajectory=pack_trajectories([trajectory]) if trajectory else b""
+            )
     except ScreenbotError as error:
         kind = next(name for name, each in _ERRORS.items() if isinstance(error, each))
         response = _Response(error=str(error), error_kind=kind, host=socket.gethostname())

@@ -15,9 +15,8 @@ import psutil
 from screenbot.spec.calibration import Game
 from screenbot.spec.errors import ScreenbotError
 from screenbot.spec.launch import Launch
-from screenbot.spec.results import EpisodeRecord
 from screenbot.workers import messages
-from screenbot.workers.jobs import Job, Results
+from screenbot.workers.jobs import Job, JobResult, Results
 
 log = logging.getLogger(__name__)
 
@@ -89,7 +88,7 @@ class Pool:
             worker.close()
         self._threads.shutdown(cancel_futures=True)
 
-    def _play(self, job: Job) -> EpisodeRecord:
+    def _play(self, job: Job) -> JobResult:
         request, thread = messages.write_request(job), threading.get_ident()
         for _ in range(_TRIES):
             with self._lock:

@@ -9,7 +9,7 @@ import pytest
 import screenbot
 from screenbot.store.genomes import read_genome
 from screenbot.store.runs import Run
-from screenbot.workers.jobs import InProcess
+from screenbot.workers.jobs import InProcess, JobResult
 from tests.support import BREEZE
 
 pytestmark = pytest.mark.usefixtures("in_memory")
@@ -72,9 +72,9 @@ def test_the_order_in_which_episodes_end_leaves_no_trace_in_the_game_time(monkey
 
     def game_seconds(order):
         def run(workers, jobs):
-            for place, record in list(play(workers, jobs))[::order]:
+            for place, (record, _) in list(play(workers, jobs))[::order]:
                 # Added one by one, such numbers round differently in each order.
-                yield place, record.model_copy(update={"game_seconds": 1e16 if place == 0 else 1})
+                yield place, JobResult(record.model_copy(update={"game_seconds": 1e16 if place == 0 else 1}))
 
         monkeypatch.setattr(InProcess, "run", run)
         return screenbot.train(BREEZE, seed=4, generations=1, workers=1, out=f"run{order}").game_seconds

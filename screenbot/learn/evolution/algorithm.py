@@ -89,7 +89,9 @@ class Evolution:
         evaluator.planned += champion.trial_episodes
 
         def play_round(number: int, candidates: Sequence[int], episodes: int) -> list[list[float]]:
-            played = evaluator.play({each + 1: genomes[each] for each in candidates}, number, episodes)
+            played = evaluator.play(
+                {each + 1: genomes[each] for each in candidates}, number, episodes, rounds[number - 1].seconds
+            )
             return [[evaluation.fitness for evaluation in each] for each in played]
 
         standings = race(len(genomes), rounds, play_round)
