@@ -12,6 +12,7 @@ from screenbot.learn.evolution.neat import NeatOptimizer
 from screenbot.learn.evolution.optimizer import Optimizer, OptimizerConfig
 from screenbot.learn.imitation import imitate
 from screenbot.learn.physics.fit import fit_physics
+from screenbot.learn.rl.algorithm import QLearning
 from screenbot.spec.genome import Genome
 
 OPTIMIZERS: dict[str, Callable[[OptimizerConfig], Optimizer]] = {
@@ -26,4 +27,5 @@ FITTERS: dict[str, Callable[[FitInputs], Genome]] = {"imitate": imitate, "physic
 LEARNERS: dict[str, Callable[[AlgorithmContext], Algorithm]] = {
     **{name: partial(Evolution, optimizer) for name, optimizer in OPTIMIZERS.items()},
     **{name: partial(Fitter, fit) for name, fit in FITTERS.items()},
+    "q": QLearning,
 }

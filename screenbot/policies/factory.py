@@ -3,6 +3,7 @@
 from screenbot.policies.flappy_planner.policy import FlappyPlanner
 from screenbot.policies.key_sequence import KeySequencePolicy, PacedSequencePolicy
 from screenbot.policies.network import NetworkPolicy
+from screenbot.policies.q_policy import QPolicy
 from screenbot.policies.random_input import RandomPolicy
 from screenbot.spec.calibration import Calibration
 from screenbot.spec.genome import Genome
@@ -11,6 +12,7 @@ from screenbot.spec.network import NetworkSpec
 from screenbot.spec.planner import PlannerSpec
 from screenbot.spec.policies import KeySequenceSpec, PacedSequenceSpec, RandomSpec
 from screenbot.spec.protocols import Policy
+from screenbot.spec.q_policy import QPolicySpec
 
 
 def build_policy(genome: Genome, calibration: Calibration, realtime: bool = False) -> Policy:
@@ -19,6 +21,8 @@ def build_policy(genome: Genome, calibration: Calibration, realtime: bool = Fals
             return NetworkPolicy(network, genome.sensors, genome.actions, calibration.size)
         case KeySequenceSpec(keys=keys):
             return KeySequencePolicy(parse_keys(keys, genome.actions), calibration.timing.decide_seconds)
+        case QPolicySpec() as spec:
+            return QPolicy(spec, calibration)
         case RandomSpec():
             return RandomPolicy(calibration)
         case PlannerSpec() as planner:

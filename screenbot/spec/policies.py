@@ -8,6 +8,7 @@ from screenbot.spec.base import Model
 from screenbot.spec.key_strings import parse_keys
 from screenbot.spec.network import Input, NetworkSpec
 from screenbot.spec.planner import PlannerSpec
+from screenbot.spec.q_policy import QPolicySpec
 
 
 class KeySequenceSpec(Model):
@@ -62,5 +63,6 @@ class RandomSpec(Model):
 
 
 PolicySpec = Annotated[
-    NetworkSpec | KeySequenceSpec | PacedSequenceSpec | PlannerSpec | RandomSpec, Field(discriminator="kind")
+    NetworkSpec | KeySequenceSpec | PacedSequenceSpec | PlannerSpec | QPolicySpec | RandomSpec,
+    Field(discriminator="kind"),
 ]

@@ -100,6 +100,28 @@ class KeysSettings(Model):
     """The share of children that have two parents."""
 
 
+class QSettings(Model):
+    """Learning from each step."""
+
+    hidden: Annotated[tuple[Annotated[int, Field(ge=8, le=512)], ...], Field(min_length=1, max_length=4)] = (
+        96,
+        64,
+    )
+    """The sizes of the hidden layers."""
+    horizon_seconds: Annotated[float, Field(ge=0.1, le=600)] = 3
+    """A reward this much later counts 1/e as much."""
+    trace_decay: Share = 0.9
+    """The λ of the returns."""
+    loss_penalty: Annotated[float, Field(ge=0, le=100)] = 1
+    """What losing the game costs, where 1 is about the reward of `horizon_seconds` of play."""
+    learning_rate: Annotated[float, Field(gt=0, le=1)] = 0.001
+    weight_decay: Annotated[float, Field(ge=0, le=10)] = 0.1
+    replay_ratio: Annotated[float, Field(gt=0, le=1000)] = 16
+    """How many stored steps are learned from for each step that is played."""
+    replay_steps: Annotated[int, Field(ge=1000, le=1_000_000)] = 300_000
+    """How many steps are stored."""
+
+
 class Training(Model):
     learner: Name = "cma"
     observation: Name | None = None
@@ -127,3 +149,4 @@ class Training(Model):
     ga: GaSettings = GaSettings()
     neat: NeatSettings = NeatSettings()
     keys: KeysSettings = KeysSettings()
+    q: QSettings = QSettings()

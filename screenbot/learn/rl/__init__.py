@@ -1,0 +1,1 @@
+"""Learning from each step's reward, on objects that are found automatically."""

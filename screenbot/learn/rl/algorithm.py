@@ -1,0 +1,233 @@
+"""The learner `q`: race some simple rules, then improve on the best by learning from each step."""
+
+import logging
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from statistics import fmean, median
+from typing import Any
+
+import numpy as np
+from pydantic import JsonValue
+
+from screenbot.env.episode import Limits
+from screenbot.env.runner import EpisodeRunner
+from screenbot.learn.algorithm import AlgorithmContext, Iteration
+from screenbot.learn.evolution.algorithm import entrants, race
+from screenbot.learn.rl.choices import choice_symmetries, list_choices, list_rules
+from screenbot.learn.rl.q_learning import QLearner
+from screenbot.learn.rl.replay import ReplayBuffer
+from screenbot.learn.rl.scene_fit import fit_scene
+from screenbot.spec.base import derive_seed
+from screenbot.spec.errors import BadInputError, NotFoundError
+from screenbot.spec.genome import Genome, Origin
+from screenbot.spec.q_policy import QPolicySpec
+from screenbot.spec.runs import Evaluation
+from screenbot.spec.training import Round
+from screenbot.spec.trajectory import Trajectory
+from screenbot.store.files import read_bytes, write_atomically
+from screenbot.store.trajectories import (
+    MAX_BYTES,
+    pack_arrays,
+    pack_trajectories,
+    unpack_arrays,
+    unpack_trajectories,
+)
+from screenbot.workers.jobs import Job
+
+log = logging.getLogger(__name__)
+
+_RULE_ROUNDS = (Round(seconds=15), Round(share=0.25, episodes=2, seconds=30), Round(share=0.08, episodes=2))
+_BATCHES = 5
+_BATCH_STEPS = 4000
+_BATCH_EPISODES = (3, 60)
+_BONUSES = (0, 0.01, 0.03, 0.1, 0.3)
+_EXPLORATIONS = (0.01, 0.04, 0.01, 0.15)
+_FOLDER = "learner"
+
+
+class QLearning:
+    """Generation 1 fits the scene and races the rules. Each later one alternates playing and learning."""
+
+    is_finished = False
+
+    def __init__(self, context: AlgorithmContext) -> None:
+        self._context, self._settings = context, context.settings.training.q
+        parent = context.settings.parent
+        if parent and not isinstance(parent.controller, QPolicySpec):
+            raise BadInputError(
+                "The learner q goes on only from a genome of its own, and --genome is not one."
+            )
+        self._bonus_level = len(_BONUSES) // 2
+        self._mean_steps = 300.0
+        self._unlearned_steps = 0
+        self._unsaved: list[Trajectory] = []
+        self._saved_steps: dict[int, int] = {}
+        """For each generation whose transitions are on disk, their number."""
+        self._buffer: ReplayBuffer | None = None
+        self._pending: list[Trajectory] = []
+        context.evaluator.on_trajectory = self._pending.append
+
+    def iterate(self) -> Iteration:
+        return self._improve(self._buffer) if self._buffer is not None else self._begin()
+
+    def save(self, folder: Path) -> JsonValue:
+        generation, folder = self._context.evaluator.generation, folder / _FOLDER
+        write_atomically(_network_file(folder, generation), pack_arrays(**self._learner.arrays()))
+        if self._unsaved:
+            write_atomically(_steps_file(folder, generation), pack_trajectories(self._unsaved))
+            self._saved_steps[generation] = sum(len(each.choices) for each in self._unsaved)
+        self._unsaved = []
+        # The checkpoint on disk is still the last generation's, so its files must stay too.
+        kept = {_network_file(folder, generation - 1), _network_file(folder, generation)}
+        kept |= {_steps_file(folder, each) for each in self._saved_steps}
+        for path in {*folder.glob("network-*.zst"), *folder.glob("steps-*.zst")} - kept:
+            path.unlink()
+        while sum(list(self._saved_steps.values())[1:]) >= self._settings.replay_steps:
+            del self._saved_steps[min(self._saved_steps)]
+        return {
+            "generation": generation,
+            "policy": self._policy.model_dump(mode="json"),
+            "bonus_level": self._bonus_level,
+            "mean_steps": self._mean_steps,
+            "unlearned_steps": self._unlearned_steps,
+            "steps": [*self._saved_steps],
+        }
+
+    def load(self, folder: Path, state: Any) -> None:
+        folder = folder / _FOLDER
+        buffer = self._set_up(QPolicySpec.model_validate(state["policy"]))
+        self._learner.restore(
+            unpack_arrays(read_bytes(_network_file(folder, state["generation"]), MAX_BYTES))
+        )
+        for generation in map(int, state["steps"]):
+            before = buffer.added
+            for trajectory in unpack_trajectories(read_bytes(_steps_file(folder, generation), MAX_BYTES)):
+                buffer.add(trajectory)
+            self._saved_steps[generation] = buffer.added - before
+        self._bonus_level, self._mean_steps = int(state["bonus_level"]), float(state["mean_steps"])
+        self._unlearned_steps = int(state["unlearned_steps"])
+
+    def _begin(self) -> Iteration:
+        context, parent = self._context, self._context.settings.parent
+        if parent and isinstance(parent.controller, QPolicySpec):
+            candidates = [parent.controller]
+        else:
+            log.info("Finding the game's colours and its player.")
+            with EpisodeRunner(context.game, context.settings.launch) as runner:
+                scene = fit_scene(runner, context.settings.seed)
+            found = "a player" if scene.player else "no single player"
+            log.info("Found %d kinds of object and %s.", len(scene.palette), found)
+            choices = list_choices(context.game.calibration, scene)
+            rules = list_rules(context.game.calibration, scene, choices)
+            candidates = [QPolicySpec(scene=scene, choices=choices, rule=rule) for rule in rules]
+        evaluator = context.evaluator
+        counts = entrants(_RULE_ROUNDS, len(candidates))
+        evaluator.planned += sum(
+            count * each.episodes for count, each in zip(counts, _RULE_ROUNDS, strict=True)
+        )
+        evaluator.planned += context.champion.trial_episodes
+
+        def play_round(number: int, entered: Sequence[int], episodes: int) -> list[list[float]]:
+            entries: dict[int | None, Genome] = {n + 1: self._genome(candidates[n], n + 1) for n in entered}
+            played = evaluator.play(entries, number, episodes, _RULE_ROUNDS[number - 1].seconds)
+            return [[_with_survival(each) for each in evaluations] for evaluations in played]
+
+        standings = race(len(candidates), _RULE_ROUNDS, play_round)
+        winner = candidates[standings.winner]
+        context.champion.challenge(self._genome(winner, standings.winner + 1), standings.winner + 1)
+        buffer = self._set_up(winner.model_copy(update={"layers": ()}))
+        self._store_pending(buffer)
+        self._learn(buffer, 0)
+        return Iteration(standings.means[standings.winner], median(standings.means))
+
+    def _improve(self, buffer: ReplayBuffer) -> Iteration:
+        context, evaluator = self._context, self._context.evaluator
+        levels = [
+            self._bonus_level,
+            max(self._bonus_level - 1, 0),
+            min(self._bonus_level + 1, len(_BONUSES) - 1),
+        ]
+        episodes = min(max(round(_BATCH_STEPS / self._mean_steps), _BATCH_EPISODES[0]), _BATCH_EPISODES[1])
+        evaluator.planned += _BATCHES * episodes + context.champion.trial_episodes
+        fitnesses, steps_before = defaultdict[int, list[float]](list), buffer.added
+        for batch in range(_BATCHES):
+            policy = self._policy.model_copy(update={"layers": self._learner.layers()})
+            numbers = range(batch * episodes, (batch + 1) * episodes)
+            used = [levels[number % len(levels)] for number in numbers]
+            jobs = [
+                self._exploring_job(policy, level, number)
+                for level, number in zip(used, numbers, strict=True)
+            ]
+            with ThreadPoolExecutor(1) as thread:
+                learning = thread.submit(self._learn, buffer, batch + 1)
+                if context.settings.launch.realtime:  # Learning beside a live game would delay its keys.
+                    learning.result()
+                played = evaluator.run(jobs, [level + 1 for level in used], 1)
+                learning.result()
+            self._store_pending(buffer)
+            for level, evaluation in zip(used, played, strict=True):
+                fitnesses[level].append(_with_survival(evaluation))
+        self._mean_steps = max(1, (buffer.added - steps_before) / (_BATCHES * episodes))
+        means = {level: fmean(each) for level, each in fitnesses.items()}
+        self._bonus_level = level = max(means, key=means.__getitem__)
+        changes = {"layers": self._learner.layers(), "rule_bonus": _BONUSES[level]}
+        context.champion.challenge(
+            self._genome(self._policy.model_copy(update=changes), level + 1), level + 1
+        )
+        self._store_pending(buffer)
+        return Iteration(means[level], median(means.values()))
+
+    def _set_up(self, policy: QPolicySpec) -> ReplayBuffer:
+        calibration = self._context.game.calibration
+        discount = math.exp(-calibration.timing.decide_seconds / self._settings.horizon_seconds)
+        symmetries = choice_symmetries(calibration, policy.choices)
+        self._policy = policy
+        self._learner = QLearner(policy, self._settings, discount, symmetries, self._seed("weights"))
+        self._buffer = ReplayBuffer(self._settings.replay_steps, policy.input_count)
+        return self._buffer
+
+    def _store_pending(self, buffer: ReplayBuffer) -> None:
+        for trajectory in self._pending:
+            buffer.add(trajectory)
+            self._unlearned_steps += len(trajectory.choices)
+        self._unsaved += self._pending
+        self._pending.clear()
+
+    def _learn(self, buffer: ReplayBuffer, batch: int) -> None:
+        if not len(buffer):
+            raise NotFoundError(
+                "No episode gave a step to learn from. `screenbot doctor` tries the calibration."
+            )
+        steps, self._unlearned_steps = self._unlearned_steps * self._settings.replay_ratio, 0
+        self._learner.learn(buffer, steps, np.random.default_rng(self._seed("replay", batch)))
+
+    def _exploring_job(self, policy: QPolicySpec, level: int, number: int) -> Job:
+        changes = {"rule_bonus": _BONUSES[level], "exploration": _EXPLORATIONS[number % len(_EXPLORATIONS)]}
+        limits = Limits(self._context.evaluator.limit, self._context.settings.training.stall_seconds)
+        return Job(
+            self._genome(policy.model_copy(update=changes), level + 1), self._seed("play", number), limits
+        )
+
+    def _genome(self, policy: QPolicySpec, candidate: int) -> Genome:
+        game, generation = self._context.game, self._context.evaluator.generation
+        origin = Origin(learner="q", generation=generation, candidate=candidate)
+        return Genome(game=game.name, actions=game.calibration.actions, controller=policy, trained=origin)
+
+    def _seed(self, *parts: int | str) -> int:
+        return derive_seed(self._context.settings.seed, "q", self._context.evaluator.generation, *parts)
+
+
+def _with_survival(evaluation: Evaluation) -> float:
+    """Among equal fitnesses, such as where nobody scores, the longer game ranks higher."""
+    return evaluation.fitness + 1e-6 * evaluation.episode.game_seconds
+
+
+def _network_file(folder: Path, generation: int) -> Path:
+    return folder / f"network-{generation:06}.zst"
+
+
+def _steps_file(folder: Path, generation: int) -> Path:
+    return folder / f"steps-{generation:06}.zst"

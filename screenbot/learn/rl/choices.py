@@ -1,0 +1,85 @@
+"""The actions among which a Q policy chooses, their symmetries, and the simple rules to try first."""
+
+import itertools
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from screenbot.policies.q_policy import button_directions
+from screenbot.spec.calibration import Calibration
+from screenbot.spec.inputs import MOUSE
+from screenbot.spec.q_policy import MAX_ACTIONS, Choice, Rule, SceneSpec
+from screenbot.vision.scene import Symmetry
+
+_TAP_PERIODS = (2, 7)
+_SWEEP_STEPS = 12
+_LEADS = (0, 4)
+_MOST_RULES = 60
+
+
+def list_choices(calibration: Calibration, scene: SceneSpec) -> tuple[Choice, ...]:
+    """Combine each direction with each other button, and add a choice that aims at each kind.
+
+    The first choice holds nothing.
+    """
+    directions = list(button_directions(calibration))
+    clicks = [
+        name for name in calibration.actions if calibration.pointer and calibration.buttons[name] == MOUSE
+    ]
+    others = [name for name in calibration.actions if name not in directions + clicks]
+    held: list[tuple[str, ...]] = [(), *((name,) for name in directions + others)]
+    held += itertools.product(directions, others) if directions else itertools.combinations(others, 2)
+    aimed = [
+        Choice(buttons=tuple(clicks[:1]), aim=kind) for kind in range(len(scene.palette))
+    ] * calibration.pointer
+    return (*(Choice(buttons=each) for each in held[: MAX_ACTIONS - len(aimed)]), *aimed)
+
+
+def list_rules(calibration: Calibration, scene: SceneSpec, choices: Sequence[Choice]) -> list[Rule]:
+    """List held and tapped choices, sweeps from side to side, and steering toward each kind."""
+    directions = button_directions(calibration)
+    numbers = {frozenset(choice.buttons): n for n, choice in enumerate(choices) if choice.aim is None}
+
+    def number(*buttons: str) -> int:
+        return numbers.get(frozenset(buttons), 0)
+
+    others = [name for name in calibration.actions if name not in directions and number(name)]
+    extra = others[:1]
+    rules = [Rule(cycle=(n,)) for n in range(len(choices))]
+    if scene.player and directions:
+        followed = itertools.product(_LEADS, range(len(scene.palette)))
+        rules += [Rule(cycle=(number(*extra), 0), follow=kind, lead=lead) for lead, kind in followed]
+    for name in others:
+        rules += [Rule(cycle=(number(name), *[0] * (period - 1))) for period in _TAP_PERIODS]
+        rules += [Rule(cycle=(number(way, name), number(way))) for way in directions]
+    for first, second in itertools.combinations(directions, 2):
+        rules.append(Rule(cycle=(number(first, *extra), number(second))))
+        if directions[first] == tuple(-each for each in directions[second]):
+            there, back = (
+                (number(way, *extra), number(way)) * (_SWEEP_STEPS // 2) for way in (first, second)
+            )
+            rules.append(Rule(cycle=there + back))
+    if len(directions) > 2:
+        clockwise = sorted(directions, key=lambda name: np.arctan2(*directions[name]))
+        rules.append(Rule(cycle=tuple(number(way) for way in clockwise)))
+    return list(dict.fromkeys(rules))[:_MOST_RULES]
+
+
+def choice_symmetries(
+    calibration: Calibration, choices: Sequence[Choice]
+) -> dict[Symmetry, NDArray[np.intp]]:
+    """Return the symmetries that the direction keys allow, each with what every choice becomes."""
+    directions = button_directions(calibration)
+    names = {direction: name for name, direction in directions.items()}
+    numbers = {(frozenset(choice.buttons), choice.aim): n for n, choice in enumerate(choices)}
+    found = {}
+    for symmetry in itertools.starmap(Symmetry, itertools.product((False, True), repeat=3)):
+        # A flip along an axis with no keys would turn gravity or scrolling round.
+        if (symmetry.flip_x and (1, 0) not in names) or (symmetry.flip_y and (0, 1) not in names):
+            continue
+        turned = {name: names.get(symmetry.apply(*direction), "") for name, direction in directions.items()}
+        becomes = [numbers.get((frozenset(turned.get(b, b) for b in c.buttons), c.aim)) for c in choices]
+        if None not in becomes and (directions or not symmetry.transpose):
+            found[symmetry] = np.array(becomes)
+    return found

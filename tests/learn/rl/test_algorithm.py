@@ -1,0 +1,48 @@
+"""The learner `q`, on Breeze in memory."""
+
+import numpy as np
+import pytest
+
+import screenbot
+from screenbot.spec.q_policy import QPolicySpec
+from screenbot.spec.training import Round
+from screenbot.store.genomes import read_genome
+from screenbot.store.trajectories import unpack_arrays
+from tests.support import BREEZE
+
+
+@pytest.fixture
+def train(in_memory, monkeypatch, tmp_path):
+    monkeypatch.setattr("screenbot.learn.rl.algorithm._BATCHES", 1)
+    monkeypatch.setattr("screenbot.learn.rl.algorithm._BATCH_STEPS", 100)
+    monkeypatch.setattr("screenbot.learn.rl.algorithm._RULE_ROUNDS", (Round(),))
+    monkeypatch.setattr("screenbot.learn.rl.scene_fit._WATCHED_SECONDS", 4)
+    monkeypatch.setattr("screenbot.learn.rl.scene_fit._BRANCH_SECONDS", (0.2, 0.4))
+    monkeypatch.setattr("screenbot.learn.rl.q_learning._RUNS", 8)
+    config = tmp_path / "q.toml"
+    config.write_text("q = { hidden = [8], replay_ratio = 1, replay_steps = 1000 }")
+    return lambda **given: screenbot.train(BREEZE, learner="q", config=config, seed=1, seconds=2, **given)
+
+
+def test_it_finds_the_player_and_resumes_to_the_network_of_an_unbroken_run(train):
+    whole = train(out="whole", generations=3)
+    train(out="parts", generations=2)
+    parts = train(out="parts", generations=3, resume=True)
+
+    policy = read_genome(whole.champion).controller
+    assert isinstance(policy, QPolicySpec)
+    player, step = policy.scene.player, policy.scene.step
+    assert [
+        colour for colour, weight in zip(policy.scene.palette, player.weights, strict=True) if weight
+    ] == [(252, 254, 252)]
+    assert player.size == (10 / step, 10 / step)
+    networks = [
+        unpack_arrays((run.run / "learner/network-000003.zst").read_bytes()) for run in (whole, parts)
+    ]
+    assert networks[0]["updates"] > 0
+    assert all(np.array_equal(array, networks[1][name]) for name, array in networks[0].items())
+    assert screenbot.play(BREEZE, genome=whole.champion, stage="stepped", seconds=1)[0].end == "limit"
+
+    (parts.run / "learner/network-000003.zst").write_bytes(b"damaged")
+    with pytest.raises(screenbot.BadInputError, match="checkpoint does not fit"):
+        train(out="parts", generations=4, resume=True)

@@ -1,0 +1,57 @@
+"""Q(λ): its returns, its symmetries, and that it finds the better choice."""
+
+import numpy as np
+import pytest
+
+from screenbot.learn.rl.q_learning import QLearner, lambda_returns
+from screenbot.learn.rl.replay import ReplayBuffer, Sequences
+from screenbot.policies.q_policy import action_values
+from screenbot.spec.q_policy import Choice, QPolicySpec
+from screenbot.spec.training import QSettings
+from screenbot.spec.trajectory import Trajectory
+from screenbot.vision.scene import Symmetry
+from tests.scenes import SCENE
+
+
+def test_a_return_stops_at_a_loss_and_takes_the_estimate_at_a_cut():
+    runs = Sequences(
+        inputs=None,
+        choices=np.zeros((1, 6), int),
+        rewards=np.array([[1, 2, 4, 8, 0, 0]], np.float32),
+        lost=np.array([[False, True, False, False, False, False]]),
+        last=np.array([[False, True, False, True, False, False]]),
+    )
+    returns, usable = lambda_returns(runs, np.full((1, 6, 1), 10, np.float32), discount=0.5, decay=1)
+    assert usable.tolist() == [[True, True, True, False, True, False]]
+    assert returns[usable].tolist() == [1 + 0.5 * 2, 2, 4 + 0.5 * 10, 0.5 * 10]
+
+
+def test_the_buffer_keeps_only_the_latest_steps_in_order():
+    buffer = ReplayBuffer(10, 1)
+    for first in (0, 6, 12):
+        steps = np.arange(first, first + 6)
+        buffer.add(Trajectory(steps[:, None], steps, steps, lost=True))
+    runs = buffer.sample(50, 2, np.random.default_rng(0))
+    assert set(runs.choices.ravel()) == set(range(8, 18))
+    assert np.array_equal(runs.last[:, 0], np.isin(runs.choices[:, 0], (11, 17)))
+    assert (np.diff(runs.choices.astype(int))[~runs.last[:, 0]] == 1).all()
+
+
+@pytest.mark.parametrize("side", [-1, 1])
+def test_what_is_learned_on_one_side_is_learned_on_the_other(side, monkeypatch):
+    monkeypatch.setattr("screenbot.learn.rl.q_learning._RUNS", 16)
+    policy = QPolicySpec(scene=SCENE, choices=(Choice(buttons=("left",)), Choice(buttons=("right",))))
+    symmetries = {Symmetry(): np.array([0, 1]), Symmetry(flip_x=True): np.array([1, 0])}
+    learner = QLearner(policy, QSettings(hidden=(16,), learning_rate=0.01), 0.1, symmetries, seed=0)
+    generator, object_x = np.random.default_rng(0), SCENE.grid_feature_count
+    # The object is only ever seen on the right, where going right scores.
+    inputs, choices = np.zeros((500, policy.input_count), np.int8), generator.integers(2, size=500)
+    inputs[:, object_x] = 100
+    buffer = ReplayBuffer(1000, policy.input_count)
+    buffer.add(Trajectory(inputs, choices, choices.astype(np.float32), lost=False))
+    learner.learn(buffer, 15_000, generator)
+
+    seen = np.zeros(policy.input_count)
+    seen[object_x] = side * 100 / 127
+    layers = [(layer.decode()[:-1], layer.decode()[-1]) for layer in learner.layers()]
+    assert action_values(layers, seen).argmax() == (side > 0)

@@ -1,0 +1,73 @@
+"""The Q policy's rules, its pointer, and the limits on its weights."""
+
+import base64
+import zlib
+
+import numpy as np
+import pytest
+
+from screenbot.policies.q_policy import QPolicy
+from screenbot.spec.calibration import Calibration
+from screenbot.spec.errors import BadInputError
+from screenbot.spec.protocols import Action, Observation
+from screenbot.spec.q_policy import Array, Choice, QPolicySpec, Rule
+from screenbot.store.files import validated
+from tests.scenes import SCENE, picture
+
+CALIBRATION = Calibration(
+    title="",
+    size=SCENE.size,
+    source={"viewport": SCENE.size, "at": (0, 0)},
+    phases=[{"phase": "playing"}],
+    buttons={"left": "left", "right": "right", "click": "mouse"},
+    actions=("left", "right", "click"),
+    pointer=True,
+)
+CHOICES = (Choice(), Choice(buttons=("left",)), Choice(buttons=("right",)), Choice(buttons=("click",), aim=2))
+SPEC = QPolicySpec(scene=SCENE, choices=CHOICES)
+
+
+def actions(pictures, **changes):
+    policy = QPolicy(SPEC.model_copy(update=changes), CALIBRATION)
+    return [policy.act(Observation(0, {}, {"game": each})) for each in pictures]
+
+
+def test_a_rule_steers_toward_its_kind():
+    taken = actions([picture((30, 50), (x, 10)) for x in (10, 30, 50)], rule=Rule(follow=2))
+    assert [set(action.buttons) for action in taken] == [{"left"}, set(), {"right"}]
+
+
+def test_a_click_goes_to_the_object_and_is_released_in_place():
+    pressed, released = actions([picture((30, 50), (12, 20))] * 2, rule=Rule(cycle=(3,)))
+    assert (pressed, released) == (Action(frozenset(["click"]), (12, 20)), Action())
+
+
+@pytest.mark.parametrize(("bonus", "held"), [(0, {"right"}), (2, set())])
+def test_the_network_replaces_the_rule_only_by_more_than_the_bonus(bonus, held):
+    layer = np.zeros((SPEC.input_count + 1, len(CHOICES)))
+    layer[-1, 2] = 1
+    assert (
+        actions([picture((30, 50))], layers=(Array.of(layer, "float16"),), rule_bonus=bonus)[0].buttons
+        == held
+    )
+
+
+def packed(data):
+    return base64.b64encode(zlib.compress(data)).decode()
+
+
+@pytest.mark.parametrize(
+    ("shape", "data", "message"),
+    [
+        ((8000, 8000), packed(b""), "more than 2,000,000 values"),
+        ((2, 2), packed(bytes(10_000_000)), "does not match its shape"),
+        ((2, 2), "not base64", "damaged"),
+        ((1, 1), packed(np.array([np.nan], "<f2").tobytes()), "not a finite number"),
+        ((2, 4), packed(bytes(16)), r"layers.0 needs \d+ rows, not 2"),
+    ],
+    ids=["huge", "bomb", "damaged", "nan", "shape"],
+)
+def test_weights_from_a_stranger_are_checked(shape, data, message):
+    given = SPEC.model_dump() | {"layers": [{"shape": shape, "type": "float16", "data": data}]}
+    with pytest.raises(BadInputError, match=message):
+        validated(QPolicySpec, given, "genome.json")
