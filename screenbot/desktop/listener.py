@@ -1,26 +1,42 @@
 """Listens to a desktop for the stop key, and for a person's input to a game."""
 
 import contextlib
+import logging
+import sys
 import threading
 from collections.abc import Callable, Collection, Iterator
 from typing import Any, Literal
 
-from screenbot.desktop.connection import Desktop, connecting_to
+from screenbot.desktop.connection import Desktop, connecting_to, interrupt_main_thread
 from screenbot.desktop.focus import FocusGuard
-from screenbot.spec.inputs import MOUSE, InputState, Pixel
+from screenbot.desktop.keyboard import Keyboard
+from screenbot.desktop.layout import US_PLACES
+from screenbot.spec.inputs import KEYS, MOUSE, InputState, Pixel
+
+log = logging.getLogger(__name__)
 
 STOP_KEY = "F8"
+_STOP_SECONDS = 0.5
+_X_KEY_PRESS = 2
 
 
 @contextlib.contextmanager
 def listening(
-    desktop: Desktop, device: Literal["keyboard", "mouse"], **handlers: Callable[..., None]
+    desktop: Desktop,
+    device: Literal["keyboard", "mouse"],
+    keys: Collection[str] = KEYS,
+    **handlers: Callable[..., None],
 ) -> Iterator[None]:
-    """Call pynput's `handlers`, such as `on_press`, on a thread of their own."""
+    """Call pynput's `handlers`, such as `on_press`, on a thread of their own.
+
+    On X11, the letters and digits among `keys` are recognised under any keyboard layout.
+    """
     with connecting_to(desktop):
         import pynput  # The import needs a display, so it cannot be at the top.
 
         base: Any = getattr(pynput, device).Listener
+        if sys.platform == "linux" and device == "keyboard" and not US_PLACES.keys().isdisjoint(keys):
+            base = _layout_aware(base, keys)
 
         class Listener(base):  # type: ignore[misc]
             def run(self) -> None:
@@ -37,17 +53,53 @@ def listening(
             listener.stop()
 
 
+def _layout_aware(base: Any, keys: Collection[str]) -> Any:
+    """Extend pynput's X11 listener, which knows only the first layout and does not tell a key's place."""
+    from pynput.keyboard import KeyCode
+
+    from screenbot.desktop.xkb import LayoutReader
+
+    class Listener(base):  # type: ignore[misc]
+        def _initialize(self, display: Any) -> None:
+            super()._initialize(display)
+            self._layouts = LayoutReader(display)
+            self._held: dict[int, str | None] = {}
+
+        def _event_to_key(self, display: Any, event: Any) -> Any:
+            # A key keeps its name until its release, even if the layout changes.
+            if event.detail not in self._held:
+                self._held[event.detail] = self._layouts.read().key_at(event.detail, keys)
+            name = self._held[event.detail] if event.type == _X_KEY_PRESS else self._held.pop(event.detail)
+            return KeyCode.from_char(name) if name else super()._event_to_key(display, event)
+
+    return Listener
+
+
 @contextlib.contextmanager
 def stop_key(desktop: Desktop) -> Iterator[threading.Event]:
-    """Yield an event that is set when the stop key is pressed."""
+    """Yield an event that is set when the stop key is pressed, for the caller to clear as it stops.
+
+    If the caller is the main thread and is too busy to do that, it is interrupted as by Ctrl-C.
+    """
     pressed = threading.Event()
+    is_main = threading.current_thread() is threading.main_thread()
+
+    def insist() -> None:
+        if pressed.is_set():
+            pressed.clear()
+            interrupt_main_thread()
 
     def on_press(key: object) -> None:
-        if getattr(key, "name", None) == STOP_KEY.lower():
+        if getattr(key, "name", None) == STOP_KEY.lower() and not pressed.is_set():
             pressed.set()
+            if is_main:
+                threading.Timer(_STOP_SECONDS, insist).start()
 
-    with listening(desktop, "keyboard", on_press=on_press):
-        yield pressed
+    try:
+        with listening(desktop, "keyboard", (), on_press=on_press):
+            yield pressed
+    finally:
+        pressed.clear()
 
 
 class InputListener:
@@ -114,12 +166,15 @@ def listening_to_game_input(
     desktop: Desktop, keys: Collection[str], clicks: bool, moves: bool = False
 ) -> Iterator[InputListener]:
     """Listen for a game's keys, and optionally the mouse. The game must have the focus when this begins."""
+    with connecting_to(desktop), contextlib.closing(Keyboard()) as keyboard:
+        if problem := keyboard.layout().problem(keys):
+            log.warning("%s", problem)
     with contextlib.ExitStack() as stack:
         # The stage's focus guard belongs to another thread.
         listener = InputListener(keys, stack.enter_context(contextlib.closing(FocusGuard(desktop))))
         listener.claim()
         stack.enter_context(
-            listening(desktop, "keyboard", on_press=listener.on_press, on_release=listener.on_release)
+            listening(desktop, "keyboard", keys, on_press=listener.on_press, on_release=listener.on_release)
         )
         if clicks or moves:
             on_move = {"on_move": listener.on_move} if moves else {}

@@ -1,13 +1,14 @@
-"""Sends keyboard and mouse input to a desktop, through pynput."""
+"""Sends keyboard and mouse input to a desktop."""
 
 import contextlib
 import sys
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import replace
-from typing import Any
 
 from screenbot.desktop.connection import Desktop, connecting_to, uninterrupted
-from screenbot.spec.inputs import KEYS, NO_INPUT, InputEvent, InputState, Pixel, input_events
+from screenbot.desktop.keyboard import Keyboard
+from screenbot.desktop.layout import US_PLACES
+from screenbot.spec.inputs import NO_INPUT, InputEvent, InputState, Pixel, input_events
 
 RELOAD_KEYS = ("cmd", "r") if sys.platform == "darwin" else ("f5",)
 
@@ -17,11 +18,10 @@ class InputSender:
 
     def __init__(self, desktop: Desktop) -> None:
         with connecting_to(desktop):
-            from pynput import keyboard, mouse  # The import needs a display, so it cannot be at the top.
+            from pynput import mouse  # The import needs a display, so it cannot be at the top.
 
-            self._keyboard, self._mouse = keyboard.Controller(), mouse.Controller()
+            self._keyboard, self._mouse = Keyboard(), mouse.Controller()
         self._button = mouse.Button.left
-        self._keys = {name: _pynput_key(name) for name in (*KEYS, "f5", "cmd")}
         self._state = NO_INPUT
 
     def hold(self, state: InputState) -> None:
@@ -33,7 +33,7 @@ class InputSender:
         self._state |= state  # If sending fails half way, everything is still released later.
         for _, kind, target in events:
             if isinstance(target, str):
-                (self._keyboard.press if kind == "down" else self._keyboard.release)(self._keys[target])
+                (self._keyboard.press if kind == "down" else self._keyboard.release)(target)
             elif kind == "up":
                 self._mouse.release(self._button)
             elif kind == "move":
@@ -45,13 +45,20 @@ class InputSender:
                 self._mouse.press(self._button)
         self._state = state
 
+    def layout_problem(self, keys: Collection[str]) -> str | None:
+        """Describe how the keyboard layout or Caps Lock alters some of `keys` now, if it does."""
+        if US_PLACES.keys().isdisjoint(keys):
+            return None
+        with uninterrupted():
+            return self._keyboard.layout().problem(keys)
+
     def release_all(self) -> None:
         self.hold(NO_INPUT)
 
     def force_release(self, keys: Iterable[str]) -> None:
         """Release these keys and the mouse button, whichever process pressed them."""
         for key in keys:
-            self._keyboard.release(self._keys[key])
+            self._keyboard.release(key)
         self._mouse.release(self._button)
 
     def click(self, point: Pixel) -> None:
@@ -63,17 +70,8 @@ class InputSender:
         self.release_all()
 
     def close(self) -> None:
+        self._keyboard.close()
         # On X11 pynput disconnects only when collected, and prints a traceback if the server has gone.
-        for controller in (self._keyboard, self._mouse):
-            if connection := vars(controller).pop("_display", None):
-                with contextlib.suppress(Exception):
-                    connection.close()
-
-
-def _pynput_key(name: str) -> Any:
-    from pynput.keyboard import Key, KeyCode
-
-    if len(name) > 1:
-        return Key[name]
-    # On X11 a character goes by XSendEvent, which many programs ignore; its keysym goes by XTEST.
-    return KeyCode.from_vk(ord(name)) if sys.platform == "linux" else KeyCode.from_char(name)
+        if connection := vars(self._mouse).pop("_display", None):
+            with contextlib.suppress(Exception):
+                connection.close()

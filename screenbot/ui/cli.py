@@ -9,6 +9,7 @@ from typing import NoReturn
 
 import typer
 
+from screenbot.desktop.stuck import exit_if_stuck_after_a_signal
 from screenbot.spec.errors import ScreenbotError
 from screenbot.ui.commands import (
     calibrate,
@@ -76,6 +77,7 @@ def _prepare_process() -> None:
         # Windows has no SIGHUP, and under nohup it is to stay ignored.
         if (number := getattr(signal, name, None)) and signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, _interrupt)
+    exit_if_stuck_after_a_signal()
 
 
 def _interrupt(number: int, frame: FrameType | None) -> None:

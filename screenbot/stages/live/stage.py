@@ -17,6 +17,7 @@ from screenbot.spec.inputs import InputState, Pixel, nearest_inside, with_pointe
 from screenbot.spec.page import PageSpec
 from screenbot.spec.protocols import Frame
 from screenbot.stages.browser.process import Browser
+from screenbot.stages.live.game_input import GameInput
 from screenbot.stages.live.screen import Screen, find_by_cover
 
 log = logging.getLogger(__name__)
@@ -58,6 +59,7 @@ class LiveStage:
         self, page: PageSpec, devices: Devices, tab: Tab | None, reload_minutes: float | None
     ) -> None:
         self._page, self._devices, self._tab = page, devices, tab
+        self._input = GameInput(devices.sender, page.keys, tab.browser if tab else None)
         self._reload_minutes = reload_minutes or page.reload_minutes
         self._pointer = page.focus_point
         self._tick = self._window_checked = self._loaded = time.perf_counter()
@@ -75,7 +77,7 @@ class LiveStage:
         self._take_focus()
 
     def reset(self, seed: int) -> bool:
-        self._devices.sender.release_all()
+        self._input.release_all()
         just_loaded, self._just_loaded = self._just_loaded, False
         due = self._reload_minutes and time.perf_counter() - self._loaded >= 60 * self._reload_minutes
         return just_loaded or bool(due and self.reload())
@@ -84,7 +86,7 @@ class LiveStage:
         if not (self._tab or self._page.reloadable):
             return False
         log.debug("Reloading %s.", self._page.name)
-        self._devices.sender.release_all()
+        self._input.release_all()
         self._await_focus()
         if self._tab:
             self._tab.browser.open(self._tab.address)
@@ -109,7 +111,7 @@ class LiveStage:
         if inputs.pointer:
             self._pointer = inputs.pointer
             inputs = replace(inputs, pointer=self._on_screen(inputs.pointer))
-        self._devices.sender.hold(inputs)
+        self._input.hold(inputs)
         if time.perf_counter() - self._window_checked >= _WINDOW_CHECK_SECONDS:
             self._check_window()
         # After a late step the timer restarts, as frames captured in a burst would all be the same.
@@ -145,7 +147,7 @@ class LiveStage:
         self._check_stop_key()
         if self._devices.focus.is_ours():
             return False
-        self._devices.sender.release_all()
+        self._input.release_all()
         self._check_open()
         log.warning("Paused: another window has the focus. Click the game to go on.")
         while not self._devices.focus.is_ours():
@@ -157,6 +159,7 @@ class LiveStage:
 
     def _check_stop_key(self) -> None:
         if self._devices.stop.is_set():
+            self._devices.stop.clear()
             raise KeyboardInterrupt
 
     def _check_open(self) -> None:
@@ -168,7 +171,7 @@ class LiveStage:
     def _check_window(self) -> None:
         self._window_checked = time.perf_counter()
         if self._devices.focus.has_moved():
-            self._devices.sender.release_all()
+            self._input.release_all()
             self._check_open()
             time.sleep(_FOCUS_SECONDS)
             self.find()
