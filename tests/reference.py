@@ -23,7 +23,7 @@ _TYPES = (
     (base.Name, "name", "Up to 64 letters, digits, `-` and `_`."),
     (base.ValueName, "value", 'A sensor and one of the values that it gives, as in `"ball.x"`.'),
     (base.ImageName, "image", "The name of a PNG file in the calibration's folder."),
-    (KeyName, "key", f"A letter, a digit, or one of {_NAMED_KEYS}."),
+    (KeyName, "key", f"A letter, a digit, or one of {_NAMED_KEYS}. `ArrowUp`, `KeyW` and such work too."),
     (base.Coordinate, "coordinate", f"Whole game pixels, 0 to {base.MAX_PIXELS}."),
     (base.Length, "length", f"Whole game pixels, 1 to {base.MAX_PIXELS}."),
     (base.Point, "point", "`[x, y]`, from the game's top left corner."),

@@ -4,6 +4,7 @@ No modifier or function key can be named, so a calibration cannot press a shortc
 """
 
 import math
+import re
 import string
 from dataclasses import dataclass, replace
 from typing import Annotated, Final, Literal, NamedTuple
@@ -36,14 +37,26 @@ KEYS: dict[str, Key] = {
 }
 
 
-def _known(name: str) -> str:
-    if name.lower() not in KEYS:
+_SPELLINGS = {
+    **{spelling.lower(): name for name, key in KEYS.items() for spelling in (name, key.key, key.code)},
+    **{f"{name}arrow": name for name in ("left", "up", "right", "down")},
+    "return": "enter",
+    "spacebar": "space",
+}
+
+
+def key_name(spelling: str) -> str:
+    """Return our name of a key that may have another spelling, such as `ArrowUp` or `Return`."""
+    name = _SPELLINGS.get(
+        spelling if spelling == " " else re.sub(r"(?<=\w)[ _-](?=\w)", "", spelling).lower()
+    )
+    if name is None:
         named = ", ".join(key for key in KEYS if len(key) > 1)
-        raise ValueError(f"unknown key {name!r}; use a letter, a digit or one of {named}")
-    return name.lower()
+        raise ValueError(f"unknown key {spelling!r}; use a letter, a digit or one of {named}")
+    return name
 
 
-KeyName = Annotated[str, AfterValidator(_known)]
+KeyName = Annotated[str, AfterValidator(key_name)]
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,11 +1,14 @@
 """Builds a launch from a caller's keyword arguments."""
 
+import shutil
 from pathlib import Path
 
 from screenbot.desktop.connection import has_display
 from screenbot.spec.errors import BadInputError
 from screenbot.spec.launch import Launch, LaunchOptions, StageName
+from screenbot.stages.addresses import absolute_path, full_source
 from screenbot.store.files import validated
+from screenbot.store.listing import is_file
 
 
 def visible_stage() -> StageName:
@@ -24,6 +27,11 @@ def make_launch(options: LaunchOptions, default_stage: StageName, muted: bool = 
     if source := options.get("source"):
         if options.get("stage") == "screen":
             raise BadInputError("--stage screen plays a game that is already open, so it takes no --source.")
-        if "://" not in str(source):
-            given["source"] = str(Path(source).expanduser().absolute())  # A run may resume in another folder.
+        given["source"] = full_source(source)
+    # A bare name is looked for on the PATH, and a `Path` has lost any `./` that it began with.
+    browser = options.get("browser")
+    if browser and (
+        Path(browser).name != str(browser) or (not shutil.which(browser) and is_file(Path(browser)))
+    ):
+        given["browser"] = str(absolute_path(browser))
     return validated(Launch, {"stage": default_stage, "muted": muted, **given}, "")

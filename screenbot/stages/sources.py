@@ -3,14 +3,15 @@
 import contextlib
 import os
 import re
-from pathlib import Path
 from urllib.parse import quote
 
 from screenbot.spec.errors import BadInputError
 from screenbot.spec.page import PageSpec
+from screenbot.stages.addresses import full_source, split_query
 from screenbot.stages.flash.site import PAGE, flash_site
 from screenbot.stages.server import Files, files_under, serving
 from screenbot.store.games import remembered_source
+from screenbot.store.listing import is_file
 
 _ACCEPTED_SOURCES = "a web address, an HTML page or a Flash file (.swf)"
 
@@ -26,9 +27,9 @@ def game_address(page: PageSpec, source: str | None, stack: contextlib.ExitStack
     """
     own = page.source
     if source := source or os.environ.get(own.variable or "") or remembered_source(own.remembered):
-        if is_url(source):
+        if is_url(source := full_source(source)):
             return source
-        files, entry = _site(Path(source).expanduser(), page)
+        files, entry = _site(source, page)
     elif own.url:
         return own.url
     elif own.page:
@@ -39,14 +40,15 @@ def game_address(page: PageSpec, source: str | None, stack: contextlib.ExitStack
     return stack.enter_context(serving(files, may_reach)) + entry
 
 
-def _site(path: Path, page: PageSpec) -> tuple[Files, str]:
+def _site(source: str, page: PageSpec) -> tuple[Files, str]:
     """Return the files to serve, and the relative address of the page among them."""
-    entry = path / "index.html" if path.is_dir() else path
-    if not entry.is_file():
+    path, query = split_query(source)
+    entry = path / "index.html" if os.path.isdir(path) else path  # noqa: PTH112 (the name may be too long)
+    if not is_file(entry):
         raise BadInputError(f"{entry}: no such file. --source takes {_ACCEPTED_SOURCES}.")
     if entry.suffix.lower() == ".swf":
         return flash_site(entry, page), PAGE
     if entry.suffix.lower() not in (".html", ".htm", ".xhtml", ".svg"):
         raise BadInputError(f"{entry}: not a game. --source takes {_ACCEPTED_SOURCES}.")
     entry = entry.resolve()
-    return files_under(entry.parent), quote(entry.name)
+    return files_under(entry.parent), quote(entry.name) + query

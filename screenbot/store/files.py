@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import tomllib
 import zlib
 from collections.abc import Callable, Mapping
@@ -18,6 +19,8 @@ if TYPE_CHECKING:  # The picker opens without numpy.
 
 MEGABYTE = 1_000_000
 MAX_NESTING = 32
+_KEY_PART = r"""[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+'"""
+_DEEP_KEY = re.compile(rf"(?:\.[ \t]*+(?:{_KEY_PART})[ \t]*+){{{MAX_NESTING}}}")
 _CONTAINERS = (dict, list)
 M = TypeVar("M", bound=BaseModel)
 
@@ -54,8 +57,15 @@ def read_json(path: Path, limit: int = 20 * MEGABYTE) -> Any:
 
 
 def read_toml(path: Path) -> dict[str, Any]:
-    table: dict[str, Any] = _parsed(path, MEGABYTE, tomllib.loads, "TOML")
+    table: dict[str, Any] = _parsed(path, MEGABYTE, _parse_toml, "TOML")
     return table
+
+
+def _parse_toml(text: str) -> dict[str, Any]:
+    # The parser's memory grows with the square of the number of parts in a key.
+    if _DEEP_KEY.search(text):
+        raise RecursionError
+    return tomllib.loads(text)
 
 
 def _parsed(path: Path, limit: int, parse: Callable[[str], Any], language: str) -> Any:

@@ -18,6 +18,7 @@ from screenbot.store.files import (
     validated,
     write_atomically,
 )
+from screenbot.store.listing import files_matching, is_file
 
 if TYPE_CHECKING:
     from screenbot.spec.calibration import Game
@@ -33,18 +34,20 @@ def game_folders() -> dict[str, Path]:
 
 
 def _folders_in(root: Path) -> dict[str, Path]:
-    return {path.parent.name: path.parent for path in root.glob(f"*/{CALIBRATION_FILE}")}
+    return {path.parent.name: path.parent for path in files_matching(root, f"*/{CALIBRATION_FILE}")}
 
 
 def find_game(reference: str | Path) -> Path:
-    """Return the folder of a game, given its name or its path."""
+    """Return the folder of a game, given its path, or its name in any case."""
     path, known = Path(reference), game_folders()
-    if (path / CALIBRATION_FILE).is_file():
+    if is_file(path / CALIBRATION_FILE):
         return path
-    if path.name == CALIBRATION_FILE and path.is_file():
+    if path.name == CALIBRATION_FILE and is_file(path):
         return path.parent
     if str(reference) in known:
         return known[str(reference)]
+    if len(alike := [name for name in known if name.casefold() == str(reference).casefold()]) == 1:
+        return known[alike[0]]
     raise BadInputError(
         f"There is no game {str(reference)!r}. Name one of {', '.join(known)}, "
         f"or a folder that holds a {CALIBRATION_FILE}."
@@ -79,7 +82,7 @@ def _with_base(folder: Path) -> tuple[dict[str, Any], list[Path]]:
 
 def _read_file(folders: list[Path], place: str, name: str) -> bytes:
     origin = f"{folders[0] / CALIBRATION_FILE}: {place}"
-    path = next((folder / name for folder in folders if (folder / name).exists()), None)
+    path = next((folder / name for folder in folders if is_file(folder / name)), None)
     if path is None:
         raise BadInputError(f"{origin}: the file {name} is missing from the folder.")
     if path.resolve().parent != path.parent.resolve():

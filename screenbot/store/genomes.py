@@ -10,6 +10,7 @@ from screenbot.spec.planner import Physics, PlannerModel, PlannerSpec, Solver
 from screenbot.spec.policies import KeySequenceSpec, RandomSpec
 from screenbot.store import bundled
 from screenbot.store.files import read_model, validated, write_model
+from screenbot.store.listing import files_matching, is_file
 from screenbot.store.runs import Run, find_runs, is_run
 
 RANDOM = "random"
@@ -30,8 +31,8 @@ def genome_files(game: str | None = None) -> list[Path]:
     Files directly in `./genomes` are listed for every game.
     """
     pattern = f"{game or '*'}/*.json"
-    paths = [*sorted(USER_GENOMES.glob(pattern)), *sorted(bundled.GENOMES.glob(pattern))]
-    paths += sorted(USER_GENOMES.glob("*.json"))
+    paths = [*files_matching(USER_GENOMES, pattern), *files_matching(bundled.GENOMES, pattern)]
+    paths += files_matching(USER_GENOMES, "*.json")
     paths += [champion for run in find_runs(game) if (champion := run.champion_path())]
     unique: dict[Path, Path] = {}
     for path in paths:
@@ -47,18 +48,20 @@ def genome_name(path: Path) -> str:
 def find_genome(reference: str | Path, game: Game | None = None) -> Path:
     """Resolve a path, a name, a run folder, `RUN@GENERATION` or `latest` to a genome file."""
     text, path = str(reference), Path(reference)
-    if path.is_file():
+    if is_file(path):
         return path
     run_name, at, generation = text.rpartition("@")
-    if not (at and generation.isdecimal()):
+    if not (at and generation.isdecimal() and len(generation) < 10):
         run_name, generation = text, ""
     if run_name == "latest" or is_run(Path(run_name)):
         return _champion_of(run_name, int(generation) if generation else None, game)
     games = [game.name, game.calibration.extends] if game else [None]
-    for name in dict.fromkeys(filter(None, games) if game else games):
-        for candidate in genome_files(name):
-            if text in (candidate.stem, candidate.name, f"{candidate.parent.name}/{candidate.stem}"):
-                return candidate
+    names = dict.fromkeys(filter(None, games) if game else games)
+    candidates = [each for name in names for each in genome_files(name)]
+    for spelt in (str, str.casefold):  # A name in the right case comes first.
+        for each in candidates:
+            if spelt(text) in map(spelt, (each.stem, each.name, f"{each.parent.name}/{each.stem}")):
+                return each
     remedy = f"`screenbot train {game.name}` makes one" if game else "`screenbot train` makes one"
     raise BadInputError(
         f"There is no genome {text!r}. `screenbot genomes list` shows them all, and {remedy}."

@@ -23,11 +23,13 @@ from screenbot.spec.protocols import Action
 from screenbot.spec.recordings import Closing, Entry, Manifest, Opening, Sight
 from screenbot.spec.results import EpisodeRecord
 from screenbot.store.files import read_model, write_model
+from screenbot.store.listing import is_file, is_unused, numbered_files
 
 log = logging.getLogger(__name__)
 
 MANIFEST_FILE = "recording.json"
 GENOME_FILE = "genome.json"
+_EPISODE_FILE = "episode-{:04}.zst"
 _LENGTH = struct.Struct("<I")
 _MAX_ENTRY_BYTES = 100_000
 _MAX_WINDOW_LOG = 27
@@ -36,7 +38,7 @@ _READ_BYTES = 256
 
 
 def is_recording(folder: Path) -> bool:
-    return (folder / MANIFEST_FILE).is_file()
+    return is_file(folder / MANIFEST_FILE)
 
 
 def _picture_shape(manifest: Manifest) -> tuple[int, int, int]:
@@ -47,7 +49,7 @@ class RecordingWriter:
     """Writes a recording. Nothing is created until the first episode opens, and each entry is flushed."""
 
     def __init__(self, folder: Path, manifest: Manifest, genome: Genome | None = None) -> None:
-        if folder.exists() and not (folder.is_dir() and next(folder.iterdir(), None) is None):
+        if not is_unused(folder):
             raise BadInputError(f"{folder} is not an empty folder, and is never overwritten. Choose another.")
         self.folder, self.manifest, self._genome = folder, manifest, genome
         self._episodes = 0
@@ -87,7 +89,7 @@ class RecordingWriter:
         # With the last pictures in its window, zstd stores static or scrolled content as references.
         window_log = min((2 * math.prod(_picture_shape(self.manifest))).bit_length(), _MAX_WINDOW_LOG)
         settings = zstandard.ZstdCompressionParameters.from_level(3, window_log=max(window_log, 20))
-        self._file = (self.folder / f"episode-{self._episodes:04}.zst").open("xb")
+        self._file = (self.folder / _EPISODE_FILE.format(self._episodes)).open("xb")
         self._stream = zstandard.ZstdCompressor(compression_params=settings).stream_writer(
             self._file, closefd=False
         )
@@ -177,14 +179,14 @@ def open_recording(folder: Path, game: Game | None = None) -> Recording:
         sizes = ("{}x{}".format(*size) for size in (manifest.size, game.calibration.size))
         raise BadInputError(f"{folder} has pictures of {next(sizes)}, and {name} is {next(sizes)}. {remedy}")
     episodes = []
-    for path in folder.glob("episode-*.zst"):
-        number, entries = path.stem.removeprefix("episode-"), _entries(path, manifest)
+    for number, path in numbered_files(folder, _EPISODE_FILE).items():
+        entries = _entries(path, manifest)
         opening, picture = next(entries, (None, None))[0], next(entries, (None, None))[1]
-        if number.isdecimal() and isinstance(opening, Opening) and picture is not None:
-            episodes.append(RecordedEpisode(int(number), path, manifest, opening))
+        if isinstance(opening, Opening) and picture is not None:
+            episodes.append(RecordedEpisode(number, path, manifest, opening))
     if not episodes:
         raise BadInputError(f"{folder} holds no frames. {remedy}")
-    return Recording(folder, manifest, tuple(sorted(episodes, key=lambda episode: episode.number)))
+    return Recording(folder, manifest, tuple(episodes))
 
 
 @functools.cache

@@ -10,15 +10,17 @@ from screenbot.spec.errors import BadInputError
 from screenbot.spec.genome import Genome
 from screenbot.spec.runs import Checkpoint, GenerationFile, RunSettings
 from screenbot.store.files import MEGABYTE, read_model, timestamp, write_model
+from screenbot.store.listing import files_matching, is_file, is_unused, numbered_files
 
 RUNS = Path("runs")
 _SETTINGS = "run.json"
+_NUMBERED = "{:06}.json"
 _LOCK = ".lock"
 _MAX_BYTES = 500 * MEGABYTE
 
 
 def is_run(folder: Path) -> bool:
-    return (folder / _SETTINGS).is_file()
+    return is_file(folder / _SETTINGS)
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,10 @@ class Run:
     def champion_path(self, generation: int | None = None) -> Path | None:
         """Return the file of the champion after a generation, by default the newest."""
         if generation is None:
-            return max((self.folder / "champions").glob("[0-9]*.json"), default=None)
+            champions = numbered_files(self.folder / "champions", _NUMBERED)
+            # A file without its generation is a copy, unless the user has deleted the generations.
+            made = [number for number in champions if self._numbered("generations", number).exists()]
+            return champions[max(made or champions)] if champions else None
         if not self._numbered("generations", generation).exists():
             return None
         return self.champion_file(self.generation(generation).summary.champion_generation)
@@ -87,10 +92,10 @@ class Run:
             lock.release()
 
     def is_unused(self) -> bool:
-        return not self.folder.exists() or all(path.name.startswith(".") for path in self.folder.iterdir())
+        return is_unused(self.folder)
 
     def _numbered(self, kind: str, number: int) -> Path:
-        return self.folder / kind / f"{number:06}.json"
+        return self.folder / kind / _NUMBERED.format(number)
 
 
 def new_run(game: str) -> Run:
@@ -109,7 +114,7 @@ def new_run(game: str) -> Run:
 
 def find_runs(game: str | None = None) -> list[Run]:
     """List the runs under `./runs`, with the most recently trained last."""
-    folders = [path.parent for path in RUNS.glob(f"{game or '*'}/*/{_SETTINGS}")]
+    folders = [path.parent for path in files_matching(RUNS, f"{game or '*'}/*/{_SETTINGS}")]
     return [Run(folder) for folder in sorted(folders, key=_last_trained)]
 
 

@@ -1,11 +1,12 @@
 """The `screenbot` command."""
 
 import contextlib
+import errno
 import os
 import signal
 import sys
 from types import FrameType
-from typing import NoReturn
+from typing import Annotated, NoReturn
 
 import typer
 
@@ -27,7 +28,9 @@ from screenbot.ui.commands import (
     train,
 )
 from screenbot.ui.commands.open import open_game
-from screenbot.ui.output import say, show_log
+from screenbot.ui.output import drop_unwritable_output, prepare_streams, print_line, say, show_log
+
+_BAD_NAME_ERRORS = (errno.ENAMETOOLONG, errno.ELOOP, errno.ENOTDIR, errno.EISDIR)
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command()(dashboard.dashboard)
@@ -48,14 +51,22 @@ app.add_typer(genomes.app, name="genomes")
 
 
 @app.callback(invoke_without_command=True)
-def screenbot(context: typer.Context) -> None:
+def screenbot(
+    context: typer.Context,
+    version: Annotated[bool, typer.Option("--version", help="Print the version and exit.")] = False,
+) -> None:
     """Plays and learns games as a person does: it reads the screen and presses keys."""
+    if version:
+        from importlib import metadata  # It is slow to import.
+
+        print_line(f"screenbot {metadata.version('screenbot')}")
+        raise typer.Exit
     if context.invoked_subcommand:
         show_log()
     elif dashboard.has_terminal():
         dashboard.dashboard()
     else:
-        print(context.get_help())
+        print_line(context.get_help())
 
 
 def main() -> NoReturn:
@@ -66,10 +77,16 @@ def main() -> NoReturn:
         _fail(str(error), error.exit_status)
     except typer.TyperException as error:
         _fail(f"{error.format_message().removesuffix('.')}. See `screenbot --help`.", error.exit_code)
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        _fail(f"{place}{error.strerror or error}.", 2 if error.errno in _BAD_NAME_ERRORS else 1)
+    finally:
+        drop_unwritable_output()
     sys.exit(status)
 
 
 def _prepare_process() -> None:
+    prepare_streams()
     # The arrays are small, so more threads would only compete with the browser.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")

@@ -4,13 +4,18 @@ import contextlib
 import dataclasses
 import json
 import logging
+import os
 import re
-from collections.abc import Iterable, Mapping, Sequence
+import sys
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
+
+from screenbot.spec.errors import ScreenbotError
 
 results = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
 messages = Console(markup=False, highlight=False, emoji=False, soft_wrap=True, stderr=True)
@@ -28,14 +33,46 @@ def say(message: str) -> None:
         messages.print(plain(message))
 
 
+@contextlib.contextmanager
+def _writing_results() -> Iterator[None]:
+    try:
+        yield
+    except BrokenPipeError:  # The reader has had enough, as `head` does, and needs no message.
+        raise SystemExit(1) from None
+    except OSError as error:
+        raise ScreenbotError(f"Cannot write to standard output: {error.strerror}.") from None
+
+
+def prepare_streams() -> None:
+    """Let a command run with a standard stream closed, or in an encoding that lacks some characters."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if (stream := getattr(sys, name)) is None:
+            # This takes the lowest free descriptor, which a file of ours would otherwise get.
+            setattr(sys, name, stream := Path(os.devnull).open(mode, encoding="utf-8"))  # noqa: SIM115
+            os.set_inheritable(stream.fileno(), True)
+        if mode == "w":
+            stream.reconfigure(errors="backslashreplace")
+
+
+def drop_unwritable_output() -> None:
+    """Discard what cannot be written, as Python would try again at exit and print a traceback."""
+    for stream in (sys.stdout, sys.stderr):
+        try:
+            stream.flush()
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
 def print_line(text: str) -> None:
-    results.print(plain(text))
+    with _writing_results():
+        results.print(plain(text))
 
 
 def print_json(result: Any) -> None:
     """Print a dataclass or a mapping as one line of JSON. Whole floats are printed as integers."""
     fields = result if isinstance(result, Mapping) else dataclasses.asdict(result)
-    print(json.dumps({name: _whole(value) for name, value in fields.items()}, default=str), flush=True)
+    with _writing_results():
+        print(json.dumps({name: _whole(value) for name, value in fields.items()}, default=str), flush=True)
 
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -44,11 +81,12 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> No
         table.add_column(heading, overflow="fold")
     for row in rows:
         table.add_row(*(Text(plain(cell)) for cell in row))
-    results.print(table, soft_wrap=False)
+    with _writing_results():
+        results.print(table, soft_wrap=False)
 
 
-def number(value: float) -> str:
-    return f"{value:z,.2f}".rstrip("0").rstrip(".")
+def number(value: float | None) -> str:
+    return "unreadable" if value is None else f"{value:z,.2f}".rstrip("0").rstrip(".")
 
 
 def duration(seconds: float) -> str:

@@ -120,3 +120,28 @@ def test_a_genome_that_does_not_fit_is_refused_with_the_difference(old, new, wor
     Path("genome.json").write_text(GENOME.replace(old, new))
     with pytest.raises(BadInputError, match=words):
         load_genome("genome.json", load_game("dino"))
+
+
+@pytest.mark.parametrize("part", ["a", ' "a.\\"" ', "'a'"])
+@pytest.mark.parametrize("line", ["{} = 1", "[{}]", "x = {{ {} = 1 }}"])
+def test_a_key_of_very_many_parts_is_refused_before_it_is_parsed(calibration, line, part):
+    calibration.write_text(line.format(".".join([part] * 60_000)))
+    with pytest.raises(BadInputError, match="nested more than"):
+        load_game(calibration)
+
+
+@pytest.mark.parametrize(
+    ("key", "spellings"),
+    [
+        ("up", ["ArrowUp", "UP", "arrow_up", "Up Arrow"]),
+        ("enter", ["Return", "Enter"]),
+        ("esc", ["Escape"]),
+        ("space", [" ", "Space", "Space bar"]),
+        ("w", ["KeyW", "W"]),
+        ("1", ["Digit1"]),
+    ],
+)
+def test_a_key_may_be_spelt_as_browsers_and_keyboards_do(calibration, key, spellings):
+    for spelling in spellings:
+        calibration.write_text(CALIBRATION.replace('jump = "up"', f'jump = "{spelling}"'))
+        assert load_game(calibration).calibration.buttons["jump"] == key

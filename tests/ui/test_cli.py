@@ -1,0 +1,65 @@
+"""What holds for every command: the version, odd names, and output that cannot be written."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.support import ROOT
+
+SCREENSHOT = ROOT / "fixtures/dino/offline-4.png"
+RECORDING = ROOT / "tests/released/recording-dino"
+
+
+def test_the_version_is_printed(cli):
+    done = cli("--version")
+    assert done.returncode == 0
+    assert re.fullmatch(r"screenbot \d+\.\d+\S*\n", done.stdout)
+
+
+def test_games_and_genomes_are_named_in_any_case(cli):
+    assert cli("genomes", "list", "QWOP").stdout == cli("genomes", "list", "qwop").stdout != ""
+    assert "ahead.contact" in cli("genomes", "show", "Dino/Champion").stdout
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "play LONG",
+        "play dino --genome LONG",
+        "play dino --stage stepped --source LONG",
+        "train dino --config LONG",
+        "train dino --out LONG",
+        "see dino LONG",
+        "see dino SCREENSHOT --overlay LONG",
+        "replay LONG",
+        "replay RECORDING --gif LONG",
+        "report LONG",
+        "genomes import LONG",
+    ],
+)
+def test_a_name_that_is_too_long_is_a_bad_argument(cli, command):
+    names = {"LONG": "x" * 300, "SCREENSHOT": SCREENSHOT, "RECORDING": RECORDING}
+    done = cli(*(names.get(word, word) for word in command.split()))
+    assert done.returncode == 2
+    assert names["LONG"] in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("redirection", "status", "message"),
+    [
+        ("> /dev/full", 1, "Error: Cannot write to standard output: No space left on device.\n"),
+        (">&-", 0, ""),
+        ("", 1, ""),
+    ],
+)
+def test_output_that_cannot_be_written_gives_no_traceback(redirection, status, message):
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = ["sh", "-c", f'"$0" -m screenbot --version {redirection}', Path(sys.executable)]
+    done = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE, text=True)
+    os.close(writer)
+    assert (done.returncode, done.stderr) == (status, message)
