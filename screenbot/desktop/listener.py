@@ -178,5 +178,5 @@ def listening_to_game_input(
         )
         if clicks or moves:
             on_move = {"on_move": listener.on_move} if moves else {}
-            stack.enter_context(listening(desktop, "mouse", on_click=listener.on_click, **on_move))
+            stack.enter_context(listening(desktop, "mouse", (), on_click=listener.on_click, **on_move))
         yield listener
