@@ -7,6 +7,7 @@ import threading
 import time
 from collections.abc import Collection
 from dataclasses import dataclass, replace
+from importlib import resources
 
 from screenbot.desktop.connection import Desktop
 from screenbot.desktop.focus import FocusGuard
@@ -74,7 +75,10 @@ class LiveStage:
             log.info(
                 "Found %s at %d, %d, %dx%d. Clicking it for the focus.", page.name, left, top, width, height
             )
-        self._take_focus()
+        # On the user's display, only a click makes sure that the focus is in our window.
+        self._take_focus(has_window=bool(devices.desktop))
+        if self._avoids_clicks and not devices.desktop:
+            self.reload()  # The click may have started the game.
 
     def reset(self, seed: int) -> bool:
         self._input.release_all()
@@ -96,7 +100,7 @@ class LiveStage:
         self._loaded = time.perf_counter()
         self.view = self._search(_LOAD_SECONDS)
         self._await_focus()
-        self._take_focus()
+        self._take_focus(has_window=True)
         return True
 
     def find(self) -> bool:
@@ -191,12 +195,28 @@ class LiveStage:
             time.sleep(_FOCUS_SECONDS)
         return view
 
-    def _take_focus(self) -> None:
-        # Click the game, as the focus may be in the window's address bar.
+    @property
+    def _avoids_clicks(self) -> bool:
+        """Whether no click is known to be harmless, and our browser can give the focus without one."""
+        return bool(self._tab and self._page.source.at and not self._page.focus)
+
+    def _take_focus(self, has_window: bool) -> None:
+        """Give the game the focus. Even where our window has it, it may be in the address bar."""
         self._pointer = nearest_inside(self._page.focus_point, (self.view.width, self.view.size[1]))
-        self._devices.sender.click(self._on_screen(self._pointer))
-        time.sleep(_FOCUS_SECONDS)
+        if not (has_window and self._avoids_clicks and self._focus_without_click()):
+            self._devices.sender.click(self._on_screen(self._pointer))
+            time.sleep(_FOCUS_SECONDS)
         self._devices.focus.claim()
+
+    def _focus_without_click(self) -> bool:
+        assert self._tab and self._page.source.at
+        devtools, (left, top) = self._tab.browser.devtools, self._page.source.at
+        self._input.hold(InputState(pointer=self._on_screen(self._pointer)))
+        devtools.call("Page.bringToFront")
+        script = (resources.files(__package__) / "focus.js").read_text("utf-8")
+        devtools.evaluate(f"({script})({left + self._pointer[0]}, {top + self._pointer[1]})")
+        time.sleep(_FOCUS_SECONDS)
+        return bool(devtools.evaluate("document.hasFocus()"))
 
     def _on_screen(self, point: Pixel) -> Pixel:
         x, y = self.view.to_screen(point[0] + 0.5, point[1] + 0.5)
