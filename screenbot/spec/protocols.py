@@ -15,6 +15,8 @@ from screenbot.spec.network import Input
 Mask = NDArray[np.bool_]
 Values = Mapping[str, float]
 """Sensor values by `sensor.field`. One that could not be read is left out."""
+PageEnding = Literal["alert", "reload"]
+"""How a page may end a game with nothing to see: it shows a dialog, or it reloads itself."""
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,8 @@ class Frame:
     pixels: Mapping[Area, Pixels]
     width: float | None = None
     """The game's width in its own pixels, where a window can narrow it."""
+    ended: PageEnding | None = None
+    """What the page did since the last capture. The pixels may already show the next game."""
 
 
 @dataclass(frozen=True, slots=True)

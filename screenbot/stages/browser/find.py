@@ -3,6 +3,7 @@
 import os
 import shutil
 import sys
+import tempfile
 from pathlib import Path
 
 from screenbot.spec.errors import NotFoundError
@@ -15,6 +16,8 @@ _WINDOWS_PATHS = (
     "Microsoft/Edge/Application/msedge.exe",
 )
 _SNAP = Path("/snap/bin/chromium")
+# The browser makes a socket two folders further down, and a socket's path has at most about 100 bytes.
+_LONGEST_PARENT = 32
 
 
 def find_browser(named: str | None = None) -> Path:
@@ -40,10 +43,12 @@ def _usual_places() -> list[str]:
 
 
 def profile_parent(browser: Path) -> Path | None:
-    """Return the folder for a snap's profiles, as a snap cannot see our temporary folder, or else None."""
-    # Ubuntu's `chromium-browser` is a script that starts the snap.
+    """Return the folder in which to make the browser's profile, or None for the usual temporary folder."""
+    # A snap cannot see our temporary folder. Ubuntu's `chromium-browser` is a script that starts the snap.
     if browser == _SNAP or (browser.name == "chromium-browser" and _SNAP.exists()):
         folder = Path.home() / "snap/chromium/common"
         folder.mkdir(parents=True, exist_ok=True)
         return folder
+    if sys.platform != "win32" and len(os.fsencode(tempfile.gettempdir())) > _LONGEST_PARENT:
+        return next((Path(each) for each in ("/tmp", "/var/tmp") if os.access(each, os.W_OK)), None)
     return None

@@ -30,10 +30,16 @@ _FLAGS = (
     "--disable-dev-shm-usage",
     "--disable-features=Translate,BackForwardCache",
     "--force-color-profile=srgb",
+    # In another language, a page may be mirrored or show other digits.
+    "--lang=en-US",
+    "--accept-lang=en-US,en",
+    "--force-ui-direction=ltr",
+    "--force-text-direction=ltr",
     "--password-store=basic",
     "--use-mock-keychain",
     "--test-type",  # This hides the warning bars above the page.
 )
+_ENGLISH = {"LANGUAGE": "en_US", "LC_ALL": "C.UTF-8"}  # On Linux the browser ignores --lang.
 
 
 @dataclass(frozen=True)
@@ -68,7 +74,7 @@ def start_browser(launch: Launch, flags: Sequence[str], desktop: Desktop) -> Ite
     profile = tempfile.mkdtemp(prefix="screenbot-", dir=profile_parent(program))
     command = [str(program), *_FLAGS, *flags, f"--user-data-dir={profile}", "about:blank"]
     command += ["--mute-audio"] * launch.muted
-    environment = {**os.environ, **desktop, "TMPDIR": profile}
+    environment = {**os.environ, **desktop, **_ENGLISH, "TMPDIR": profile}
     if sys.platform == "linux":
         command += ["--no-sandbox"] * (os.geteuid() == 0)  # Chromium refuses root otherwise.
         if "--headless" not in flags:

@@ -8,6 +8,8 @@ function makeClock(seed, start, afterTask) {
   let lastId = 0;
   let nesting = 0;
 
+  const dateNow = () => EPOCH + Math.floor(now);
+
   // The generator is SplitMix32.
   function random() {
     seed = (seed + 0x9e3779b9) | 0;
@@ -23,12 +25,15 @@ function makeClock(seed, start, afterTask) {
       bytes.forEach((_, index) => (bytes[index] = random() * 256));
       return array;
     };
+    if (!window.crypto.randomUUID) return; // Only secure pages have it.
+    const digit = (mark) => (mark === "x" ? Math.floor(16 * random()) : 8 + Math.floor(4 * random())).toString(16);
+    window.crypto.randomUUID = () => "xxxxxxxx-xxxx-4xxx-yxxx-xxxxxxxxxxxx".replace(/[xy]/g, digit);
   }
 
   function replaceTime(window) {
     const RealDate = window.Date;
-    const dateNow = () => EPOCH + Math.floor(now);
     window.performance.now = () => now;
+    Object.defineProperty(window.performance, "timeOrigin", { value: EPOCH });
     RealDate.now = dateNow;
     window.Date = new Proxy(RealDate, {
       construct: (target, given, kind) => Reflect.construct(target, given.length ? given : [dateNow()], kind),
@@ -36,6 +41,27 @@ function makeClock(seed, start, afterTask) {
     });
     Object.defineProperty(window.Event.prototype, "timeStamp", { get: () => now });
     Object.defineProperty(window.DocumentTimeline.prototype, "currentTime", { get: () => now });
+  }
+
+  // These read the date without `Date`.
+  function replaceCalendars({ Temporal, Intl }) {
+    const { prototype } = Intl.DateTimeFormat;
+    const { format, formatToParts } = Object.getOwnPropertyDescriptors(prototype);
+    Object.defineProperty(prototype, "format", {
+      get() {
+        return (date = dateNow()) => format.get.call(this)(date);
+      },
+    });
+    prototype.formatToParts = function (date = dateNow()) {
+      return formatToParts.value.call(this, date);
+    };
+    if (!Temporal) return;
+    const { Now } = Temporal;
+    Now.instant = () => Temporal.Instant.fromEpochMilliseconds(dateNow());
+    Now.zonedDateTimeISO = (zone = Now.timeZoneId()) => Now.instant().toZonedDateTimeISO(zone);
+    for (const kind of ["DateTime", "Date", "Time"]) {
+      Now[`plain${kind}ISO`] = (zone) => Now.zonedDateTimeISO(zone)[`toPlain${kind}`]();
+    }
   }
 
   // HTML clamps deeply nested timers to 4 ms. The rest take at least 1 ms, so that time always passes.
@@ -56,14 +82,14 @@ function makeClock(seed, start, afterTask) {
     window.setTimeout = (...given) => addTimer(false, ...given);
     window.setInterval = (...given) => addTimer(true, ...given);
     window.requestIdleCallback = (run) => addTimer(false, run, 0, { didTimeout: false, timeRemaining: () => 1 });
-    window.clearTimeout = window.clearInterval = window.cancelIdleCallback = (id) => void timers.delete(id);
+    window.clearTimeout = window.clearInterval = window.cancelIdleCallback = (id) => void timers.delete(id | 0);
     window.requestAnimationFrame = window.webkitRequestAnimationFrame = (run) => {
       frameCallbacks.set(++lastId, { document, run });
       return lastId;
     };
     window.cancelAnimationFrame = window.webkitCancelAnimationFrame = (id) => {
-      frameCallbacks.delete(id);
-      running.delete(id);
+      frameCallbacks.delete(id | 0);
+      running.delete(id | 0);
     };
   }
 
@@ -90,6 +116,7 @@ function makeClock(seed, start, afterTask) {
     adopt(window) {
       replaceRandom(window);
       replaceTime(window);
+      replaceCalendars(window);
       replaceTimers(window);
     },
 

@@ -1,51 +1,6 @@
-// Replaces audio and gamepads, and monitors workers and sockets, as all of these run on the real clock.
-function makeDevices(clock, loading) {
+// Removes gamepads, and monitors workers and sockets, as all of these run on the real clock.
+function makeDevices() {
   let messages = 0;
-
-  // A sound is not played, but it ends when it would have, as a game may wait for that.
-  function replaceSounds(window) {
-    const endings = new WeakMap();
-    const { prototype } = window.HTMLAudioElement;
-    prototype.pause = function () {
-      window.clearTimeout(endings.get(this)?.timer);
-      endings.delete(this);
-    };
-    prototype.play = async function () {
-      if (endings.has(this) || this.loop) return;
-      const ending = {};
-      endings.set(this, ending);
-      if (!this.readyState && this.networkState !== this.NETWORK_EMPTY && !this.error) {
-        this.preload = "metadata";
-        await loading.event(this, "loadedmetadata");
-      }
-      if (endings.get(this) !== ending || !Number.isFinite(this.duration)) return;
-      ending.timer = window.setTimeout(() => {
-        endings.delete(this);
-        this.dispatchEvent(new window.Event("ended"));
-      }, 1000 * this.duration);
-    };
-  }
-
-  function replaceAudioContext(window) {
-    window.AudioContext = class extends window.OfflineAudioContext {
-      #began = clock.now();
-      constructor() {
-        super(2, 1, 44100);
-      }
-      get state() {
-        return "running";
-      }
-      get currentTime() {
-        return (clock.now() - this.#began) / 1000;
-      }
-      async resume() {}
-      async suspend() {}
-      async close() {}
-      createMediaElementSource() {
-        return this.createGain();
-      }
-    };
-  }
 
   function removeGamepads(window) {
     window.navigator.getGamepads = () => [];
@@ -72,8 +27,6 @@ function makeDevices(clock, loading) {
 
     adopt(window) {
       countMessages(window);
-      replaceSounds(window);
-      replaceAudioContext(window);
       removeGamepads(window);
     },
   };

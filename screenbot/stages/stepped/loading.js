@@ -1,3 +1,22 @@
+// Makes each named method of `owner` call `then` with its result, its object and its arguments.
+function after(owner, names, then) {
+  for (const name of names) {
+    const original = owner[name];
+    owner[name] = function (...given) {
+      const result = original.apply(this, given);
+      then(result, this, given);
+      return result;
+    };
+  }
+}
+
+// Does the same for the getter or the setter of a property.
+function afterAccess(owner, name, access, then) {
+  const property = Object.getOwnPropertyDescriptor(owner, name);
+  after(property, [access], then);
+  Object.defineProperty(owner, name, property);
+}
+
 // Loading runs on the real clock, so the page's clock waits for it.
 function makeLoading() {
   // A request that takes longer is taken to be one that never ends.
@@ -26,17 +45,6 @@ function makeLoading() {
     if (!image.complete && image.loading !== "lazy") hold(image.decode());
   }
 
-  function after(owner, names, then) {
-    for (const name of names) {
-      const original = owner[name];
-      owner[name] = function (...given) {
-        const result = original.apply(this, given);
-        then(result, this);
-        return result;
-      };
-    }
-  }
-
   // A style's picture is fetched only when it is first shown, and would be missing from that frame.
   function preloadStyles(document) {
     for (const sheet of document.styleSheets) {
@@ -51,6 +59,8 @@ function makeLoading() {
 
   return {
     event,
+    hold,
+    sleep,
     pending,
     preloadStyles,
 
@@ -63,10 +73,8 @@ function makeLoading() {
         if (request.readyState !== request.DONE) event(request, "loadend");
       });
       const { prototype } = window.HTMLImageElement;
-      const source = Object.getOwnPropertyDescriptor(prototype, "src");
-      after(source, ["set"], (_, image) => awaitImage(image));
+      afterAccess(prototype, "src", "set", (_, image) => awaitImage(image));
       after(prototype, ["setAttribute"], (_, image) => awaitImage(image));
-      Object.defineProperty(prototype, "src", source);
     },
 
     // Waits for an element that was added after the page had loaded.

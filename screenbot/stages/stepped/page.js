@@ -11,7 +11,8 @@ function install({ seed, start, size, keys, focus, keepsStorage }) {
   const loading = makeLoading();
   const clock = makeClock(seed, start, afterTask);
   const animations = makeAnimations(clock);
-  const devices = makeDevices(clock, loading);
+  const devices = makeDevices();
+  const sounds = makeSounds(clock, loading);
   const reader = makeCanvasReader();
   const pixels = makePixelReader(size, reader);
   const input = makeInput(keys, pixels.toWindow);
@@ -52,7 +53,7 @@ function install({ seed, start, size, keys, focus, keepsStorage }) {
     if (adopted.has(window.Element)) return;
     adopted.add(window.Element);
     if (window !== top) Object.defineProperty(window, "screenbot", { value: { adopt } });
-    for (const part of [loading, clock, devices, reader, input]) part.adopt(window);
+    for (const part of [loading, clock, sounds, devices, reader, input]) part.adopt(window);
     const { prototype } = window.Element;
     const { attachShadow } = prototype;
     prototype.attachShadow = function (options) {

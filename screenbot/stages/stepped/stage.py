@@ -31,7 +31,6 @@ from screenbot.vision.locate import locate
 _Place = Literal["size", "shape"] | tuple[float, float, float, float]
 """The canvas of the game's size, the canvas of its shape, or a box in the window."""
 
-_SCRIPTS = ("link", "clock", "loading", "animations", "devices", "input", "canvas", "scene", "pixels", "page")
 _FLAGS = (
     "--headless",
     "--disable-gpu",
@@ -270,4 +269,5 @@ def _box(view: View) -> _Place:
 
 @functools.cache
 def _library() -> str:
-    return "\n".join((resources.files(__package__) / f"{name}.js").read_text("utf-8") for name in _SCRIPTS)
+    files = sorted(resources.files(__package__).iterdir(), key=lambda file: file.name)
+    return "\n".join(file.read_text("utf-8") for file in files if file.name.endswith(".js"))
