@@ -39,7 +39,8 @@ _WATCHED_SECONDS = 50
 _EPISODE_SECONDS = 15
 _MOST_EPISODES = 10
 _KEPT_EVERY = 4
-_BRANCH_SECONDS = (0.4, 1.2, 2.5, 4.5, 6)
+_BRANCH_SECONDS = (0.4, 1.2, 2, 3, 4.5, 6, 8, 10, 13)
+_ENOUGH_MOMENTS = 5
 _PRESS_SECONDS = 0.25
 _MOST_PROBED_BUTTONS = 4
 _LARGEST_PLAYER_SHARE = 0.3
@@ -134,7 +135,7 @@ def _random_actions(calibration: Calibration, seed: int, count: int) -> list[Act
 def _play(runner: EpisodeRunner, area: Area, actions: Sequence[Action], seed: int) -> list[Pixels]:
     policy = _ScriptedPolicy(area, actions)
     runner.play_policy(
-        policy, seed, Limits((len(actions) + 1.5) * runner.game.calibration.timing.decide_seconds)
+        policy, seed, Limits((len(actions) + 3) * runner.game.calibration.timing.decide_seconds)
     )
     if runner.loss:
         raise runner.loss
@@ -157,16 +158,20 @@ def _key_effects(runner: EpisodeRunner, area: Area, seed: int) -> Iterator[Pair]
     # Where there are direction keys, the others are left out: a shot is not the player.
     buttons = list(button_directions(calibration) or (() if calibration.pointer else calibration.actions))
     press = _steps(calibration, _PRESS_SECONDS)
+    moments = 0
+    # The later branches are for games in which keys do nothing at first, as during a countdown.
     for seconds in _BRANCH_SECONDS if buttons else ():
         own_seed = derive_seed(seed, "player", str(seconds))
         before = [*_random_actions(calibration, own_seed, _steps(calibration, seconds)), NO_ACTION]
         last = len(before) + press
         if len(alone := _play(runner, area, before + [NO_ACTION] * press, own_seed)) <= last:
             continue
-        for button in buttons[:_MOST_PROBED_BUTTONS]:
-            pressed = _play(runner, area, before + [Action(frozenset([button]))] * press, own_seed)
-            if len(pressed) > last:
-                yield alone[last], pressed[last]
+        held = (before + [Action(frozenset([button]))] * press for button in buttons[:_MOST_PROBED_BUTTONS])
+        branches = (_play(runner, area, actions, own_seed) for actions in held)
+        pairs = [(alone[last], each[last]) for each in branches if len(each) > last]
+        yield from pairs
+        if (moments := moments + any(_differs(*pair).any() for pair in pairs)) == _ENOUGH_MOMENTS:
+            return
 
 
 def _score_cells(calibration: Calibration, area: Area) -> Box | None:
