@@ -1,8 +1,11 @@
 """Reading users' files with clear errors, and writing so that a crash loses nothing."""
 
+import errno
+import io
 import json
 import os
 import re
+import reprlib
 import tomllib
 import zlib
 from collections.abc import Callable, Mapping
@@ -12,6 +15,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
+from screenbot.spec.base import NAME_PATTERN
 from screenbot.spec.errors import BadInputError, ScreenbotError
 
 if TYPE_CHECKING:  # The picker opens without numpy.
@@ -19,8 +23,10 @@ if TYPE_CHECKING:  # The picker opens without numpy.
 
 MEGABYTE = 1_000_000
 MAX_NESTING = 32
+BAD_NAME_ERRORS = (errno.ENAMETOOLONG, errno.ELOOP, errno.ENOTDIR, errno.EISDIR)
 _KEY_PART = r"""[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+'"""
 _DEEP_KEY = re.compile(rf"(?:\.[ \t]*+(?:{_KEY_PART})[ \t]*+){{{MAX_NESTING}}}")
+_NAME_RULE = "A name should be up to 64 of the letters A to Z, digits, - and _"
 _CONTAINERS = (dict, list)
 M = TypeVar("M", bound=BaseModel)
 
@@ -38,7 +44,7 @@ def read_bytes(path: Path, limit: int) -> bytes:
 
 def read_text(path: Path, limit: int) -> str:
     try:
-        return read_bytes(path, limit).decode("utf-8-sig")
+        return io.TextIOWrapper(io.BytesIO(read_bytes(path, limit)), "utf-8-sig").read()
     except UnicodeDecodeError:
         raise BadInputError(f"{path}: not UTF-8 text. Save it with the encoding UTF-8.") from None
 
@@ -78,7 +84,8 @@ def _parsed(path: Path, limit: int, parse: Callable[[str], Any], language: str) 
     except RecursionError:
         raise too_deep from None
     except ValueError as error:
-        raise BadInputError(f"{path}: not valid {language}, or cut short: {error}.") from None
+        fault = f"{error}{_quoted_place(text, str(error))}"
+        raise BadInputError(f"{path}: not valid {language}, or cut short: {fault}.") from None
     level = [data] if isinstance(data, _CONTAINERS) else []
     for _ in range(MAX_NESTING):
         level = [
@@ -92,6 +99,14 @@ def _parsed(path: Path, limit: int, parse: Callable[[str], Any], language: str) 
     raise too_deep
 
 
+def _quoted_place(text: str, message: str) -> str:
+    """Quote the text that a parser's message points at, so that an invisible character shows."""
+    if not (place := re.search(r"line (\d+),? column (\d+)", message)):
+        return ""
+    line, column = "".join(text.split("\n")[int(place[1]) - 1 :][:1]), int(place[2])
+    return f", near {line[max(0, column - 20) : column + 20]!r}"
+
+
 def validated(model: type[M], data: Any, origin: object) -> M:
     """Validate `data` as a model. An error names `origin` and the field at fault."""
     if isinstance(data, dict):
@@ -103,6 +118,9 @@ def validated(model: type[M], data: Any, origin: object) -> M:
         problem = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
         place = ".".join(str(part) for part in problem["loc"] if "[" not in str(part))
         message = "unknown field" if problem["type"] == "extra_forbidden" else problem["msg"]
+        if problem["type"] in ("literal_error", "string_pattern_mismatch"):
+            message = message.replace(f"String should match pattern '{NAME_PATTERN}'", _NAME_RULE)
+            message += f", not {reprlib.repr(problem['input'])}"
         parts = (str(origin), place, message.removeprefix("Value error, "))
         raise BadInputError(": ".join(filter(None, parts)) + ".") from None
 
@@ -148,6 +166,10 @@ def write_atomically(path: Path, data: bytes) -> None:
         finally:
             temporary.unlink(missing_ok=True)
     except OSError as error:
+        if isinstance(error, FileExistsError):
+            raise BadInputError(f"Cannot write {path}: {error.filename} is not a folder.") from None
+        if error.errno in BAD_NAME_ERRORS:
+            raise BadInputError(f"Cannot write {path}: {error.strerror}.") from None
         raise ScreenbotError(
             f"Cannot write {path}: {error.strerror}. Free some space or choose another folder; "
             "what was written before is intact."

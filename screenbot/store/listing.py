@@ -4,6 +4,8 @@ import contextlib
 import re
 from pathlib import Path
 
+from screenbot.spec.errors import BadInputError
+
 _SYSTEM_NAMES = ("thumbs.db", "desktop.ini", "__macosx", "icon\r")
 
 
@@ -20,7 +22,12 @@ def is_file(path: Path) -> bool:
 
 def is_unused(folder: Path) -> bool:
     """Return whether a folder is missing, or holds only stray files."""
-    return not folder.exists() or (folder.is_dir() and all(is_stray(each.name) for each in folder.iterdir()))
+    try:
+        return all(is_stray(each.name) for each in folder.iterdir())
+    except (FileNotFoundError, NotADirectoryError) as error:
+        return isinstance(error, FileNotFoundError)
+    except OSError as error:
+        raise BadInputError(f"{folder}: {error.strerror}.") from None
 
 
 def files_matching(folder: Path, pattern: str) -> list[Path]:

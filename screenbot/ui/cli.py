@@ -1,7 +1,6 @@
 """The `screenbot` command."""
 
 import contextlib
-import errno
 import os
 import signal
 import sys
@@ -29,8 +28,6 @@ from screenbot.ui.commands import (
 )
 from screenbot.ui.commands.open import open_game
 from screenbot.ui.output import drop_unwritable_output, prepare_streams, print_line, say, show_log
-
-_BAD_NAME_ERRORS = (errno.ENAMETOOLONG, errno.ELOOP, errno.ENOTDIR, errno.EISDIR)
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command()(dashboard.dashboard)
@@ -78,8 +75,10 @@ def main() -> NoReturn:
     except typer.TyperException as error:
         _fail(f"{error.format_message().removesuffix('.')}. See `screenbot --help`.", error.exit_code)
     except OSError as error:
+        from screenbot.store.files import BAD_NAME_ERRORS  # pydantic is slow to import.
+
         place = f"{error.filename}: " if error.filename else ""
-        _fail(f"{place}{error.strerror or error}.", 2 if error.errno in _BAD_NAME_ERRORS else 1)
+        _fail(f"{place}{error.strerror or error}.", 2 if error.errno in BAD_NAME_ERRORS else 1)
     finally:
         drop_unwritable_output()
     sys.exit(status)

@@ -28,9 +28,10 @@ def calibration(tmp_path):
     return shutil.copytree(bundled.CALIBRATIONS / "dino", tmp_path / "dino") / "game.toml"
 
 
-def test_files_from_a_windows_editor_read_as_the_clean_ones(calibration):
-    calibration.write_text(CALIBRATION, encoding="utf-8-sig", newline="\r\n")
-    Path("genome.json").write_text(GENOME, encoding="utf-8-sig", newline="\r\n")
+@pytest.mark.parametrize("newline", ["\r\n", "\r"])
+def test_files_from_other_editors_read_as_the_clean_ones(calibration, newline):
+    calibration.write_text(CALIBRATION, encoding="utf-8-sig", newline=newline)
+    Path("genome.json").write_text(GENOME, encoding="utf-8-sig", newline=newline)
     assert load_game(calibration) == replace(load_game(bundled.CALIBRATIONS / "dino"), bundled=False)
     assert read_genome(Path("genome.json")) == read_genome(bundled.GENOMES / "dino/champion.json")
 
@@ -83,6 +84,9 @@ def test_any_change_to_a_genome_reads_or_is_refused_plainly(data):
         ('jump = "up"', 'jump = "ctrl"', "unknown key 'ctrl'"),
         ("chrome://dino", "file:///etc/passwd", "source.url"),
         ("version = 1", "version = 2", "Upgrade screenbot"),
+        ("version = 1", 'version = "1"', "should be 1, not '1'"),
+        ("version = 1", "version =\xa01", "near 'version =\\xa01'"),
+        ("[sensors.ahead]", '[sensors."a head"]', "digits, - and _, not 'a head'"),
     ],
 )
 def test_a_fault_in_a_calibration_is_named_with_its_place(calibration, old, new, words):

@@ -38,11 +38,17 @@ def test_games_and_genomes_are_named_in_any_case(cli):
         "replay LONG",
         "replay RECORDING --gif LONG",
         "report LONG",
+        "fitness dino --out LONG.py",
         "genomes import LONG",
     ],
 )
 def test_a_name_that_is_too_long_is_a_bad_argument(cli, command):
-    names = {"LONG": "x" * 300, "SCREENSHOT": SCREENSHOT, "RECORDING": RECORDING}
+    names = {
+        "LONG": "x" * 300,
+        "LONG.py": "x" * 300 + ".py",
+        "SCREENSHOT": SCREENSHOT,
+        "RECORDING": RECORDING,
+    }
     done = cli(*(names.get(word, word) for word in command.split()))
     assert done.returncode == 2
     assert names["LONG"] in done.stderr
