@@ -67,7 +67,7 @@ class LandedError(Exception):
 
 
 def stop_once_landed(result):
-    if result.champion_fitness > ALL_TRIALS_LANDED:
+    if (result.champion_fitness or 0) > ALL_TRIALS_LANDED:
         raise LandedError(result)
 
 

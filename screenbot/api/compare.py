@@ -2,14 +2,14 @@
 
 import contextlib
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean, median
 
 from screenbot.env.episode import Limits
 from screenbot.env.stage_choice import unattended_launch
-from screenbot.learn.fitness import GivenFitness, chosen_fitness
+from screenbot.learn.fitness import GivenFitness, chosen_fitness, known
 from screenbot.spec.base import derive_seed
 from screenbot.spec.errors import BadInputError, require_positive
 from screenbot.spec.launch import LaunchOptions
@@ -30,18 +30,18 @@ class Standing:
     """One genome's results."""
 
     rank: int
-    """The rank by fitness, from 1. Equal fitnesses share a rank."""
+    """The rank by fitness, from 1. Equal fitnesses share a rank, and a missing one comes last."""
     genome: str
     """The genome as the caller named it."""
     path: Path
-    fitness: float
-    """The mean fitness."""
-    score: float
-    """The median score."""
+    fitness: float | None
+    """The mean fitness, over the games in which it is known."""
+    score: float | None
+    """The median of the scores that could be read."""
     won: int
     episodes: int
-    scores: list[float]
-    """The score of each game, in the same order for every genome."""
+    scores: list[float | None]
+    """The score of each game, in the same order for every genome. None if it could not be read."""
     measures: dict[str, float]
     """The mean of each measure."""
 
@@ -80,28 +80,37 @@ def compare(
         for number in range(1, episodes + 1)
         for _, genome in entries
     ]
-    played: dict[int, tuple[float, EpisodeRecord]] = {}
+    played: dict[int, tuple[float | None, EpisodeRecord]] = {}
     with (
         contextlib.closing(open_workers(loaded, launch, workers)) as pool,
         contextlib.closing(pool.run(jobs)) as results,
     ):
         for index, (record, _) in results:
             played[index] = fitness_of(record), record
-            note_play(entries[index % len(entries)][0], Play(stage=launch.stage, limit=limit, episode=record))
+            note_play(entries[index % len(entries)][0], Play.of(loaded, launch, limit, record))
             if on_progress:
                 on_progress(len(played), len(jobs))
     ordered = [played[index] for index in range(len(jobs))]
     games = [ordered[index :: len(entries)] for index in range(len(entries))]
-    means = [fmean(value for value, _ in each) for each in games]
+    means = [_mean(value for value, _ in each) for each in games]
+    ranks = [1 + sum(mean is None or other > mean for other in known(means)) for mean in means]
     standings = [
-        _standing(1 + sum(other > mean for other in means), str(name), path, mean, [r for _, r in each])
-        for name, (path, _), mean, each in zip(genomes, entries, means, games, strict=True)
+        _standing(rank, str(name), path, mean, [record for _, record in each])
+        for rank, name, (path, _), mean, each in zip(ranks, genomes, entries, means, games, strict=True)
     ]
     return sorted(standings, key=lambda standing: standing.rank)
 
 
-def _standing(rank: int, name: str, path: Path, fitness: float, records: list[EpisodeRecord]) -> Standing:
+def _mean(values: Iterable[float | None]) -> float | None:
+    return fmean(present) if (present := known(values)) else None
+
+
+def _standing(
+    rank: int, name: str, path: Path, fitness: float | None, records: list[EpisodeRecord]
+) -> Standing:
     scores = [record.score for record in records]
+    middle = median(known(scores)) if known(scores) else None
     won = sum(record.end == "won" for record in records)
-    measures = {each: fmean(record.measures[each] for record in records) for each in records[0].measures}
-    return Standing(rank, name, path, fitness, median(scores), won, len(records), scores, measures)
+    names = dict.fromkeys(measure for record in records for measure in record.measures)
+    measures = {each: fmean(known(record.measures.get(each) for record in records)) for each in names}
+    return Standing(rank, name, path, fitness, middle, won, len(records), scores, measures)

@@ -3,6 +3,7 @@
 import contextlib
 import itertools
 import logging
+import os
 import shlex
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass
@@ -31,7 +32,7 @@ log = logging.getLogger(__name__)
 @dataclass(frozen=True)
 class Match:
     episode: int
-    score: float
+    score: float | None
     """The person's score."""
     double_score: float
     end: End
@@ -53,6 +54,11 @@ def double(
     """Let a person play against a clone, and yield each match as it ends."""
     require_positive(episodes=episodes, minutes=minutes, seconds=seconds)
     loaded = load_game(game)
+    if loaded.calibration.pointer:
+        raise BadInputError(
+            f"{loaded.name} is played with the pointer, which you and a double cannot share. "
+            "To clone your play, use `screenbot record` and then `screenbot train --learner imitate`."
+        )
     seat = find_seat(loaded.page, options.get("seat"))
     path, base = load_genome(genome or seat.genome, loaded)
     if not isinstance(base.controller, NetworkSpec):
@@ -60,7 +66,7 @@ def double(
             f"{path} is not a network, so no double can start from it. Name one with --genome."
         )
     file = Path(out) if out else USER_GENOMES / loaded.name / f"double-{timestamp()}.json"
-    if file.exists():
+    if os.path.lexists(file):
         raise BadInputError(f"{file} exists, and is never overwritten. Choose another --out.")
     launch = launch_for_person(options | {"seat": None})
     opponent = Opponent(loaded, seat, base)

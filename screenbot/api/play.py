@@ -31,9 +31,10 @@ class PlayResult:
 
     episode: int
     """The number of the episode, from 1."""
-    score: float
-    """The number that the game showed."""
-    fitness: float
+    score: float | None
+    """The number that the game showed, or None if it could not be read with confidence."""
+    fitness: float | None
+    """None if it depends on a score that could not be read."""
     end: End
     """`over` or `won` as the game said, `limit` when time ran out, or `lost` when the game vanished."""
     game_seconds: float
@@ -64,7 +65,8 @@ def play(
 
     Args:
         game: The name of a game, or the folder of its calibration.
-        genome: A file, a name, a run folder, `RUN@GENERATION` or `"latest"`. By default, the game's own.
+        genome: A file, a name, a run folder, `RUN@GENERATION`, `"latest"`, or `"random"` for random
+            input. By default, the game's own.
         keys: A key string to play in place of a genome.
         solver: `"dp"` or `"milp"`, for a genome that plans.
         episodes: How many games to play.
@@ -108,7 +110,7 @@ def play(
         for number in range(1, episodes + 1):
             played = runner.play(chosen, derive_seed(seed, "play", number), Limits(seconds))
             if isinstance(name, Path):
-                note_play(name, Play(stage=opened.stage, limit=seconds, episode=played))
+                note_play(name, Play.of(loaded, opened, seconds, played))
             times = played.game_seconds, played.wall_seconds
             results.append(
                 PlayResult(number, played.score, fitness_of(played), played.end, *times, played.measures)

@@ -9,9 +9,10 @@ from typing import Unpack
 from screenbot.env.callbacks import Callback
 from screenbot.learn.evaluator import Progress
 from screenbot.learn.fitness import GivenFitness
+from screenbot.learn.resuming import check_out
 from screenbot.learn.run import TrainingRun, TrainResult
 from screenbot.learn.settings import TrainRequest, plan_run
-from screenbot.spec.errors import BadInputError, require_positive
+from screenbot.spec.errors import require_positive
 from screenbot.spec.launch import Launch, LaunchOptions
 from screenbot.store.games import load_game
 from screenbot.store.heartbeat import writing_heartbeats
@@ -118,10 +119,8 @@ def train(
         stack.callback(pool.close)
         run = plan.resumed or (Run(Path(out)) if out else new_run(settings.game))
         stack.enter_context(run.locked())
-        if not (plan.resumed or run.is_unused()):
-            raise BadInputError(
-                f"{run.folder} is not empty. Add --resume to go on with it, or choose another."
-            )
+        if not plan.resumed:  # Another process may have used the folder before it was locked.
+            check_out(run.folder, resume=False)
         beat = stack.enter_context(writing_heartbeats(run))
 
         def report(progress: Progress) -> None:

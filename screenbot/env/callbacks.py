@@ -21,7 +21,7 @@ class StepInfo:
     frame: Frame
     reading: Reading
     score: float
-    """The last score that could be read."""
+    """The score that has been confirmed so far."""
     action: Action
     realtime: bool
     overlays: Callable[[], Sequence[Overlay]]

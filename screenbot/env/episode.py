@@ -1,26 +1,31 @@
 """The episode loop that playing, training, recording, replaying and Gymnasium share."""
 
+import contextlib
 import functools
 import math
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import NamedTuple
 
 from screenbot.env.callbacks import Callback, StepInfo
+from screenbot.env.failures import draw_reading, save_failure, wants_picture
 from screenbot.env.reset import GameResetter
 from screenbot.env.reward import Measures, weighted_sum
 from screenbot.env.schedule import ReadSchedule
+from screenbot.env.scoring import Scorekeeper
 from screenbot.env.watchdog import EpisodeDiagnostics, Watchdog
 from screenbot.sensors.reader import Reader, Reading, ReadPlan
 from screenbot.spec.calibration import Game
-from screenbot.spec.errors import EpisodeInterruptedError, StageLostError
+from screenbot.spec.errors import ScreenbotError, StageLostError
 from screenbot.spec.geometry import Area
 from screenbot.spec.inputs import NO_INPUT
 from screenbot.spec.protocols import (
     NO_ACTION,
     NO_NEEDS,
     Action,
+    Frame,
     FrameAlignedPolicy,
     Needs,
     Observation,
@@ -29,11 +34,12 @@ from screenbot.spec.protocols import (
     Stage,
 )
 from screenbot.spec.results import End, EpisodeRecord
-from screenbot.vision.images import thumbnail, thumbnail_area
+from screenbot.vision.images import thumbnail, thumbnail_area, whole
 
 _STEADY_SECONDS = 0.12
 _SETTLE_SECONDS = 0.6
 _PATIENCE_SHARE = 0.15
+_RESUME_SECONDS = 1
 
 
 @dataclass(frozen=True)
@@ -55,7 +61,7 @@ class Transition(NamedTuple):
 
     observation: Observation
     reward: float
-    """The change in fitness, by the calibration's weights."""
+    """The change in fitness, by the calibration's weights and from confirmed scores only."""
     end: End | None
 
 
@@ -73,6 +79,7 @@ class Episode:
     def __init__(
         self, game: Game, stage: Stage, needs: Needs = NO_NEEDS, callbacks: Sequence[Callback] = ()
     ) -> None:
+        self._name = game.name
         self._calibration = calibration = game.calibration
         self._stage, self._needs, self._callbacks = stage, needs, callbacks
         self.reader = Reader(game)
@@ -84,6 +91,7 @@ class Episode:
         }
         self._input_state = functools.lru_cache(maxsize=64)(calibration.input_state)
         self._step_offset = 0.0
+        self.frame, self.reading = Frame(0, {}), Reading(None, None, {})
         self.end: End | None = None
         self.loss: StageLostError | None = None
         """Why the episode ended as `lost`."""
@@ -99,14 +107,25 @@ class Episode:
         self._schedule.reset()
         self._measures = Measures(self._calibration.measures)
         self.end = self.loss = None
-        self.time = self.score = self._progress_time = self._fitness = 0.0
+        self._scorekeeper = Scorekeeper(self._calibration, self.reader)
+        self._may_resume = bool(self._calibration.steps.resume) and not under_way
+        self._waiting_since: float | None = None
+        self.time = self._waited = self._progress_time = self._fitness = 0.0
         self._best_score = -math.inf
-        self._read(NO_ACTION, self._schedule.full)
+        self._hold(NO_ACTION, self._schedule.full.areas)
         self._began = self.frame.time
+        # A page may greet a new game with an alert.
+        self.frame = replace(self.frame, ended=None)
+        self._read_frame(self._schedule.full)
         frozen_seconds = self._calibration.timing.frozen_seconds
         self._watchdog = Watchdog(self._stage, frozen_seconds, self._schedule.minimal.areas, self.frame)
         self._diagnostics = EpisodeDiagnostics(self._calibration, self._needs.values, self.reading.values)
         return self._observe()
+
+    @property
+    def score(self) -> float | None:
+        """The score confirmed so far, or once the episode has ended its final score, or None if in doubt."""
+        return self._scorekeeper.final() if self.end else self._scorekeeper.running
 
     def step(self, action: Action) -> Transition:
         """Hold the action until the next decision is due, and then observe."""
@@ -114,10 +133,9 @@ class Episode:
             self._advance(action)
         except StageLostError as loss:
             self.end, self.loss = "lost", loss
-        before, self._fitness = (
-            self._fitness,
-            weighted_sum(self._calibration.training.fitness, self.measures()),
-        )
+        # A final score that is in doubt earns nothing more, and takes nothing back.
+        measures = {"score": self._scorekeeper.running} | self.measures()
+        before, self._fitness = self._fitness, weighted_sum(self._calibration.training.fitness, measures)
         return Transition(self._observe(), self._fitness - before, self.end)
 
     def abandon(self) -> Transition:
@@ -155,9 +173,8 @@ class Episode:
             sensors = self._schedule.minimal.sensors
             return [*self.reader.overlays(sensors, self._stage.view.shortfall), *policy.overlays()]
 
-        step = StepInfo(
-            self.time, self.frame, self.reading, self.score, action, self._stage.realtime, overlays
-        )
+        score = self._scorekeeper.running if self.score is None else self.score
+        step = StepInfo(self.time, self.frame, self.reading, score, action, self._stage.realtime, overlays)
         for callback in self._callbacks:
             callback.on_step(step)
 
@@ -171,8 +188,8 @@ class Episode:
 
     def measures(self) -> dict[str, float]:
         """Return every measure as it stands so far."""
-        built_in = {"score": self.score, "seconds": self.time, "won": float(self.end == "won")}
-        return built_in | self._measures.results()
+        score = {} if self.score is None else {"score": self.score}
+        return score | {"seconds": self.time, "won": float(self.end == "won")} | self._measures.results()
 
     def record(self) -> EpisodeRecord:
         assert self.end
@@ -183,8 +200,23 @@ class Episode:
             game_seconds=self.time,
             wall_seconds=time.perf_counter() - self._began_wall,
             measures=self.measures(),
-            symptoms=self._diagnostics.found(),
+            symptoms=self._diagnostics.found(self.score is not None),
         )
+
+    def save_failure(self, label: str) -> Path | None:
+        """Save the game's picture with what is read on it, and return its path. The episode cannot go on.
+
+        If the stage does not answer, only the last frame's areas are shown.
+        """
+        if not wants_picture(self._name, label):
+            return None
+        frame, reading, plan = self.frame, self.reading, self.reader.plan_everything()
+        with contextlib.suppress(ScreenbotError):
+            frame = self._stage.step(NO_INPUT, 0, (*plan.areas, whole(self._calibration.size)))
+            reading = self.reader.read(frame, plan)
+        if not frame.pixels:
+            return None
+        return save_failure(self._name, label, draw_reading(frame, self._stage.view, self.reader, reading))
 
     def _observe(self) -> Observation:
         images = {}
@@ -202,52 +234,94 @@ class Episode:
         if not plan:
             self._extrapolate(held)
             self._count_step(action)
+            if self.frame.ended:
+                self._end("over")
             return
         self._read(held, plan)
         self._count_step(action)
         self._schedule.note_read(plan, self.time)
-        if plan.phase:
-            self._watchdog.check_phase(self.frame.time, self.reading.phase is not None)
-            if self.reading.phase not in (None, "playing"):
-                self._confirm_ending()
+        if self.frame.ended or self._scorekeeper.has_restarted:
+            self._end("won" if self.reading.phase == "won" else "over")
+        elif plan.phase:
+            self._follow_phase()
         if not self.end:
-            self._watchdog.check_pixels(self.frame)
+            self._watchdog.check_pixels(self.frame, self._waiting_since is not None)
             if is_last and self._limits.cut_off(soon, self._progress_time):
-                self._stage.step(NO_INPUT, 0, ())
-                self.end = "limit"
+                self._cut_off()
 
     def _count_step(self, action: Action) -> None:
         before, self.time = self.time, self.frame.time - self._began
         self._diagnostics.add(action, self.time - before, self.reading.values)
-        if not self._calibration.score:
-            self.score = self.time
-        if self.score > self._best_score:
-            self._best_score, self._progress_time = self.score, self.time
+        if self._waiting_since is not None:  # Waiting is neither play nor a stall.
+            self._waited += self.time - before
+            self._progress_time += self.time - before
+        scorekeeper = self._scorekeeper
+        scorekeeper.set_seconds_of_play(self.time - self._waited)
+        if scorekeeper.running > self._best_score:
+            self._best_score = scorekeeper.running
+            self._progress_time = max(self._progress_time, scorekeeper.running_since(self.time))
+
+    def _follow_phase(self) -> None:
+        phase = self.reading.phase
+        self._watchdog.check_phase(self.frame.time, phase is not None)
+        if phase == "playing":
+            self._waiting_since = None
+        elif phase == "waiting":
+            if self._waiting_since is None:
+                self._waiting_since = self.time
+            elif self._may_resume and self.time - self._waiting_since >= _RESUME_SECONDS:
+                self._waiting_since = self.time
+                self._resetter.resume()
+        elif phase:
+            self._confirm_ending()
 
     def _confirm_ending(self) -> None:
         """Read an ending until it stops changing, as one frame can mislead and the score may update late."""
         began = since = self.frame.time
-        phase = self.reading.phase
-        shown = None
-        while self.frame.time - since < _STEADY_SECONDS and self.frame.time - began < _SETTLE_SECONDS:
-            reading = self._read(NO_ACTION, self._schedule.full)
-            if reading.phase == "playing":
+        phase, shown, plan = self.reading.phase, None, self._schedule.full
+        while self.frame.time - began < _SETTLE_SECONDS and not self.frame.ended:
+            if self._scorekeeper.final() is not None and self.frame.time - since >= _STEADY_SECONDS:
+                break
+            self._hold(NO_ACTION, plan.areas)
+            reading = self.reader.read(self.frame, plan)
+            goes_on = reading.phase in ("playing", "waiting")
+            if goes_on and self._scorekeeper.has_fallen(reading):
+                break  # A key that was on its way has started the next game.
+            self._note(plan, reading)
+            if goes_on:
                 return
             # An ending still counts if the start screen follows it.
             phase = reading.phase if reading.phase in ("over", "won") else phase
             if shown != (shown := (reading.phase, reading.score)):
                 since = self.frame.time
-        if phase == "ready" and any(rule.phase == "over" for rule in self._calibration.phases):
-            raise EpisodeInterruptedError("the game went back to its start screen")
         self.end = "won" if phase == "won" else "over"
 
-    def _read(self, action: Action, plan: ReadPlan) -> Reading:
+    def _cut_off(self) -> None:
+        """End at the limit, after reading on for a moment if the score blinks or has just jumped."""
+        began = self.frame.time
+        while self._scorekeeper.final() is None and self.frame.time - began < _SETTLE_SECONDS:
+            self._read(NO_ACTION, self._schedule.full)
+            if self.frame.ended:
+                break
+        self._end("limit")
+
+    def _end(self, end: End) -> None:
+        self._stage.step(NO_INPUT, 0, ())
+        self.end = end
+
+    def _read(self, action: Action, plan: ReadPlan) -> None:
         self._hold(action, plan.areas)
-        self.reading = reading = self.reader.read(self.frame, plan)
-        if reading.phase != "ready":  # A start screen shows the next game's values.
+        self._read_frame(plan)
+
+    def _read_frame(self, plan: ReadPlan) -> None:
+        self._note(plan, self.reader.read(self.frame, plan))
+
+    def _note(self, plan: ReadPlan, reading: Reading) -> None:
+        self.reading = reading
+        self._scorekeeper.add(self.frame.time - self._began, self.frame, plan, reading)
+        # A start screen shows the next game's values, and so may a page that has ended itself.
+        if reading.phase != "ready" and not self.frame.ended:
             self._measures.add(reading.values)
-            self.score = self.score if reading.score is None else reading.score
-        return reading
 
     def _extrapolate(self, action: Action) -> None:
         self._hold(action, ())

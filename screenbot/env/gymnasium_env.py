@@ -11,7 +11,8 @@ from gymnasium import spaces
 
 from screenbot.env.callbacks import Callback
 from screenbot.env.episode import Episode, Limits
-from screenbot.env.runner import EpisodeRunner
+from screenbot.env.failures import see_picture
+from screenbot.env.runner import EpisodeRunner, show_failure
 from screenbot.env.stage_choice import unattended_launch
 from screenbot.policies.network import Memory, pointer_at
 from screenbot.spec.calibration import Game
@@ -124,7 +125,9 @@ class GameEnv(gymnasium.Env[Pixels, Any]):
             episode = Episode(game, self._runner.stage, self._needs, self._callbacks)
             observation = episode.reset(int(self.np_random.integers(2**32)), self._limits)
         except EpisodeInterruptedError as cause:
-            raise NotFoundError(f"{cause}. `screenbot doctor {game.name}` tries the calibration.") from None
+            see = see_picture(episode.save_failure("not-played"))
+            hint = f"`screenbot doctor {game.name}` tries the calibration"
+            raise NotFoundError(f"{cause}. {hint}.{see}") from None
         except NotFoundError:
             self.close()  # The next reset opens the game again.
             raise
@@ -144,6 +147,8 @@ class GameEnv(gymnasium.Env[Pixels, Any]):
             transition = episode.step(self._decode(action))
         except EpisodeInterruptedError:
             transition = episode.abandon()
+        if transition.end:
+            show_failure(episode)
         if transition.end == "lost" and self._runner:
             self._runner.close()
         terminated, truncated = transition.end in ("over", "won"), transition.end in ("limit", "lost")
@@ -202,7 +207,9 @@ class _CaptureArea(Callback):
 
 
 def _info(episode: Episode) -> dict[str, Any]:
-    return {"score": episode.score, "end": episode.end or "", "measures": episode.measures()}
+    # Vector environments gather each key into an array of floats, which cannot hold None.
+    score = np.nan if episode.score is None else episode.score
+    return {"score": score, "end": episode.end or "", "measures": episode.measures()}
 
 
 def _require_choice(name: str, given: object, *choices: object) -> None:

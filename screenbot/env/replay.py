@@ -63,6 +63,6 @@ class Replay:
             yield snapshot.time, snapshot.picture
         # Repeat the last frame, as the current calibration may check for the ending later.
         self._action, record = None, self._recorded.outline.record
-        if snapshot and record and record.end in ("over", "won"):
+        if snapshot and record and record.end != "lost":
             for index in range(1, _ENDING_FRAMES):
                 yield snapshot.time + index * _ENDING_FRAME_SECONDS, snapshot.picture

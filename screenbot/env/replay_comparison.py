@@ -39,7 +39,7 @@ class ReplayResult:
     """Summarises one replayed episode. An end is None if the recording stops before it."""
 
     episode: int
-    score: float
+    score: float | None
     end: End | None
     recorded_score: float | None
     recorded_end: End | None

@@ -16,7 +16,8 @@ _UNTIL_SECONDS = 8
 _RUN_OUT_SECONDS = 120
 _POLL_SECONDS = 1
 _REFIND_SECONDS = 0.5
-_FADE_IN_SECONDS = 4
+_FADE_IN_SECONDS = 15
+_WAITING_SECONDS = 30
 _TRIES = 5
 
 
@@ -37,6 +38,10 @@ class GameResetter:
             self._wait_for(("ready", "over", "won"), _RUN_OUT_SECONDS, every=_POLL_SECONDS)
             self._begin(is_new=False)
 
+    def resume(self) -> None:
+        """Take the steps that lead from `waiting` back to play."""
+        self._run_steps(self._game.calibration.steps.resume)
+
     def _begin(self, is_new: bool) -> None:
         steps = self._game.calibration.steps
         phase = None
@@ -44,7 +49,7 @@ class GameResetter:
             phase = self._wait_for(_ANY_PHASE)
             if phase == "playing" and is_new:
                 return
-            if phase is None or attempt == _TRIES - 2:
+            if phase in (None, "waiting") or attempt == _TRIES - 2:
                 if not self._reload() and phase is None:
                     break
             elif phase == "ready":
@@ -68,6 +73,9 @@ class GameResetter:
         calibration = self._game.calibration
         if calibration.steps.start and any(rule.phase == "ready" for rule in calibration.phases):
             self._wait_for(("ready", "over", "won"), _FADE_IN_SECONDS)
+        elif calibration.steps.start:  # With no rule for a start screen, a new page is taken to show one.
+            self._wait_for((*_ANY_PHASE, "waiting"))
+            self._run_steps(calibration.steps.start)
 
     def _run_steps(self, steps: Iterable[Press | Click | Wait | Until]) -> None:
         for step in steps:
@@ -79,7 +87,7 @@ class GameResetter:
                 case Wait():
                     self._stage.step(NO_INPUT, step.wait, ())
                 case Until():
-                    if not self._wait_for(step.until):
+                    if self._wait_for(step.until) not in step.until:
                         return
 
     def _tap(self, button: str | tuple[int, int]) -> None:
@@ -90,7 +98,10 @@ class GameResetter:
     def _wait_for(
         self, phases: Collection[Phase], seconds: float = _UNTIL_SECONDS, every: float | None = None
     ) -> Phase | None:
-        """Return the first of `phases` to appear, or None after `seconds`."""
+        """Return the first of `phases` to appear, or None after `seconds`.
+
+        A game that is `waiting` is given longer, and that phase is returned if it never leaves it.
+        """
         every = every or self._game.calibration.timing.decide_seconds
         began = searched = None
         while True:
@@ -102,8 +113,8 @@ class GameResetter:
                 return phase
             if began is None or searched is None:
                 began = searched = frame.time
-            if frame.time - began > seconds:
-                return None
+            if frame.time - began > seconds + _WAITING_SECONDS * (phase == "waiting"):
+                return phase if phase == "waiting" else None
             if frame.time - searched > _REFIND_SECONDS and (phase is None or self._stage.view.provisional):
                 self._stage.find()
                 searched = frame.time

@@ -8,6 +8,8 @@ from typing import Self
 
 from screenbot.env.callbacks import Callback
 from screenbot.env.episode import Episode, Limits
+from screenbot.env.failures import see_picture
+from screenbot.env.watchdog import GameVanishedError
 from screenbot.policies.factory import build_policy
 from screenbot.spec.calibration import Game
 from screenbot.spec.errors import EpisodeInterruptedError, FocusLostError, NotFoundError, StageLostError
@@ -24,6 +26,15 @@ _TRIES = 3
 # A person may be busy with the desktop, or a frozen browser that is not ours may come back.
 _LIVE_TRIES = 12
 _REOPEN_SECONDS = 1
+
+
+def show_failure(episode: Episode) -> None:
+    """If an episode ended with its game lost or its score in doubt, save the picture and log its path."""
+    if episode.loss:
+        if isinstance(episode.loss, GameVanishedError) and (path := episode.save_failure("vanished")):
+            log.warning("No phase matches what the game shows.%s", see_picture(path))
+    elif episode.score is None and (path := episode.save_failure("score")):
+        log.warning("The final score could not be read with confidence.%s", see_picture(path))
 
 
 class EpisodeRunner:
@@ -73,12 +84,18 @@ class EpisodeRunner:
             try:
                 record = self._play_once(episode, policy, seed, limits)
             except EpisodeInterruptedError as cause:
-                if not isinstance(cause, FocusLostError) and not (tries := tries - 1):
+                # Without the focus, the picture could be that of another of the user's windows.
+                is_fault = not isinstance(cause, FocusLostError)
+                tries -= is_fault
+                label = "interrupted" if tries else "not-played"
+                see = see_picture(episode.save_failure(label)) if is_fault else ""
+                if not tries:
                     hint = f"`screenbot doctor {self.game.name}` tries the calibration"
-                    raise NotFoundError(f"No game could be played through: {cause}. {hint}.") from None
-                log.warning("Playing the episode again: %s.", cause)
+                    raise NotFoundError(f"No game could be played through: {cause}. {hint}.{see}") from None
+                log.warning("Playing the episode again: %s.%s", cause, see)
             else:
                 self.loss, self._has_played = episode.loss, self._has_played or not episode.loss
+                show_failure(episode)
                 return record
 
     def play_through(self, genome: Genome, seed: int, limits: Limits | None = None) -> EpisodeRecord:

@@ -1,5 +1,7 @@
 """Decides what to read at each step of an episode."""
 
+from dataclasses import replace
+
 from screenbot.sensors.reader import Reader, ReadPlan
 from screenbot.spec.calibration import Calibration
 from screenbot.spec.protocols import Needs
@@ -10,6 +12,13 @@ class ReadSchedule:
 
     def __init__(self, calibration: Calibration, reader: Reader, needs: Needs, realtime: bool) -> None:
         self._timing, self._reader = calibration.timing, reader
+        if not any(rule.phase == "over" for rule in calibration.phases) and any(
+            rule.phase == "ready" for rule in calibration.phases
+        ):
+            # Such a game ends on its start screen, which hides the score and may be left at the next key.
+            self._timing = self._timing.model_copy(update={"look_seconds": 0, "phase_seconds": 0})
+        if calibration.ends_at_zero:
+            self._timing = self._timing.model_copy(update={"look_seconds": 0, "score_seconds": 0})
         # A live screenshot may be stale, so capture at every step and never extrapolate.
         self._may_extrapolate = not (realtime or needs.images)
         always = [*needs.values, *(measure.value for measure in calibration.measures.values())]
@@ -21,6 +30,14 @@ class ReadSchedule:
             for phase in (False, True)
             for score in (False, True)
         }
+        if calibration.score and not self._timing.phase_seconds:
+            # Every frame of play then holds the score's pixels, in case it turns out to be the last.
+            plan, score_plan = self._plans[True, False], reader.plan(score=True)
+            if len(score_plan.sensors) == 1:
+                areas = tuple(dict.fromkeys((*plan.areas, *score_plan.areas)))
+                self._plans[True, False] = replace(plan, areas=areas)
+            else:  # Sensors that build on others must see their frames in order.
+                self._plans[True, False] = self._plans[True, True]
         self.minimal, self.full = self._plans[False, False], self._plans[True, True]
         self.reset()
 
@@ -38,7 +55,8 @@ class ReadSchedule:
             return None
         phase = time - self._phase_at >= timing.phase_seconds
         # The score waits one step for the phase, as reading both at once would delay the keys.
-        score = time - self._score_at >= timing.score_seconds + phase * timing.decide_seconds
+        delay = timing.decide_seconds if phase and timing.phase_seconds and timing.score_seconds else 0
+        score = time - self._score_at >= timing.score_seconds + delay
         return self._plans[phase, score]
 
     def note_read(self, plan: ReadPlan, time: float) -> None:

@@ -22,17 +22,17 @@ _MAX_PIXELS = 160_000
 @dataclass(frozen=True)
 class Video:
     record: EpisodeRecord
-    shots: Sequence[SampledFrame]
+    frames: Sequence[SampledFrame]
     step: int
     """How many game pixels one pixel of a frame spans."""
 
     @property
     def opening(self) -> list[SampledFrame]:
-        return [each for each in self.shots if each.time <= OPENING_SECONDS]
+        return [each for each in self.frames if each.time <= OPENING_SECONDS]
 
     @property
     def ending(self) -> list[SampledFrame]:
-        return [each for each in self.shots if each.time >= self.record.game_seconds - ENDING_SECONDS]
+        return [each for each in self.frames if each.time >= self.record.game_seconds - ENDING_SECONDS]
 
 
 class _VideoSampler(FrameSampler):
@@ -42,20 +42,20 @@ class _VideoSampler(FrameSampler):
         self.on_episode_start(0)
 
     def on_episode_start(self, seed: int) -> None:
-        self.shots: list[SampledFrame] = []
+        self.frames: list[SampledFrame] = []
         self._time = 0.0
 
     def is_due(self, ending: bool) -> bool:
-        if ending or not self.shots or abs(self._time - self.expected_seconds) <= ENDING_SECONDS:
+        if ending or not self.frames or abs(self._time - self.expected_seconds) <= ENDING_SECONDS:
             return True
-        return self._time < OPENING_SECONDS and self._time > self.shots[-1].time + _FRAME_SECONDS / 2
+        return self._time < OPENING_SECONDS and self._time > self.frames[-1].time + _FRAME_SECONDS / 2
 
     def on_step(self, step: StepInfo) -> None:
         self._time = step.time
         super().on_step(step)
 
     def on_sample(self, sample: SampledFrame) -> None:
-        self.shots.append(sample)
+        self.frames.append(sample)
 
 
 class VideoRecorder:
@@ -71,15 +71,15 @@ class VideoRecorder:
     def __exit__(self, *error: object) -> None:
         self._runner.close()
 
-    def film(self, genome: Genome, seed: int, limits: Limits, expected_seconds: float = math.inf) -> Video:
+    def record(self, genome: Genome, seed: int, limits: Limits, expected_seconds: float = math.inf) -> Video:
         """Play a game and return its video, which has the ending only if that is near `expected_seconds`."""
         self._sampler.expected_seconds = expected_seconds
         record = self._runner.play_through(genome, seed, limits)
-        return Video(record, self._sampler.shots, self._sampler.step)
+        return Video(record, self._sampler.frames, self._sampler.step)
 
-    def film_ending(self, genome: Genome, seed: int, limits: Limits, expected_seconds: float) -> Video:
+    def record_ending(self, genome: Genome, seed: int, limits: Limits, expected_seconds: float) -> Video:
         """Return a video that has the ending. A game of an unexpected length is played a second time."""
-        video = self.film(genome, seed, limits, expected_seconds)
+        video = self.record(genome, seed, limits, expected_seconds)
         if video.record.game_seconds != expected_seconds:
-            video = self.film(genome, seed, limits, video.record.game_seconds)
+            video = self.record(genome, seed, limits, video.record.game_seconds)
         return video

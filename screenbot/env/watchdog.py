@@ -17,6 +17,10 @@ _LATE_STEP_FACTOR = 1.5
 _MAX_LATE_SHARE = 0.2
 
 
+class GameVanishedError(StageLostError):
+    """No phase has matched for a long time, though the stage still works."""
+
+
 class Watchdog:
     """Watches one episode for a game that has frozen, moved or vanished."""
 
@@ -30,10 +34,12 @@ class Watchdog:
         self.game_unrecognised = False
         """No phase has matched for a while, so what has the focus may not be the game."""
 
-    def check_pixels(self, frame: Frame) -> None:
-        """Raise `EpisodeInterruptedError` if the sensors' pixels have not changed for too long."""
+    def check_pixels(self, frame: Frame, is_waiting: bool) -> None:
+        """Raise `EpisodeInterruptedError` if the sensors' pixels have not changed for too long in play."""
         if self._frozen_seconds is None or not self._moving:
             return
+        if is_waiting:
+            self._last_change = frame
         before = self._last_change
         if frame.time - before.time < self._frozen_seconds / 4:
             return
@@ -52,7 +58,7 @@ class Watchdog:
             self._first_miss = self._searched = time
         self.game_unrecognised = time - self._first_miss > _UNRECOGNISED_SECONDS
         if time - self._first_miss > _LOST_SECONDS:
-            raise StageLostError("The game vanished from the screen. Keep all of it in sight.")
+            raise GameVanishedError("The game vanished from the screen. Keep all of it in sight.")
         if time - self._searched > _REFIND_SECONDS:
             self._searched, before = time, self._stage.view.region
             self._stage.find()
@@ -68,12 +74,11 @@ class EpisodeDiagnostics:
         self._calibration, self._observed = calibration, tuple(observed)
         self._unchanged = {name: first.get(name) for name in self._observed}
         self._player_values: set[float] = set()
-        self._pressed = self._scored = False
+        self._pressed = False
         self._steps = self._late_steps = 0
 
     def add(self, action: Action, seconds: float, values: Values) -> None:
         self._pressed |= action != NO_ACTION
-        self._scored |= self._calibration.score in values
         if len(self._player_values) < 2 and (player := self._calibration.player or "") in values:
             self._player_values.add(values[player])
         self._steps += 1
@@ -83,11 +88,11 @@ class EpisodeDiagnostics:
                 name: first for name, first in self._unchanged.items() if values.get(name) == first
             }
 
-    def found(self) -> tuple[str, ...]:
+    def found(self, has_score: bool) -> tuple[str, ...]:
         """Return the names of the symptoms that the episode has shown."""
         symptoms = {
             "slow": self._late_steps > _MAX_LATE_SHARE * self._steps,
-            "no-score": bool(self._calibration.score) and not self._scored,
+            "no-score": not has_score,
             "idle": not self._pressed,
             "no-effect": self._pressed and bool(self._calibration.player) and len(self._player_values) < 2,
             **{f"still:{name}": name in self._unchanged for name in self._observed},

@@ -10,6 +10,7 @@ from pydantic import JsonValue
 from screenbot.learn.champion import Champion
 from screenbot.learn.evaluator import Evaluator
 from screenbot.spec.calibration import Game
+from screenbot.spec.errors import UnreadableScoreError
 from screenbot.spec.genome import Genome
 from screenbot.spec.runs import RunSettings
 
@@ -73,6 +74,8 @@ class Fitter:
         champion.genome = None
         self._context.evaluator.planned += champion.trial_episodes
         champion.challenge(genome, candidate=1)
+        if champion.fitness is None:
+            raise UnreadableScoreError
         return Iteration(champion.fitness, champion.fitness)
 
     def save(self, folder: Path) -> JsonValue:

@@ -66,6 +66,7 @@ class Evaluator:
     ) -> list[Evaluation]:
         """Play the jobs, each for its candidate, and return their evaluations in the same order."""
         jobs = [replace(job, keep_trajectory=self.on_trajectory is not None) for job in jobs]
+        self.planned = max(self.planned, len(self.evaluations) + len(jobs))
         done, trajectories = {}, {}
         try:
             with contextlib.closing(self._workers.run(jobs)) as results:

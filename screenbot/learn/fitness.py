@@ -6,7 +6,7 @@ import re
 import reprlib
 import sys
 import traceback
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from types import FrameType, ModuleType
@@ -29,7 +29,8 @@ _FORMS = "Give weights, as in score=1,seconds=-0.5, or a function, as in my.py:s
 
 _Location = tuple[str, int]
 """A file and a line."""
-Fitness = Callable[[EpisodeRecord], float]
+Fitness = Callable[[EpisodeRecord], float | None]
+"""Gives None where the fitness depends on a score that could not be read."""
 GivenFitness = str | Mapping[str, float] | Fitness
 """The text of `--fitness`, a weight for each measure, or a function."""
 
@@ -48,17 +49,21 @@ class UserFitness:
     prints_to_stderr: bool = False
     """Whether to send what it prints to standard error, where it cannot corrupt `--json`."""
 
-    def __call__(self, record: EpisodeRecord) -> float:
+    def __call__(self, record: EpisodeRecord) -> float | None:
         record, output = record.model_copy(deep=True), sys.stderr if self.prints_to_stderr else sys.stdout
         try:
             with contextlib.redirect_stdout(output), _tracing_returns() as returns:
                 value = self.function(record)
         except (Exception, SystemExit) as error:
+            if record.score is None:  # The function is taken to need the score.
+                return None
             fault = f"raised {_describe(error)}.{_hint(error, record)}"
             raise self._error(_locations(error), fault) from error
         with contextlib.suppress(TypeError, ValueError, OverflowError):
             if not isinstance(value, str | bytes) and abs(number := float(value)) <= _LARGEST:
                 return number
+        if record.score is None:
+            return None
         fault = f"returned {reprlib.repr(value)}. It must return a number from -{_LARGEST} to {_LARGEST}."
         raise self._error(list(returns.items()), fault)
 
@@ -92,7 +97,17 @@ def load_function(path: Path, name: str) -> UserFitness:
 
 
 def weighted(weights: Mapping[str, float]) -> Fitness:
-    return lambda record: weighted_sum(weights, record.measures)
+    def fitness(record: EpisodeRecord) -> float | None:
+        return (
+            None if record.score is None and weights.get("score") else weighted_sum(weights, record.measures)
+        )
+
+    return fitness
+
+
+def known(values: Iterable[float | None]) -> list[float]:
+    """Return the scores or fitnesses that are not missing."""
+    return [value for value in values if value is not None]
 
 
 def read_fitness(given: GivenFitness | None) -> tuple[Mapping[str, float] | None, UserFitness | None]:

@@ -29,13 +29,19 @@ class TrainResult:
     generation: int
     """The number of the generation, from 1."""
     best: float
-    """The mean fitness of the generation's winner."""
+    """The highest fitness of a candidate in the first round, which all play on the same seeds."""
     median: float
-    """The median of the candidates' mean fitnesses."""
+    """The median fitness of the candidates in that round."""
     champion: Path
     """The genome file of the run's champion."""
-    champion_fitness: float
-    """The mean over the champion's latest trial."""
+    champion_fitness: float | None
+    """The champion's mean over games that did not select it, or None if no score of theirs could be read."""
+    champion_games: int | None
+    """The number of those games."""
+    champion_interval: tuple[float, float] | None
+    """The 95% interval of that mean, or None if too few games have been played to tell."""
+    limit: float
+    """The game seconds after which an episode was cut off."""
     game_seconds: float
     """The game time of the whole run."""
     wall_seconds: float
@@ -62,7 +68,8 @@ class TrainingRun:
         self._evaluator = evaluator = Evaluator(plan.settings, workers, plan.fitness, self._after_episode)
         if saved:
             evaluator.game_seconds, since = saved.game_seconds, saved.summary.champion_generation
-            self._champion = Champion(plan.settings, evaluator, read_genome(run.champion_file(since)), since)
+            genome = read_genome(run.champion_file(since))
+            self._champion = Champion(plan.settings, evaluator, genome, since, saved.trials)
         else:
             self._champion = Champion(plan.settings, evaluator, plan.settings.parent, 0)
         context = AlgorithmContext(plan.game, plan.settings, plan.recordings, evaluator, self._champion)
@@ -111,7 +118,8 @@ class TrainingRun:
 
     def _after_episode(self, progress: Progress) -> None:
         self._on_progress(progress)
-        if self._is_out_of_time() and progress.episodes_done < progress.episodes:
+        # A generation that has come as far as its trial is finished, as little of it is left.
+        if self._is_out_of_time() and progress.latest.round:
             raise _OutOfTimeError
 
     def _save(self, iteration: Iteration) -> Summary:
@@ -122,6 +130,8 @@ class TrainingRun:
             median=iteration.median,
             champion_generation=champion.generation,
             champion_fitness=champion.fitness,
+            champion_games=len(champion.fitnesses),
+            champion_interval=champion.interval,
             limit=evaluator.limit,
             game_seconds=evaluator.game_seconds,
             wall_seconds=self._wall_seconds,
@@ -131,6 +141,7 @@ class TrainingRun:
             summary=summary,
             next_limit=max(evaluator.limit, longer) if champion.outlasts_limit else evaluator.limit,
             learner=self._algorithm.save(self._run.folder),
+            trials=champion.state,
             game_seconds=summary.game_seconds,
             wall_seconds=summary.wall_seconds,
         )
@@ -157,6 +168,9 @@ class TrainingRun:
             median=summary.median,
             champion=self._run.champion_file(summary.champion_generation),
             champion_fitness=summary.champion_fitness,
+            champion_games=summary.champion_games,
+            champion_interval=summary.champion_interval,
+            limit=summary.limit,
             game_seconds=summary.game_seconds,
             wall_seconds=summary.wall_seconds,
             run=self._run.folder,

@@ -1,4 +1,4 @@
-"""Turn a request to train into a run's settings, and check a resumed run against them."""
+"""Turn a request to train into a run's settings."""
 
 import secrets
 from collections.abc import Mapping, Sequence
@@ -10,13 +10,14 @@ from screenbot.env.stage_choice import unattended_launch
 from screenbot.learn.fitness import Fitness, GivenFitness, read_fitness, weighted
 from screenbot.learn.imitation.key_strings import with_recorded_seeds
 from screenbot.learn.learners import FITTERS, LEARNERS
+from screenbot.learn.resuming import check_out, check_same_calibration, check_same_run, meanings, resumed_run
 from screenbot.spec.calibration import Game
 from screenbot.spec.errors import BadInputError
 from screenbot.spec.launch import Launch, LaunchOptions
 from screenbot.spec.runs import RunSettings
 from screenbot.stages.launch import make_launch
 from screenbot.store.genomes import load_genome
-from screenbot.store.runs import Run, find_runs, is_run
+from screenbot.store.runs import Run
 from screenbot.store.training import layered_training
 
 LIVE_PRESET = "live"
@@ -54,8 +55,12 @@ class RunPlan:
 
 
 def plan_run(game: Game, request: TrainRequest) -> RunPlan:
+    if request.out:
+        check_out(Path(request.out), request.resume)
     run = resumed_run(game, request.out) if request.resume else None
     saved = run.settings() if run else None
+    if run and saved and saved.game == game.name:
+        check_same_calibration(run, saved, game)
     launch = _launch(game, request, saved)
     parent = saved.parent if saved else load_genome(request.genome, game)[1] if request.genome else None
     presets = [request.preset] if request.preset else []
@@ -80,6 +85,7 @@ def plan_run(game: Game, request: TrainRequest) -> RunPlan:
         parent=parent,
         minutes=budget.minutes,
         generations=budget.generations,
+        calibration=meanings(game, training),
     )
     if run and saved:
         check_same_run(run, saved, settings)
@@ -98,40 +104,3 @@ def _launch(game: Game, request: TrainRequest, saved: RunSettings | None) -> Lau
     if request.scheduler:  # This machine may have no browser to try the page in.
         return make_launch(options, "stepped", muted=True)
     return unattended_launch(game, options)
-
-
-def resumed_run(game: Game, out: str | Path | None) -> Run | None:
-    """Return the run to resume, or None if it was killed before it had saved anything."""
-    if out:
-        return Run(Path(out)) if is_run(Path(out)) or not Run(Path(out)).is_unused() else None
-    if not (runs := find_runs(game.name)):
-        raise BadInputError(
-            f"There is no run of {game.name} under ./runs to resume. Name its folder with --out."
-        )
-    return runs[-1]
-
-
-def check_same_run(run: Run, saved: RunSettings, settings: RunSettings) -> None:
-    def fixed_settings(each: RunSettings) -> dict[str, object]:
-        named = {"game": each.game, "seed": each.seed, "stage": each.launch.stage}
-        return named | each.training.model_dump()
-
-    # One function may replace another, so that a faulty one can be fixed.
-    if saved.fitness_function and not settings.fitness_function:
-        raise BadInputError(
-            f"{run.folder} was started with the fitness function {saved.fitness_function}. "
-            "Name it again with --fitness: a run never loads code by itself."
-        )
-    if settings.fitness_function and not saved.fitness_function:
-        raise BadInputError(
-            f"{run.folder} was started with weights, not a fitness function. "
-            "Resume it without --fitness, or start a new run from it with --genome."
-        )
-    for (name, was), now in zip(
-        fixed_settings(saved).items(), fixed_settings(settings).values(), strict=True
-    ):
-        if was != now:
-            raise BadInputError(
-                f"{run.folder} was started with the {name} {was}, not {now}. "
-                "Resume it with its own flags, or start a new run from it with --genome."
-            )

@@ -7,6 +7,7 @@ from screenbot.spec.runs import Evaluation
 
 # Early candidates die before some sensors have anything to see.
 _GENERATIONS_TO_BE_SURE = 3
+_MOST_MISSING_SHARE = 0.5
 
 
 class TrainingWarnings:
@@ -38,7 +39,8 @@ class TrainingWarnings:
         return {
             "slow": "The loop is too slow to decide on time. Close other programs, make the game's window "
             "smaller, or train with --stage stepped.",
-            "no-score": f"The score cannot be read. Check the score sensor's area and glyphs; {overlay}.",
+            "no-score": "The score cannot be read at the end of most games, and those are left out. "
+            f"Check the score sensor's area and glyphs; {overlay}.",
             "no-effect": "The keys have no effect. Check the calibration's buttons, and that nothing covers "
             "the game or takes its focus.",
             "same": "Every candidate scores the same, so there is nothing to choose between. Check that the "
@@ -52,8 +54,10 @@ def _faults(evaluations: Sequence[Evaluation]) -> Iterator[str]:
         yield "slow"
     if counts["no-effect"] and counts["no-effect"] + counts["idle"] == len(evaluations):
         yield "no-effect"
+    if counts["no-score"] > _MOST_MISSING_SHARE * len(evaluations):
+        yield "no-score"
     everywhere = (symptom for symptom, count in counts.items() if count == len(evaluations))
-    yield from (symptom for symptom in everywhere if symptom == "no-score" or symptom.startswith("still:"))
-    first_round = [each.fitness for each in evaluations if each.round == 1]
+    yield from (symptom for symptom in everywhere if symptom.startswith("still:"))
+    first_round = [each.fitness for each in evaluations if each.round == 1 and each.fitness is not None]
     if len(first_round) > 1 and len(set(first_round)) == 1:
         yield "same"

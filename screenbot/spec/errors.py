@@ -19,6 +19,16 @@ class EpisodeInterruptedError(ScreenbotError):
     """Something outside the game disturbed an episode, so its result does not measure the player."""
 
 
+class UnreadableScoreError(ScreenbotError):
+    """No game of a generation has a score, so there is nothing to learn from."""
+
+    def __init__(self) -> None:
+        super().__init__(
+            "The final score could not be read in any game of a generation. "
+            "Check the calibration with `screenbot doctor GAME`."
+        )
+
+
 class BadInputError(ScreenbotError):
     """An argument or a file is wrong."""
 

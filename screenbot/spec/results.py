@@ -11,13 +11,13 @@ class EpisodeRecord(Model):
     """What happened in one episode. Fitness is worked out from this alone."""
 
     seed: int
-    score: float
-    """The number that the game showed at the end."""
+    score: float | None
+    """The number that the game showed at the end, or None if it could not be read with confidence."""
     end: End
     """`over` or `won` as the game said, `limit` when time ran out, `lost` when the game vanished."""
     game_seconds: float
     wall_seconds: float
     measures: dict[str, float]
-    """`score`, `seconds`, `won` (1 or 0) and the calibration's own measures."""
+    """`score`, `seconds`, `won` (1 or 0) and the calibration's own measures. A missing score is left out."""
     symptoms: tuple[str, ...] = ()
     """Evidence of a fault outside the policy, as keys for `learn.warnings`."""

@@ -7,7 +7,8 @@ from pydantic import BeforeValidator, Field
 from screenbot.spec.base import Model, Name, Point
 from screenbot.spec.inputs import KeyName
 
-Phase = Literal["ready", "playing", "over", "won"]
+Phase = Literal["ready", "playing", "waiting", "over", "won"]
+"""`waiting` is a pause within a game, such as a countdown, a lost life or the animation of a death."""
 Button = KeyName | Literal["mouse"] | Point
 
 
@@ -41,6 +42,8 @@ class StepLists(Model):
     """The steps from `over` or `won` to `playing` or `ready`. Without them the page is reloaded."""
     abandon: Steps = ()
     """The steps from the middle of a game to a new one. Without them the page is reloaded."""
+    resume: Steps = ()
+    """The steps from `waiting` to `playing`, for a game that does not go on by itself after a lost life."""
 
 
 class Seat(Model):

@@ -4,16 +4,18 @@ import csv
 import io
 from pathlib import Path
 
-from screenbot.store.files import write_atomically
+from screenbot.spec.runs import CARRIED_OVER
+from screenbot.store.outputs import write_output
 from screenbot.store.runs import Run
 
 _COLUMNS = ("generation", "round", "candidate", "fitness")
 _EPISODE_COLUMNS = ("score", "end", "game_seconds", "wall_seconds", "seed")
+_UNNUMBERED = {None: "champion", CARRIED_OVER: "challenger"}
 _FORMULA_STARTS = ("=", "+", "-", "@")
 
 
 def write_evaluations(run: Run, path: Path) -> int:
-    """Write a row for each episode, and return the number of rows."""
+    """Write a row for each episode, and return the number of rows. A missing number is an empty cell."""
     measures: dict[str, None] = {}
     rows = []
     for generation in run.generations():
@@ -24,7 +26,7 @@ def write_evaluations(run: Run, path: Path) -> int:
                 [
                     generation.summary.generation,
                     each.round or "trial",
-                    each.candidate or "champion",
+                    _UNNUMBERED.get(each.candidate, each.candidate),
                     each.fitness,
                     *(getattr(episode, column) for column in _EPISODE_COLUMNS),
                     _as_text(" ".join(episode.symptoms)),
@@ -34,7 +36,7 @@ def write_evaluations(run: Run, path: Path) -> int:
     heading = [*_COLUMNS, *_EPISODE_COLUMNS, "symptoms", *(f"measure.{name}" for name in measures)]
     text = io.StringIO()
     csv.writer(text).writerows([heading, *(row + [""] * (len(heading) - len(row)) for row in rows)])
-    write_atomically(path, text.getvalue().encode(errors="replace"))
+    write_output(path, "csv", text.getvalue().encode(errors="replace"))
     return len(rows)
 
 

@@ -8,6 +8,7 @@ from screenbot.spec.errors import EpisodeInterruptedError, FocusLostError, NotFo
 from screenbot.spec.launch import Launch
 from screenbot.spec.protocols import NO_NEEDS
 from screenbot.store.games import load_game
+from tests.memory_stage import MemoryStage
 from tests.support import BREEZE
 
 
@@ -18,7 +19,8 @@ def play_with(monkeypatch, errors):
         return "a fair game"
 
     monkeypatch.setattr(Episode, "play", play)
-    monkeypatch.setattr(EpisodeRunner, "stage", SimpleNamespace(realtime=True))
+    monkeypatch.setattr(Episode, "score", 0)
+    monkeypatch.setattr(EpisodeRunner, "stage", MemoryStage(load_game(BREEZE).page))
     return EpisodeRunner(load_game(BREEZE), Launch(stage="window")).play_policy(
         SimpleNamespace(needs=NO_NEEDS), 0
     )
@@ -29,5 +31,7 @@ def test_the_user_may_take_the_focus_any_number_of_times(monkeypatch):
 
 
 def test_a_game_that_is_always_interrupted_is_given_up(monkeypatch):
-    with pytest.raises(NotFoundError, match="No game could be played through: stuck"):
+    with pytest.raises(
+        NotFoundError, match=r"No game could be played through: stuck.* See .*breeze-not-played-\w+\.png"
+    ):
         play_with(monkeypatch, [EpisodeInterruptedError("stuck")] * 50)

@@ -13,21 +13,25 @@ from pydantic import JsonValue
 
 from screenbot.learn.algorithm import AlgorithmContext, Iteration
 from screenbot.learn.evolution.optimizer import EpisodeReviewer, Optimizer, OptimizerConfig
+from screenbot.learn.fitness import known
+from screenbot.spec.errors import UnreadableScoreError
 from screenbot.spec.genome import Genome, Origin
 from screenbot.spec.network import NetworkSpec
 from screenbot.spec.policies import PolicySpec
 from screenbot.spec.training import Round
 
-PlayRound = Callable[[int, Sequence[int], int], Sequence[Sequence[float]]]
+PlayRound = Callable[[int, Sequence[int], int], Sequence[Sequence[float | None]]]
 """Takes a round's number, its candidates and an episode count, and returns each candidate's fitnesses."""
 
 
 @dataclass(frozen=True)
 class Standings:
     means: list[float]
-    """Each candidate's mean fitness over all that it played."""
+    """Each candidate's mean fitness over all that it played. One with no known fitness has the lowest."""
     ranked: list[float]
     """The means, lowered where needed so that eliminated candidates rank below those that advanced."""
+    first_round: Iteration
+    """The best and the median in the first round, the only one that every candidate plays."""
 
     @property
     def winner(self) -> int:
@@ -45,18 +49,23 @@ def entrants(rounds: Sequence[Round], population: int) -> list[int]:
 def race(population: int, rounds: Sequence[Round], play: PlayRound) -> Standings:
     results: list[list[float]] = [[] for _ in range(population)]
     order = list(range(population))
+    first: list[float] = []
     counts = entrants(rounds, population)
     for number, (each, count) in enumerate(zip(rounds, counts, strict=True), start=1):
         running = order[:count]
         for candidate, fitnesses in zip(running, play(number, running, each.episodes), strict=True):
-            results[candidate] += fitnesses
-        order[:count] = sorted(running, key=lambda candidate: -fmean(results[candidate]))
-    means = [fmean(each) for each in results]
+            results[candidate] += known(fitnesses)
+        first = first or [fmean(each) for each in results if each]
+        if not first:
+            raise UnreadableScoreError
+        order[:count] = sorted(running, key=lambda each: -fmean(results[each] or [-math.inf]))
+    lowest = min(fmean(each) for each in results if each)
+    means = [fmean(each or [lowest]) for each in results]
     ranked, ceiling = list(means), math.inf
     for candidate in order:
         ranked[candidate] = min(means[candidate], ceiling)
         ceiling = math.nextafter(ranked[candidate], -math.inf)
-    return Standings(means, ranked)
+    return Standings(means, ranked, Iteration(max(first), median(first)))
 
 
 class Evolution:
@@ -88,7 +97,7 @@ class Evolution:
         evaluator.planned += sum(count * each.episodes for count, each in zip(counts, rounds, strict=True))
         evaluator.planned += champion.trial_episodes
 
-        def play_round(number: int, candidates: Sequence[int], episodes: int) -> list[list[float]]:
+        def play_round(number: int, candidates: Sequence[int], episodes: int) -> list[list[float | None]]:
             played = evaluator.play(
                 {each + 1: genomes[each] for each in candidates}, number, episodes, rounds[number - 1].seconds
             )
@@ -102,7 +111,7 @@ class Evolution:
                 [[each.episode for each in played if each.candidate == n] for n in numbers]
             )
         self._optimizer.tell(standings.ranked)
-        return Iteration(standings.means[standings.winner], median(standings.means))
+        return standings.first_round
 
     def save(self, folder: Path) -> JsonValue:
         return self._optimizer.state()

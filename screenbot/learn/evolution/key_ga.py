@@ -100,7 +100,8 @@ class KeysOptimizer:
 
 def _is_viable(games: Sequence[EpisodeRecord], least_score: float) -> bool:
     falls = sum(game.end == "over" for game in games)
-    return max(game.score for game in games) >= least_score and 2 * falls <= len(games)
+    has_reached = any(game.score is not None and game.score >= least_score for game in games)
+    return has_reached and 2 * falls <= len(games)
 
 
 def checked_seeds(config: OptimizerConfig) -> list[str]:

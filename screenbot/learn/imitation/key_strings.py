@@ -68,7 +68,7 @@ def _continues_game(before: RecordedEpisode | None, episode: RecordedEpisode) ->
 def _rank_key(episode: RecordedEpisode) -> tuple[bool, float, float]:
     """Return a sort key. An interrupted episode has no score, so it ranks below the rest."""
     record = episode.outline.record
-    return record is not None, record.score if record else 0, episode.outline.seconds
+    return record is not None, (record and record.score) or 0, episode.outline.seconds
 
 
 def _steps(episode: RecordedEpisode, actions: Sequence[str]) -> tuple[Step, ...]:

@@ -7,7 +7,7 @@ from typer import Argument
 
 from screenbot.spec.launch import LaunchOptions
 from screenbot.ui import options
-from screenbot.ui.output import messages, number, print_json, print_table, say
+from screenbot.ui.output import messages, number, print_json, print_line, print_table, say
 
 if TYPE_CHECKING:
     from screenbot.api.compare import Standing
@@ -17,7 +17,8 @@ if TYPE_CHECKING:
 def compare(
     game: options.Game,
     genomes: Annotated[
-        list[str], Argument(metavar="G...", help="Files, names, run folders, RUN@GENERATION or latest.")
+        list[str],
+        Argument(metavar="G...", help="Files, names, run folders, RUN@GENERATION, latest or random."),
     ],
     episodes: options.Episodes = 10,
     fitness: options.Fitness = None,
@@ -65,6 +66,11 @@ def _print_tables(standings: list["Standing"]) -> None:
             for s in standings
         ),
     )
+    for each in standings:
+        if missing := each.scores.count(None):
+            print_line(
+                f"{each.genome}: {missing} of {each.episodes} scores could not be read, and are left out."
+            )
     if names := [name for name in standings[0].measures if name not in BUILT_IN_MEASURES]:
         print()
         print_table(

@@ -38,7 +38,7 @@ def play(
     """Play a game."""
     from screenbot.api import play as command
 
-    scores = []
+    scores: list[float | None] = []
 
     def report(result: "PlayResult") -> None:
         scores.append(result.score)
@@ -65,5 +65,6 @@ def play(
         )
     except KeyboardInterrupt:
         say("Stopped.")
-    if len(scores) > 1:
-        (say if as_json else print_line)(f"Median of {len(scores)}: {number(median(scores))}")
+    if len(scores) > 1 and (read := [score for score in scores if score is not None]):
+        missing = f" ({len(scores) - len(read)} more could not be read)" * (len(read) < len(scores))
+        (say if as_json else print_line)(f"Median of {len(read)}: {number(median(read))}{missing}")

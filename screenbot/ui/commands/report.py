@@ -20,38 +20,36 @@ def report(
     folder: Annotated[Path, Argument(metavar="DIR", help="A run folder, or latest.")],
     out: Annotated[Path | None, Option(metavar="FILE", help="By default, DIR/report.html.")] = None,
     csv: Annotated[Path | None, Option(metavar="FILE", help="Also write every evaluation, as CSV.")] = None,
-    film: Annotated[bool, Option(help="Play the first and last champions, stepped, for pictures.")] = True,
+    videos: Annotated[
+        bool, Option("--film/--no-film", help="Play the first and last champions, stepped, for pictures.")
+    ] = True,
     game: RunsGame = None,
     as_json: options.Json = False,
     *,
     launch: LaunchOptions,
 ) -> None:
     """Write one HTML page about a run."""
-    from screenbot.learn.review import review, with_films
-    from screenbot.store.files import write_atomically
+    from screenbot.learn.review import review, with_play
     from screenbot.store.history import find_run
+    from screenbot.store.outputs import check_output, write_output
     from screenbot.store.spreadsheet import write_evaluations
 
     run = find_run(folder)
     written = {"report": out or run.folder / "report.html"} | ({"csv": csv} if csv else {})
-    _check_target("--out", written["report"], (".html", ".htm"))
-    _check_target("--csv", csv, (".csv",))
+    check_output(written["report"], "html")
+    if csv:
+        check_output(csv, "csv")
+        if csv.resolve() == written["report"].resolve():
+            raise BadInputError("--csv names the same file as the report. Give it another name.")
     reviewed = review(run)
     if csv:
         write_evaluations(run, csv)
-    if film:
-        reviewed = with_films(reviewed, game, launch)
+    reviewed = with_play(reviewed, game, launch, videos=videos)
 
     from screenbot.ui.report.page import render  # Errors above do not wait for matplotlib.
 
-    write_atomically(written["report"], render(reviewed).encode())
+    write_output(written["report"], "html", render(reviewed, game).encode())
     if as_json:
         print_json(written)
     else:
         print_line("\n".join(map(str, written.values())))
-
-
-def _check_target(flag: str, path: Path | None, suffixes: tuple[str, ...]) -> None:
-    """Refuse to overwrite a file of another kind, such as the run's checkpoint."""
-    if path and path.exists() and (path.is_dir() or path.suffix.lower() not in suffixes):
-        raise BadInputError(f"{path} exists and is not a {suffixes[0]} file. Give {flag} another name.")

@@ -46,7 +46,7 @@ class Training(Model):
 class Played(Model):
     kind: Literal["played"] = "played"
     episode: int
-    score: float
+    score: float | None
     end: End
     seconds: float
 

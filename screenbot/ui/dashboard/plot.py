@@ -27,7 +27,11 @@ def fitness_series(summaries: Sequence[Summary]) -> list[Series]:
     return [
         Series("median", GREY, [each.median for each in summaries]),
         Series("best", BLUE, [each.best for each in summaries]),
-        Series("champion", ORANGE, [each.champion_fitness for each in summaries]),
+        Series(
+            "champion",
+            ORANGE,
+            [each.champion_fitness for each in summaries if each.champion_fitness is not None],
+        ),
     ]
 
 

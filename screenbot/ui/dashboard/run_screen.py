@@ -155,7 +155,8 @@ class RunScreen(Screen[None]):
                     self.plan.adopt_run(Run(event.run))
                     self._follow(Run(event.run))
                 case Played():
-                    self._scores.append(event.score)
+                    if event.score is not None:
+                        self._scores.append(event.score)
                     ending = f"{event.end} after {duration(event.seconds)}"
                     self._say(f"Game {event.episode}: score {number(event.score)} ({ending})")
                     self._show_state()
@@ -184,8 +185,9 @@ class RunScreen(Screen[None]):
 
     def _show_history(self) -> None:
         assert self._history
-        if not self._history.summaries and (heartbeat := self._history.heartbeat) and heartbeat.latest:
-            self._early_fitnesses.append(heartbeat.latest.fitness)
+        latest = self._history.heartbeat.latest if self._history.heartbeat else None
+        if not self._history.summaries and latest and latest.fitness is not None:
+            self._early_fitnesses.append(latest.fitness)
         summaries = self._history.summaries[self._generations_logged :]
         self._generations_logged += len(summaries)
         for each in summaries[-_OLD_GENERATIONS_LOGGED:]:
@@ -245,5 +247,5 @@ class RunScreen(Screen[None]):
         share = heartbeat.episodes_done / heartbeat.episodes if heartbeat.generation == generation else 0
         player = self._player
         if not player and heartbeat.latest:
-            player = f"candidate {heartbeat.latest.candidate}" if heartbeat.latest.candidate else "champion"
+            player = heartbeat.latest.player
         return Text.assemble((f"Generation {generation}", "bold"), f" {player:<13} ", bar(share, 8, ORANGE))

@@ -1,6 +1,8 @@
 """Draw the report's fitness and score charts, and render figures as SVG in the page's colours and font."""
 
 import io
+import math
+import textwrap
 from collections.abc import Callable, Mapping, Sequence
 from itertools import pairwise
 from statistics import median
@@ -18,6 +20,8 @@ from screenbot.ui.output import number
 BLUE, ORANGE, GREEN, GREY = "#3b82f6", "#f0812c", "#18a874", "#8a93a3"
 INK, PAPER = "#010203", "#fdfefc"
 """These are replaced by the page's text and background colours, which follow the reader's theme."""
+RANDOM = "random input"
+_MOST_LABEL_CHARACTERS = 48
 _MOST_DOTTED_GENERATIONS = 40
 _MOST_DOTS = 300
 
@@ -47,13 +51,18 @@ def draw_fitness(summaries: Sequence[Summary], axes: Axes) -> None:
     generations = [each.generation for each in summaries]
     marker = "o" if len(summaries) <= _MOST_DOTTED_GENERATIONS else ""
     for label, colour, width, values in (
-        ("median candidate", GREY, 1.2, [each.median for each in summaries]),
-        ("best candidate", BLUE, 1.2, [each.best for each in summaries]),
-        ("champion, in fresh games", ORANGE, 2, [each.champion_fitness for each in summaries]),
+        ("median candidate, first round", GREY, 1.2, [each.median for each in summaries]),
+        ("best candidate, first round", BLUE, 1.2, [each.best for each in summaries]),
+        ("champion, in fresh games", ORANGE, 2, [_or_gap(each.champion_fitness) for each in summaries]),
     ):
         axes.plot(
             generations, values, label=label, color=colour, linewidth=width, marker=marker, markersize=4
         )
+    lows, highs = zip(*(each.champion_interval or (math.nan, math.nan) for each in summaries), strict=True)
+    if marker:
+        axes.vlines(generations, lows, highs, color=ORANGE, alpha=0.25, linewidth=5)
+    else:
+        axes.fill_between(generations, lows, highs, color=ORANGE, alpha=0.15, linewidth=0)
     for before, after in pairwise(summaries):
         if after.limit != before.limit:
             x = after.generation - 0.5
@@ -66,19 +75,30 @@ def draw_fitness(summaries: Sequence[Summary], axes: Axes) -> None:
     axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=3)
 
 
+def _or_gap(value: float | None) -> float:
+    return math.nan if value is None else value
+
+
+def scores_of(episodes: Sequence[EpisodeRecord]) -> list[float]:
+    return [each.score for each in episodes if each.score is not None]
+
+
 def draw_scores(groups: Mapping[str, Sequence[EpisodeRecord]], axes: Axes) -> None:
     """Draw a row of dots for each group, with a bar at its median. A game that was cut off is hollow."""
     for row, (label, episodes) in enumerate(groups.items()):
-        colour, shown = BLUE if label.startswith("stepped") else GREEN, episodes[-_MOST_DOTS:]
+        if not (scores := scores_of(episodes)):
+            continue
+        colour = GREY if label.startswith(RANDOM) else BLUE if label.startswith("stepped") else GREEN
+        shown = [each for each in episodes if each.score is not None][-_MOST_DOTS:]
         axes.scatter(
-            [each.score for each in shown],
+            scores_of(shown),
             [row + 0.08 * ((place + 2) % 5 - 2) for place in range(len(shown))],
             edgecolors=colour,
             facecolors=["none" if each.end == "limit" else colour for each in shown],
             alpha=0.8,
         )
-        axes.vlines(median(each.score for each in episodes), row - 0.32, row + 0.32, color=INK)
-    axes.set_yticks(range(len(groups)), list(groups))
+        axes.vlines(median(scores), row - 0.32, row + 0.32, color=INK)
+    axes.set_yticks(range(len(groups)), [textwrap.fill(label, _MOST_LABEL_CHARACTERS) for label in groups])
     axes.set(xlabel="Score", ylim=(len(groups) - 0.5, -0.5))
     axes.update_datalim([(0, 0)])
     axes.autoscale(axis="x")

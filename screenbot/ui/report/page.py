@@ -22,9 +22,11 @@ from screenbot.ui.report import charts, network, pictures
 from screenbot.ui.report.charts import svg
 
 _SECONDS_BEFORE_THE_END = (2, 1.2, 0.8, 0.5, 0.25, 0)
+_MOST_FIELD_CHARACTERS = 2000
 
 
-def render(review: Review) -> str:
+def render(review: Review, game: str | None = None) -> str:
+    """Return the page. `game` is the calibration's name or folder, if the run's own name is not enough."""
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__, "."),
         autoescape=True,
@@ -37,21 +39,25 @@ def render(review: Review) -> str:
         "duration": duration,
         "median": median,
         "plain": plain,
-        "quote": shlex.quote,
+        "scores": charts.scores_of,
         "fields": _fields,
         "still": pictures.still,
         "clip": pictures.clip,
     }
-    groups = _score_groups(review.games)
+    groups = _score_groups(review)
     return environment.get_template("report.html").render(
         review=review,
         fitness_chart=svg(partial(charts.draw_fitness, review.summaries), "fitness", 3.8),
         network_drawing=_network_drawing(review.champion),
         most_links=network.MOST_LINKS,
-        moments=_last_moments(review.champion_film) if review.champion_film else [],
+        moments=_last_moments(review.champion_video) if review.champion_video else [],
         opening_seconds=OPENING_SECONDS,
         ending_seconds=ENDING_SECONDS,
         score_groups=groups,
+        own_stages={
+            play.stage == "stepped" for play in review.games if not play.differences(review.settings)
+        },
+        play_command=partial(_play_command, review, game),
         score_chart=svg(partial(charts.draw_scores, groups), "scores", 0.8 + 0.55 * len(groups)),
     )
 
@@ -66,19 +72,34 @@ def _network_drawing(genome: Genome) -> str | None:
 
 def _last_moments(video: Video) -> list[SampledFrame]:
     def nearest(time: float) -> SampledFrame:
-        return min(video.shots, key=lambda sample: abs(sample.time - time))
+        return min(video.frames, key=lambda sample: abs(sample.time - time))
 
     samples = (nearest(video.record.game_seconds - before) for before in _SECONDS_BEFORE_THE_END)
     return list({sample.time: sample for sample in samples}.values())
 
 
-def _score_groups(games: list[Play]) -> dict[str, list[EpisodeRecord]]:
-    """Group the games by time limit and by kind of stage, with the stepped ones first."""
+def _score_groups(review: Review) -> dict[str, list[EpisodeRecord]]:
+    """Group the games by game and source, by kind of stage and by time limit. Random input comes last."""
+
+    def order(play: Play) -> tuple[list[str], bool, float]:
+        return play.differences(review.settings), play.stage != "stepped", play.limit or float("inf")
+
     groups = defaultdict(list)
-    for game in sorted(games, key=lambda game: (game.stage != "stepped", game.limit or float("inf"))):
-        limit = f"{number(game.limit)} s limit" if game.limit else "no limit"
-        groups[f"{'stepped' if game.stage == 'stepped' else 'live'}, {limit}"].append(game.episode)
+    for player, games in (([], review.games), ([charts.RANDOM], review.random_games)):
+        for play in sorted(games, key=order):
+            stage = "stepped" if play.stage == "stepped" else "live"
+            limit = f"{number(play.limit)} s limit" if play.limit else "no limit"
+            label = ", ".join([*player, stage, limit, *play.differences(review.settings)])
+            groups[plain(label)].append(play.episode)
     return groups
+
+
+def _play_command(review: Review, game: str | None, stepped: bool) -> str:
+    settings = review.settings
+    words = ["screenbot", "play", game or settings.game, "--genome", str(review.run.folder)]
+    words += ["--episodes", "5", "--seconds", f"{review.summaries[-1].limit:g}"]
+    words += ["--source", settings.launch.source] if settings.launch.source else []
+    return plain(shlex.join([*words, *["--stage", "stepped"] * stepped]))
 
 
 def _fields(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
@@ -87,4 +108,6 @@ def _fields(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str]
         if isinstance(value, dict):
             yield from _fields(value, f"{prefix}{name}.")
         elif value is not None:
-            yield prefix + name, plain(value if isinstance(value, str) else json.dumps(value))
+            text = value if isinstance(value, str) else json.dumps(value)
+            is_bulky = len(text) > _MOST_FIELD_CHARACTERS
+            yield prefix + name, f"({len(text):,} characters, not shown)" if is_bulky else plain(text)

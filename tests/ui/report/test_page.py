@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import sync_playwright
 
-from screenbot.learn.review import review, with_films
+from screenbot.learn.review import review, with_play
 from screenbot.spec.errors import BadInputError
 from screenbot.spec.policies import KeySequenceSpec
 from screenbot.stages.browser.find import find_browser
@@ -44,10 +44,12 @@ def test_the_page_holds_all_its_parts_and_names_stay_text(cli):
         assert ("game over" in first, "cut off after 3.0 s" in last) == (True, True)
         assert page.locator("#ending img").count() == 7
         assert page.evaluate("[...document.images].every(image => image.naturalWidth >= 240)")
-        assert [row.split("\t") for row in page.locator("#scores tr").all_inner_texts()[1:]] == [
-            ["stepped, 3 s limit", "1", "0", "20", "20", "20"],
-            ["live, 3 s limit", "2", "0", "7", "8", "9"],
+        *champion, chance = (row.split("\t") for row in page.locator("#scores tr").all_inner_texts()[1:])
+        assert champion == [
+            ["stepped, 3 s limit", "1", "0", "0", "20", "20", "20"],
+            ["live, 3 s limit", "2", "0", "0", "7", "8", "9"],
         ]
+        assert chance[0] == "random input, stepped, 3 s limit"
         page.set_viewport_size({"width": 360, "height": 700})
         assert page.evaluate("document.documentElement.scrollWidth") <= 360
 
@@ -65,7 +67,7 @@ def test_without_its_game_a_report_says_why_it_has_no_pictures():
     run = made_up_run()
     blind = {"observation": None, "sensors": (), "controller": KeySequenceSpec(keys="L+l")}
     write_genome(run.champion_path(), breeze_genome().model_copy(update=blind))
-    page = render(with_films(review(run), None, {}))
+    page = render(with_play(review(run), None, {}, videos=True))
     assert "There is no game &#39;breeze&#39;" in page
     assert "L+l" in page
 
@@ -96,6 +98,6 @@ def test_a_run_with_no_generation_has_no_report():
 @pytest.mark.parametrize("flag", ["out", "csv"])
 def test_a_slip_does_not_replace_the_checkpoint(flag):
     run = made_up_run()
-    with pytest.raises(BadInputError, match=f"Give --{flag} another name"):
+    with pytest.raises(BadInputError, match="Choose another name"):
         report(folder=run.folder, **{flag: run.folder / "checkpoint.json"})
     assert run.checkpoint()

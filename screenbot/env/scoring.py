@@ -1,0 +1,89 @@
+"""Keeps the score of one episode."""
+
+from collections import deque
+
+from screenbot.sensors.reader import Reader, Reading, ReadPlan
+from screenbot.sensors.score import ScoreTracker
+from screenbot.spec.calibration import Calibration
+from screenbot.spec.protocols import Frame
+from screenbot.spec.steps import Phase
+
+_KEPT_FRAMES = 3
+_ZEROS_FOR_AN_ENDING = 2
+_LATE_POINTS_FACTOR = 1.5
+
+
+class Scorekeeper:
+    """Passes readings to a `ScoreTracker`. For a game that shows no score, it counts the seconds of play."""
+
+    def __init__(self, calibration: Calibration, reader: Reader) -> None:
+        self._reader, self._plan = reader, reader.plan(score=True)
+        self._is_shown = bool(calibration.score)
+        self._ends_at_zero, self._zeros = calibration.ends_at_zero, 0
+        self._tracker = ScoreTracker()
+        self._seconds_of_play = 0.0
+        # An ending may hide the score, so the last frames of play are kept until they are needed.
+        self._unread: deque[tuple[float, Frame]] = deque(maxlen=_KEPT_FRAMES)
+
+    @property
+    def running(self) -> float:
+        """The score that has been confirmed so far."""
+        return self._tracker.running if self._is_shown else self._seconds_of_play
+
+    @property
+    def has_restarted(self) -> bool:
+        """Whether the score is back at 0, in a game for which that is an ending."""
+        return self._zeros >= _ZEROS_FOR_AN_ENDING
+
+    def running_since(self, now: float) -> float:
+        return self._tracker.running_since if self._is_shown else now
+
+    def final(self) -> float | None:
+        """Return the score on which the episode would end now, or None if it is in doubt."""
+        return self._tracker.final() if self._is_shown else self._seconds_of_play
+
+    def set_seconds_of_play(self, seconds: float) -> None:
+        self._seconds_of_play = seconds
+
+    def has_fallen(self, reading: Reading) -> bool:
+        """Return whether a reading is below the score so far, as that of a new game would be."""
+        return reading.score is not None and reading.score < self.running
+
+    def add(self, time: float, frame: Frame, plan: ReadPlan, reading: Reading) -> None:
+        if not self._is_shown:
+            return
+        was_read = plan.score or reading.score is not None
+        if frame.ended or reading.phase not in (None, "playing"):
+            self._read_kept_frames()
+        if self._ends_at_zero and reading.score is not None:
+            self._zeros = self._zeros + 1 if reading.score == 0 < self.running else 0
+        if self._zeros:
+            if self.has_restarted:
+                self._tracker.add(time, None, "over")
+        elif frame.ended or reading.phase == "ready":
+            self._tracker.add(time, reading.score if self._is_own(reading) else None, "over")
+        elif reading.phase == "waiting":
+            if reading.score is not None:  # A countdown or an animation may cover the score.
+                self._add(time, reading, "playing")
+        elif was_read:
+            self._unread.clear()
+            self._add(time, reading, reading.phase)
+        elif reading.phase == "playing" and self._can_read_later(frame):
+            self._unread.append((time, frame))
+
+    def _is_own(self, reading: Reading) -> bool:
+        """Return whether a number shown after the game is its score, and not the next one or a record."""
+        if reading.score is None or self.has_fallen(reading):
+            return False
+        return reading.phase != "ready" or 0 < reading.score <= _LATE_POINTS_FACTOR * self.running
+
+    def _can_read_later(self, frame: Frame) -> bool:
+        return len(self._plan.sensors) == 1 and all(area in frame.pixels for area in self._plan.areas)
+
+    def _read_kept_frames(self) -> None:
+        while self._unread:
+            time, frame = self._unread.popleft()
+            self._add(time, self._reader.read(frame, self._plan), "playing")
+
+    def _add(self, time: float, reading: Reading, phase: Phase | None) -> None:
+        self._tracker.add(time, reading.score, phase, unclear=reading.score_unclear)
