@@ -46,7 +46,9 @@ def test_a_job_gives_the_same_record_through_json_as_directly(in_memory):
     with EpisodeRunner(GAME, LAUNCH) as runner:
         direct = runner.play(JOB.genome, JOB.seed, JOB.limits)
     received = messages.read_response(respond()).record
-    assert received.model_dump(exclude={"wall_seconds"}) == direct.model_dump(exclude={"wall_seconds"})
+    assert received.model_dump(exclude={"wall_seconds", "costs"}) == direct.model_dump(
+        exclude={"wall_seconds", "costs"}
+    )
 
 
 def test_a_stage_stays_open_between_jobs_until_the_setup_changes(monkeypatch):

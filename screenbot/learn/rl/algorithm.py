@@ -16,12 +16,13 @@ from screenbot.env.episode import Limits
 from screenbot.env.runner import EpisodeRunner
 from screenbot.learn.algorithm import AlgorithmContext, Iteration
 from screenbot.learn.evolution.algorithm import entrants, race
+from screenbot.learn.fitness import known
 from screenbot.learn.rl.choices import choice_symmetries, list_choices, list_rules
 from screenbot.learn.rl.q_learning import QLearner
 from screenbot.learn.rl.replay import ReplayBuffer
 from screenbot.learn.rl.scene_fit import fit_scene
 from screenbot.spec.base import derive_seed
-from screenbot.spec.errors import BadInputError, NotFoundError
+from screenbot.spec.errors import BadInputError, NotFoundError, UnreadableScoreError
 from screenbot.spec.genome import Genome, Origin
 from screenbot.spec.q_policy import QPolicySpec
 from screenbot.spec.runs import Evaluation
@@ -130,7 +131,7 @@ class QLearning:
         )
         evaluator.planned += context.champion.trial_episodes
 
-        def play_round(number: int, entered: Sequence[int], episodes: int) -> list[list[float]]:
+        def play_round(number: int, entered: Sequence[int], episodes: int) -> list[list[float | None]]:
             entries: dict[int | None, Genome] = {n + 1: self._genome(candidates[n], n + 1) for n in entered}
             played = evaluator.play(entries, number, episodes, _RULE_ROUNDS[number - 1].seconds)
             return [[_with_survival(each) for each in evaluations] for evaluations in played]
@@ -141,7 +142,7 @@ class QLearning:
         buffer = self._set_up(winner.model_copy(update={"layers": ()}))
         self._store_pending(buffer)
         self._learn(buffer, 0)
-        return Iteration(standings.means[standings.winner], median(standings.means))
+        return standings.first_round
 
     def _improve(self, buffer: ReplayBuffer) -> Iteration:
         context, evaluator = self._context, self._context.evaluator
@@ -169,9 +170,10 @@ class QLearning:
                 learning.result()
             self._store_pending(buffer)
             for level, evaluation in zip(used, played, strict=True):
-                fitnesses[level].append(_with_survival(evaluation))
+                fitnesses[level] += known([_with_survival(evaluation)])
         self._mean_steps = max(1, (buffer.added - steps_before) / (_BATCHES * episodes))
-        means = {level: fmean(each) for level, each in fitnesses.items()}
+        if not (means := {level: fmean(each) for level, each in fitnesses.items() if each}):
+            raise UnreadableScoreError
         self._bonus_level = level = max(means, key=means.__getitem__)
         changes = {"layers": self._learner.layers(), "rule_bonus": _BONUSES[level]}
         context.champion.challenge(
@@ -220,8 +222,10 @@ class QLearning:
         return derive_seed(self._context.settings.seed, "q", self._context.evaluator.generation, *parts)
 
 
-def _with_survival(evaluation: Evaluation) -> float:
+def _with_survival(evaluation: Evaluation) -> float | None:
     """Among equal fitnesses, such as where nobody scores, the longer game ranks higher."""
+    if evaluation.fitness is None:
+        return None
     return evaluation.fitness + 1e-6 * evaluation.episode.game_seconds
 
 
