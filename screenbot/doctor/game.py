@@ -1,7 +1,10 @@
 """Check that a calibration works, from finding its game to restarting it."""
 
+import contextlib
+import logging
 import time
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from screenbot.doctor import phases, readings
@@ -9,8 +12,9 @@ from screenbot.doctor.finding import Finding
 from screenbot.doctor.glyphs import check_glyphs
 from screenbot.doctor.trials import Trials
 from screenbot.env.episode import Episode, Limits
+from screenbot.env.failures import save_failure
 from screenbot.env.stage_choice import UNATTENDED_STAGE
-from screenbot.spec.errors import EpisodeInterruptedError, require_positive
+from screenbot.spec.errors import EpisodeInterruptedError, StageLostError, require_positive
 from screenbot.spec.launch import Launch, LaunchOptions
 from screenbot.spec.protocols import Needs
 from screenbot.stages.factory import open_stage
@@ -18,11 +22,14 @@ from screenbot.stages.launch import make_launch
 from screenbot.stages.stepped.stage import NotSteppableError, SteppedStage, UnseenError
 from screenbot.store.games import find_game, load_game
 
+log = logging.getLogger(__name__)
+
 _LONGEST_SECONDS = 60
 # Sensors are checked over this many seconds of random play.
 _ENOUGH_SECONDS = 20
 _MOST_GAMES = 4
 _TIMED_SECONDS = 5
+_PICTURED_SECONDS = 1
 
 
 def check_game(
@@ -48,17 +55,20 @@ def check_game(
 
 def _check_on(reference: str | Path, launch: Launch, longest: float) -> Iterator[Finding]:
     game = load_game(reference)
+    log.info("Opening %s on the %s stage.", game.name, launch.stage)
     with open_stage(game.page, launch) as stage:
         trials = Trials(game, stage)
         if isinstance(stage, SteppedStage):
             at_first = phases.search_window(game, stage)
-            start = phases.check_start(trials)
+            start = _with_picture(trials, phases.check_start(trials))
             found = phases.check_finders(game, stage, at_first, is_playing=start.verdict == "ok")
+            if found.verdict == "failed":
+                found = replace(found, picture=save_failure(game.name, "doctor-found", stage.screenshot()))
             stage.check_clock()
             yield found
         else:
             yield phases.found_at(stage.view)
-            start = phases.check_start(trials)
+            start = _with_picture(trials, phases.check_start(trials))
         yield start
         if start.verdict != "ok":
             return
@@ -68,21 +78,50 @@ def _check_on(reference: str | Path, launch: Launch, longest: float) -> Iterator
         try:
             yield from _check_play(trials, longest)
         except EpisodeInterruptedError as cause:
-            yield Finding("starts", "failed", f"only some of the time: {cause}", "steps")
+            detail = f"only some of the time: {cause}"
+            yield _with_picture(trials, Finding("starts", "failed", detail, "steps"))
+        except StageLostError as cause:
+            yield Finding("plays", "failed", str(cause).removesuffix("."))
+
+
+def _with_picture(trials: Trials, finding: Finding) -> Finding:
+    """Add to a failure the picture of the game as it is now."""
+    if finding.verdict != "failed" or finding.picture:
+        return finding
+    return replace(finding, picture=trials.episode.save_failure(f"doctor-{finding.check}"))
+
+
+def _with_picture_of_play(trials: Trials, finding: Finding) -> Finding:
+    """Add to a failure a picture from early in a new game, where the sensors have something to read."""
+    if finding.verdict == "failed" and not finding.picture:
+        with contextlib.suppress(EpisodeInterruptedError):
+            trials.play(trials.random_keys(1), 1, _PICTURED_SECONDS)
+    return _with_picture(trials, finding)
 
 
 def _check_play(trials: Trials, longest: float) -> Iterator[Finding]:
-    yield from readings.check_keys(trials)
+    log.info("Trying each button.")
+    yield from (_with_picture_of_play(trials, each) for each in readings.check_keys(trials))
+    log.info("Playing random input until the game ends, for at most %g s.", longest)
     endings = _play_to_an_end(trials, longest)
     played = trials.played[-1].seconds
     for seed in range(2, _MOST_GAMES + 1):
         if played < min(_ENOUGH_SECONDS, longest):
+            log.info("Playing game %d, to check the sensors.", seed)
             played += trials.play(trials.random_keys(seed), seed, min(_ENOUGH_SECONDS, longest)).seconds
     steps = [step for trial in trials.played for step in trial.steps]
-    yield from readings.check_sensors(trials.calibration, steps)
-    yield readings.check_score(trials.calibration, steps)
+    for each in (
+        *readings.check_sensors(trials.calibration, steps),
+        readings.check_score(trials.calibration, steps),
+    ):
+        yield _with_picture_of_play(trials, each)
     yield from endings
+    troubled = next((each for each in trials.played if each.trouble), None)
+    if troubled and endings[0].verdict != "failed":
+        detail = f"{troubled.trouble} after {troubled.seconds:.1f} s of a game, which training would lose"
+        yield Finding("plays", "failed", detail, "phases", troubled.picture)
     if isinstance(trials.stage, SteppedStage):
+        log.info("Playing one seed twice.")
         yield readings.check_repeats(trials)
     yield _check_speed(trials)
 
@@ -91,9 +130,9 @@ def _play_to_an_end(trials: Trials, longest: float) -> list[Finding]:
     """Check the ending and the restart. Some games end only with keys pressed, and some only without."""
     for actions in (trials.random_keys(1), trials.no_keys()):
         trial = trials.play(actions, 1, longest)
-        end = phases.check_end(trials, trial)
+        end = _with_picture(trials, phases.check_end(trials, trial))
         if end.verdict == "ok":
-            return [end, phases.check_restart(trials)]
+            return [end, _with_picture(trials, phases.check_restart(trials))]
         if end.verdict == "failed":
             break
     return [end]
@@ -112,9 +151,9 @@ def _check_speed(trials: Trials) -> Finding:
     taken = time.perf_counter() - began
     if isinstance(stage, SteppedStage):
         by_screenshot = stage.pixel_reader.screenshots - screenshots > steps / 2
-        why = ", as it takes a screenshot for each look" * by_screenshot
+        why = ", as it takes a screenshot for each frame" * by_screenshot
         return Finding("speed", "ok", f"{episode.time / taken:.1f} times real time{why}")
     if "slow" in episode.record().symptoms:
-        detail = f"only {steps / taken:.0f} looks a second. Close other programs, or decide less often"
+        detail = f"only {steps / taken:.0f} frames a second. Close other programs, or decide less often"
         return Finding("speed", "warning", detail, "timing.decide_seconds")
-    return Finding("speed", "ok", f"{steps / taken:.0f} looks a second")
+    return Finding("speed", "ok", f"{steps / taken:.0f} frames a second")

@@ -27,6 +27,8 @@ _STILL_SECONDS = 3
 
 def search_window(game: Game, stage: SteppedStage) -> View | None:
     """Return where the finders locate a newly loaded game. The stepped stage may not need them itself."""
+    if not game.calibration.find:
+        return None
     for seconds in SEARCH_WAITS:
         stage.step(NO_INPUT, seconds, ())
         if view := locate(game.page, stage.screenshot()):
@@ -40,6 +42,8 @@ def found_at(view: View) -> Finding:
 
 def check_finders(game: Game, stage: SteppedStage, at_first: View | None, is_playing: bool) -> Finding:
     """Check that a live stage would find the game that the stepped stage shows."""
+    if not game.calibration.find:  # The browsers that we open show it where `source.at` says.
+        return found_at(stage.view)
     picture, view = stage.screenshot(), at_first
     if view and view.provisional and is_playing:
         view = locate(game.page, picture)
@@ -55,12 +59,12 @@ def check_finders(game: Game, stage: SteppedStage, at_first: View | None, is_pla
     return found_at(view)
 
 
-def check_start(trials: Trials) -> Finding:
+def check_start(trials: Trials, check: str = "starts") -> Finding:
     try:
         trials.episode.reset(seed=0)
     except EpisodeInterruptedError:
-        return _why_no_start(trials)
-    return Finding("starts", "ok", "the phase becomes playing")
+        return replace(_why_no_start(trials), check=check)
+    return Finding(check, "ok", "the phase becomes playing")
 
 
 def _why_no_start(trials: Trials) -> Finding:
@@ -76,7 +80,7 @@ def _why_no_start(trials: Trials) -> Finding:
         Episode(replace(trials.game, calibration=lenient), trials.stage).reset(seed=0)
     if (reading := trials.read_phase()).phase == "ready":
         return Finding("starts", "failed", "it stays ready after its steps", "steps.start")
-    if reading.phase in ("over", "won"):
+    if reading.phase in ("waiting", "over", "won"):
         detail = f"a new game is taken for {reading.phase}"
         return Finding("starts", "failed", detail, _rule_field(calibration, reading))
     return _unmatched("starts", "playing does not match after its steps", calibration, reading, ["playing"])
@@ -89,9 +93,7 @@ def check_end(trials: Trials, last: Trial) -> Finding:
         return Finding("ends", "ok", f"{last.end} {when}")
     reading = trials.read_phase()
     steps = max(2, round(_STILL_SECONDS / calibration.timing.decide_seconds))
-    if reading.phase == "ready":
-        what = f"it went back to ready {when}, with no ending seen"
-    elif reading.phase is None:
+    if reading.phase is None:
         what = f"no phase matches {when}"
     elif last.trouble:
         what = f"{last.trouble} {when}, with no ending seen"
@@ -106,6 +108,8 @@ def check_end(trials: Trials, last: Trial) -> Finding:
 def check_restart(trials: Trials) -> Finding:
     """Check that the restart steps work. A game must have just ended."""
     calibration = trials.calibration
+    if trials.episode.reading.phase in ("ready", "playing") or trials.episode.frame.ended:
+        return check_start(trials, "restarts")  # The game has left its ending by itself.
     if not calibration.steps.restart:
         if calibration.timing.reloadable:
             return Finding("restarts", "ok", "by reloading the page, as there are no steps for it")

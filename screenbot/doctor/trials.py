@@ -1,19 +1,21 @@
 """Play short games with scripted input, to observe how a calibration behaves."""
 
 import itertools
-import random
 import zlib
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 from screenbot.env.callbacks import Callback
 from screenbot.env.episode import Episode, Limits
+from screenbot.env.watchdog import GameVanishedError
+from screenbot.policies.random_input import RandomPolicy
 from screenbot.sensors.reader import Reading
 from screenbot.spec.calibration import Game
 from screenbot.spec.errors import EpisodeInterruptedError
 from screenbot.spec.geometry import Area
 from screenbot.spec.inputs import NO_INPUT
-from screenbot.spec.protocols import NO_ACTION, Action, Needs, Stage, Values
+from screenbot.spec.protocols import NO_ACTION, Action, Needs, Observation, Stage, Values
 from screenbot.spec.results import End
 
 _THINNING = 3
@@ -29,7 +31,9 @@ class Trial:
     end: End | None
     """This is None if the episode was interrupted."""
     trouble: str
-    """This says why the episode was interrupted."""
+    """This says why the episode was interrupted or lost."""
+    picture: Path | None = None
+    """This shows the game at that moment."""
 
     @property
     def has_ended(self) -> bool:
@@ -62,7 +66,12 @@ class Trials(Callback):
                 episode.step(action)
         except EpisodeInterruptedError as cause:
             trouble = str(cause)
-        self.played.append(Trial(steps, pictures, episode.time, episode.end, trouble))
+        if isinstance(episode.loss, GameVanishedError):
+            trouble = "no phase matched for a long time"
+        elif episode.loss:
+            raise episode.loss
+        picture = episode.save_failure("doctor-plays") if trouble else None
+        self.played.append(Trial(steps, pictures, episode.time, episode.end, trouble, picture))
         return self.played[-1]
 
     def read_phase(self, after_seconds: float = 0) -> Reading:
@@ -74,13 +83,18 @@ class Trials(Callback):
 
     def tapping(self, button: str) -> Iterator[Action]:
         short, long = map(self._steps, _HOLD_SECONDS)
-        return itertools.cycle([Action(frozenset([button]))] * long + [NO_ACTION] * short)
+        taps = itertools.cycle([Action(frozenset([button]))] * long + [NO_ACTION] * short)
+        if not self.calibration.pointer:
+            return taps
+        # A click may do something only in some places.
+        places = itertools.islice(self.random_keys(0), 0, None, long + short)
+        held = (each.pointer for each in places for _ in range(long + short))
+        return (replace(tap, pointer=place) for tap, place in zip(taps, held, strict=False))
 
     def random_keys(self, seed: int) -> Iterator[Action]:
-        chance = random.Random(seed)
-        choices = [NO_ACTION, *(Action(frozenset([name])) for name in self.calibration.actions)]
-        while True:
-            yield from itertools.repeat(chance.choice(choices), self._steps(chance.uniform(*_HOLD_SECONDS)))
+        policy, seconds = RandomPolicy(self.calibration), self.calibration.timing.decide_seconds
+        policy.reset(seed)
+        return (policy.act(Observation(step * seconds, {})) for step in itertools.count())
 
     def _steps(self, seconds: float) -> int:
         return max(1, round(seconds / self.calibration.timing.decide_seconds))

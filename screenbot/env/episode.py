@@ -33,7 +33,7 @@ from screenbot.spec.protocols import (
     Policy,
     Stage,
 )
-from screenbot.spec.results import End, EpisodeRecord
+from screenbot.spec.results import Costs, End, EpisodeRecord
 from screenbot.vision.images import thumbnail, thumbnail_area, whole
 
 _STEADY_SECONDS = 0.12
@@ -103,6 +103,7 @@ class Episode:
             callback.on_episode_start(seed)
         if not under_way:
             self._resetter.new_game(seed)
+        self._starting_wall, self._stepping_wall = time.perf_counter() - self._began_wall, 0.0
         self.reader.reset()
         self._schedule.reset()
         self._measures = Measures(self._calibration.measures)
@@ -124,8 +125,14 @@ class Episode:
 
     @property
     def score(self) -> float | None:
-        """The score confirmed so far, or once the episode has ended its final score, or None if in doubt."""
-        return self._scorekeeper.final() if self.end else self._scorekeeper.running
+        """The score confirmed so far, or the final one after the end. None if that is in doubt or lost."""
+        if self.end == "lost":
+            return None
+        return self._scorekeeper.final() if self.end else self.running_score
+
+    @property
+    def running_score(self) -> float:
+        return self._scorekeeper.running
 
     def step(self, action: Action) -> Transition:
         """Hold the action until the next decision is due, and then observe."""
@@ -134,7 +141,7 @@ class Episode:
         except StageLostError as loss:
             self.end, self.loss = "lost", loss
         # A final score that is in doubt earns nothing more, and takes nothing back.
-        measures = {"score": self._scorekeeper.running} | self.measures()
+        measures = {"score": self.running_score} | self.measures()
         before, self._fitness = self._fitness, weighted_sum(self._calibration.training.fitness, measures)
         return Transition(self._observe(), self._fitness - before, self.end)
 
@@ -173,7 +180,7 @@ class Episode:
             sensors = self._schedule.minimal.sensors
             return [*self.reader.overlays(sensors, self._stage.view.shortfall), *policy.overlays()]
 
-        score = self._scorekeeper.running if self.score is None else self.score
+        score = self.running_score if self.score is None else self.score
         step = StepInfo(self.time, self.frame, self.reading, score, action, self._stage.realtime, overlays)
         for callback in self._callbacks:
             callback.on_step(step)
@@ -200,7 +207,8 @@ class Episode:
             game_seconds=self.time,
             wall_seconds=time.perf_counter() - self._began_wall,
             measures=self.measures(),
-            symptoms=self._diagnostics.found(self.score is not None),
+            symptoms=self._diagnostics.found(self.score is not None or self.end == "lost"),
+            costs=Costs(starting=self._starting_wall, stepping=self._stepping_wall),
         )
 
     def save_failure(self, label: str) -> Path | None:
@@ -333,6 +341,8 @@ class Episode:
             requested = (area for callback in self._callbacks for area in callback.areas())
             areas = tuple(dict.fromkeys((*areas, *self._image_areas.values(), *requested)))
         seconds, self._step_offset = self._calibration.timing.decide_seconds + self._step_offset, 0
+        began = time.perf_counter()
         self.frame = self._stage.step(self._input_state(action), seconds, areas)
+        self._stepping_wall += time.perf_counter() - began
         for callback in self._callbacks:
             callback.on_frame(self.frame, self._stage.view)

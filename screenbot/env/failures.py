@@ -81,7 +81,9 @@ def draw_reading(frame: Frame, view: View, reader: Reader, reading: Reading) -> 
     return with_overlays(canvas, View(0, 0, 1, view.size), overlays)
 
 
+def failures_folder() -> Path:
+    return platformdirs.user_cache_path("screenbot") / "failures"
+
+
 def _kind(game: str, label: str) -> tuple[Path, str]:
-    return platformdirs.user_cache_path("screenbot") / "failures", re.sub(r"\W+", "-", f"{game}-{label}")[
-        :100
-    ]
+    return failures_folder(), re.sub(r"\W+", "-", f"{game}-{label}")[:100]

@@ -91,7 +91,7 @@ def compare_with_recording(
     record, end = recorded.outline.record, run.episode.end
     return ReplayResult(
         episode=recorded.number,
-        score=run.episode.score,
+        score=run.episode.running_score if end == "lost" else run.episode.score,
         end=None if end == "lost" else end,
         recorded_score=record.score if record else None,
         recorded_end=record.end if record and record.end != "lost" else None,

@@ -26,6 +26,14 @@ _TRIES = 3
 # A person may be busy with the desktop, or a frozen browser that is not ours may come back.
 _LIVE_TRIES = 12
 _REOPEN_SECONDS = 1
+_MOST_LOST_IN_A_ROW = 3
+
+
+class NotPlayedError(NotFoundError):
+    """Every try at an episode was interrupted."""
+
+
+_FAULTS_OF_THE_GAME = (NotPlayedError, GameVanishedError)
 
 
 def show_failure(episode: Episode) -> None:
@@ -45,6 +53,7 @@ class EpisodeRunner:
         self._stack = contextlib.ExitStack()
         self._stage: Stage | None = None
         self._has_played = False
+        self._lost_in_a_row = 0
         self.loss: NotFoundError | None = None
         """Why the last episode ended as `lost`."""
         self.keeps_trajectories = False
@@ -91,7 +100,7 @@ class EpisodeRunner:
                 see = see_picture(episode.save_failure(label)) if is_fault else ""
                 if not tries:
                     hint = f"`screenbot doctor {self.game.name}` tries the calibration"
-                    raise NotFoundError(f"No game could be played through: {cause}. {hint}.{see}") from None
+                    raise NotPlayedError(f"No game could be played through: {cause}. {hint}.{see}") from None
                 log.warning("Playing the episode again: %s.%s", cause, see)
             else:
                 self.loss, self._has_played = episode.loss, self._has_played or not episode.loss
@@ -99,15 +108,22 @@ class EpisodeRunner:
                 return record
 
     def play_through(self, genome: Genome, seed: int, limits: Limits | None = None) -> EpisodeRecord:
-        """Play as `play` does, but open a lost game again, so that the episode never ends as `lost`."""
-        tries = self._tries
+        """Play as `play` does, but open a lost game again and repeat the episode.
+
+        A stepped game that is itself at fault would fail in the same way again. That episode ends as `lost`,
+        and the error is raised only if several do so in a row.
+        """
+        tries, began = self._tries, time.perf_counter()
         while True:
             try:
                 record = self.play(genome, seed, limits)
                 if self.loss:
                     raise self.loss
+                self._lost_in_a_row = 0
                 return record
             except NotFoundError as cause:
+                if isinstance(cause, _FAULTS_OF_THE_GAME) and not self.launch.realtime:
+                    return self._give_up(cause, seed, time.perf_counter() - began)
                 # If no episode has ever run, the set-up is at fault and trying again does not help.
                 was_lost = isinstance(cause, StageLostError) and self._stage is not None
                 if not (tries := tries - 1) or not (self._has_played or self.loss or was_lost):
@@ -115,6 +131,18 @@ class EpisodeRunner:
                 log.warning("%s. Opening the game again.", str(cause).partition(". ")[0].rstrip("."))
                 self.close()
                 time.sleep(_REOPEN_SECONDS)
+
+    def _give_up(self, cause: NotFoundError, seed: int, wall_seconds: float) -> EpisodeRecord:
+        self._lost_in_a_row += 1
+        # A page that could not even be opened has no other episode to offer.
+        if self._lost_in_a_row >= _MOST_LOST_IN_A_ROW or not (self._stage or self._has_played):
+            raise cause
+        log.warning("An episode is left out. %s", cause)
+        self.close()
+        self.trajectory = None
+        return EpisodeRecord(
+            seed=seed, score=None, end="lost", game_seconds=0, wall_seconds=wall_seconds, measures={}
+        )
 
     def _play_once(self, episode: Episode, policy: Policy, seed: int, limits: Limits | None) -> EpisodeRecord:
         self.trajectory = None

@@ -135,6 +135,8 @@ class Champion:
         """Return how many more pairs to play before the challenger is judged again."""
         assert self._challenger
         games, evaluations = self._challenger.games, self._evaluator.evaluations
+        if self._evaluator.is_out_of_time:
+            return 0
         if len(games) < LEAST_PAIRS:
             return LEAST_PAIRS - len(games)
         learning = math.fsum(each.episode.game_seconds for each in evaluations if each.round)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 from screenbot.env.episode import Limits
 from screenbot.learn.fitness import Fitness
+from screenbot.learn.warnings import SpeedReport
 from screenbot.spec.base import derive_seed
 from screenbot.spec.genome import Genome
 from screenbot.spec.runs import Evaluation, RunSettings
@@ -22,6 +23,8 @@ class Progress:
     episodes_done: int
     episodes: int
     latest: Evaluation
+    seconds_left: float | None = None
+    """The real time until the run ends, roughly, or None if it has no end."""
 
 
 class Evaluator:
@@ -35,6 +38,9 @@ class Evaluator:
         """`on_progress` may raise, which cancels the episodes that have not begun."""
         self._settings, self._workers = settings, workers
         self._fitness, self._on_progress = fitness, on_progress
+        self._speed = SpeedReport(settings.launch)
+        self.is_out_of_time = False
+        """Whether the run's minutes are spent, so that no optional episode should begin."""
         self.game_seconds = 0.0
         """The game time of the whole run so far."""
         self.on_trajectory: Callable[[Trajectory], None] | None = None
@@ -75,8 +81,9 @@ class Evaluator:
                         candidate=candidates[index],
                         round=round_,
                         fitness=self._fitness(record),
-                        episode=record,
+                        episode=record.model_copy(update={"costs": None}),
                     )
+                    self._speed.add(record)
                     count = len(self.evaluations) + len(done)
                     self._on_progress(Progress(self.generation, count, self.planned, evaluation))
         finally:

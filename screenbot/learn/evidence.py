@@ -23,6 +23,7 @@ _PRIOR_SPREAD_SHARE = 0.3
 _LEAST_GAIN_IN_SPREADS = 0.3
 _TAIL = 0.025
 _DRAWS = 2000
+_UNSEEN_SHARE = 0.4
 
 
 def judge(gains: Sequence[float], fitness_range: float) -> Verdict:
@@ -43,10 +44,13 @@ def judge(gains: Sequence[float], fitness_range: float) -> Verdict:
 
 
 def interval(values: Sequence[float], lowest: float, highest: float) -> tuple[float, float]:
-    """Return a 95% interval for the mean of a quantity that lies between `lowest` and `highest`.
+    """Return a 95% interval for the mean of a quantity that has been seen between `lowest` and `highest`.
 
     This is Gaffke's bound: a Bayesian bootstrap with one more value, at the end of the range.
     """
+    # A champion is near the top of all that was seen, and may do something that no game has shown yet.
+    margin = _UNSEEN_SHARE * (highest - lowest)
+    lowest, highest = lowest - margin * (lowest < 0), highest + margin
     weights = np.random.default_rng(0).dirichlet(np.ones(len(values) + 1), _DRAWS)
     low = np.quantile(weights @ [lowest, *values], _TAIL)
     high = np.quantile(weights @ [highest, *values], 1 - _TAIL)

@@ -2,6 +2,7 @@
 
 import contextlib
 import inspect
+import os
 import re
 import reprlib
 import sys
@@ -30,7 +31,7 @@ _FORMS = "Give weights, as in score=1,seconds=-0.5, or a function, as in my.py:s
 _Location = tuple[str, int]
 """A file and a line."""
 Fitness = Callable[[EpisodeRecord], float | None]
-"""Gives None where the fitness depends on a score that could not be read."""
+"""Gives None for a lost episode, and where the fitness depends on a score that could not be read."""
 GivenFitness = str | Mapping[str, float] | Fitness
 """The text of `--fitness`, a weight for each measure, or a function."""
 
@@ -50,6 +51,8 @@ class UserFitness:
     """Whether to send what it prints to standard error, where it cannot corrupt `--json`."""
 
     def __call__(self, record: EpisodeRecord) -> float | None:
+        if record.end == "lost":
+            return None
         record, output = record.model_copy(deep=True), sys.stderr if self.prints_to_stderr else sys.stdout
         try:
             with contextlib.redirect_stdout(output), _tracing_returns() as returns:
@@ -98,6 +101,8 @@ def load_function(path: Path, name: str) -> UserFitness:
 
 def weighted(weights: Mapping[str, float]) -> Fitness:
     def fitness(record: EpisodeRecord) -> float | None:
+        if record.end == "lost":
+            return None
         return (
             None if record.score is None and weights.get("score") else weighted_sum(weights, record.measures)
         )
@@ -120,7 +125,9 @@ def read_fitness(given: GivenFitness | None) -> tuple[Mapping[str, float] | None
     if not isinstance(given, str):
         return given, None
     if match := _FUNCTION.fullmatch(given.strip()):
-        return None, load_function(Path(match["file"]).expanduser(), match["name"] or "score")
+        # Path.expanduser raises an error for an unknown user.
+        path = Path(os.path.expanduser(match["file"]))  # noqa: PTH111
+        return None, load_function(path, match["name"] or "score")
     return parse_weights(given), None
 
 

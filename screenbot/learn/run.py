@@ -4,7 +4,7 @@ import contextlib
 import logging
 import time
 from collections.abc import Callable, Generator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from screenbot.learn.algorithm import AlgorithmContext, Iteration
@@ -117,10 +117,19 @@ class TrainingRun:
         return bool(minutes and self._checkpoint and self._wall_seconds >= 60 * minutes)
 
     def _after_episode(self, progress: Progress) -> None:
-        self._on_progress(progress)
-        # A generation that has come as far as its trial is finished, as little of it is left.
-        if self._is_out_of_time() and progress.latest.round:
+        self._on_progress(replace(progress, seconds_left=self._seconds_left(progress)))
+        self._evaluator.is_out_of_time = self._is_out_of_time()
+        if self._evaluator.is_out_of_time and progress.episodes_done < progress.episodes:
             raise _OutOfTimeError
+
+    def _seconds_left(self, progress: Progress) -> float | None:
+        settings, spent, estimates = self._settings, self._wall_seconds, []
+        if settings.minutes:
+            estimates.append(max(0, 60 * settings.minutes - spent))
+        if settings.generations:
+            done = progress.generation - 1 + progress.episodes_done / progress.episodes
+            estimates.append(spent / done * (settings.generations - done))
+        return min(estimates, default=None)
 
     def _save(self, iteration: Iteration) -> Summary:
         evaluator, champion = self._evaluator, self._champion

@@ -1,13 +1,59 @@
-"""Warn about why a run is not learning, and say what to do about it."""
+"""Warn about why a run is slow or is not learning, and say what to do about it."""
 
+import logging
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from screenbot.spec.launch import Launch
+from screenbot.spec.results import EpisodeRecord
 from screenbot.spec.runs import Evaluation
+
+log = logging.getLogger(__name__)
 
 # Early candidates die before some sensors have anything to see.
 _GENERATIONS_TO_BE_SURE = 3
 _MOST_MISSING_SHARE = 0.5
+_TIMED_WALL_SECONDS = 20
+_SLOW_SPEED = 15
+_CAUSES = {
+    "starting": ("starting games", "Shorter waits in the calibration's steps make starts quicker."),
+    "stepping": (
+        "running and capturing the game",
+        "A smaller viewport or a longer timing.decide_seconds costs less.",
+    ),
+    "deciding": ("the sensors and the policy", "Smaller sensor areas, or larger steps in them, cost less."),
+}
+
+
+class SpeedReport:
+    """Says once, early in a run, what makes its episodes slow."""
+
+    def __init__(self, launch: Launch) -> None:
+        self._launch = launch
+        self._spent = dict.fromkeys(_CAUSES, 0.0)
+        self._game_seconds = 0.0
+
+    def add(self, record: EpisodeRecord) -> None:
+        if not (costs := record.costs) or sum(self._spent.values()) >= _TIMED_WALL_SECONDS:
+            return
+        self._game_seconds += record.game_seconds
+        self._spent["starting"] += costs.starting
+        self._spent["stepping"] += costs.stepping
+        self._spent["deciding"] += record.wall_seconds - costs.starting - costs.stepping
+        total = sum(self._spent.values())
+        if total >= _TIMED_WALL_SECONDS and self._game_seconds < _SLOW_SPEED * total:
+            log.info(self._explanation(total))
+
+    def _explanation(self, total: float) -> str:
+        if self._launch.realtime:
+            return (
+                f"Training is slow, as the {self._launch.stage} stage plays in real time. "
+                f"Starting games takes {self._spent['starting'] / total:.0%} of it."
+            )
+        causes = sorted(self._spent, key=self._spent.__getitem__, reverse=True)
+        shares = ", ".join(f"{self._spent[each] / total:.0%} to {_CAUSES[each][0]}" for each in causes)
+        speed = f"A worker plays at only {self._game_seconds / total:.1f} times real time"
+        return f"{speed}. Its time goes {shares}. {_CAUSES[causes[0]][1]}"
 
 
 class TrainingWarnings:

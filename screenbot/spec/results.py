@@ -7,12 +7,21 @@ from screenbot.spec.base import Model
 End = Literal["over", "won", "limit", "lost"]
 
 
+class Costs(Model):
+    """Where an episode's real time went. The rest went to the sensors and the policy."""
+
+    starting: float
+    """The seconds spent in loading the page and starting the game."""
+    stepping: float
+    """The seconds spent in running the game and capturing its frames."""
+
+
 class EpisodeRecord(Model):
     """What happened in one episode. Fitness is worked out from this alone."""
 
     seed: int
     score: float | None
-    """The number that the game showed at the end, or None if it could not be read with confidence."""
+    """The number that the game showed at the end, or None if it could not be read or the game was lost."""
     end: End
     """`over` or `won` as the game said, `limit` when time ran out, `lost` when the game vanished."""
     game_seconds: float
@@ -21,3 +30,4 @@ class EpisodeRecord(Model):
     """`score`, `seconds`, `won` (1 or 0) and the calibration's own measures. A missing score is left out."""
     symptoms: tuple[str, ...] = ()
     """Evidence of a fault outside the policy, as keys for `learn.warnings`."""
+    costs: Costs | None = None

@@ -39,7 +39,7 @@ class Evaluation(Model):
     round: int | None
     """The round of the race, from 1. None for a game of the champion or of its challenger."""
     fitness: float | None
-    """None if it depends on a score that could not be read."""
+    """None if the game was lost, or if it depends on a score that could not be read."""
     episode: EpisodeRecord
 
     @property

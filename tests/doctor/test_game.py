@@ -1,6 +1,7 @@
 """`screenbot doctor GAME`, on a sound calibration and on ones that are broken in known ways."""
 
 import contextlib
+from pathlib import Path
 
 import pytest
 
@@ -8,12 +9,13 @@ from screenbot.doctor.game import check_game
 from screenbot.spec.launch import Launch
 from screenbot.stages.browser.process import start_browser
 from screenbot.stages.stepped import stage as stepped
+from screenbot.store.files import read_image
 from tests.catch import copy_of_catch
 from tests.support import json_lines
 
 pytestmark = pytest.mark.browser
 
-CHECKS = ["found", "starts", "keys", "sensors", "score", "ends", "restarts", "repeats", "speed"]
+CHECKS = ["found", "starts", "keys", "sensors", "score", "ends", "restarts", "repeats", "speed", "trains"]
 
 
 @pytest.fixture(scope="module")
@@ -32,6 +34,7 @@ def faults(browser, monkeypatch):
         with contextlib.closing(check_game(copy_of_catch(query, changes), options, seconds=5)) as findings:
             for each in findings:
                 found += [(each.check, each.verdict, each.field)] * (each.verdict != "ok")
+                assert each.picture or each.verdict != "failed" or each.check == "stepping"
                 if each.check == last:
                     return found, each.detail
         pytest.fail(f"no check {last} came after {found}")
@@ -51,9 +54,10 @@ def test_a_sound_calibration_passes_every_check(cli):
 
 def test_a_failure_names_its_field_and_sets_the_status(cli):
     done = cli("doctor", copy_of_catch(changes={'go = "enter"': 'go = "space"'}))
-    assert done.stdout.splitlines()[-1] == (
-        "failed  starts: it stays ready after its steps. Look at steps.start in game.toml."
-    )
+    failure, picture = done.stdout.splitlines()[-2:]
+    assert failure == "failed  starts: it stays ready after its steps. Look at steps.start in game.toml."
+    assert read_image(Path(picture.partition("See ")[2])).any()
+    assert done.stderr.startswith("Opening catch")
     assert done.returncode == 1
 
 

@@ -64,7 +64,7 @@ def play(script, *changes, seconds=None, score="block.x"):
 
 @pytest.fixture(autouse=True)
 def cache(monkeypatch):
-    monkeypatch.setattr("platformdirs.user_cache_path", lambda name: Path("cache").absolute())
+    monkeypatch.setattr(failures, "failures_folder", lambda: Path("cache/failures").absolute())
 
 
 @pytest.mark.parametrize(

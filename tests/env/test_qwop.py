@@ -53,4 +53,6 @@ def test_a_run_depends_on_its_seed_and_not_on_the_fall_before():
         first, fall, again = (runner.play(each, 1, Limits(5)) for each in (champion, faller, champion))
     assert (first.end, fall.end) == ("limit", "over")
     assert first.score > 1
-    assert first.model_dump(exclude={"wall_seconds"}) == again.model_dump(exclude={"wall_seconds"})
+    assert first.model_dump(exclude={"wall_seconds", "costs"}) == again.model_dump(
+        exclude={"wall_seconds", "costs"}
+    )

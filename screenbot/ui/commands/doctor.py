@@ -22,9 +22,9 @@ def doctor(
 ) -> None:
     """Check this machine, or try a game's calibration from end to end."""
     if game is not None:
-        from screenbot.doctor.game import check_game
+        from screenbot.api import doctor as command
 
-        findings = check_game(game, launch, seconds)
+        findings = command.doctor(game, launch, seconds)
     elif launch["stage"] or launch["source"] or seconds is not None:
         raise BadInputError(
             "--stage, --source and --seconds are for a game. Name one: screenbot doctor GAME."
@@ -43,4 +43,6 @@ def doctor(
         else:
             cure = f". Look at {finding.field} in game.toml." if finding.field else ""
             print_line(f"{finding.verdict:<8}{finding.check}: {finding.detail}{cure}")
+            if finding.picture:
+                print_line(f"{'':<8}See {finding.picture}")
     raise typer.Exit(int(failed))

@@ -46,7 +46,7 @@ def record(
         with contextlib.closing(games):
             for count, played in enumerate(games, start=1):
                 if as_json:
-                    print_json({"episode": count, **played.model_dump(exclude={"seed", "symptoms"})})
+                    print_json({"episode": count, **played.model_dump(exclude={"seed", "symptoms", "costs"})})
                 else:
                     ending = f"{played.end} after {played.game_seconds:.1f} s"
                     print_line(f"Episode {count}: score {number(played.score)} ({ending})")

@@ -1,21 +1,24 @@
 """The `screenbot train` command."""
 
 import shlex
+import time
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
 from typer import Option
 
 from screenbot.spec.errors import ScreenbotError
 from screenbot.spec.launch import LaunchOptions
 from screenbot.ui import options
-from screenbot.ui.output import messages, number, print_json, print_line, say
+from screenbot.ui.output import duration, messages, number, print_json, print_line, say
 
 if TYPE_CHECKING:
     from screenbot.learn.evaluator import Progress as TrainingProgress
     from screenbot.learn.run import TrainResult
+
+_SECONDS_BETWEEN_LINES = 3
 
 
 @options.launch_flags(seat=None)
@@ -77,13 +80,29 @@ def train(
         )
 
 
+def _champion(result: "TrainResult") -> str:
+    """Return the champion's fitness, with the number of its games and its interval."""
+    text = number(result.champion_fitness)
+    if games := result.champion_games:
+        text += f" in {games} game{'s' * (games > 1)}"
+    if interval := result.champion_interval:
+        text += f", 95% interval {number(interval[0])} to {number(interval[1])}"
+    return text
+
+
 class _Display:
-    """Shows a progress bar, a line for each finished generation, and the commands to run next."""
+    """Shows each episode's progress, a line for each finished generation, and the commands to run next."""
 
     def __init__(self, game: str, flags: Mapping[str, object], as_json: bool) -> None:
         self._game, self._flags, self._as_json = game, flags, as_json
         self._run: Path | None = None
-        columns = TextColumn("{task.description}"), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
+        self._next_line = 0.0
+        columns = (
+            TextColumn("{task.description}"),
+            BarColumn(12),
+            MofNCompleteColumn(),
+            TextColumn("{task.fields[note]}"),
+        )
         self._bar = Progress(
             *columns,
             console=messages,
@@ -92,7 +111,7 @@ class _Display:
             redirect_stdout=False,
             disable=not messages.is_terminal,
         )
-        self._task = self._bar.add_task("Starting", total=None)
+        self._task = self._bar.add_task("Starting", total=None, note="")
 
     def __enter__(self) -> "_Display":
         return self
@@ -119,10 +138,15 @@ class _Display:
         self._show_bar(True)
 
     def progress(self, progress: "TrainingProgress") -> None:
-        title = f"Generation {progress.generation}"
-        self._bar.update(
-            self._task, description=title, completed=progress.episodes_done, total=progress.episodes
-        )
+        title, latest = f"Generation {progress.generation}", progress.latest
+        done, total = progress.episodes_done, progress.episodes
+        left = "" if progress.seconds_left is None else f"; {duration(progress.seconds_left)} left"
+        score = f"score {number(latest.episode.score)}"
+        self._bar.update(self._task, description=title, completed=done, total=total, note=score + left)
+        if not messages.is_terminal and time.monotonic() >= self._next_line:
+            self._next_line = time.monotonic() + _SECONDS_BETWEEN_LINES
+            ending = f"{latest.episode.end} after {latest.episode.game_seconds:.1f} s"
+            say(f"  {title.lower()}, episode {done} of {total}: {latest.player}, {score} ({ending}){left}")
 
     def generation(self, result: "TrainResult") -> None:
         self._show_bar(False)
@@ -131,7 +155,7 @@ class _Display:
         else:
             print_line(
                 f"Generation {result.generation}: best {number(result.best)}, "
-                f"median {number(result.median)}, champion {number(result.champion_fitness)} "
+                f"median {number(result.median)}, champion {_champion(result)} "
                 f"({result.game_seconds:,.0f} game seconds in {result.wall_seconds:,.0f})"
             )
         self._bar.reset(self._task, description=f"Generation {result.generation + 1}")
