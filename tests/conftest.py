@@ -28,6 +28,7 @@ def signals_reach_children():
 def isolated(request, tmp_path, monkeypatch):
     """No test sees the user's files or touches the user's desktop."""
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("screenbot.store.failures.failures_folder", lambda: tmp_path / "failures")
     for name in ("DISPLAY", "WAYLAND_DISPLAY", "XDG_SESSION_TYPE"):
         monkeypatch.delenv(name, raising=False)
     if not request.node.get_closest_marker("browser"):

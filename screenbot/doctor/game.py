@@ -12,7 +12,6 @@ from screenbot.doctor.finding import Finding
 from screenbot.doctor.glyphs import check_glyphs
 from screenbot.doctor.trials import Trials
 from screenbot.env.episode import Episode, Limits
-from screenbot.env.failures import save_failure
 from screenbot.env.stage_choice import UNATTENDED_STAGE
 from screenbot.spec.errors import EpisodeInterruptedError, StageLostError, require_positive
 from screenbot.spec.launch import Launch, LaunchOptions
@@ -20,6 +19,7 @@ from screenbot.spec.protocols import Needs
 from screenbot.stages.factory import open_stage
 from screenbot.stages.launch import make_launch
 from screenbot.stages.stepped.stage import NotSteppableError, SteppedStage, UnseenError
+from screenbot.store.failures import save_failure
 from screenbot.store.games import find_game, load_game
 
 log = logging.getLogger(__name__)

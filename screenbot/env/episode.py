@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from screenbot.env.callbacks import Callback, StepInfo
-from screenbot.env.failures import draw_reading, save_failure, wants_picture
+from screenbot.env.frame_picture import draw_reading
 from screenbot.env.reset import GameResetter
 from screenbot.env.reward import Measures, weighted_sum
 from screenbot.env.schedule import ReadSchedule
@@ -34,6 +34,7 @@ from screenbot.spec.protocols import (
     Stage,
 )
 from screenbot.spec.results import Costs, End, EpisodeRecord
+from screenbot.store.failures import save_failure, wants_picture
 from screenbot.vision.images import thumbnail, thumbnail_area, whole
 
 _STEADY_SECONDS = 0.12

@@ -11,7 +11,6 @@ from gymnasium import spaces
 
 from screenbot.env.callbacks import Callback
 from screenbot.env.episode import Episode, Limits
-from screenbot.env.failures import see_picture
 from screenbot.env.runner import EpisodeRunner, show_failure
 from screenbot.env.stage_choice import unattended_launch
 from screenbot.policies.network import Memory, pointer_at
@@ -23,6 +22,7 @@ from screenbot.spec.launch import LaunchOptions
 from screenbot.spec.protocols import NO_NEEDS, Action, Needs, Observation
 from screenbot.spec.training import Training
 from screenbot.stages.launch import make_launch
+from screenbot.store.failures import see_picture
 from screenbot.store.files import validated
 from screenbot.store.games import load_game
 from screenbot.store.training import layered_training

@@ -8,7 +8,6 @@ from typing import Self
 
 from screenbot.env.callbacks import Callback
 from screenbot.env.episode import Episode, Limits
-from screenbot.env.failures import see_picture
 from screenbot.env.watchdog import GameVanishedError
 from screenbot.policies.factory import build_policy
 from screenbot.spec.calibration import Game
@@ -19,6 +18,7 @@ from screenbot.spec.protocols import Policy, Stage
 from screenbot.spec.results import EpisodeRecord
 from screenbot.spec.trajectory import ChoosingPolicy, Trajectory, TrajectoryBuilder
 from screenbot.stages.factory import open_stage
+from screenbot.store.failures import see_picture
 
 log = logging.getLogger(__name__)
 

@@ -1,6 +1,6 @@
 """A run's champion, and the trials that can replace it.
 
-After it is crowned, a champion plays games on new seeds. They measure its fitness, and each challenger
+A new champion plays games on new seeds. They measure its fitness, and each challenger
 plays the same seeds, so most pairs of games cost only one.
 """
 
@@ -73,11 +73,12 @@ class Champion:
         trials = self._settings.training.trials
         return trials + (self._new_games() if self.genome else 0)
 
-    def challenge(self, challenger: Genome, candidate: int) -> None:
-        """Compare a genome with the champion, and crown it if the games show that it is better.
+    def challenge(self, genome: Genome, candidate: int, patience: int | None = None) -> None:
+        """Compare a genome with the champion, and make it champion if the games show that it is better.
 
         A comparison that is still open when its share of time is spent goes on in the next generation,
-        and that generation's own challenger is passed over.
+        and that generation's own challenger is passed over. With `patience`, a challenger that was
+        made more than so many generations ago gives way to the new one.
         """
         evaluator, trials = self._evaluator, self._settings.training.trials
         if self._limit != evaluator.limit:  # Fitnesses under different limits cannot be compared.
@@ -86,27 +87,30 @@ class Champion:
         self._widen_range(evaluator.evaluations)
         self.outlasts_limit = False
         if not self.genome:
-            self._crown(challenger, self._origin(challenger))
+            self._promote(genome, self._origin(genome))
             return
-        if self._challenger:
+        if self._challenger and (patience is None or self._age(self._challenger.genome) <= patience):
             candidate = CARRIED_OVER
         else:
-            self._challenger = Challenger(genome=challenger)
+            self._challenger = Challenger(genome=genome)
         verdict = self._play_pairs(trials, candidate, self._new_games())
         while verdict == "open" and (count := self._affordable_pairs()):
             verdict = self._play_pairs(count, candidate)
-        rival = self._challenger
-        assert rival
-        self.outlasts_limit = self._outlasts(self._games) or self._outlasts(list(rival.games.values()))
-        self._challenger = rival if verdict == "open" else None
+        challenger = self._challenger
+        assert challenger
+        self.outlasts_limit = self._outlasts(self._games) or self._outlasts(list(challenger.games.values()))
+        self._challenger = challenger if verdict == "open" else None
         if verdict == "better":
-            self._crown(rival.genome, self._origin(rival.genome))
+            self._promote(challenger.genome, self._origin(challenger.genome))
         elif not self.generation:  # The genome that the run started from has stayed.
             self._record(self.genome, self.genome.trained)
 
     def _restore(self, state: TrialState) -> None:
         self._limit, self._games, self._challenger = state.limit, list(state.games), state.challenger
         self._range, self._games_in_range = state.fitness_range, state.games_in_range
+
+    def _age(self, genome: Genome) -> int:
+        return self._evaluator.generation - ((genome.trained and genome.trained.generation) or 0)
 
     def _new_games(self) -> int:
         """Return how many games the champion is to play anyway, so that its interval narrows."""
@@ -116,15 +120,15 @@ class Champion:
     def _play_pairs(self, count: int, candidate: int, new_games: int = 0) -> Verdict:
         """Play the challenger on `count` more of the champion's seeds, and judge all its games."""
         assert self._challenger
-        rival = self._challenger
-        total = max(len(self._games) + new_games, len(rival.games) + count)
-        unplayed = [index for index in range(total) if index not in rival.games]
+        challenger = self._challenger
+        total = max(len(self._games) + new_games, len(challenger.games) + count)
+        unplayed = [index for index in range(total) if index not in challenger.games]
         # With a fixed order, one lucky game of the champion's would stop every challenger.
         chance = random.Random(derive_seed(self._settings.seed, "pairs", self._evaluator.generation))
         indices = chance.sample(unplayed, count)
-        played = self._play(total, rival.genome, indices, candidate)
-        games = rival.games | dict(zip(indices, played, strict=True))
-        self._challenger = rival.model_copy(update={"games": games})
+        played = self._play(total, challenger.genome, indices, candidate)
+        games = challenger.games | dict(zip(indices, played, strict=True))
+        self._challenger = challenger.model_copy(update={"games": games})
         pairs = ((game.fitness, self._games[index].fitness) for index, game in games.items())
         gains = [new - old for new, old in pairs if new is not None and old is not None]
         low, high = self._range or (0, 0)
@@ -149,24 +153,24 @@ class Champion:
         return 0
 
     def _play(
-        self, total: int, rival: Genome | None = None, indices: Sequence[int] = (), candidate: int = 0
+        self, total: int, challenger: Genome | None = None, indices: Sequence[int] = (), candidate: int = 0
     ) -> list[TrialGame]:
-        """Bring the champion's games up to `total`, and return a rival's games on the seeds at `indices`."""
+        """Bring the champion's games up to `total`, and return a challenger's on the seeds at `indices`."""
         assert self.genome
         entries = [(self.genome, index) for index in range(len(self._games), total)]
         new = len(entries)
-        entries += [(rival, index) for index in indices if rival]
+        entries += [(challenger, index) for index in indices if challenger]
         limits = Limits(self._limit, self._settings.training.stall_seconds)
-        reign = self._settings.seed, "trial", self.generation or "parent", str(self._limit)
-        jobs = [Job(genome, self._seed(reign, index), limits) for genome, index in entries]
+        parts = self._settings.seed, "trial", self.generation or "parent", str(self._limit)
+        jobs = [Job(genome, self._seed(parts, index), limits) for genome, index in entries]
         evaluations = self._evaluator.run(jobs, [*[None] * new, *[candidate] * len(indices)], None)
         self._widen_range(evaluations)
         games = [TrialGame.of(each) for each in evaluations]
         self._games += games[:new]
         return games[new:]
 
-    def _seed(self, reign: Sequence[int | str], index: int) -> int:
-        return self._games[index].seed if index < len(self._games) else derive_seed(*reign, index)
+    def _seed(self, parts: Sequence[int | str], index: int) -> int:
+        return self._games[index].seed if index < len(self._games) else derive_seed(*parts, index)
 
     def _widen_range(self, evaluations: Sequence[Evaluation]) -> None:
         if fitnesses := [each.fitness for each in evaluations if each.fitness is not None]:
@@ -178,7 +182,7 @@ class Champion:
         latest = games[-self._settings.training.trials :]
         return all(game.end == "limit" and game.seconds > 0.9 * self._limit for game in latest)
 
-    def _crown(self, genome: Genome, origin: Origin) -> None:
+    def _promote(self, genome: Genome, origin: Origin) -> None:
         self.genome, self.generation, self._games = genome, self._evaluator.generation, []
         self._play(self._settings.training.trials)
         self.outlasts_limit |= self._outlasts(self._games)

@@ -17,7 +17,7 @@ LEAST_PAIRS = 3
 MOST_PAIRS = 30
 _STRAIGHT_WINS = 10
 # These were chosen on simulated runs, in which the result is looked at after every few games.
-_CROWNING_ERRORS = 1.8
+_WINNING_ERRORS = 1.8
 _PRIOR_GAMES = 2
 _PRIOR_SPREAD_SHARE = 0.3
 _LEAST_GAIN_IN_SPREADS = 0.3
@@ -36,7 +36,7 @@ def judge(gains: Sequence[float], fitness_range: float) -> Verdict:
     squares = math.fsum((gain - mean) ** 2 for gain in gains)
     prior_squares = _PRIOR_GAMES * (_PRIOR_SPREAD_SHARE * fitness_range) ** 2
     spread = math.sqrt((squares + prior_squares) / (count - 1 + _PRIOR_GAMES))
-    if mean * math.sqrt(count) > _CROWNING_ERRORS * spread or (count >= _STRAIGHT_WINS and min(gains) > 0):
+    if mean * math.sqrt(count) > _WINNING_ERRORS * spread or (count >= _STRAIGHT_WINS and min(gains) > 0):
         return "better"
     # An open trial keeps later challengers out, so a gain that is too small to be proven is given up.
     is_promising = mean > _LEAST_GAIN_IN_SPREADS * math.sqrt(squares / (count - 1))

@@ -38,7 +38,7 @@ class Review:
     champion_path: Path
     champion: Genome
     games: list[Play]
-    """The champion's games since it was crowned. Those that selected it are left out, as they are biased."""
+    """The champion's games, without those that selected it, as they are biased."""
     last_trial: Play
     """The game to record. It is the shortest of its latest, which best shows the champion's faults."""
     random_games: list[Play]

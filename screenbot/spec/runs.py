@@ -104,7 +104,7 @@ class TrialState(Model):
 
     limit: float
     games: tuple[TrialGame, ...] = ()
-    """The champion's games since it was crowned."""
+    """The champion's games since it became champion."""
     challenger: Challenger | None = None
     """A genome whose comparison with the champion is still open."""
     fitness_range: tuple[float, float] | None = None

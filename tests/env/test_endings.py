@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from screenbot.env import failures
 from screenbot.env.episode import Episode, Limits
 from screenbot.env.runner import show_failure
 from screenbot.spec.protocols import NO_ACTION, Frame
+from screenbot.store import failures
 from screenbot.store.files import read_image
 from screenbot.store.games import load_game
 from screenbot.vision.images import sample
@@ -60,11 +60,6 @@ def play(script, *changes, seconds=None, score="block.x"):
     while not episode.end:
         rewards.append(episode.step(NO_ACTION).reward)
     return episode, rewards, stage
-
-
-@pytest.fixture(autouse=True)
-def cache(monkeypatch):
-    monkeypatch.setattr(failures, "failures_folder", lambda: Path("cache/failures").absolute())
 
 
 @pytest.mark.parametrize(
@@ -127,7 +122,7 @@ def test_a_score_that_became_unreadable_is_missing_and_its_picture_is_saved(seco
 
 def test_failure_pictures_are_bounded_and_spare_the_users_files(monkeypatch):
     monkeypatch.setattr(failures, "MOST_KEPT", 4)
-    own = Path("cache/failures/own.png")
+    own = failures.failures_folder() / "own.png"
     own.parent.mkdir(parents=True)
     own.write_text("the user's")
     os.utime(own, (0, 0))

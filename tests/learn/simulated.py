@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from screenbot.learn.champion import Champion
 from screenbot.learn.evaluator import Evaluator
-from screenbot.spec.genome import Genome
+from screenbot.spec.genome import Genome, Origin
 from screenbot.spec.launch import Launch
 from screenbot.spec.policies import KeySequenceSpec
 from screenbot.spec.runs import RunSettings
@@ -47,13 +47,13 @@ class Workers:
 
 
 class Simulation:
-    def __init__(self, game, seed=0, trials=2):
+    def __init__(self, game, seed=0, trials=2, patience=None):
         settings = RunSettings(
             game="made-up", launch=Launch(stage="stepped"), seed=seed, training=Training(trials=trials)
         )
         self.evaluator = Evaluator(settings, Workers(game), lambda record: record.score, lambda _: None)
         self.champion = Champion(settings, self.evaluator, None, 0)
-        self._generation = 0
+        self._generation, self._patience = 0, patience
 
     def generation(self, skills, limit=60):
         """Let the best of one game each challenge the champion, and return the champion's skill."""
@@ -61,7 +61,9 @@ class Simulation:
         self.evaluator.begin(self._generation, limit)
         played = self.evaluator.play(dict(enumerate(map(genome, skills), start=1)), 1, 1)
         winner = max(range(len(skills)), key=lambda index: played[index][0].fitness or 0)
-        self.champion.challenge(genome(skills[winner]), winner + 1)
+        origin = Origin(learner="made-up", generation=self._generation)
+        challenger = genome(skills[winner]).model_copy(update={"trained": origin})
+        self.champion.challenge(challenger, winner + 1, self._patience)
         return skill_of(self.champion.genome)
 
     def trial_share(self):

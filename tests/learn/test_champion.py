@@ -39,14 +39,14 @@ def test_a_tie_at_the_limit_keeps_the_champion_and_asks_for_a_longer_limit():
     assert run.champion.outlasts_limit
 
 
-def test_a_much_worse_challenger_is_seldom_crowned_and_a_much_better_one_soon():
-    def reigning(seed, first, later):
+def test_a_much_worse_challenger_seldom_wins_and_a_much_better_one_soon():
+    def champion_after(seed, first, later):
         run = Simulation(landing, seed)
         run.generation([first] * 16)
         return [run.generation([later] * 16) for _ in range(4)][-1]
 
-    assert sum(reigning(seed, 0.6, 0.2) == 0.2 for seed in range(20)) <= 1
-    assert sum(reigning(seed, 0.2, 0.8) == 0.8 for seed in range(20)) >= 17
+    assert sum(champion_after(seed, 0.6, 0.2) == 0.2 for seed in range(20)) <= 1
+    assert sum(champion_after(seed, 0.2, 0.8) == 0.8 for seed in range(20)) >= 17
 
 
 def test_an_open_trial_goes_on_in_later_generations_within_its_share_of_time():
@@ -58,6 +58,12 @@ def test_an_open_trial_goes_on_in_later_generations_within_its_share_of_time():
         state = run.champion.state
         assert TrialState.model_validate_json(state.model_dump_json()) == state
     assert carried
+
+
+def test_with_patience_an_old_challenger_gives_way_to_a_new_one():
+    run = Simulation(steady, patience=1)
+    run.generation([0, *[50] * 15])
+    assert [run.generation([0, *[skill] * 15]) for skill in (51, 90, 99)] == [50, 50, 99]
 
 
 def test_a_champions_fitness_comes_from_later_games_under_one_limit():

@@ -177,7 +177,7 @@ class QLearning:
         self._bonus_level = level = max(means, key=means.__getitem__)
         changes = {"layers": self._learner.layers(), "rule_bonus": _BONUSES[level]}
         context.champion.challenge(
-            self._genome(self._policy.model_copy(update=changes), level + 1), level + 1
+            self._genome(self._policy.model_copy(update=changes), level + 1), level + 1, patience=1
         )
         self._store_pending(buffer)
         return Iteration(means[level], median(means.values()))
