@@ -9,6 +9,7 @@ from typing import Any, Literal
 
 from screenbot.desktop.connection import Desktop, connecting_to, interrupt_main_thread
 from screenbot.desktop.focus import FocusGuard
+from screenbot.desktop.keyboard import Keyboard
 from screenbot.desktop.layout import US_PLACES
 from screenbot.spec.inputs import KEYS, MOUSE, InputState, Pixel
 

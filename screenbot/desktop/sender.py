@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import replace
 
 from screenbot.desktop.connection import Desktop, connecting_to, uninterrupted
+from screenbot.desktop.keyboard import Keyboard
 from screenbot.desktop.layout import US_PLACES
 from screenbot.spec.inputs import NO_INPUT, InputEvent, InputState, Pixel, input_events
 

@@ -91,7 +91,7 @@ class Episode:
             for name, each in needs.images.items()
         }
         self._input_state = functools.lru_cache(maxsize=64)(calibration.input_state)
-        self._step_offset = 0.0
+        self._step_offset = self._starting_wall = self._stepping_wall = 0.0
         self.frame, self.reading = Frame(0, {}), Reading(None, None, {})
         self.end: End | None = None
         self.loss: StageLostError | None = None
@@ -199,6 +199,9 @@ class Episode:
         score = {} if self.score is None else {"score": self.score}
         return score | {"seconds": self.time, "won": float(self.end == "won")} | self._measures.results()
 
+    def costs(self) -> Costs:
+        return Costs(starting=self._starting_wall, stepping=self._stepping_wall)
+
     def record(self) -> EpisodeRecord:
         assert self.end
         return EpisodeRecord(
@@ -209,7 +212,6 @@ class Episode:
             wall_seconds=time.perf_counter() - self._began_wall,
             measures=self.measures(),
             symptoms=self._diagnostics.found(self.score is not None or self.end == "lost"),
-            costs=Costs(starting=self._starting_wall, stepping=self._stepping_wall),
         )
 
     def save_failure(self, label: str) -> Path | None:

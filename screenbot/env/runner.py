@@ -15,7 +15,7 @@ from screenbot.spec.errors import EpisodeInterruptedError, FocusLostError, NotFo
 from screenbot.spec.genome import Genome
 from screenbot.spec.launch import Launch
 from screenbot.spec.protocols import Policy, Stage
-from screenbot.spec.results import EpisodeRecord
+from screenbot.spec.results import Costs, EpisodeRecord
 from screenbot.spec.trajectory import ChoosingPolicy, Trajectory, TrajectoryBuilder
 from screenbot.stages.factory import open_stage
 from screenbot.store.failures import see_picture
@@ -53,6 +53,7 @@ class EpisodeRunner:
         self._stack = contextlib.ExitStack()
         self._stage: Stage | None = None
         self._has_played = False
+        self._costs: Costs | None = None
         self._lost_in_a_row = 0
         self.loss: NotFoundError | None = None
         """Why the last episode ended as `lost`."""
@@ -104,6 +105,7 @@ class EpisodeRunner:
                 log.warning("Playing the episode again: %s.%s", cause, see)
             else:
                 self.loss, self._has_played = episode.loss, self._has_played or not episode.loss
+                self._costs = episode.costs()
                 show_failure(episode)
                 return record
 
@@ -120,7 +122,7 @@ class EpisodeRunner:
                 if self.loss:
                     raise self.loss
                 self._lost_in_a_row = 0
-                return record
+                return record.model_copy(update={"costs": self._costs})
             except NotFoundError as cause:
                 if isinstance(cause, _FAULTS_OF_THE_GAME) and not self.launch.realtime:
                     return self._give_up(cause, seed, time.perf_counter() - began)

@@ -31,3 +31,4 @@ class EpisodeRecord(Model):
     symptoms: tuple[str, ...] = ()
     """Evidence of a fault outside the policy, as keys for `learn.warnings`."""
     costs: Costs | None = None
+    """Workers add it, so that training can say what makes it slow."""

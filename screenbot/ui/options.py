@@ -12,7 +12,7 @@ Game = Annotated[
 ]
 Genome = Annotated[
     str | None,
-    Option("--genome", metavar="G", help="A file, a name, a run folder, RUN@GENERATION or latest."),
+    Option("--genome", metavar="G", help="A file, a name, a run folder, RUN@GENERATION, latest or random."),
 ]
 Seconds = Annotated[float | None, Option("--seconds", metavar="S", help="The most game time for an episode.")]
 Seed = Annotated[int, Option("--seed", metavar="N", help="Fixes the games of the stepped stage.")]

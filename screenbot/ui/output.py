@@ -51,7 +51,8 @@ def prepare_streams() -> None:
             setattr(sys, name, stream := Path(os.devnull).open(mode, encoding="utf-8"))  # noqa: SIM115
             os.set_inheritable(stream.fileno(), True)
         if mode == "w":
-            stream.reconfigure(errors="backslashreplace")
+            with contextlib.suppress(OSError):  # This seeks, which fails if a file has become a terminal.
+                stream.reconfigure(errors="backslashreplace")
 
 
 def drop_unwritable_output() -> None:
