@@ -1,31 +1,40 @@
-"""Build the score's mask and font from a box around the score."""
+"""Build the score's sensor from frames of play and a box around the score."""
 
 import hashlib
+import itertools
+import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from statistics import median_low
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 
-import cv2
 import numpy as np
 
-from screenbot.calibrate import fonts, patches
 from screenbot.calibrate.draft import Draft, Table
 from screenbot.calibrate.frame_log import Clip, Rectangle, cut, spread
-from screenbot.spec.errors import BadInputError, NotFoundError
+from screenbot.calibrate.lettering import (
+    LEAST_HEIGHT,
+    Lettering,
+    odd_letterings,
+    print_letterings,
+    typed_line,
+)
+from screenbot.spec.errors import BadInputError
 from screenbot.spec.images import Pixels
 from screenbot.spec.protocols import Mask
-from screenbot.vision import masks
-from screenbot.vision.digits import glyph_features, split_glyphs
-from screenbot.vision.images import grey
-from screenbot.vision.ocr import glyph_strip, read_text
+from screenbot.spec.sensors.state import DecimalMark
+from screenbot.vision.ink import INKED, MARGIN, ink_map
+from screenbot.vision.learned_font import Shape, shapes_to_strip
+from screenbot.vision.number_line import Wanted, numbers_of, recognise_ink
+from screenbot.vision.number_reader import NumberReader
+from screenbot.vision.numbers import parse_number
 
-_NO_DIGIT = "x"
-_LEAST_HEIGHT = 5
-_SAME_GLYPH = 0.012
-_UNLIKE_ANY_DIGIT = 0.12
-_MOST_GLYPHS = 40
-_MOST_LINES_READ = 6
+_MOST_FRAMES = 150
+_MOST_RECOGNITIONS = 25
+_GOOD_SHARE = 0.9
+_GOOD_COST = 0.1
+_MOST_TRIED = 3
+# The area leaves room on both sides for this many times the text's height, within these limits in pixels.
+_ROOM, _ROOM_LIMITS = 8, (60, 140)
 
 
 @dataclass(frozen=True)
@@ -40,42 +49,86 @@ class Glyph:
 
 
 @dataclass(frozen=True)
-class _Lettering:
-    """Describes one way to segment the characters in the box."""
+class ScoreSensor:
+    table: Table
+    """This is the sensor's table in `game.toml`, without its glyphs."""
+    shapes: Sequence[Shape]
+    values: list[float | None]
+    """This is what it reads on each of the frames from which it was made."""
+    cost: float
+    """This is the share of those frames that it cannot read, or reads only slowly."""
 
-    mask: Table
-    pitch: int | None
-    height: int
+    @property
+    def images(self) -> dict[str, Pixels]:
+        """The images to store, by the field of the table that must name each."""
+        return {"glyphs": shapes_to_strip(self.shapes)} if self.shapes else {}
+
+
+def score_sensor(
+    frames: Sequence[Pixels], box: Rectangle, label: str | None = None, typed: Mapping[int, str] | None = None
+) -> ScoreSensor:
+    """Return a sensor for the number in a box.
+
+    Args:
+        frames: RGB frames of play, in the game's pixels and in the order of time.
+        box: Left, top, width and height of the score's line. Room for it to grow is added.
+        label: The word before the score. Without it, the first number in the box is the score.
+        typed: The score as some frames show it, by their index. This teaches a strange font.
+
+    Raises:
+        BadInputError: The box holds no number that can be read.
+    """
+    typed, crops = typed or {}, [cut(frame, box) for frame in frames]
+    for text in typed.values():
+        if parse_number(text) is None:
+            raise BadInputError(f'"{text}" is not a number. Type the score as the frame shows it.')
+    best = None
+    if crops and min(crops[0].shape[:2]) >= LEAST_HEIGHT:
+        best = _best(print_letterings(crops, label or ""), frames, box, typed)
+        if not best or not _is_print(best, crops):
+            odd = _best(odd_letterings(crops, typed), frames, box, typed)
+            best = min(filter(None, (best, odd)), key=lambda sensor: sensor.cost, default=None)
+    if not best or not _share_read(best):
+        raise BadInputError(
+            "There is no line of digits in that box. Box only the score, or type it on a few frames."
+        )
+    return best
+
+
+def put_score(draft: Draft, sensor: ScoreSensor) -> None:
+    images = {field: draft.add_image("digits", pixels) for field, pixels in sensor.images.items()}
+    characters = "".join(shape.character for shape in sensor.shapes)
+    table = sensor.table | images | {"characters": characters or None}
+    draft.put("score", draft.add_sensor("score", table) + ".value")
 
 
 def add_score(
-    draft: Draft, clip: Clip, box: Rectangle, frames: Sequence[int], corrections: Mapping[str, str]
+    draft: Draft,
+    clip: Clip,
+    box: Rectangle,
+    frames: Sequence[int],
+    corrections: Mapping[str, str],
+    typed: Mapping[int, str] | None = None,
 ) -> list[Glyph]:
     """Add the score's sensor, and return the glyphs that were seen, for the user to confirm."""
     (left, top), (right, bottom) = clip.to_game(box[:2]), clip.to_game((box[0] + box[2], box[1] + box[3]))
     if not clip.holds(((left + right) // 2, (top + bottom) // 2)):
         raise BadInputError("The score lies outside the game's region. Drag the region out to take it in.")
     area = clip.within(left, top, right, bottom)
-    lettering, proposed, known_fonts = clip.once(_analyse, area, tuple(frames))
-    glyphs = [Glyph(each.picture, corrections.get(each.id, each.character)) for each in proposed]
-    seen = {each.character: each.picture for each in reversed(glyphs) if each.character.isdigit()}
-    nearest = fonts.nearest_font(known_fonts, seen)
-    borrowed = [Glyph(nearest[int(digit)], digit) for digit in fonts.DIGITS if digit not in seen]
-    if borrowed:
+    sensor = clip.once(_from_clip, area, tuple(frames), tuple((typed or {}).items()))
+    proposed = [Glyph(shape.levels >= INKED, shape.character) for shape in sensor.shapes]
+    glyphs = [replace(each, character=corrections.get(each.id, each.character)) for each in proposed]
+    shapes = [
+        Shape(shape.levels, glyph.character or "x")
+        for shape, glyph in zip(sensor.shapes, glyphs, strict=True)
+    ]
+    put_score(draft, replace(sensor, shapes=shapes))
+    if (share := _share_read(sensor)) < _GOOD_SHARE:
         draft.notes["score"].append(
-            f"Never shown: {' '.join(each.character for each in borrowed)}. They are taken from the nearest "
-            "known font. If the game draws its own digits, record a game that shows them."
+            f"It is read on {share:.0%} of the frames. Type the score on some of the others."
         )
-    strip = glyph_strip(_whole(each.picture, lettering.height) for each in (*glyphs, *borrowed))
-    sensor = {
-        "kind": "digits",
-        "area": area,
-        "glyphs": draft.add_image("digits", 255 * strip.view(np.uint8)),
-        "characters": "".join(each.character or _NO_DIGIT for each in (*glyphs, *borrowed)),
-        "pitch": lettering.pitch,
-    }
-    draft.put("score", draft.add_sensor("score", sensor, lettering.mask) + ".value")
-    return glyphs
+    shown = [glyph for glyph, before in zip(glyphs, proposed, strict=True) if not before.character.isalpha()]
+    return sorted(shown, key=lambda glyph: glyph.character)
 
 
 def take_time_as_score(draft: Draft) -> None:
@@ -84,112 +137,107 @@ def take_time_as_score(draft: Draft) -> None:
     draft.own.pop("score", None)
 
 
-def _analyse(
-    clip: Clip, area: Rectangle, frames: tuple[int, ...]
-) -> tuple[_Lettering, list[Glyph], list[list[Mask]]]:
-    crops = list({(crop := cut(clip[i], area).copy()).tobytes(): crop for i in spread(frames, 200)}.values())
-    specimens = fonts.specimens(clip.frame_log.specimens)
-    any_digit = np.array([glyph_features(digit) for font in fonts.at_height(specimens, 16) for digit in font])
-    few = spread(crops, 8)
-    letterings = list(_letterings(few))
-    if not letterings:
-        raise BadInputError("There is no line of digits in that box. Box only the number, with room to grow.")
-    lettering = min(letterings, key=lambda each: _unlikeness(each, few, any_digit))
-    lines = [line for crop in crops if _fits(line := _masked(crop, lettering.mask), lettering.height)]
-    known_fonts = fonts.at_height(specimens, lettering.height)
-    return lettering, _read(lines, lettering.pitch, known_fonts), known_fonts
+def _from_clip(
+    clip: Clip, box: Rectangle, frames: tuple[int, ...], typed: tuple[tuple[int, str], ...]
+) -> ScoreSensor:
+    texts = {index: text for index, text in typed if text.strip()}
+    indices = sorted({*spread(frames, _MOST_FRAMES), *texts})
+    return score_sensor([clip[i] for i in indices], box, typed={indices.index(i): texts[i] for i in texts})
 
 
-def _letterings(crops: Sequence[Pixels]) -> Iterator[_Lettering]:
-    greys = grey(np.vstack(crops))
-    contrast = int(np.percentile(cv2.absdiff(greys, np.full_like(greys, masks.background(greys))), 99))
-    tried: list[Table] = [{"kind": "ink", "contrast": round(contrast * share)} for share in (0.5, 0.65)]
-    for colour in patches.common_colours(np.vstack(crops), 5):
-        tried += [patches.colour_mask(colour, tolerance) for tolerance in (70, 40, 15)]
-    for mask in tried:
-        lines = [split_glyphs(_masked(crop, mask)) for crop in crops]
-        glyphs = [glyph for line in lines for glyph in line]
-        height = median_low([len(line[0]) if line else 0 for line in lines])
-        if _LEAST_HEIGHT <= height < len(crops[0]):
-            yield _Lettering(mask, None, height)
-            widths = sorted(glyph.shape[1] for glyph in glyphs)
-            if widths[-1] > height:  # Some glyphs may be touching.
-                pitches = {round(height * share) for share in (0.6, 0.7, 0.8, 0.9, 1.1)}
-                yield from (_Lettering(mask, pitch, height) for pitch in sorted(pitches))
+def _best(
+    letterings: Iterable[Lettering], frames: Sequence[Pixels], box: Rectangle, typed: Mapping[int, str]
+) -> ScoreSensor | None:
+    """Try the first few letterings on all frames. A later one must be clearly better."""
+    best = None
+    for lettering in itertools.islice(letterings, _MOST_TRIED):
+        sensor = _sensor_for(lettering, frames, box, typed)
+        best = sensor if not best or sensor.cost < best.cost - _GOOD_COST / 2 else best
+        if best.cost <= _GOOD_COST:
+            break
+    return best
 
 
-def _masked(crop: Pixels, mask: Table) -> Mask:
-    if mask["kind"] == "ink":
-        return masks.unlike_background(grey(crop), mask["contrast"])
-    return masks.near_colour(crop, mask["colour"], mask["tolerance"])
+def _is_print(sensor: ScoreSensor, crops: Sequence[Pixels]) -> bool:
+    """Return whether a sensor reads the frames that last, on which nothing is passing the score."""
+    pairs = zip(sensor.values[1:], crops[1:], crops, strict=False)
+    lasting = [value for value, crop, before in pairs if np.array_equal(crop, before)]
+    return _share_read(sensor) >= 0.3 and lasting.count(None) <= 0.05 * len(lasting)
 
 
-def _fits(line: Mask, height: int) -> bool:
-    glyphs = split_glyphs(line)
-    return bool(glyphs) and abs(len(glyphs[0]) - height) <= 1 + height / 8
+def _share_read(sensor: ScoreSensor) -> float:
+    return sum(value is not None for value in sensor.values) / len(sensor.values)
 
 
-def _unlikeness(lettering: _Lettering, crops: Sequence[Pixels], any_digit: Pixels) -> float:
-    """Return how much the glyphs that `lettering` segments differ from digits."""
-
-    def of_glyph(glyph: Mask) -> float:
-        # Resizing can make a thin fragment, or several joined glyphs, resemble a digit.
-        if not 0.15 * len(glyph) <= glyph.shape[1] <= 1.3 * len(glyph):
-            return _UNLIKE_ANY_DIGIT
-        nearest = float(np.square(any_digit - glyph_features(glyph)).mean(axis=1).min())
-        return max(nearest, _UNLIKE_ANY_DIGIT / 3 * (glyph.mean() > 0.9))
-
-    def of_line(line: Mask) -> float:
-        if not _fits(line, lettering.height):
-            return _UNLIKE_ANY_DIGIT
-        return float(np.mean([of_glyph(glyph) for glyph in split_glyphs(line, lettering.pitch)]))
-
-    handicap = 1.3 if lettering.pitch else 1
-    return handicap * float(np.mean([of_line(_masked(crop, lettering.mask)) for crop in crops]))
-
-
-def _read(lines: Sequence[Mask], pitch: int | None, known_fonts: Sequence[list[Mask]]) -> list[Glyph]:
-    """Return the distinct glyphs of `lines`, each labelled by Tesseract or else by the nearest digit."""
-    shapes: list[Mask] = []
-
-    def shape_of(glyph: Mask) -> int:
-        same = (n for n, shape in enumerate(shapes) if fonts.difference(shape, glyph) <= _SAME_GLYPH)
-        if (number := next(same, len(shapes))) == len(shapes) < _MOST_GLYPHS:
-            shapes.append(glyph)
-        return number
-
-    spelt = [[shape_of(glyph) for glyph in split_glyphs(line, pitch)] for line in lines]
-    votes: list[Counter[str]] = [Counter() for _ in range(_MOST_GLYPHS + 1)]
-    unread = list(zip(lines, spelt, strict=True))
-    for _ in range(min(_MOST_LINES_READ, len(unread))):
-        unread.sort(key=lambda each: sum(1 / (1 + votes[number].total()) ** 2 for number in set(each[1])))
-        line, numbers = unread.pop()
-        if len(text := _text_of(line)) == len(numbers):
-            for number, character in zip(numbers, text, strict=True):
-                votes[number][character] += 1
-    glyphs = [Glyph(shape, _character(shape, votes[n], known_fonts)) for n, shape in enumerate(shapes)]
-    return sorted(glyphs, key=lambda glyph: glyph.character)
-
-
-def _text_of(line: Mask) -> str:
-    try:
-        return read_text(line, fonts.DIGITS)
-    except NotFoundError:
-        return ""  # Without Tesseract, only the known fonts are used.
-
-
-def _character(shape: Mask, votes: Counter[str], known_fonts: Sequence[list[Mask]]) -> str:
-    if shape.any(axis=1).mean() < 0.8:
-        return ""
-    unlikeness = {
-        digit: min(fonts.difference(font[int(digit)], shape) for font in known_fonts)
-        for digit in fonts.DIGITS
+def _sensor_for(
+    lettering: Lettering, frames: Sequence[Pixels], box: Rectangle, typed: Mapping[int, str]
+) -> ScoreSensor:
+    ink, area = lettering.ink, _area(lettering, box, frames[0].shape[:2])
+    crops = [np.ascontiguousarray(cut(frame, area)) for frame in frames]
+    x = round(box[0] + lettering.column)
+    wanted = Wanted(x - area[0], lettering.label, decimal=_decimal(lettering.written))
+    if not lettering.odd_font:
+        wanted = wanted._replace(place=_place([ink_map(crop, ink) for crop in spread(crops, 5)], wanted))
+    reader = NumberReader(wanted, ink, odd_font=lettering.odd_font)
+    for index, text in typed.items():
+        line = typed_line(ink_map(crops[index], ink), text, x - area[0])
+        if line:
+            reader.teach(ink_map(crops[index], ink), line)
+    for crop in crops:
+        # The frames may be far apart in time, so an odd font is not made to wait for a still picture.
+        for _ in range(1 + lettering.odd_font):
+            if reader.recognitions < _MOST_RECOGNITIONS:
+                reader.read(crop)
+    shapes = reader.shapes
+    reader = NumberReader(wanted, ink, shapes, odd_font=lettering.odd_font)
+    values = [
+        reader.read(crop).value if reader.recognitions < 2 * _MOST_RECOGNITIONS else None for crop in crops
+    ]
+    if any(values[index] != parse_number(text, decimal=wanted.decimal) for index, text in typed.items()):
+        values = [None] * len(values)
+    table = {
+        "kind": "number",
+        "area": area,
+        "x": x,
+        "label": wanted.label or None,
+        "place": wanted.place if wanted.place != (1, 1) else None,
+        "decimal": wanted.decimal,
+        "colour": ink.colour,
+        "contrast": ink.contrast,
+        "style": ink.style if ink.style != "plain" else None,
+        "slant": ink.slant or None,
+        "odd_font": lettering.odd_font or None,
     }
-    return min(fonts.DIGITS, key=lambda digit: (unlikeness[digit] + _SAME_GLYPH) / (1 + votes[digit]))
+    read = [value for value in values if value is not None]
+    falls = sum(after < before for before, after in itertools.pairwise(read))
+    cost = (values.count(None) + reader.recognitions + 3 * falls + max(0, len(shapes) - 20) / 2) / len(values)
+    return ScoreSensor(
+        {key: value for key, value in table.items() if value is not None}, shapes, values, cost
+    )
 
 
-def _whole(glyph: Mask, height: int) -> Mask:
-    """Scale a glyph to `height`, and drop its empty columns, which would split it in a strip."""
-    rows = np.linspace(0, len(glyph) - 1, height).round().astype(int)
-    inked = glyph[rows][:, glyph[rows].any(axis=0)]
-    return inked if inked.size else np.ones((height, 1), np.bool_)
+def _area(lettering: Lettering, box: Rectangle, shape: tuple[int, ...]) -> Rectangle:
+    """Return an area that is a little taller than the digits, and has room for more on both sides."""
+    first, last = lettering.rows
+    margin, room = max(MARGIN, round((last - first) / 4)), int(np.clip(_ROOM * (last - first), *_ROOM_LIMITS))
+    column = round(box[0] + lettering.column)
+    left, top = max(0, min(box[0], column - room)), max(0, box[1] + first - margin)
+    right, bottom = min(shape[1], max(box[0] + box[2], column + room)), min(shape[0], box[1] + last + margin)
+    return left, top, right - left, bottom - top
+
+
+def _place(maps: Sequence[Pixels], wanted: Wanted) -> tuple[int, int]:
+    """Return which of how many numbers in the area the score usually is."""
+    places: Counter[tuple[int, int]] = Counter()
+    for levels in maps:
+        if numbers := numbers_of(recognise_ink(levels, (0, levels.shape[1]))):
+            places[1 + numbers.index(min(numbers, key=wanted.distance)), len(numbers)] += 1
+    return places.most_common(1)[0][0] if places else (1, 1)
+
+
+def _decimal(written: Sequence[str]) -> DecimalMark | None:
+    """Return the decimal mark that the score's texts show, or "none" if they show that it is whole."""
+    for mark in (".", ","):
+        if any(re.search(rf"(^0[{mark}]\d|[{mark}](\d\d?|\d{{4,}}))$", text) for text in written):
+            return mark
+    return "none" if any(text.isdigit() for text in written) else None

@@ -7,7 +7,7 @@ from typing import Any
 from screenbot.sensors.base import AREA_COLOUR, AreaSensor, Context, Masker, Sensor
 from screenbot.sensors.blobs import Blobs
 from screenbot.sensors.derived import Count, Crossing, Offset, Tracker
-from screenbot.sensors.digits import Digits
+from screenbot.sensors.digits import Digits, Number
 from screenbot.sensors.gaps import Gaps
 from screenbot.sensors.pose import Pose
 from screenbot.sensors.probes import Probe, Still
@@ -21,6 +21,7 @@ from screenbot.spec.steps import Phase
 SENSORS: dict[str, Callable[[Any, Context], Sensor]] = {
     "probe": Probe,
     "still": Still,
+    "number": Number,
     "digits": Digits,
     "ray": Ray,
     "beam": Beam,

@@ -1,11 +1,12 @@
 """The array type of images, their encoding, and the description of an image observation."""
 
 import io
+import warnings
 from typing import Annotated, Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
+from PIL import Image, ImageOps
 from pydantic import Field
 
 from screenbot.spec.base import Model
@@ -27,13 +28,20 @@ class ImageSpec(Model):
 
 
 def decode(data: bytes) -> Pixels:
-    """Decode an image file's bytes to RGB pixels. Raise ValueError if they are not a valid image."""
+    """Decode an image file's bytes to upright RGB pixels. Raise ValueError if they are not a valid image."""
+    too_large = f"it has more than {MAX_IMAGE_PIXELS:,} pixels. Crop it or scale it down"
     try:
-        image = Image.open(io.BytesIO(data))
-        if image.width * image.height > MAX_IMAGE_PIXELS:
-            raise ValueError(f"it has more than {MAX_IMAGE_PIXELS:,} pixels")
-        return np.asarray(image.convert("RGB"))
-    except (OSError, SyntaxError, Image.DecompressionBombError) as error:
+        with warnings.catch_warnings(action="ignore"):  # Pillow warns of large images and of odd metadata.
+            image = Image.open(io.BytesIO(data))
+            if image.width * image.height > MAX_IMAGE_PIXELS:
+                raise ValueError(too_large)
+            ImageOps.exif_transpose(image, in_place=True)
+            if image.mode.startswith("I;16"):  # Converting would clip the levels, not scale them.
+                return np.dstack([(np.asarray(image) >> 8).astype(np.uint8)] * 3)
+            return np.asarray(image.convert("RGB"))
+    except Image.DecompressionBombError:
+        raise ValueError(too_large) from None
+    except (OSError, SyntaxError) as error:
         raise ValueError("it is damaged or is not an image") from error
 
 

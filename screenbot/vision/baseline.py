@@ -13,8 +13,9 @@ from screenbot.spec.protocols import Mask
 from screenbot.vision.masks import between, runs
 
 _BACKGROUNDS = 5
-_TEXT_CONTRASTS = (40, 80, 12)
+_TEXT_CONTRASTS = (40, 80, 12, 60, 100)
 _MIN_TEXT_HEIGHT = 5
+_JPEG_NOISE = 6
 # The rest are in game pixels.
 _LINE_WANDER = 7
 _LINE_GAP = 8
@@ -104,9 +105,9 @@ def _line_ends(
         return ~between(rows, round(background - strength / 3), round(background + strength / 3))
 
     # A column outside the window lacks the page's background colour, so it is not part of the line.
-    on_page = (
-        grey[max(0, round(line_y - 100 * scale)) : round(line_y + _CLEAR_SKY * scale)] == background
-    ).mean(axis=0)
+    sky = grey[max(0, round(line_y - 100 * scale)) : round(line_y + _CLEAR_SKY * scale)]
+    noise = min(_JPEG_NOISE, int(strength / 12))
+    on_page = between(sky, background - noise, background + noise).mean(axis=0)
     on_line = ink(_LINE_WANDER, _LINE_WANDER).any(axis=0) & (on_page > 0.15)
     edge = (on_page <= 0.15).nonzero()[0]
     start = int(edge[edge < through].max(initial=-1)) + 1

@@ -27,7 +27,10 @@ def line_shades(grey: Pixels) -> tuple[int, int]:
     """
     level = background(grey)
     sums = np.sort(grey.sum(axis=0, dtype=np.int32))
-    return level, level + int(sums[len(sums) // 2]) - level * len(grey)
+    contrast = int(sums[len(sums) // 2]) - level * len(grey)
+    # A shade beyond black or white means that the line was drawn thicker, as it is at some zooms.
+    thickness = math.ceil(abs(contrast) / max(1, level if contrast < 0 else 255 - level))
+    return level, level + contrast // max(1, thickness)
 
 
 def like_ink(grey: Pixels, ground: int, ink: int) -> Mask:

@@ -4,9 +4,9 @@ import difflib
 import re
 import unicodedata
 from decimal import Decimal
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-DecimalMark = Literal[".", ",", "none"]
+from screenbot.spec.sensors.state import DecimalMark
 
 _POWERS = {"k": 3, "K": 3, "M": 6, "B": 9, "G": 9, "T": 12, "万": 4, "億": 8, "亿": 8}
 _SECONDS = {"h": 3600, "m": 60, "s": 1}
@@ -57,7 +57,7 @@ def pick_number(text: str, label: str = "", decimal: DecimalMark | None = None) 
     if not label or len(numbers) <= 1:
         return numbers[0] if numbers else None
     best = max(numbers, key=lambda number: label_likeness(number.label, label))
-    return best if label_likeness(best.label, label) >= _LABEL_LIKENESS else None
+    return best if is_labelled(best, label) else None
 
 
 def parse_number(text: str, label: str = "", decimal: DecimalMark | None = None) -> float | None:
@@ -68,6 +68,10 @@ def parse_number(text: str, label: str = "", decimal: DecimalMark | None = None)
 
 def letters(text: str) -> str:
     return "".join(filter(str.isalpha, text)).lower()
+
+
+def is_labelled(number: Number, label: str) -> bool:
+    return label_likeness(number.label, label) >= _LABEL_LIKENESS
 
 
 def label_likeness(one: str, other: str) -> float:

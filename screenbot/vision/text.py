@@ -16,6 +16,9 @@ from numpy.typing import NDArray
 from screenbot.spec.errors import NotFoundError
 from screenbot.spec.images import Pixels
 
+LOOKALIKES = {"0": "Oo\u25cb", "1": "Il|"}
+"""The characters that the recogniser may take a digit for, when no word surrounds it."""
+
 _LINE_HEIGHT = 48
 _WIDEST_LINE = 1600
 _DETECTOR_STRIDE = 32
@@ -49,8 +52,11 @@ class TextBox(NamedTuple):
     confidence: float
 
 
-def read_line(picture: Pixels) -> Line:
-    """Read a grey or RGB picture of one line of text. This takes some tens of milliseconds."""
+def read_line(picture: Pixels, characters: str = "") -> Line:
+    """Read a grey or RGB picture of one line of text. This takes about 10 ms for a short word.
+
+    With `characters`, the text is known to consist of those alone.
+    """
     height, width = picture.shape[:2]
     if not height or not width:
         return Line("", (), ())
@@ -58,13 +64,22 @@ def read_line(picture: Pixels) -> Line:
     scaled = _resized(picture, columns, _LINE_HEIGHT)
     padded = cv2.copyMakeBorder(scaled, 0, 0, 0, max(-columns % 8, 48 - columns), cv2.BORDER_REPLICATE)
     probabilities = _run("rec", padded)
+    alphabet = _alphabet()
+    if characters:
+        probabilities = probabilities[:, _classes(characters)] + 1e-12
+        probabilities /= probabilities.sum(axis=1, keepdims=True)
+        alphabet = ["", *characters]
     best = probabilities.argmax(axis=1)
+    if not characters:
+        # Doubt between characters that look the same says nothing about the picture.
+        for group in (_classes(digit + others)[1:] for digit, others in LOOKALIKES.items()):
+            probabilities[:, group] = probabilities[:, group].sum(axis=1, keepdims=True)
     # The output repeats a character over neighbouring steps, and class 0 separates characters.
     spans = np.split(np.arange(len(best)), np.flatnonzero(np.diff(best)) + 1)
     spans = [span for span in spans if best[span[0]]]
     step = padded.shape[1] / len(best) * width / columns
     return Line(
-        "".join(_alphabet()[best[span[0]]] for span in spans),
+        "".join(alphabet[best[span[0]]] for span in spans),
         tuple(float(probabilities[span, best[span]].max()) for span in spans),
         tuple(float(span.mean() + 0.5) * step for span in spans),
     )
@@ -119,6 +134,11 @@ def _run(model: str, picture: Pixels) -> NDArray[np.float32]:
 @functools.cache
 def _alphabet() -> list[str]:
     return ["", *_session("rec").get_modelmeta().custom_metadata_map["character"].splitlines(), " "]
+
+
+@functools.cache
+def _classes(characters: str) -> list[int]:
+    return [0, *map(_alphabet().index, characters)]
 
 
 @functools.cache

@@ -6,11 +6,12 @@ from pydantic import Field
 
 from screenbot.spec.sensors.derived import CountSpec, CrossingSpec, OffsetSpec, TrackSpec
 from screenbot.spec.sensors.objects import BeamSpec, BlobsSpec, GapsSpec, PoseSpec, RaySpec
-from screenbot.spec.sensors.state import DigitsSpec, ProbeSpec, StillSpec
+from screenbot.spec.sensors.state import DigitsSpec, NumberSpec, ProbeSpec, StillSpec
 
 SensorSpec = Annotated[
     ProbeSpec
     | StillSpec
+    | NumberSpec
     | DigitsSpec
     | RaySpec
     | BeamSpec

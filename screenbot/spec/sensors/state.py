@@ -4,8 +4,11 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from screenbot.spec.base import Bounds, ImageName, Length
+from screenbot.spec.base import Bounds, Colour, ImageName, Length
 from screenbot.spec.sensors.base import ReaderBase
+
+InkStyle = Literal["plain", "outlined", "background"]
+DecimalMark = Literal[".", ",", "none"]
 
 
 class ProbeSpec(ReaderBase):
@@ -41,12 +44,58 @@ class StillSpec(ReaderBase):
         return ("seconds", "on")
 
 
+class NumberSpec(ReaderBase):
+    """A number in a line of text, as `value`: in any font, with separators, a suffix or as a time. Only
+    `area` is required, and `screenbot calibrate` finds the rest. It ignores `mask`."""
+
+    kind: Literal["number"]
+    label: Annotated[str, Field(max_length=100)] = ""
+    """The word before the number, which picks it out of several."""
+    place: tuple[Length, Length] = (1, 1)
+    """Which of how many numbers in the area it is, counting from the left."""
+    x: int | None = None
+    """A column of the game on which the number usually lies."""
+    decimal: DecimalMark | None = None
+    """The decimal mark, or "none" for whole numbers. It settles whether 1.260 is a fraction."""
+    colour: Colour | None = None
+    """The colour of the text. Without it, the colour is found again in each episode."""
+    contrast: Annotated[int, Field(ge=1, le=255)] = 128
+    """How far the colours around the text are from `colour`."""
+    style: InkStyle = "plain"
+    """With "outlined", shapes that reach the area's edge are not text. With "background", `colour` is the
+    background's, and all else is text."""
+    slant: Annotated[float, Field(ge=0, le=1)] = 0
+    """How far the text leans to the right, in columns for each row."""
+    odd_font: bool = False
+    """The digits are unlike print, so they are recognised as digits alone, and checked by counting."""
+    glyphs: ImageName | None = None
+    """Shapes that are known from the start, in a row, each above a line as wide as it is."""
+    characters: Annotated[str, Field(max_length=200)] = ""
+    """The character of each shape in `glyphs`."""
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        if self.place[0] > self.place[1]:
+            raise ValueError("place is which of how many, such as [1, 2]")
+        if (self.glyphs or self.odd_font) and not self.colour:
+            raise ValueError("glyphs and odd_font need colour")
+        return self
+
+    @property
+    def fields(self) -> tuple[str, ...]:
+        return ("value",)
+
+    @property
+    def images(self) -> tuple[str, ...]:
+        return (self.glyphs,) if self.glyphs else ()
+
+
 class DigitsSpec(ReaderBase):
-    """The first number in a line of text, as `value`."""
+    """The first number in a line of text, as `value`, for a font whose every character is known."""
 
     kind: Literal["digits"]
     glyphs: ImageName | None = None
-    """The font: `characters` in a row, white on black, with gaps between. Without it Tesseract reads."""
+    """The font: `characters` in a row, white on black, with gaps between. Without it, as `number`."""
     characters: Annotated[str, Field(min_length=1, max_length=200)] = "0123456789"
     pitch: Length | None = None
     """The distance from one character to the next in a fixed-width font. It separates characters that
@@ -55,6 +104,8 @@ class DigitsSpec(ReaderBase):
     """Match shades of grey, not the mask: for a small font on a plain background, which scaling smears."""
     unit_width: Length | None = None
     """The width of a word that follows the number, with half the space before it. It is not read."""
+    verify: bool = True
+    """Also read the area as `number` does, and give no value where the two disagree."""
 
     @model_validator(mode="after")
     def _smooth_has_a_pitch(self) -> Self:
