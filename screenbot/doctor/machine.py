@@ -14,6 +14,7 @@ from screenbot.spec.geometry import Area, View
 from screenbot.spec.launch import Launch
 from screenbot.stages.browser.process import start_browser
 from screenbot.stages.display import virtual_display
+from screenbot.stages.live.screen import Screen
 
 _SLOW_GRAB_MS = 8
 _MAC_SETTINGS = "in System Settings, Privacy & Security, and start the terminal again"
@@ -72,12 +73,6 @@ def _browser(launch: Launch) -> Finding:
 
 
 def _capture() -> Finding:
-    try:
-        from screenbot.stages.live.screen import Screen
-    except ImportError as error:
-        return Finding(
-            "capture", "failed", f"{error}. On Debian and Ubuntu, install libgl1 and libglib2.0-0."
-        )
     view, areas = View(0, 0, 2, (640, 360)), [Area(0, 0, 640, 360, 4, 4)]
     try:
         with contextlib.ExitStack() as stack:

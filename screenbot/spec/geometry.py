@@ -50,6 +50,8 @@ class View:
     """How many game pixels a narrow window takes off the width."""
     provisional: bool = False
     """Only a start screen was found, and the game will move once it starts."""
+    mirrored: bool = False
+    """The game is drawn right to left, as a browser in Arabic draws Dino."""
 
     @property
     def width(self) -> float:
@@ -63,4 +65,5 @@ class View:
         return round(self.left), round(self.top), round(width), round(height)
 
     def to_screen(self, x: float, y: float) -> tuple[float, float]:
+        x = self.width - x if self.mirrored else x
         return self.left + x * self.scale, self.top + y * self.scale

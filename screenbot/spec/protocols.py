@@ -40,6 +40,8 @@ class Frame:
     """The game's width in its own pixels, where a window can narrow it."""
     ended: PageEnding | None = None
     """What the page did since the last capture. The pixels may already show the next game."""
+    mirrored: bool = False
+    """The pixels were flipped back from a mirrored game, so any text in them is reversed."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -36,4 +36,4 @@ class RecordedStage:
             raise StageLostError("The recording has ended.")
         self._time, picture = shown
         pixels = {area: sample(picture, self.view, area) for area in areas}
-        return Frame(self._time, pixels, self.view.width)
+        return Frame(self._time, pixels, self.view.width, mirrored=self.view.mirrored)

@@ -50,7 +50,7 @@ class Mirror:
         """Return a frame with `areas`, from one that holds their mirror images."""
         flip = np.s_[:: -1 if self._flips_y else 1, :: -1 if self._flips_x else 1]
         pixels = {area: frame.pixels[self.area(area)][flip].copy() for area in areas}
-        return Frame(frame.time, pixels)
+        return replace(frame, pixels=pixels, width=None)
 
 
 class InputRemap:

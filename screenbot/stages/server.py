@@ -17,6 +17,10 @@ Files = Callable[[str], bytes | None]
 _OFFLINE = "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:"
 
 
+class _Server(ThreadingHTTPServer):
+    request_queue_size = 128  # A connection that finds the queue full waits a second before it tries again.
+
+
 @contextlib.contextmanager
 def serving(files: Files, may_reach: str = "") -> Iterator[str]:
     """Serve the files on loopback under a secret host name, and yield their address.
@@ -26,6 +30,9 @@ def serving(files: Files, may_reach: str = "") -> Iterator[str]:
     host = f"{secrets.token_hex(16)}.localhost"
 
     class Handler(BaseHTTPRequestHandler):
+        protocol_version = "HTTP/1.1"
+        disable_nagle_algorithm = True
+
         def do_GET(self) -> None:
             path = unquote(urlsplit(self.path).path).lstrip("/")
             is_own_host = secrets.compare_digest(
@@ -38,6 +45,8 @@ def serving(files: Files, may_reach: str = "") -> Iterator[str]:
             self.send_header("Content-Type", mimetypes.guess_type(path)[0] or "application/octet-stream")
             self.send_header("Content-Length", str(len(body)))
             self.send_header("Content-Security-Policy", f"{_OFFLINE} {may_reach}")
+            # A page is loaded for each episode, and its files need be read and compiled only once.
+            self.send_header("Cache-Control", "max-age=86400")
             self.end_headers()
             self.wfile.write(body)
 
@@ -48,7 +57,7 @@ def serving(files: Files, may_reach: str = "") -> Iterator[str]:
         def log_message(self, format: str, *args: object) -> None:
             """Do not log requests."""
 
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+    with _Server(("127.0.0.1", 0), Handler) as server:
         threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
         try:
             yield f"http://{host}:{server.server_port}/"

@@ -1,14 +1,15 @@
 """`screenbot doctor GAME`, on a sound calibration and on ones that are broken in known ways."""
 
 import contextlib
+import dataclasses
 from pathlib import Path
 
 import pytest
 
 from screenbot.doctor.game import check_game
 from screenbot.spec.launch import Launch
-from screenbot.stages.browser.process import start_browser
 from screenbot.stages.stepped import stage as stepped
+from screenbot.stages.stepped.browser import BrowserNeeds, start_stepped_browser
 from screenbot.store.files import read_image
 from tests.catch import copy_of_catch
 from tests.support import json_lines
@@ -20,14 +21,20 @@ CHECKS = ["found", "starts", "keys", "sensors", "score", "ends", "restarts", "re
 
 @pytest.fixture(scope="module")
 def browser():
-    with start_browser(Launch(stage="stepped"), stepped._FLAGS, {}) as browser:
+    with start_stepped_browser(Launch(stage="stepped"), "--no-pings", BrowserNeeds()) as browser:
         yield browser
 
 
 @pytest.fixture
 def faults(browser, monkeypatch):
     """The findings that are not ok, up to a check. The tests share a browser, which is slow to start."""
-    monkeypatch.setattr(stepped, "start_browser", lambda *_: contextlib.nullcontext(browser))
+
+    def as_new(*_):
+        for method in ("Page.disable", "Page.enable"):  # This drops the scripts that earlier stages added.
+            browser.devtools.call(method)
+        return contextlib.nullcontext(dataclasses.replace(browser))
+
+    monkeypatch.setattr(stepped, "start_stepped_browser", as_new)
 
     def find(last, changes=None, query="", **options):
         found = []
@@ -39,9 +46,7 @@ def faults(browser, monkeypatch):
                     return found, each.detail
         pytest.fail(f"no check {last} came after {found}")
 
-    yield find
-    for method in ("Page.disable", "Page.enable"):  # This drops the scripts that the stages added.
-        browser.devtools.call(method)
+    return find
 
 
 def test_a_sound_calibration_passes_every_check(cli):

@@ -48,11 +48,15 @@ def move(runner):
     subprocess.run(["xdotool", *find_browser, "windowmove", "90", "70"], check=True)
 
 
+def reload(runner):
+    runner.stage._tab.browser.devtools.call("Page.reload")
+
+
 def pause(runner):
     runner.stage._tab.browser.devtools.evaluate("requestAnimationFrame = () => {}; 0")
 
 
-@pytest.mark.parametrize("mishap", [kill, freeze, move, pause])
+@pytest.mark.parametrize("mishap", [kill, freeze, move, reload, pause])
 def test_a_live_mishap_costs_the_episode_and_leaves_no_false_result(desktop, caplog, mishap):
     saboteur = Saboteur(lambda: mishap(runner))
     with (

@@ -83,8 +83,6 @@ def mouse_events(events):
 def test_an_uncalibrated_page_gets_the_same_mouse_events_live_and_stepped():
     Path("page.html").write_text(PAGE)
     live, stepped = events_on("virtual"), events_on("stepped")
-    # The live stage has already clicked the page for the focus, so only there is the pointer inside it.
-    assert mouse_events(stepped.pop("first move")) == mouse_events(live.pop("first move"))
     for name in stepped:
         assert stepped[name] == live[name], name
     assert mouse_events(stepped["drag"]) == [

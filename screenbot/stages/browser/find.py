@@ -9,6 +9,7 @@ from pathlib import Path
 from screenbot.spec.errors import NotFoundError
 
 _COMMANDS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "microsoft-edge")
+_SHELLS = ("chromium-headless-shell", "chrome-headless-shell")
 _MAC_APPS = ("Google Chrome", "Chromium", "Microsoft Edge")
 _WINDOWS_PATHS = (
     "Google/Chrome/Application/chrome.exe",
@@ -23,13 +24,26 @@ _LONGEST_PARENT = 32
 def find_browser(named: str | None = None) -> Path:
     """Return the browser named by the argument or `SCREENBOT_BROWSER`, or else the first installed."""
     if named := named or os.environ.get("SCREENBOT_BROWSER"):
-        if found := shutil.which(named):
-            return Path(found)
+        if found := shutil.which(Path(named).expanduser() if named.startswith("~") else named):
+            return Path(found).absolute()
         raise NotFoundError(f"There is no browser at {named}. Give the path of Chrome, Chromium or Edge.")
     for place in _usual_places():
         if found := shutil.which(place):
             return Path(found)
     raise NotFoundError("No browser was found. Install Chrome, Chromium or Edge, or name one with --browser.")
+
+
+def find_headless_shell(named: str | None = None) -> Path | None:
+    """Return Chromium's headless shell, if it is installed and the user has named no browser."""
+    if named or os.environ.get("SCREENBOT_BROWSER"):
+        return None
+    found = (Path(path) for path in map(shutil.which, _SHELLS) if path)
+    return next(filter(is_headless_shell, found), None)
+
+
+def is_headless_shell(browser: Path) -> bool:
+    """Return whether the browser can begin frames on demand, which the shell cannot on macOS."""
+    return sys.platform != "darwin" and browser.stem.replace("_", "-").endswith("headless-shell")
 
 
 def _usual_places() -> list[str]:

@@ -1,6 +1,7 @@
 """Starts a browser with a new, empty profile."""
 
 import contextlib
+import functools
 import os
 import subprocess
 import sys
@@ -16,6 +17,7 @@ from screenbot.spec.launch import Launch
 from screenbot.stages import cleanup
 from screenbot.stages.browser.devtools import DevTools, lost_browser
 from screenbot.stages.browser.find import find_browser, profile_parent
+from screenbot.stages.browser.guard import PageGuard
 
 _FLAGS = (
     "--remote-debugging-pipe",
@@ -27,6 +29,7 @@ _FLAGS = (
     "--disable-sync",
     "--disable-extensions",
     "--disable-breakpad",
+    "--block-new-web-contents",
     "--disable-dev-shm-usage",
     "--disable-features=Translate,BackForwardCache",
     "--force-color-profile=srgb",
@@ -39,13 +42,29 @@ _FLAGS = (
     "--use-mock-keychain",
     "--test-type",  # This hides the warning bars above the page.
 )
+_ON_DEMAND_FLAGS = (
+    "--enable-begin-frame-control",
+    "--run-all-compositor-stages-before-draw",
+    "--disable-new-content-rendering-timeout",
+)
 _ENGLISH = {"LANGUAGE": "en_US", "LC_ALL": "C.UTF-8"}  # On Linux the browser ignores --lang.
+
+
+def graphics_flags(webgl: bool) -> list[str]:
+    """Return the flags for drawing without a GPU. Software WebGL compiles a page's code, so it is a risk."""
+    return ["--disable-gpu", "--enable-unsafe-swiftshader" if webgl else "--disable-software-rasterizer"]
 
 
 @dataclass(frozen=True)
 class Browser:
     devtools: DevTools
     process: subprocess.Popen[bytes]
+    has_frames_on_demand: bool = False
+
+    @functools.cached_property
+    def guard(self) -> PageGuard:
+        """The guard of every page that is opened after this is first used."""
+        return PageGuard(self.devtools)
 
     def open(self, url: str) -> None:
         error = self.devtools.load(url)
@@ -59,9 +78,8 @@ class Browser:
         self.devtools.call("Emulation.setDeviceMetricsOverride", **metrics)
 
     def answer_dialogs(self) -> None:
-        """Answer dialogs automatically, as one would stop the page until a person answered it."""
-        source = "window.alert = window.prompt = () => null; window.confirm = () => true;"
-        self.devtools.call("Page.addScriptToEvaluateOnNewDocument", source=source)
+        """Guard the pages that are opened from now on, as a dialog would wait for a person."""
+        _ = self.guard
 
     def check_alive(self) -> None:
         if self.process.poll() is not None:
@@ -69,10 +87,13 @@ class Browser:
 
 
 @contextlib.contextmanager
-def start_browser(launch: Launch, flags: Sequence[str], desktop: Desktop) -> Iterator[Browser]:
+def start_browser(
+    launch: Launch, flags: Sequence[str], desktop: Desktop, frames_on_demand: bool = False
+) -> Iterator[Browser]:
     program = find_browser(launch.browser)
     profile = tempfile.mkdtemp(prefix="screenbot-", dir=profile_parent(program))
-    command = [str(program), *_FLAGS, *flags, f"--user-data-dir={profile}", "about:blank"]
+    command = [str(program), *_FLAGS, *flags, f"--user-data-dir={profile}"]
+    command += _ON_DEMAND_FLAGS if frames_on_demand else ["about:blank"]
     command += ["--mute-audio"] * launch.muted
     environment = {**os.environ, **desktop, **_ENGLISH, "TMPDIR": profile}
     if sys.platform == "linux":
@@ -91,12 +112,13 @@ def start_browser(launch: Launch, flags: Sequence[str], desktop: Desktop) -> Ite
         devtools = DevTools(commands, replies, kill=lambda: cleanup.kill_tree(process.pid))
         stack.callback(devtools.close)
         try:
-            devtools.attach()
+            devtools.attach(frames_on_demand)
         except StageLostError:
             log.seek(0)
             last = log.read().decode(errors="replace").strip().rpartition("\n")[2][:200] or "it said nothing"
             raise NotFoundError(f"{program} did not start ({last}). Name another with --browser.") from None
-        yield Browser(devtools, process)
+        devtools.call("Emulation.setLocaleOverride", locale="en-US")
+        yield Browser(devtools, process, frames_on_demand)
 
 
 def _spawn(

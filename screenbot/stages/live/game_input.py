@@ -6,7 +6,8 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from screenbot.desktop.sender import InputSender
-from screenbot.spec.inputs import KEYS, NO_INPUT, InputState
+from screenbot.spec.inputs import NO_INPUT, InputState
+from screenbot.stages.browser.keys import key_event
 from screenbot.stages.browser.process import Browser
 
 log = logging.getLogger(__name__)
@@ -36,15 +37,15 @@ class GameInput:
         released, self._in_browser = self._in_browser - state.keys, self._in_browser & state.keys | {*direct}
         self._sender.hold(replace(state, keys=state.keys - self._in_browser) if self._in_browser else state)
         for key in sorted(released):
-            self._dispatch("keyUp", key)
+            self._dispatch("up", key)
         for key in direct:
-            self._dispatch("keyDown", key)
+            self._dispatch("down", key)
         if pressed:  # As on a keyboard, only the last key repeats.
             self._repeating = direct[-1] if direct else None
             self._repeat_due = time.perf_counter() + _REPEAT_DELAY_SECONDS
         elif self._repeating in self._in_browser and (now := time.perf_counter()) >= self._repeat_due:
             self._repeat_due = max(self._repeat_due + _REPEAT_SECONDS, now)
-            self._dispatch("keyDown", self._repeating, repeat=True)
+            self._dispatch("repeat", self._repeating)
 
     def release_all(self) -> None:
         self.hold(NO_INPUT)
@@ -58,17 +59,6 @@ class GameInput:
             log.warning("%s With --stage window, the layout does not matter.", problem)
         return self._browser is not None
 
-    def _dispatch(self, kind: str, name: str, repeat: bool = False) -> None:
+    def _dispatch(self, kind: str, name: str) -> None:
         assert self._browser
-        key, code, key_code = KEYS[name]
-        # The browser sends `keypress` only for a key that has a text.
-        text = "" if kind == "keyUp" else "\r" if name == "enter" else key if len(key) == 1 else ""
-        self._browser.devtools.call(
-            "Input.dispatchKeyEvent",
-            type=kind,
-            key=key,
-            code=code,
-            windowsVirtualKeyCode=key_code,
-            text=text,
-            autoRepeat=repeat,
-        )
+        self._browser.devtools.call("Input.dispatchKeyEvent", **key_event(kind, name))

@@ -14,7 +14,7 @@ from screenbot.spec.errors import NotFoundError, StageLostError
 from screenbot.spec.launch import Launch
 from screenbot.spec.page import PageSpec
 from screenbot.stages import cleanup
-from screenbot.stages.browser.process import start_browser
+from screenbot.stages.browser.process import graphics_flags, start_browser
 from screenbot.stages.display import nested_display, virtual_display
 from screenbot.stages.live.screen import Screen
 from screenbot.stages.live.stage import Devices, LiveStage, Tab
@@ -43,7 +43,7 @@ def live_stage(page: PageSpec, launch: Launch) -> Iterator[LiveStage]:
             address = None if launch.stage == "screen" else game_address(page, launch.source, stack)
             desktop = open_desktop(page, launch, stack)
             devices = _open_devices(page, launch, desktop, stack)
-            tab = open_tab(page, launch, address, desktop, stack) if address else None
+            tab = _load_game(page, launch, address, desktop, stack) if address else None
             stack.callback(devices.sender.release_all)  # This runs before the game's window closes.
             yield LiveStage(page, devices, tab, launch.reload_minutes)
     except _DisplayClosedError:
@@ -61,17 +61,40 @@ def open_desktop(page: PageSpec, launch: Launch, stack: contextlib.ExitStack) ->
 
 
 def open_tab(
-    page: PageSpec, launch: Launch, address: str, desktop: Desktop, stack: contextlib.ExitStack
+    page: PageSpec,
+    launch: Launch,
+    address: str,
+    desktop: Desktop,
+    stack: contextlib.ExitStack,
+    webgl: bool = False,
 ) -> Tab:
     """Start a browser with a blank window of the right size for the game."""
     width, height = window_size(page)
     flags = ["--window-position=0,0", f"--window-size={width},{height}"]
     if desktop:
-        flags += ["--disable-gpu", "--force-device-scale-factor=1"]  # Our own displays have no GPU.
+        flags += [*graphics_flags(webgl), "--force-device-scale-factor=1"]  # Our own displays have no GPU.
     browser = stack.enter_context(start_browser(launch, flags, desktop))
     if viewport := page.source.viewport:
         browser.set_viewport(viewport)
     return Tab(browser, address)
+
+
+def _load_game(
+    page: PageSpec,
+    launch: Launch,
+    address: str,
+    desktop: Desktop,
+    stack: contextlib.ExitStack,
+    webgl: bool = False,
+) -> Tab:
+    with contextlib.ExitStack() as trial:
+        tab = open_tab(page, launch, address, desktop, trial, webgl)
+        tab.browser.guard.listen()
+        tab.browser.open(address)
+        if webgl or not desktop or not tab.browser.guard.needs_webgl(page.name):
+            stack.enter_context(trial.pop_all())
+            return tab
+    return _load_game(page, launch, address, desktop, stack, webgl=True)
 
 
 def _open_devices(page: PageSpec, launch: Launch, desktop: Desktop, stack: contextlib.ExitStack) -> Devices:

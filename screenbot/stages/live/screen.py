@@ -69,7 +69,7 @@ class Screen:
         grab = self._grab(box)
         density = grab.shape[1] / (box[2] - box[0])
         left, top = (view.left - box[0]) * density, (view.top - box[1]) * density
-        within = View(left, top, view.scale * density, view.size, view.shortfall)
+        within = replace(view, left=left, top=top, scale=view.scale * density)
         return {area: sample(grab, within, area) for area in areas}
 
     def close(self) -> None:
@@ -82,6 +82,7 @@ class Screen:
             max(edge + area.width for edge, area in zip(lefts, areas, strict=True)),
             max(area.top + area.height for area in areas),
         )
+        left, right = sorted((left, right))
         min_x, min_y, max_x, max_y = self.bounds
         x, y = min(max(int(left) - 1, min_x), max_x - 1), min(max(int(top) - 1, min_y), max_y - 1)
         return x, y, min(max(int(right) + 2, x + 1), max_x), min(max(int(bottom) + 2, y + 1), max_y)
@@ -119,3 +120,4 @@ def find_by_cover(page: PageSpec, browser: Browser, screen: Screen) -> View | No
         return None
     finally:
         browser.devtools.evaluate("window.screenbotCover?.remove()")
+        time.sleep(_PAINT_SECONDS)

@@ -1,5 +1,6 @@
 """Plays a game in real time, by screen capture and the desktop's keyboard and mouse."""
 
+import contextlib
 import json
 import logging
 import math
@@ -7,7 +8,6 @@ import threading
 import time
 from collections.abc import Collection
 from dataclasses import dataclass, replace
-from importlib import resources
 
 from screenbot.desktop.connection import Desktop
 from screenbot.desktop.focus import FocusGuard
@@ -65,26 +65,21 @@ class LiveStage:
         self._pointer = page.focus_point
         self._tick = self._window_checked = self._loaded = time.perf_counter()
         self._focus_checked = -math.inf
-        self._just_loaded = tab is not None
-        if tab:
-            tab.browser.answer_dialogs()
-            tab.browser.open(tab.address)
+        self._just_loaded, self._has_reloaded_itself = tab is not None, False
         self.view: View = self._search(_LOAD_SECONDS if tab else _SEARCH_SECONDS)
         if not tab:
             left, top, width, height = self.view.region
             log.info(
                 "Found %s at %d, %d, %dx%d. Clicking it for the focus.", page.name, left, top, width, height
             )
-        # On the user's display, only a click makes sure that the focus is in our window.
-        self._take_focus(has_window=bool(devices.desktop))
-        if self._avoids_clicks and not devices.desktop:
-            self.reload()  # The click may have started the game.
+        self._take_focus()
 
     def reset(self, seed: int) -> bool:
         self._input.release_all()
         just_loaded, self._just_loaded = self._just_loaded, False
         due = self._reload_minutes and time.perf_counter() - self._loaded >= 60 * self._reload_minutes
-        return just_loaded or bool(due and self.reload())
+        # A page that has reloaded itself may have lost the focus, or be some way into its next game.
+        return bool((due or self._has_reloaded_itself) and self.reload()) or just_loaded
 
     def reload(self) -> bool:
         if not (self._tab or self._page.reloadable):
@@ -94,17 +89,18 @@ class LiveStage:
         self._await_focus()
         if self._tab:
             self._tab.browser.open(self._tab.address)
+            self._tab.browser.guard.forget()
         else:
             self._devices.sender.press_reload()
         time.sleep(_RELOAD_SECONDS)  # The old page stays on the screen for a moment.
-        self._loaded = time.perf_counter()
+        self._loaded, self._has_reloaded_itself = time.perf_counter(), False
         self.view = self._search(_LOAD_SECONDS)
         self._await_focus()
-        self._take_focus(has_window=True)
+        self._take_focus()
         return True
 
     def find(self) -> bool:
-        view = self._devices.screen.find(self._page)
+        view = self._locate()
         self.view = view or self.view
         return view is not None
 
@@ -125,7 +121,10 @@ class LiveStage:
             self._check_focus()  # A held key repeats into whichever window has the focus.
         time.sleep(max(0, self._tick - time.perf_counter()))
         self._check_focus()  # Checking before the capture means that the next input need not wait for it.
-        return Frame(time.perf_counter(), self._devices.screen.look(self.view, areas), self.view.width)
+        now, pixels = time.perf_counter(), self._devices.screen.look(self.view, areas)
+        ended = self._tab.browser.guard.take_ending() if self._tab and areas else None
+        self._has_reloaded_itself |= ended == "reload"
+        return Frame(now, pixels, self.view.width, ended, self.view.mirrored)
 
     @property
     def desktop(self) -> Desktop:
@@ -181,42 +180,30 @@ class LiveStage:
             self.find()
             raise EpisodeInterruptedError("the game's window moved")
 
+    def _locate(self) -> View | None:
+        """Find the game by its place in the page where that is known, and otherwise by its finders."""
+        view = self._tab and find_by_cover(self._page, self._tab.browser, self._devices.screen)
+        return view or self._devices.screen.find(self._page)
+
     def _search(self, seconds: float) -> View:
         deadline = time.perf_counter() + seconds
-        while not (view := self._devices.screen.find(self._page)):
+        while not (view := self._locate()):
             self._check_stop_key()
             if self._tab:
                 self._tab.browser.check_alive()
-                if view := find_by_cover(self._page, self._tab.browser, self._devices.screen):
-                    break
             if time.perf_counter() > deadline:
                 hint = "Check --source" if self._tab else "Open it, with all of it in sight"
                 raise NotFoundError(f"{self._page.name} was not found on the screen. {hint}, and try again.")
             time.sleep(_FOCUS_SECONDS)
         return view
 
-    @property
-    def _avoids_clicks(self) -> bool:
-        """Whether no click is known to be harmless, and our browser can give the focus without one."""
-        return bool(self._tab and self._page.source.at and not self._page.focus)
-
-    def _take_focus(self, has_window: bool) -> None:
-        """Give the game the focus. Even where our window has it, it may be in the address bar."""
+    def _take_focus(self) -> None:
+        """Click the game, as the focus may be in the address bar. Our browser hides this click."""
         self._pointer = nearest_inside(self._page.focus_point, (self.view.width, self.view.size[1]))
-        if not (has_window and self._avoids_clicks and self._focus_without_click()):
+        with self._tab.browser.guard.hiding_click() if self._tab else contextlib.nullcontext():
             self._devices.sender.click(self._on_screen(self._pointer))
             time.sleep(_FOCUS_SECONDS)
         self._devices.focus.claim()
-
-    def _focus_without_click(self) -> bool:
-        assert self._tab and self._page.source.at
-        devtools, (left, top) = self._tab.browser.devtools, self._page.source.at
-        self._input.hold(InputState(pointer=self._on_screen(self._pointer)))
-        devtools.call("Page.bringToFront")
-        script = (resources.files(__package__) / "focus.js").read_text("utf-8")
-        devtools.evaluate(f"({script})({left + self._pointer[0]}, {top + self._pointer[1]})")
-        time.sleep(_FOCUS_SECONDS)
-        return bool(devtools.evaluate("document.hasFocus()"))
 
     def _on_screen(self, point: Pixel) -> Pixel:
         x, y = self.view.to_screen(point[0] + 0.5, point[1] + 0.5)

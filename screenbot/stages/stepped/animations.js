@@ -2,6 +2,7 @@
 function makeAnimations(clock) {
   const EVENTS = ["animationiteration", "animationend", "transitionend"];
   const rates = new WeakMap();
+  const unstarted = new WeakSet();
   const roots = new Set();
   let movedAt = null;
 
@@ -19,7 +20,7 @@ function makeAnimations(clock) {
   function move(animation, elapsed) {
     if (animation.playState === "finished" || !animation.effect?.target) return false;
     const { endTime, currentIteration } = animation.effect.getComputedTiming();
-    const isNew = !rates.has(animation);
+    const isNew = !rates.has(animation) || unstarted.delete(animation);
     if (animation.playbackRate) rates.set(animation, animation.playbackRate);
     const rate = rates.get(animation);
     animation.playbackRate = 0;
@@ -48,6 +49,17 @@ function makeAnimations(clock) {
     reset() {
       movedAt = null;
       for (const root of roots) if (!root.isConnected) roots.delete(root);
+    },
+
+    // Stops the animations that began since the last frame, which would otherwise run on the real clock.
+    freeze() {
+      for (const root of roots) {
+        for (const animation of root.getAnimations()) {
+          if (rates.has(animation) || animation.playState !== "running" || !animation.effect?.target) continue;
+          move(animation, 0);
+          unstarted.add(animation);
+        }
+      }
     },
 
     // Advances every animation, and returns whether any moved.

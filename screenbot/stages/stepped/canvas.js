@@ -1,7 +1,10 @@
 // Reads a game's pixels straight from its canvases, which is many times faster than a screenshot.
 function makeCanvasReader() {
-  const sheet = new OffscreenCanvas(1, 1).getContext("2d", { willReadFrequently: true });
+  const newSheet = (width, height) => new OffscreenCanvas(width, height).getContext("2d", { willReadFrequently: true });
+  const sheet = newSheet(1, 1);
+  const thinned = new WeakMap();
   let frames = 0;
+  let hasCanvases = false;
 
   // Reading WebGL needs a preserved drawing buffer, so we clear it after each frame as the browser would.
   function wipeEachFrame(gl) {
@@ -26,27 +29,55 @@ function makeCanvasReader() {
     }
   }
 
+  // Draws the areas of a picture one below the other. `box` is the picture's place in the game.
+  function drawAreas(target, areas, picture, box) {
+    if (!picture.width || !picture.height) return;
+    target.imageSmoothingEnabled = false;
+    const [scaleX, scaleY] = [picture.width / box[2], picture.height / box[3]];
+    let row = 0;
+    for (const [left, top, columns, rows, stepX, stepY] of areas) {
+      const [x, y] = [(left + 0.5 - stepX / 2 - box[0]) * scaleX, (top + 0.5 - stepY / 2 - box[1]) * scaleY];
+      target.drawImage(picture, x, y, columns * stepX * scaleX, rows * stepY * scaleY, 0, row, columns, rows);
+      row += rows;
+    }
+  }
+
+  // Scenery is subsampled once for each set of areas.
+  function drawScenery(layer, areas, pictures, width, height) {
+    if (!pictures?.[layer]) return;
+    if (!thinned.has(pictures) || thinned.get(pictures).size > 100) thinned.set(pictures, new Map());
+    const [known, key, { canvas }] = [thinned.get(pictures), `${layer} ${areas}`, pictures[layer]];
+    if (!known.has(key)) {
+      const target = newSheet(width, height);
+      drawAreas(target, areas, canvas, [0, 0, canvas.width, canvas.height]);
+      known.set(key, target.canvas.transferToImageBitmap());
+    }
+    sheet.drawImage(known.get(key), 0, 0);
+  }
+
+  let sheetFilter = "none";
+  function useFilter(filter) {
+    if (filter !== sheetFilter) sheet.filter = sheetFilter = filter;
+  }
+
   // The areas are subsampled onto one small canvas, which is far quicker to read back.
-  function gather(areas, backdrop, layers) {
+  function gather(areas, { backdrop, canvases }, pictures) {
     const width = Math.max(...areas.map(([, , columns]) => columns));
     const height = areas.reduce((sum, [, , , rows]) => sum + rows, 0);
     if (sheet.canvas.width < width) sheet.canvas.width = width;
     if (sheet.canvas.height < height) sheet.canvas.height = height;
-    sheet.imageSmoothingEnabled = false;
-    for (const colour of ["white", ...backdrop]) {
+    for (const [colour, filter] of [["white", "none"], ...(backdrop ?? [])]) {
+      useFilter(filter);
       sheet.fillStyle = colour;
       sheet.fillRect(0, 0, width, height);
     }
-    for (const [picture, box] of layers) {
-      if (!picture.width || !picture.height) continue;
-      const [scaleX, scaleY] = [picture.width / box[2], picture.height / box[3]];
-      let row = 0;
-      for (const [left, top, columns, rows, stepX, stepY] of areas) {
-        const [x, y] = [(left + 0.5 - stepX / 2 - box[0]) * scaleX, (top + 0.5 - stepY / 2 - box[1]) * scaleY];
-        sheet.drawImage(picture, x, y, columns * stepX * scaleX, rows * stepY * scaleY, 0, row, columns, rows);
-        row += rows;
-      }
+    drawScenery("under", areas, pictures, width, height);
+    for (const [canvas, box, filter] of canvases) {
+      useFilter(filter);
+      drawAreas(sheet, areas, canvas, box);
     }
+    useFilter("none");
+    drawScenery("over", areas, pictures, width, height);
     return sheet.getImageData(0, 0, width, height);
   }
 
@@ -82,14 +113,17 @@ function makeCanvasReader() {
         if (context) known.add(context);
         return context;
       };
+      after(prototype, ["getContext", "transferControlToOffscreen"], () => (hasCanvases = true));
     },
 
     frame: () => frames++,
 
-    // `layers` are pictures from the bottom up, each with its box in the game. Returns null if one is unreadable.
-    read(areas, backdrop, layers) {
+    hasCanvases: () => hasCanvases,
+
+    // `pictures` are the scenery's. Returns null if a canvas is unreadable.
+    read(areas, scene, pictures) {
       try {
-        return pack(areas, gather(areas, backdrop, layers));
+        return pack(areas, gather(areas, scene, pictures));
       } catch (error) {
         if (error.name === "SecurityError") return null; // It holds a picture from another site.
         throw error;

@@ -1,5 +1,6 @@
 // Replaces the time and randomness of a page and its frames. Time passes only in `runUntil` and `frame`.
-function makeClock(seed, start, afterTask) {
+// `runUntil` stops early once `isHalted()`, so that the last picture of a page that has ended can be taken.
+function makeClock(seed, start, afterTask, isHalted) {
   const EPOCH = Date.UTC(2025, 0, 1);
   const timers = new Map();
   let frameCallbacks = new Map();
@@ -134,6 +135,7 @@ function makeClock(seed, start, afterTask) {
         else timers.delete(id);
         attempt(timer);
         await afterTask();
+        if (isHalted()) return;
       }
       [now, nesting] = [Math.max(now, time), 0];
     },

@@ -1,6 +1,7 @@
 // Removes gamepads, and monitors workers and sockets, as all of these run on the real clock.
 function makeDevices() {
   let messages = 0;
+  let isObserving = false;
 
   function removeGamepads(window) {
     window.navigator.getGamepads = () => [];
@@ -8,6 +9,19 @@ function makeDevices() {
     window.addEventListener = function (type, ...given) {
       if (!String(type).startsWith("gamepad")) addEventListener.call(this ?? window, type, ...given);
     };
+  }
+
+  // The browser would grant these on the real clock.
+  function refuseScreenAndPointer({ Element, DOMException }) {
+    const refuse = () => Promise.reject(new DOMException("The page is being stepped.", "NotAllowedError"));
+    Object.assign(Element.prototype, { requestFullscreen: refuse, webkitRequestFullscreen() {}, requestPointerLock: refuse });
+  }
+
+  // These are called only in a real frame, so a page that has one needs real frames.
+  function noteObservers(window) {
+    for (const { prototype } of [window.ResizeObserver, window.IntersectionObserver]) {
+      after(prototype, ["observe"], () => (isObserving = true));
+    }
   }
 
   // Our clock cannot control these. Counting their messages tells whether a game keeps time by them.
@@ -24,10 +38,13 @@ function makeDevices() {
 
   return {
     messages: () => messages,
+    isObserving: () => isObserving,
 
     adopt(window) {
       countMessages(window);
       removeGamepads(window);
+      refuseScreenAndPointer(window);
+      noteObservers(window);
     },
   };
 }

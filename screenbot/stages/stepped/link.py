@@ -60,7 +60,9 @@ class Link:
     def call(self, devtools: DevTools, name: str, arguments: str) -> Reply:
         """Call the page's `screenbot[name]` and return its reply. `arguments` is comma-separated JSON."""
         if not self._connection:
-            reply = devtools.evaluate(f"screenbot.{name}({arguments}).then(screenbot.asJson)")
+            reply = devtools.evaluate(
+                f"Promise.resolve(screenbot.{name}({arguments})).then(screenbot.asJson)"
+            )
             return binascii.a2b_base64(reply) if isinstance(reply, str) else reply
         try:
             reply = self._connection.request(f'["{name}",{arguments}]', devtools.patience)

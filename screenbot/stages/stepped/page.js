@@ -1,5 +1,5 @@
 // Combines the parts into `screenbot`, the one object that the stepped stage calls.
-function install({ seed, start, size, keys, focus, keepsStorage }) {
+function install({ seed, start, size, keys, focus, keepsStorage, trustsOnlyRealKeys }) {
   if (window !== top) {
     // Frames share the page's clock. One from another origin has no `frameElement`, and is out of reach.
     if (frameElement) frameElement.ownerDocument.defaultView.screenbot?.adopt(window);
@@ -9,17 +9,19 @@ function install({ seed, start, size, keys, focus, keepsStorage }) {
   const PROMISE_TURNS = 12;
   const link = makeLink();
   const loading = makeLoading();
-  const clock = makeClock(seed, start, afterTask);
+  const clock = makeClock(seed, start, afterTask, () => ending || destination);
   const animations = makeAnimations(clock);
   const devices = makeDevices();
   const sounds = makeSounds(clock, loading);
   const reader = makeCanvasReader();
   const pixels = makePixelReader(size, reader);
-  const input = makeInput(keys, pixels.toWindow);
+  const keyboard = makeKeyboard(keys, trustsOnlyRealKeys);
   const documents = new Set();
-  const { navigation } = window; // A game may overwrite this global.
+  const guard = window.screenbotGuard;
+  let [isSelected, needsFrame, ending, destination] = [false, false, null, null];
 
   async function afterTask() {
+    pixels.mayHaveChanged();
     for (let turn = 0; turn < PROMISE_TURNS; turn++) await null;
     if (loading.pending.size) await settle();
   }
@@ -32,9 +34,13 @@ function install({ seed, start, size, keys, focus, keepsStorage }) {
 
   const observer = new MutationObserver((changes) => {
     pixels.changed();
-    for (const { addedNodes } of changes) {
+    needsFrame = devices.isObserving();
+    for (const { addedNodes, attributeName, target } of changes) {
+      if (attributeName === "style") loading.styled(target);
       for (const node of addedNodes) {
-        if (node.matches && node.ownerDocument.readyState === "complete") loading.added(node);
+        if (!node.matches || node.ownerDocument.readyState !== "complete") continue;
+        loading.added(node);
+        if (isSelected) keyboard.added(node);
       }
     }
   });
@@ -45,15 +51,27 @@ function install({ seed, start, size, keys, focus, keepsStorage }) {
     return root;
   }
 
+  // input.py sends this key after each move of the mouse.
+  function hideFlushKey(event) {
+    if (event.key !== "F24") return;
+    event.stopImmediatePropagation();
+    event.preventDefault();
+  }
+
   const adopted = new WeakSet();
   function adopt(window) {
     documents.add(watch(window.document));
     window.addEventListener("load", () => loading.preloadStyles(window.document));
+    // These change the picture with no change to the document.
+    for (const type of ["mouseover", "mousedown", "mouseup", "input", "focusin", "focusout", "scroll"]) {
+      window.addEventListener(type, pixels.restyled, true);
+    }
+    window.addEventListener("keyup", hideFlushKey, true);
     // A frame's first page may take over the window of the blank one before it.
     if (adopted.has(window.Element)) return;
     adopted.add(window.Element);
     if (window !== top) Object.defineProperty(window, "screenbot", { value: { adopt } });
-    for (const part of [loading, clock, sounds, devices, reader, input]) part.adopt(window);
+    for (const part of [loading, clock, sounds, devices, reader]) part.adopt(window);
     const { prototype } = window.Element;
     const { attachShadow } = prototype;
     prototype.attachShadow = function (options) {
@@ -69,29 +87,39 @@ function install({ seed, start, size, keys, focus, keepsStorage }) {
   }
   adopt(window);
 
+  guard.report = (kind) => (ending = ending === "flood" ? ending : kind);
   // A page that reloads or leaves would do so on the real clock, so the stage does it for the page.
-  let destination = null;
-  function holdNavigation(event) {
-    if (event.destination.sameDocument || !event.cancelable) return;
-    event.preventDefault();
-    if (event.downloadRequest === null) destination = event.destination.url;
+  guard.holdsNavigation = (address) => isSelected && Boolean((destination = address ?? location.href));
+
+  function capture(areas) {
+    if (!areas.length) return new Uint8Array();
+    window.screenbotPaint?.(); // A page may defer its painting until a capture.
+    return pixels.capture(areas);
+  }
+
+  // Says what the stage must do before the page goes on with the event at `index`.
+  function pause(index, need) {
+    const reply = { index, ...need, ending, destination, needsFrame, region: pixels.region() };
+    [needsFrame, ending, destination] = [false, null, null];
+    return reply;
   }
 
   const screenbot = {
     adopt,
+    capture,
     asJson: link.asJson,
     connect: (address) => link.connect(address, screenbot),
     cover: pixels.cover,
     setScenery: pixels.setScenery,
     messages: devices.messages,
 
+    // Returns the game's box in the window, or null if it is not there.
     async selectGame(where) {
       await window.screenbotLoaded; // A page may make the stage wait for a promise of its own.
       await settle();
-      if (!pixels.selectGame(where)) return false;
-      input.focusAt(focus);
-      navigation.addEventListener("navigate", holdNavigation);
-      return true;
+      animations.freeze();
+      isSelected = pixels.selectGame(where);
+      return isSelected ? pixels.region() : null;
     },
 
     // A page that is slow to load may define its own restart function, which returns whether it restarted.
@@ -104,30 +132,29 @@ function install({ seed, start, size, keys, focus, keepsStorage }) {
 
     // Returns the address and size of the frame that holds the game, if it is from another origin.
     foreignFrame() {
-      const element = input.elementAt(focus);
-      if (!element.contentWindow || element.contentDocument) return null;
-      return { address: element.src, size: contentBox(element).slice(2).map(Math.round) };
+      const element = document.elementFromPoint(...pixels.toWindow(focus));
+      if (!element?.contentWindow || element.contentDocument) return null;
+      return { address: element.src, box: contentBox(element).map(Math.round) };
     },
 
-    async step(events, end, areas) {
-      for (const [time, kind, detail] of events) {
-        await clock.runUntil(time);
+    // Runs the events and captures the areas, unless it must pause. `resumes` says that real input came first.
+    async step(events, end, areas, resumes) {
+      if (resumes) await afterTask();
+      for (const [index, [time, kind, detail]] of events.entries()) {
+        if (!ending && !destination) await clock.runUntil(time);
+        if (ending || destination) return pause(index);
         if (kind === "frame") {
           reader.frame();
           await clock.frame(detail);
           if (animations.frame()) pixels.changed();
-        } else input.send(kind, detail);
-        await afterTask();
+        } else if (typeof detail === "string" && keyboard.send(kind, detail)) await afterTask();
+        else return animations.freeze(), pause(index, { needsInput: true });
+        // The handlers of an animation's events may have run.
+        if (kind === "frame" && pixels.isStale()) await afterTask();
       }
-      await clock.runUntil(end);
-      if (destination) {
-        const leaving = { destination, region: pixels.region() };
-        destination = null;
-        return leaving;
-      }
-      if (!areas.length) return new Uint8Array();
-      window.screenbotPaint?.(); // A page may defer its painting until a capture.
-      return pixels.capture(areas);
+      if (!ending && !destination) await clock.runUntil(end);
+      if (pixels.isStale()) animations.freeze();
+      return ending || destination || needsFrame ? pause(events.length) : capture(areas);
     },
   };
   Object.defineProperty(window, "screenbot", { value: screenbot });

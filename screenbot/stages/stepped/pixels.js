@@ -5,6 +5,7 @@
 function makePixelReader(size, reader) {
   // Shadows and strokes reach a little beyond their element's box.
   const MARGIN = 3;
+  const PATCH_MARGIN = 32;
   const game = [0, 0, ...size];
   let place = null;
   let region = null;
@@ -12,6 +13,8 @@ function makePixelReader(size, reader) {
   let pictures = null;
   let isStale = true;
   let changesInARow = 0;
+  let change = "certain";
+  let hadCanvases = false;
 
   const FITS = {
     size: (canvas, box) => [[canvas.width, canvas.height], box.slice(2)].some((each) => `${each}` === `${size}`),
@@ -27,8 +30,11 @@ function makePixelReader(size, reader) {
     return boxes.sort((a, b) => b[2] - a[2])[0];
   }
 
+  const shownElements = () => [...elementsOf(document)];
+
   function survey() {
-    const elements = [...elementsOf(document)];
+    hadCanvases = reader.hasCanvases();
+    const elements = hadCanvases || typeof place === "string" ? shownElements() : [];
     region = (typeof place === "string" ? canvasBox(elements, FITS[place]) : place) ?? region;
     scene = region && surveyScene(elements, region, size);
     isStale = false;
@@ -48,22 +54,58 @@ function makePixelReader(size, reader) {
     return [...only(scenery, scene.scenery), ...only(scene.scenery, scenery)];
   }
 
-  function read(areas) {
-    if (!scene.canvases.length || touches(areas, scene.unreadable)) return null;
-    if (scene.backdrop) return reader.read(areas, scene.backdrop, scene.canvases);
-    if (pictures && !touches(areas, changesSince(pictures))) {
-      return reader.read(areas, [], [[pictures.under, game], ...scene.canvases, [pictures.over, game]]);
-    }
-    // Caching the scenery takes three screenshots, which is wasted while it keeps changing.
-    return changesInARow > 1 ? null : { region, scenery: keyOf(scene) };
+  // Returns the part of the game in which the scenery must be photographed.
+  function patchBox(changes) {
+    if (!changes) return game;
+    const edge = (pick, axis, reach) => pick(...changes.map((box) => box[axis] + reach * box[axis + 2]));
+    const [left, top] = [0, 1].map((axis) => Math.max(0, Math.floor(edge(Math.min, axis, 0)) - PATCH_MARGIN));
+    const [right, bottom] = [0, 1].map((axis) => Math.min(size[axis], Math.ceil(edge(Math.max, axis, 1)) + PATCH_MARGIN));
+    return [left, top, right - left, bottom - top];
   }
 
-  const decode = (text) => createImageBitmap(new Blob([Uint8Array.from(atob(text), (each) => each.charCodeAt(0))]));
+  const scroll = () => [visualViewport.pageLeft, visualViewport.pageTop];
+
+  function read(areas) {
+    if (!scene.canvases.length || touches(areas, scene.unreadable)) return null;
+    if (scene.backdrop) return reader.read(areas, scene);
+    const changes = pictures && (pictures.scenery === scene.scenery ? [] : changesSince(pictures));
+    if (changes && !changes.length) pictures.scenery = scene.scenery;
+    if (changes && !touches(areas, changes)) return reader.read(areas, scene, pictures);
+    // Caching the scenery takes three screenshots, which is wasted while it keeps changing.
+    if (changesInARow > 1) return null;
+    const box = patchBox(changes);
+    const reach = [box[0] - PATCH_MARGIN, box[1] - PATCH_MARGIN, box[2] + 2 * PATCH_MARGIN, box[3] + 2 * PATCH_MARGIN];
+    const within = [...scene.scenery].filter(([, each]) => overlap(reach, each)).map(([key]) => key);
+    const hasCanvas = scene.canvases.some(([, each]) => overlap(box, each));
+    change = "certain";
+    return { region, scroll: scroll(), box, hasCanvas, scenery: `${box} ${region} ${within}` };
+  }
+
+  function askForScreenshot() {
+    const reply = { region, scroll: scroll(), change };
+    change = document.querySelector("video, iframe") || reader.hasCanvases() ? "maybe" : "none";
+    return reply;
+  }
+
+  function mayHaveChanged() {
+    if (change === "none") change = "maybe";
+  }
+
+  const { createImageBitmap } = window; // loading.js replaces it.
+  const fromBase64 = (text) => Uint8Array.fromBase64?.(text) ?? Uint8Array.from(atob(text), (each) => each.charCodeAt(0));
+  const decode = (text) => createImageBitmap(new Blob([fromBase64(text)]));
   let covers = [];
 
   return {
-    changed: () => (isStale = true),
-    region: () => region,
+    mayHaveChanged,
+    restyled: () => ((isStale = true), mayHaveChanged()),
+    changed: () => void ([isStale, change] = [true, "certain"]),
+    isStale: () => isStale,
+
+    region() {
+      if (isStale && typeof place === "string") region = canvasBox(shownElements(), FITS[place]) ?? region;
+      return region;
+    },
 
     // `where` is a box in the window, or how to choose the canvas that is the game: by "size" or "shape".
     selectGame(where) {
@@ -73,16 +115,15 @@ function makePixelReader(size, reader) {
     },
 
     toWindow([x, y]) {
-      if (isStale) survey();
       return [region[0] + ((x + 0.5) * region[2]) / size[0], region[1] + ((y + 0.5) * region[3]) / size[1]].map(Math.floor);
     },
 
     // Returns the pixels, or what the stage must take first: a screenshot, or the scenery with this key.
     capture(areas) {
       const before = scene;
-      if (isStale) survey();
+      if (isStale || hadCanvases !== reader.hasCanvases()) survey();
       changesInARow = scene !== before && keyOf(scene) !== keyOf(before) ? changesInARow + 1 : 0;
-      return read(areas) ?? { region };
+      return read(areas) ?? askForScreenshot();
     },
 
     // Shows the canvases as empty, or as one colour. With nothing given, shows them as they are again.
@@ -95,9 +136,16 @@ function makePixelReader(size, reader) {
       covers = colour === undefined ? [] : scene.canvases.map(hide);
     },
 
-    async setScenery(under, over, areas) {
-      pictures = { scenery: scene.scenery, under: await decode(under), over: await decode(over) };
-      return read(areas) ?? { region };
+    // Lays new pictures of the scenery into a box of the game. `over` is null where nothing covers the canvases.
+    async setScenery(under, over, box, areas) {
+      const [old, layers] = [pictures, {}];
+      for (const [name, text] of Object.entries({ under, over })) {
+        layers[name] = old?.[name] ?? (text && new OffscreenCanvas(...size).getContext("2d", { willReadFrequently: true }));
+        layers[name]?.clearRect(...box);
+        if (text) layers[name].drawImage(await decode(text), box[0], box[1]);
+      }
+      pictures = { scenery: scene.scenery, ...layers };
+      return read(areas) ?? askForScreenshot();
     },
   };
 }

@@ -6,80 +6,89 @@ import json
 import math
 from collections import OrderedDict
 
+import cv2
 import numpy as np
 
 from screenbot.spec.geometry import Area, View
-from screenbot.spec.images import Pixels, decode, encode_png
-from screenbot.stages.browser.devtools import DevTools
+from screenbot.spec.images import Pixels
+from screenbot.stages.browser.devtools import Message
+from screenbot.stages.browser.process import Browser
 from screenbot.stages.stepped.link import Link, Reply
-from screenbot.vision.images import sample, whole
+from screenbot.stages.stepped.screenshots import Screenshots
 
-_SCENERIES_KEPT = 100
+_SCENERY_BYTES_KEPT = 50_000_000
 
 
 class PixelReader:
     """Reads areas of a stepped page. Scenery, which is all but the canvases, is cached."""
 
-    def __init__(self, devtools: DevTools, link: Link, size: tuple[int, int]) -> None:
-        self._devtools, self._link, self._size = devtools, link, size
+    def __init__(self, browser: Browser, link: Link, size: tuple[int, int]) -> None:
+        self._devtools, self._link, self._size = browser.devtools, link, size
         self._sceneries: OrderedDict[str, str] = OrderedDict()
+        self._scenery_bytes = 0
+        self.window = Screenshots(browser)
         self.screenshots = 0
-
-    def set_viewport(self, width: int, height: int) -> None:
-        """Lay the page out at this size. The browser paints it only for a screenshot."""
-        self._window = {"x": 0, "y": 0, "width": width, "height": height, "scale": 1}
-        self._devtools.call(
-            "Emulation.setDeviceMetricsOverride",
-            width=width,
-            height=height,
-            deviceScaleFactor=1,
-            mobile=False,
-            viewport={"x": 0, "y": 0, "width": 1, "height": 1, "scale": 1},
-        )
-
-    def screenshot(self) -> Pixels:
-        self.screenshots += 1
-        shot = self._devtools.call("Page.captureScreenshot", clip=self._window, optimizeForSpeed=True)
-        return decode(binascii.a2b_base64(shot["data"]))
+        """How many captures could not be read from canvases alone."""
 
     def read(self, reply: Reply, areas: tuple[Area, ...]) -> dict[Area, Pixels]:
-        """Return the pixels of `areas`, given the page's reply to a step."""
+        """Return the pixels of `areas`, given the page's reply to a capture."""
         if isinstance(reply, dict) and "scenery" in reply:
-            pictures = self._scenery(reply["scenery"], self._view(reply["region"]))
-            reply = self._link.call(self._devtools, "setScenery", f"{pictures},{describe_areas(areas)}")
+            arguments = f"{self._scenery(reply)},{reply['box']},{describe_areas(areas)}"
+            reply = self._link.call(self._devtools, "setScenery", arguments)
         if isinstance(reply, bytes):
             return _split(reply, areas)
-        picture, view = self.screenshot(), self._view(reply["region"])
-        return {area: sample(picture, view, area) for area in areas}
+        self.screenshots += 1
+        self.window.note_change(reply["change"], reply["scroll"])
+        return self.window.read(self._view(reply["region"]), areas)
 
     def _view(self, region: list[float]) -> View:
         return View(region[0], region[1], region[2] / self._size[0], self._size)
 
-    def _scenery(self, key: str, view: View) -> str:
-        if key not in self._sceneries:
-            pictures = _layers(*(self._covered(colour, view) for colour in ("", "black", "white")))
+    def _scenery(self, request: Message) -> str:
+        """Return the layers under and over the canvases, as two JSON values."""
+        if (key := request["scenery"]) not in self._sceneries:
+            self.screenshots += 1
+            layers: tuple[Pixels, Pixels | None]
+            if request["hasCanvas"]:
+                layers = _layers(*(self._covered(colour, request) for colour in ("", "black", "white")))
+            else:
+                layers = self._covered("", request), None
             self._devtools.evaluate("screenbot.cover()")
-            encoded = (binascii.b2a_base64(encode_png(each), newline=False).decode() for each in pictures)
-            self._sceneries[key] = ",".join(map(json.dumps, encoded))
-            if len(self._sceneries) > _SCENERIES_KEPT:
-                self._sceneries.popitem(last=False)
+            self._sceneries[key] = ",".join(map(_as_json, layers))
+            self._scenery_bytes += len(key) + len(self._sceneries[key])
+            while self._scenery_bytes > _SCENERY_BYTES_KEPT and len(self._sceneries) > 1:
+                self._scenery_bytes -= sum(map(len, self._sceneries.popitem(last=False)))
         self._sceneries.move_to_end(key)
         return self._sceneries[key]
 
-    def _covered(self, colour: str, view: View) -> Pixels:
+    def _covered(self, colour: str, request: Message) -> Pixels:
         self._devtools.evaluate(f"screenbot.cover({json.dumps(colour)})")
-        return sample(self.screenshot(), view, whole(self._size)).astype(np.float32)
+        self.window.note_change("certain", request["scroll"])
+        left, top, width, height = request["box"]
+        area = Area(left, top, width, height, colour=True)
+        return self.window.exact(self._view(request["region"]), [area])[area]
 
 
-def _layers(empty: Pixels, black: Pixels, white: Pixels) -> tuple[Pixels, Pixels]:
+def _as_json(layer: Pixels | None) -> str:
+    if layer is None:
+        return "null"
+    ordered = cv2.cvtColor(layer, cv2.COLOR_RGB2BGR if layer.shape[2] == 3 else cv2.COLOR_RGBA2BGRA)
+    return f'"{binascii.b2a_base64(cv2.imencode(".png", ordered)[1].tobytes(), newline=False).decode()}"'
+
+
+def _layers(empty: Pixels, black: Pixels, white: Pixels) -> tuple[Pixels, Pixels | None]:
     """Return the layers under (RGB) and over (RGBA) the canvases, from pictures with them covered.
 
     The screen shows `black + through * canvas`, where `through` is the share that the upper layer lets by.
     """
-    through = np.clip((white - black).mean(axis=2, keepdims=True) / 255, 0, 1)
-    under = (empty - black) / np.maximum(through, 1 / 255)
-    over = np.dstack([black / np.maximum(1 - through, 1 / 255), 255 * (1 - through)])
-    return np.clip(under, 0, 255).round().astype(np.uint8), np.clip(over, 0, 255).round().astype(np.uint8)
+    passed = cv2.cvtColor(cv2.subtract(white, black), cv2.COLOR_RGB2GRAY)
+    under, over = empty.copy(), np.dstack([black, 255 - passed])
+    # Most pixels are wholly covered or not at all, and need no arithmetic.
+    partly = (passed > 0) & (passed < 255)
+    through, added = passed[partly][:, None] / 255, black[partly].astype(float)
+    under[partly] = np.clip((empty[partly] - added) / through, 0, 255).round()
+    over[partly, :3] = np.clip(added / (1 - through), 0, 255).round()
+    return under, over if passed.min() < 255 else None
 
 
 @functools.lru_cache(maxsize=64)

@@ -76,16 +76,25 @@ function surveyScene(elements, region, size) {
   }
 
   function isUpright(canvas) {
-    const { transform, opacity } = styleOf(canvas);
-    const { a, b, c, d } = new DOMMatrixReadOnly(transform);
-    return a > 0 && d > 0 && !b && !c && opacity === "1";
+    return lineage(canvas).every((element) => {
+      const { transform, rotate, scale, opacity, mixBlendMode } = styleOf(element);
+      const { a, b, c, d } = new DOMMatrixReadOnly(transform);
+      const isTurned = a <= 0 || d <= 0 || b || c || rotate !== "none" || scale.includes("-");
+      return !isTurned && opacity === "1" && mixBlendMode === "normal";
+    });
+  }
+
+  // Returns the filters that act on an element, in their order.
+  function filterOf(element) {
+    const filters = lineage(element).map((each) => styleOf(each).filter);
+    return filters.filter((filter) => filter !== "none").join(" ") || "none";
   }
 
   const isOpaque = (element) => element.localName === "video" || (element.contentWindow && !element.contentDocument);
   const depth = ([canvas]) => parseInt(styleOf(canvas).zIndex) || (styleOf(canvas).position === "static" ? 0 : 0.5);
   const placed = elements
     .filter((element) => element.localName === "canvas" || isOpaque(element))
-    .map((element) => [element, inGame(element, contentBox(element))])
+    .map((element) => [element, inGame(element, contentBox(element)), filterOf(element)])
     .filter(([, box]) => box[2] > 0 && box[3] > 0 && overlap(box, game));
   const canvases = placed.filter(([element]) => !isOpaque(element) && isUpright(element));
   canvases.sort((a, b) => depth(a) - depth(b));
@@ -93,16 +102,21 @@ function surveyScene(elements, region, size) {
 
   const props = elements.map(paintOf).filter((prop) => prop && overlap(prop.box, game));
   const behind = lineage(canvases[0][0]);
-  const colours = props.map((prop) => behind.includes(prop.element) && prop.colour).filter((each) => each !== CLEAR);
-  const isPlain = `${canvases[0][1]}` === `${game}` && colours.every(Boolean);
-  // Screenshots of the scenery would show a filter, but canvases that are read directly would not.
-  if (!isPlain && behind.some((element) => styleOf(element).filter !== "none")) return { canvases: [] };
+  const painted = props.filter(({ colour }) => colour !== CLEAR);
+  const isPlain = `${canvases[0][1]}` === `${game}` && painted.every(({ element, colour }) => colour && behind.includes(element));
+  // Only filters that act on each pixel alone can be applied to subsampled pixels, and none to a covered canvas.
+  const isUnreadable = (filter) => filter !== "none" && (!isPlain || /blur|drop-shadow|url/.test(filter));
+  if (canvases.some(([, , filter]) => isUnreadable(filter))) return { canvases: [] };
+  const blending = elements.filter((element) => {
+    const { backdropFilter, mixBlendMode } = styleOf(element);
+    return backdropFilter !== "none" || mixBlendMode !== "normal";
+  });
   return {
     canvases,
     // These boxes can change with no change to the document, so they need a screenshot.
-    unreadable: placed.filter((each) => !canvases.includes(each)).map(([, box]) => box),
-    // If the scenery is only flat colours behind the canvases, this lists them from the bottom up.
-    backdrop: isPlain ? colours : null,
+    unreadable: [...placed.filter((each) => !canvases.includes(each)).map(([, box]) => box), ...blending.map((each) => outline(each))],
+    // If the scenery is only flat colours behind the canvases, this lists them and their filters from the bottom up.
+    backdrop: isPlain ? painted.map(({ element, colour }) => [colour, filterOf(element)]) : null,
     // This maps the appearance of each element to its box.
     scenery: new Map([...props.map(({ appearance, box }) => [appearance, box]), ...canvases.map(([, box]) => [`${box}`, box])]),
   };

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import replace
 from importlib import resources
 from typing import Literal
-from urllib.parse import urldefrag, urlsplit
+from urllib.parse import urldefrag
 
 import numpy as np
 
@@ -16,14 +16,18 @@ from screenbot.spec.base import derive_seed
 from screenbot.spec.errors import NotFoundError
 from screenbot.spec.geometry import Area, View
 from screenbot.spec.images import Pixels
-from screenbot.spec.inputs import KEYS, NO_INPUT, InputState, with_pointer
+from screenbot.spec.inputs import KEYS, NO_INPUT, InputEvent, InputState, with_pointer
 from screenbot.spec.launch import Launch
 from screenbot.spec.page import PageSpec
-from screenbot.spec.protocols import Frame
-from screenbot.stages.browser.devtools import DevTools
-from screenbot.stages.browser.process import Browser, start_browser
+from screenbot.spec.protocols import Frame, PageEnding
+from screenbot.stages.browser.devtools import DevTools, PageError
+from screenbot.stages.browser.find import find_headless_shell
+from screenbot.stages.browser.guard import add_script, as_ending
+from screenbot.stages.browser.process import Browser
 from screenbot.stages.sources import game_address
-from screenbot.stages.stepped.link import Link, Reply
+from screenbot.stages.stepped.browser import BrowserNeeds, start_stepped_browser
+from screenbot.stages.stepped.input import RealInput
+from screenbot.stages.stepped.link import Link
 from screenbot.stages.stepped.pixels import PixelReader, describe_areas
 from screenbot.stages.stepped.timing import START_MS, PageEvent, Timeline
 from screenbot.vision.locate import locate
@@ -31,17 +35,8 @@ from screenbot.vision.locate import locate
 _Place = Literal["size", "shape"] | tuple[float, float, float, float]
 """The canvas of the game's size, the canvas of its shape, or a box in the window."""
 
-_FLAGS = (
-    "--headless",
-    "--disable-gpu",
-    "--force-device-scale-factor=1",
-    "--mute-audio",
-    "--kiosk",  # This saves painting a toolbar.
-    # This replaces the general list. The browser's own pages and a spare process cost more than a load does.
-    "--disable-features=Translate,BackForwardCache,InitialWebUI,WebUIOmniboxPopup,WebUIOmniboxAimPopup,"
-    "RenderDocument,SpareRendererForSitePerProcess",
-)
 _MAX_UNSENT = 200
+_MAX_REAL_FRAMES = 3
 # These game seconds pass before each search, as some pages show their game only after a while.
 SEARCH_WAITS = (0.1, 0.1, 0.3, 0.5, 1, 1, 2, 5)
 _PAUSE_SECONDS = 0.4
@@ -64,11 +59,40 @@ class UnseenError(NotSteppableError):
 
 @contextlib.contextmanager
 def stepped_stage(page: PageSpec, launch: Launch) -> Iterator["SteppedStage"]:
+    """Open the page in the quickest and safest browser, and start another if the page needs more."""
     with contextlib.ExitStack() as stack:
         link = stack.enter_context(contextlib.closing(Link()))
         address = game_address(page, launch.source, stack, may_reach=link.origin)
-        browser = stack.enter_context(start_browser(launch, (*_FLAGS, link.browser_flag), {}))
-        yield SteppedStage(page, browser, link, address, is_own_page=not launch.source)
+        needs = BrowserNeeds(whole_browser=address.startswith("chrome:"))
+        while True:
+            with contextlib.ExitStack() as trial:
+                opened = _try_browser(page, launch, link, address, needs, trial)
+                if isinstance(opened, SteppedStage):
+                    yield opened
+                    return
+                needs = opened
+
+
+def _try_browser(
+    page: PageSpec, launch: Launch, link: Link, address: str, needs: BrowserNeeds, stack: contextlib.ExitStack
+) -> "SteppedStage | BrowserNeeds":
+    """Return the stage, or what the next browser must have."""
+    has_fallback = not needs.whole_browser and find_headless_shell(launch.browser) is not None
+    browser = None
+    link.disconnect()
+    try:
+        browser = stack.enter_context(start_stepped_browser(launch, link.browser_flag, needs))
+        stage = SteppedStage(page, browser, link, address)
+        if not needs.webgl and browser.guard.needs_webgl(page.name):
+            return replace(needs, webgl=True)
+        stage.find_game()
+    except NotFoundError as error:
+        if has_fallback and (browser is None or isinstance(error, UnseenError)):
+            return replace(needs, whole_browser=True)
+        raise
+    if not (needs.screenshots or browser.has_frames_on_demand) and stage.needs_screenshots():
+        return replace(needs, screenshots=True)
+    return stage
 
 
 class SteppedStage:
@@ -76,32 +100,46 @@ class SteppedStage:
 
     realtime = False
 
-    def __init__(self, page: PageSpec, browser: Browser, link: Link, address: str, is_own_page: bool) -> None:
+    def __init__(self, page: PageSpec, browser: Browser, link: Link, address: str) -> None:
+        """Load the page. `find_game` must follow."""
         self._page, self._browser, self._link, self._address = page, browser, link, address
+        self._guard = browser.guard
         self._unsent: list[PageEvent] = []
-        self.pixel_reader = PixelReader(self.devtools, link, page.size)
+        self.pixel_reader = PixelReader(browser, link, page.size)
+        self._window = self.pixel_reader.window
         self.view = View(0, 0, 1, page.size)
         self._script_id: str | None = None
         self._loads = 0
         self._pointer = page.focus_point
+        self._ending: PageEnding | None = None
+        self._trusts_only_real_keys = False
         self.devtools.call("Emulation.setFocusEmulationEnabled", enabled=True)
         self.devtools.call(
             "Emulation.setEmulatedMedia", features=[{"name": "prefers-color-scheme", "value": "light"}]
         )
         source, (width, height) = page.source, self.view.size
-        self.pixel_reader.set_viewport(*(source.viewport or (max(1280, width + 200), max(800, height + 200))))
+        self._window.set_viewport(*(source.viewport or (max(1280, width + 200), max(800, height + 200))))
         # A browser's first load differs from all later ones, so it serves only to find the game.
         self._use_seed(0)
         self._load()
-        try:
-            known = (*source.at, *self.view.size) if source.at and (is_own_page or not page.finders) else None
-            self._place: _Place = known or self._search()
-            if self._await_game() and (frame := self.devtools.evaluate("screenbot.foreignFrame()")):
-                self._enter_frame(frame["address"], frame["size"])
-        except NotSteppableError:
-            self.close()
-            raise
+
+    def find_game(self) -> None:
+        at = self._page.source.at
+        self._place: _Place = (*at, *self.view.size) if at else self._search()
+        if self._await_game() and (frame := self.devtools.evaluate("screenbot.foreignFrame()")):
+            self._enter_frame(frame["address"], frame["box"])
         self._first_view = self.view
+        if self._guard.mentions("isTrusted"):
+            self._trusts_only_real_keys = True
+            self._use_seed(0)
+            self._load()
+            self._await_game()
+
+    def needs_screenshots(self) -> bool:
+        """Return whether no canvas shows the game as it is now."""
+        areas = describe_areas((Area(0, 0, *self.view.size, 8, 8),))
+        reply = self._link.call(self.devtools, "capture", areas)
+        return isinstance(reply, dict) and "scenery" not in reply
 
     @property
     def devtools(self) -> DevTools:
@@ -126,7 +164,7 @@ class SteppedStage:
 
     def find(self) -> bool:
         if self.view.provisional and (found := locate(self._page, self.screenshot())):
-            self._select_game(_box(found))
+            self._select_game(_box(found), takes_focus=False)
             self.view = replace(self.view, provisional=found.provisional)
         return True
 
@@ -135,13 +173,16 @@ class SteppedStage:
         self._pointer = inputs.pointer or self._pointer
         # A step that captures nothing is sent together with the next one that does.
         self._unsent += self.timeline.advance(inputs, seconds)
-        is_due = areas or len(self._unsent) > _MAX_UNSENT
-        return Frame(self.timeline.now / 1000, self._capture(tuple(areas)) if is_due else {})
+        pixels = self._capture(tuple(areas)) if areas or len(self._unsent) > _MAX_UNSENT else {}
+        ended = None
+        if areas:
+            ended, self._ending = self._ending, None
+        return Frame(self.timeline.now / 1000, pixels, ended=ended)
 
     def screenshot(self) -> Pixels:
         """Return a picture of the whole window."""
         self.devtools.evaluate("window.screenbotPaint?.()")
-        return self.pixel_reader.screenshot()
+        return self._window.window()
 
     def check_clock(self) -> None:
         """Raise `NotSteppableError` if the game under way goes on while our clock stands still."""
@@ -167,21 +208,43 @@ class SteppedStage:
         self._script_id = None
 
     def _capture(self, areas: tuple[Area, ...]) -> dict[Area, Pixels]:
-        reply = self._send_events(areas)
-        if isinstance(reply, dict) and "destination" in reply:
-            self._follow(reply["destination"], reply["region"])
-            reply = self._send_events(areas)
-        return self.pixel_reader.read(reply, areas)
+        events, self._unsent = self._unsent, []
+        try:
+            return self._run(events, areas)
+        except PageError as error:
+            self._add_picture(error)
+            raise
 
-    def _send_events(self, areas: tuple[Area, ...]) -> Reply:
-        events, self._unsent = json.dumps(self._unsent), []
-        arguments = f"{events},{self.timeline.now:.1f},{describe_areas(areas)}"
-        return self._link.call(self._browser.devtools, "step", arguments)
+    def _run(self, events: list[PageEvent], areas: tuple[Area, ...]) -> dict[Area, Pixels]:
+        """Have the page run the events and capture the areas, and do for it whatever it pauses for."""
+        devtools, resumes, frames = self._browser.devtools, False, 0
+        last_pixels: dict[Area, Pixels] = {}
+        while True:
+            wanted = describe_areas(() if last_pixels else areas)
+            arguments = f"{json.dumps(events)},{self.timeline.now:.1f},{wanted},{int(resumes)}"
+            reply = self._link.call(devtools, "step", arguments)
+            if isinstance(reply, bytes) or "index" not in reply:
+                return last_pixels or self.pixel_reader.read(reply, areas)
+            events, resumes = events[reply["index"] :], "needsInput" in reply
+            if reply["ending"]:
+                self._ending = as_ending(reply["ending"])
+                if areas and not last_pixels:
+                    last_pixels = self.pixel_reader.read(self._link.call(devtools, "capture", wanted), areas)
+            if reply["needsFrame"] and (frames := frames + 1) <= _MAX_REAL_FRAMES:
+                self._window.render()
+            if reply["destination"]:
+                self._follow(reply["destination"], reply["region"])
+            elif resumes:
+                first = events.pop(0)
+                assert isinstance(first, InputEvent)
+                self._input.send([first], reply["region"])
+
+    def _add_picture(self, error: PageError) -> None:
+        if error.picture is None:
+            error.picture = self._window.of_failed_page()
 
     def _follow(self, address: str, region: _Place) -> None:
-        """Follow the page's navigation, unless it leaves the game's site. The episode's time continues."""
-        if urlsplit(address)[:2] != urlsplit(self._address)[:2]:
-            return
+        """Follow the page's navigation within its site. The episode's time continues."""
         now = round(self.timeline.now, 1)
         self._install(derive_seed(self._seed, str(now)), now, keeps_storage=True)
         self._open(urldefrag(address).url)  # With a fragment, the page would only scroll.
@@ -199,15 +262,15 @@ class SteppedStage:
         size = self.view.size
         focus = self._page.focus_point
         settings = {"seed": seed, "start": start_ms, "size": size, "keys": KEYS, "focus": focus}
-        settings["keepsStorage"] = keeps_storage
+        settings |= {"keepsStorage": keeps_storage, "trustsOnlyRealKeys": self._trusts_only_real_keys}
         source = f"(() => {{ {_library()}; install({json.dumps(settings)}); }})()"
-        added = self.devtools.call("Page.addScriptToEvaluateOnNewDocument", source=source)
-        self._script_id = added["identifier"]
+        self._script_id = add_script(self.devtools, source)
 
     def _reset_timeline(self) -> None:
         self.timeline = Timeline(self._seed, self._page.delay_ms, self._page.lag_ms)
         self._pointer = self._page.focus_point
         self._unsent = []
+        self._ending = None
 
     def _load(self) -> None:
         self._reset_timeline()
@@ -222,12 +285,22 @@ class SteppedStage:
 
     def _open(self, address: str) -> None:
         self._link.disconnect()
-        self._browser.open(address)
+        self._window.reset()
+        try:
+            self._browser.open(address)
+        except PageError as error:
+            self._add_picture(error)
+            raise
+        self._window.render()
 
-    def _select_game(self, place: _Place) -> bool:
-        if not self.devtools.evaluate(f"screenbot.selectGame({json.dumps(place)})"):
+    def _select_game(self, place: _Place, takes_focus: bool = True) -> bool:
+        if not (region := self.devtools.evaluate(f"screenbot.selectGame({json.dumps(place)})")):
             return False
         self._link.connect(self.devtools)  # Until the game is found, the page may still navigate away.
+        if takes_focus:
+            self._input = RealInput(self.devtools, self.view.size)
+            with self._guard.hiding_click():
+                self._input.click(self._page.focus_point, region)
         return True
 
     def _await_game(self) -> bool:
@@ -239,7 +312,7 @@ class SteppedStage:
 
     def _search(self) -> _Place:
         for seconds in SEARCH_WAITS:
-            if not self._page.source.at and self._select_game("size"):
+            if self._select_game("size"):
                 return "size"
             self.step(NO_INPUT, seconds, ())
             if found := locate(self._page, self.screenshot()):
@@ -253,14 +326,18 @@ class SteppedStage:
         cause = f"no finder sees it, and its page has no canvas shaped like {width}x{height}"
         raise UnseenError(self._page, cause)
 
-    def _enter_frame(self, address: str, size: tuple[int, int]) -> None:
+    def _enter_frame(self, address: str, box: tuple[int, int, int, int]) -> None:
         """Open a frame from another origin by itself, as our clock cannot reach into it."""
         if not address.startswith(("http://", "https://")):
             raise NotSteppableError(self._page, "it runs in a sandboxed frame")
         self._address = address
-        self.pixel_reader.set_viewport(*size)
+        self._window.set_viewport(*box[2:])
         self._load()
-        self._place = self._search()
+        if at := self._page.source.at:
+            self._place = (at[0] - box[0], at[1] - box[1], *self.view.size)
+        else:
+            self._place = self._search()
+        self._await_game()
 
 
 def _box(view: View) -> _Place:

@@ -11,12 +11,8 @@ import pytest
 from screenbot.env.episode import Episode
 from screenbot.spec.geometry import Area, View
 from screenbot.spec.inputs import NO_INPUT, InputState
-from screenbot.spec.launch import Launch
 from screenbot.spec.protocols import NO_ACTION, Action, Needs
-from screenbot.stages.browser.process import start_browser
-from screenbot.stages.sources import game_address
-from screenbot.stages.stepped.link import Link
-from screenbot.stages.stepped.stage import _FLAGS, NotSteppableError, SteppedStage
+from screenbot.stages.stepped.stage import NotSteppableError
 from screenbot.store.games import load_game
 from screenbot.vision.images import sample, whole
 from tests.catch import FOLDER, copy_of_catch
@@ -27,31 +23,14 @@ WHOLE = whole((200, 120))
 ON_THE_PAGE = View(50, 30, 1, (200, 120))
 
 
-@pytest.fixture(scope="module")
-def link():
-    with contextlib.closing(Link()) as link:
-        yield link
-
-
-@pytest.fixture(scope="module")
-def browser(link):
-    with start_browser(Launch(stage="stepped"), (*_FLAGS, link.browser_flag), {}) as browser:
-        yield browser
-
-
 @pytest.fixture
-def open_catch(browser, link):
-    """Opens the game in a browser that the tests share, as starting one takes longer than any of them."""
-    with contextlib.ExitStack() as stack:
+def open_catch(open_page):
+    def open_(query="", changes=None, source=None):
+        game = load_game(copy_of_catch(query, changes))
+        stage = open_page(game.page, source)
+        return stage, Episode(game, stage, Needs(("paddle.x", "ball.x", "ball.y")))
 
-        def open_(query="", changes=None, source=None):
-            game = load_game(copy_of_catch(query, changes))
-            address = game_address(game.page, source, stack, may_reach=link.origin)
-            stage = SteppedStage(game.page, browser, link, address, is_own_page=not source)
-            stack.callback(stage.close)
-            return stage, Episode(game, stage, Needs(("paddle.x", "ball.x", "ball.y")))
-
-        yield open_
+    return open_
 
 
 @contextlib.contextmanager

@@ -1,0 +1,81 @@
+"""Sends real input through the browser, so that it is trusted and has its default actions."""
+
+import math
+from collections.abc import Iterable, Sequence
+
+from screenbot.spec.inputs import InputEvent, Pixel
+from screenbot.stages.browser.devtools import DevTools, lost_browser
+from screenbot.stages.browser.keys import key_event
+
+_MOUSE_TYPES = {"move": "mouseMoved", "down": "mousePressed", "up": "mouseReleased"}
+# Chromium counts clicks in a row by these limits.
+_DOUBLE_CLICK_MS = 500
+_DOUBLE_CLICK_PIXELS = 2
+_MAX_CLICKS = 3
+_FLUSH_SECONDS = 0.02
+
+
+class RealInput:
+    """Holds the state of the mouse in one page."""
+
+    def __init__(self, devtools: DevTools, size: tuple[int, int]) -> None:
+        self._devtools, self._size = devtools, size
+        self._is_down = False
+        self._clicks = 0
+        self._last_press: tuple[float, Pixel] = -math.inf, (0, 0)
+
+    def send(self, events: Iterable[InputEvent], region: Sequence[float]) -> None:
+        """Return once the page has handled the events. `region` is the game's box in the window."""
+        for event in events:
+            if isinstance(event.target, str):
+                self._await(
+                    self._devtools.start("Input.dispatchKeyEvent", **key_event(event.kind, event.target))
+                )
+            else:
+                x, y = (
+                    math.floor(
+                        region[axis] + (event.target[axis] + 0.5) * region[2 + axis] / self._size[axis]
+                    )
+                    for axis in (0, 1)
+                )
+                self._send_mouse(event.kind, event.time, (x, y))
+
+    def click(self, point: Pixel, region: Sequence[float]) -> None:
+        """Click in a way that never begins a double click."""
+        self.send([InputEvent(0, kind, point) for kind in ("move", "down", "up")], region)
+
+    def _send_mouse(self, kind: str, time: float, point: Pixel) -> None:
+        if kind == "down":
+            (then, there), self._last_press = self._last_press, (time, point)
+            is_near = all(abs(a - b) <= _DOUBLE_CLICK_PIXELS for a, b in zip(point, there, strict=True))
+            is_repeat = is_near and time - then <= _DOUBLE_CLICK_MS
+            self._clicks = min(self._clicks + 1, _MAX_CLICKS) if is_repeat else 1
+        is_move = kind == "move"
+        self._is_down = self._is_down if is_move else kind == "down"
+        number = self._devtools.start(
+            "Input.dispatchMouseEvent",
+            type=_MOUSE_TYPES[kind],
+            x=point[0],
+            y=point[1],
+            button="none" if is_move and not self._is_down else "left",
+            buttons=int(self._is_down),
+            clickCount=0 if is_move else self._clicks,
+            force=0.5 * self._is_down,
+        )
+        if is_move:
+            self._flush_move(number)
+        self._await(number)
+
+    def _await(self, number: int) -> None:
+        """Wait for a call. If the page's handler hangs, the browser is left running to give its picture."""
+        if not self._devtools.is_answered(number, self._devtools.patience):
+            raise lost_browser(hung=True)
+        self._devtools.result(number)
+
+    def _flush_move(self, number: int) -> None:
+        """Send a key that the page never sees, as a move waits for the next real frame or other event."""
+        for _ in range(math.ceil(self._devtools.patience / _FLUSH_SECONDS)):
+            self._await(self._devtools.start("Input.dispatchKeyEvent", type="keyUp", key="F24"))
+            if self._devtools.is_answered(number, _FLUSH_SECONDS):
+                return
+        raise lost_browser(hung=True)
