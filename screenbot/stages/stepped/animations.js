@@ -18,22 +18,25 @@ function makeAnimations(clock) {
 
   // A rate of zero stops an animation. Pausing it would override the page's `animation-play-state`.
   function move(animation, elapsed) {
-    if (animation.playState === "finished" || !animation.effect?.target) return false;
-    const { endTime, currentIteration } = animation.effect.getComputedTiming();
+    const { playState, playbackRate, effect } = animation;
+    if (playState === "finished" || !effect?.target) return false;
     const isNew = !rates.has(animation) || unstarted.delete(animation);
-    if (animation.playbackRate) rates.set(animation, animation.playbackRate);
+    if (playbackRate) {
+      rates.set(animation, playbackRate);
+      animation.playbackRate = 0;
+    }
     const rate = rates.get(animation);
-    animation.playbackRate = 0;
-    if (animation.playState !== "running" || !rate) return false;
-    const time = isNew ? (rate > 0 ? 0 : endTime) : animation.currentTime + elapsed * rate;
+    if (playState !== "running" || !rate) return false;
+    const { endTime, delay, duration, iterationStart, localTime } = effect.getComputedTiming();
+    const time = isNew ? (rate > 0 ? 0 : endTime) : localTime + elapsed * rate;
+    const iterationAt = (when) => Math.floor(iterationStart + Math.max(0, when - delay) / duration);
     if (rate > 0 ? time >= endTime : time <= 0) {
       animation.playbackRate = rate;
       animation.finish();
       announce(animation, "End");
     } else {
       animation.currentTime = time;
-      const iteration = animation.effect.getComputedTiming().currentIteration;
-      if (!isNew && iteration > (currentIteration ?? 0)) announce(animation, "Iteration");
+      if (!isNew && iterationAt(time) > iterationAt(localTime)) announce(animation, "Iteration");
     }
     return true;
   }

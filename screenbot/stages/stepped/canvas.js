@@ -1,7 +1,8 @@
 // Reads a game's pixels straight from its canvases, which is many times faster than a screenshot.
 function makeCanvasReader() {
-  const newSheet = (width, height) => new OffscreenCanvas(width, height).getContext("2d", { willReadFrequently: true });
-  const sheet = newSheet(1, 1);
+  const newSheet = (width, height, alpha) =>
+    new OffscreenCanvas(width, height).getContext("2d", { willReadFrequently: true, alpha });
+  const sheet = newSheet(1, 1, false);
   const thinned = new WeakMap();
   let frames = 0;
   let hasCanvases = false;
@@ -48,7 +49,7 @@ function makeCanvasReader() {
     if (!thinned.has(pictures) || thinned.get(pictures).size > 100) thinned.set(pictures, new Map());
     const [known, key, { canvas }] = [thinned.get(pictures), `${layer} ${areas}`, pictures[layer]];
     if (!known.has(key)) {
-      const target = newSheet(width, height);
+      const target = newSheet(width, height, layer === "over");
       drawAreas(target, areas, canvas, [0, 0, canvas.width, canvas.height]);
       known.set(key, target.canvas.transferToImageBitmap());
     }
@@ -81,25 +82,36 @@ function makeCanvasReader() {
     return sheet.getImageData(0, 0, width, height);
   }
 
+  let output = new DataView(new ArrayBuffer(0));
+
+  // The result is valid until the next call.
   function pack(areas, { data, width }) {
     const size = areas.reduce((sum, [, , columns, rows, , , colour]) => sum + columns * rows * (colour ? 3 : 1), 0);
-    const output = new Uint8Array(size);
-    let [start, at] = [0, 0];
+    if (output.byteLength <= size) output = new DataView(new ArrayBuffer(size + 1));
+    const [input, target] = [new DataView(data.buffer), output];
+    let start = 0;
+    let at = 0;
     for (const [, , columns, rows, , , colour] of areas) {
       for (let row = 0; row < rows; row++, start += 4 * width) {
-        for (let index = start; index < start + 4 * columns; index += 4) {
-          if (colour) {
-            output[at++] = data[index];
-            output[at++] = data[index + 1];
-            output[at++] = data[index + 2];
-          } else {
-            // These are OpenCV's weights for grey.
-            output[at++] = (data[index] * 4899 + data[index + 1] * 9617 + data[index + 2] * 1868 + 8192) >> 14;
-          }
-        }
+        at = (colour ? packColour : packGrey)(input, start, start + 4 * columns, target, at);
       }
     }
-    return output;
+    return new Uint8Array(target.buffer, 0, size);
+  }
+
+  // Each pixel is written over the alpha of the one before.
+  function packColour(input, start, end, target, at) {
+    for (let index = start; index < end; index += 4, at += 3) target.setInt32(at, input.getInt32(index, true), true);
+    return at;
+  }
+
+  // These are OpenCV's weights for grey.
+  function packGrey(input, start, end, target, at) {
+    for (let index = start; index < end; index += 4) {
+      const pixel = input.getInt32(index, true);
+      target.setUint8(at++, ((pixel & 255) * 4899 + ((pixel >> 8) & 255) * 9617 + ((pixel >> 16) & 255) * 1868 + 8192) >> 14);
+    }
+    return at;
   }
 
   return {

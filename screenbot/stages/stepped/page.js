@@ -32,9 +32,17 @@ function install({ seed, start, size, keys, focus, keepsStorage, trustsOnlyRealK
     pixels.changed();
   }
 
+  // New text in an element that is not laid out changes nothing on the screen, unless it is a style.
+  function canShow({ type, target }) {
+    if (type !== "childList" || !target.checkVisibility || target.checkVisibility()) return true;
+    return Boolean(target.closest("head, style, svg, select")) || styleOf(target).display === "contents";
+  }
+
   const observer = new MutationObserver((changes) => {
-    pixels.changed();
-    needsFrame = devices.isObserving();
+    if (changes.some(canShow)) {
+      pixels.changed();
+      needsFrame = devices.isObserving();
+    }
     for (const { addedNodes, attributeName, target } of changes) {
       if (attributeName === "style") loading.styled(target);
       for (const node of addedNodes) {

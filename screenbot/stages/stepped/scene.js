@@ -36,6 +36,8 @@ function lineage(element) {
   return element ? [element, ...lineage(parentOf(element))] : [];
 }
 
+const opacityOf = (element) => lineage(element).reduce((product, each) => product * styleOf(each).opacity, 1);
+
 // `region` is the game's box in the window, and `size` its size in its own pixels.
 function surveyScene(elements, region, size) {
   const APPEARANCE_STYLES = ["color", "background", "border", "boxShadow", "font", "transform", "filter", "fill", "zIndex"];
@@ -69,18 +71,17 @@ function surveyScene(elements, region, size) {
     range.selectNodeContents(element);
     const isPage = element.matches("html, body"); // Their background reaches beyond their box.
     const box = isPage ? game : outline(element, isBare ? range : element);
-    const opacity = lineage(element).reduce((product, each) => product * styleOf(each).opacity, 1);
     const content = [texts.map((node) => node.data), extras, element.currentSrc, element.value, element.checked];
-    const appearance = JSON.stringify([box, opacity, content, APPEARANCE_STYLES.map((name) => style[name])]);
+    const appearance = JSON.stringify([box, opacityOf(element), content, APPEARANCE_STYLES.map((name) => style[name])]);
     return { element, box, appearance, colour: isFlat && (!texts.length || element.localName === "canvas") && style.backgroundColor };
   }
 
   function isUpright(canvas) {
     return lineage(canvas).every((element) => {
-      const { transform, rotate, scale, opacity, mixBlendMode } = styleOf(element);
+      const { transform, rotate, scale, mixBlendMode } = styleOf(element);
       const { a, b, c, d } = new DOMMatrixReadOnly(transform);
       const isTurned = a <= 0 || d <= 0 || b || c || rotate !== "none" || scale.includes("-");
-      return !isTurned && opacity === "1" && mixBlendMode === "normal";
+      return !isTurned && mixBlendMode === "normal";
     });
   }
 
@@ -96,14 +97,21 @@ function surveyScene(elements, region, size) {
     .filter((element) => element.localName === "canvas" || isOpaque(element))
     .map((element) => [element, inGame(element, contentBox(element)), filterOf(element)])
     .filter(([, box]) => box[2] > 0 && box[3] > 0 && overlap(box, game));
-  const canvases = placed.filter(([element]) => !isOpaque(element) && isUpright(element));
+  // The scenery accounts for a canvas that is see-through, unless another canvas shows through it.
+  const isAlone = (element, box) => placed.every(([other, each]) => other === element || !overlap(box, each));
+  const canvases = placed.filter(
+    ([element, box]) => !isOpaque(element) && isUpright(element) && (opacityOf(element) === 1 || isAlone(element, box)),
+  );
   canvases.sort((a, b) => depth(a) - depth(b));
   if (!canvases.length) return { canvases };
 
   const props = elements.map(paintOf).filter((prop) => prop && overlap(prop.box, game));
   const behind = lineage(canvases[0][0]);
   const painted = props.filter(({ colour }) => colour !== CLEAR);
-  const isPlain = `${canvases[0][1]}` === `${game}` && painted.every(({ element, colour }) => colour && behind.includes(element));
+  const isPlain =
+    `${canvases[0][1]}` === `${game}` &&
+    canvases.every(([element]) => opacityOf(element) === 1) &&
+    painted.every(({ element, colour }) => colour && behind.includes(element));
   // Only filters that act on each pixel alone can be applied to subsampled pixels, and none to a covered canvas.
   const isUnreadable = (filter) => filter !== "none" && (!isPlain || /blur|drop-shadow|url/.test(filter));
   if (canvases.some(([, , filter]) => isUnreadable(filter))) return { canvases: [] };
@@ -118,6 +126,9 @@ function surveyScene(elements, region, size) {
     // If the scenery is only flat colours behind the canvases, this lists them and their filters from the bottom up.
     backdrop: isPlain ? painted.map(({ element, colour }) => [colour, filterOf(element)]) : null,
     // This maps the appearance of each element to its box.
-    scenery: new Map([...props.map(({ appearance, box }) => [appearance, box]), ...canvases.map(([, box]) => [`${box}`, box])]),
+    scenery: new Map([
+      ...props.map(({ appearance, box }) => [appearance, box]),
+      ...canvases.map(([element, box]) => [`${box} ${opacityOf(element)}`, box]),
+    ]),
   };
 }

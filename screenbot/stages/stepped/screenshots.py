@@ -40,7 +40,7 @@ class Screenshots:
         self._scroll: Sequence[float] = (0, 0)
         self._current: dict[tuple[_Box, float], Pixels] = {}
         self._details: dict[tuple[Area, bytes], Pixels] = {}
-        self._misses = self._full_scale_left = self.count = 0
+        self._misses = self._full_scale_left = self._certain_in_a_row = self.count = 0
 
     def set_viewport(self, width: int, height: int) -> None:
         """Lay the page out at this size."""
@@ -63,6 +63,7 @@ class Screenshots:
 
     def note_change(self, change: Change, scroll: Sequence[float]) -> None:
         self._scroll = scroll
+        self._certain_in_a_row = self._certain_in_a_row + 1 if change == "certain" else 0
         if change == "certain":
             self._current.clear()
         elif change == "maybe" and self._current:
@@ -153,6 +154,9 @@ class Screenshots:
             if data := self._devtools.call("HeadlessExperimental.beginFrame", screenshot=_PNG).get(
                 "screenshotData"
             ):
+                if self._certain_in_a_row < 2:
+                    # The frame after a screenshot always reports damage, which would hide a still page.
+                    self._devtools.call("HeadlessExperimental.beginFrame")
                 return str(data)
         raise PageError("The browser gives no picture of the page.")
 
