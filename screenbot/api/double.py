@@ -34,7 +34,7 @@ class Match:
     episode: int
     score: float | None
     """The person's score."""
-    double_score: float
+    double_score: float | None
     end: End
     game_seconds: float
 
@@ -86,7 +86,7 @@ def double(
         session = HumanSession(loaded, SharedStage(live, opponent), person, Needs.of(base.sensors), listeners)
         games = itertools.islice(session.games(Limits(seconds), minutes), episodes)
         for number, played in enumerate(games, start=1):
-            yield Match(number, played.score, opponent.score, played.end, played.game_seconds)
+            yield Match(number, played.score, opponent.final_score(), played.end, played.game_seconds)
 
 
 def _suggest_rematch(game: str | Path, file: Path) -> None:

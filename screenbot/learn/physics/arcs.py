@@ -15,6 +15,7 @@ from screenbot.spec.protocols import Mask
 
 _LONGEST_DELAY = 15
 _HEIGHT_NOISE = 1.0
+_STARTS = 3
 # The falling speed counts as capped if the cap moves this many samples by this many pixels.
 _CAPPED_SAMPLES, _CAPPED_PIXELS = 5, 4
 
@@ -38,14 +39,11 @@ class Fit(NamedTuple):
 
 def fit_arcs(traces: Sequence[Trace]) -> Fit:
     """Fit the physics to traces, each of which must have a sample after each of its presses."""
-    from scipy.optimize import least_squares  # It is slow to import.
-
     flights = _Flights(traces)
-    rough = (flights.initial_guess(delay) for delay in range(_LONGEST_DELAY + 1))
-    best = min(rough, key=lambda unknowns: np.abs(flights.errors(unknowns)).sum())
-    # The second loss nearly ignores outliers, so it needs the good start that the first gives.
-    for loss in ("soft_l1", "cauchy"):
-        best = least_squares(flights.errors, best, loss=loss, f_scale=_HEIGHT_NOISE, ftol=1e-4, max_nfev=30).x
+    rough = [flights.initial_guess(delay) for delay in range(_LONGEST_DELAY + 1)]
+    rough.sort(key=lambda unknowns: np.abs(flights.errors(unknowns)).sum())
+    # Without a cap, neighbouring delays fit almost equally well, and a wrong one does not converge.
+    best = min(map(flights.refined, rough[:_STARTS]), key=flights.cost)
     gravity, impulse, cap = best[:3].tolist()
     kicks = best[3 : 3 + len(flights.presses)]
     capping = flights.errors(np.concatenate([[gravity, impulse, 1e6], best[3:]])) - flights.errors(best)
@@ -83,6 +81,21 @@ class _Flights:
         samples = starts[arc] + _drop(self.times - kicks[arc], *shape) - self._heights
         joins = starts[:-1] + _drop(np.diff(kicks), *shape) - starts[1:]
         return np.concatenate([samples * counts, joins * self._joined])
+
+    def refined(self, unknowns: Floats) -> Floats:
+        from scipy.optimize import least_squares  # It is slow to import.
+
+        # The second loss nearly ignores outliers, so it needs the good start that the first gives.
+        for loss in ("soft_l1", "cauchy"):
+            unknowns = least_squares(
+                self.errors, unknowns, loss=loss, f_scale=_HEIGHT_NOISE, ftol=1e-4, max_nfev=30
+            ).x
+        return unknowns
+
+    def cost(self, unknowns: Floats) -> float:
+        """Return the robust loss, plus 1 for each sample that late kicks leave outside every arc."""
+        _, counts = self._arcs(unknowns[3 : 3 + len(self.presses)])
+        return float(np.log1p((self.errors(unknowns) / _HEIGHT_NOISE) ** 2).sum() + np.count_nonzero(~counts))
 
     def initial_guess(self, delay: int) -> Floats:
         """Estimate the unknowns as if every press had this delay. With no cap, that fit is linear."""
