@@ -10,7 +10,7 @@ import numpy as np
 
 from screenbot.calibrate.frame_log import spread
 from screenbot.spec.images import Pixels
-from screenbot.vision.ink import INKED, Ink, ink_map, likely_inks
+from screenbot.vision.ink import INKED, Ink, has_outline, ink_map, likely_inks
 from screenbot.vision.learned_font import ink_height, segments
 from screenbot.vision.masks import runs
 from screenbot.vision.number_line import Found, Wanted, numbers_of, recognise, recognise_ink
@@ -125,7 +125,9 @@ def _restlessness(crops: Sequence[Pixels], ink: Ink) -> float:
     at_edge = float(np.mean([each[[0, -1]].any() for each in maps]))
     cost = len({mark.tobytes() for mark in marks}) * (1 + at_edge) + 3 * fragments + 10 * at_edge
     # Without an outline, this style would erase a digit that something joins to the area's edge.
-    return cost * (2 if ink.style == "outlined" else 1)
+    if ink.style != "outlined":
+        return cost
+    return cost / 2 if 2 * sum(has_outline(crop, ink) for crop in crops) > len(crops) else cost * 2
 
 
 def _is_solid(levels: Pixels) -> bool:

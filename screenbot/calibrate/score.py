@@ -89,6 +89,10 @@ def score_sensor(
             odd = _best(odd_letterings(crops, typed), frames, box, typed)
             best = min(filter(None, (best, odd)), key=lambda sensor: sensor.cost, default=None)
     if not best or not _share_read(best):
+        if typed:
+            raise BadInputError(
+                "The typed scores do not fit what the box shows. Type each as its frame shows it."
+            )
         raise BadInputError(
             "There is no line of digits in that box. Box only the score, or type it on a few frames."
         )
@@ -175,7 +179,8 @@ def _sensor_for(
     ink, area = lettering.ink, _area(lettering, box, frames[0].shape[:2])
     crops = [np.ascontiguousarray(cut(frame, area)) for frame in frames]
     x = round(box[0] + lettering.column)
-    wanted = Wanted(x - area[0], lettering.label, decimal=_decimal(lettering.written))
+    flush = area[0] == 0, area[0] + area[2] == frames[0].shape[1]
+    wanted = Wanted(x - area[0], lettering.label, decimal=_decimal(lettering.written), flush=flush)
     if not lettering.odd_font:
         wanted = wanted._replace(place=_place([ink_map(crop, ink) for crop in spread(crops, 5)], wanted))
     reader = NumberReader(wanted, ink, odd_font=lettering.odd_font)
@@ -185,16 +190,17 @@ def _sensor_for(
             reader.teach(ink_map(crops[index], ink), line)
     for crop in crops:
         # The frames may be far apart in time, so an odd font is not made to wait for a still picture.
-        for _ in range(1 + lettering.odd_font):
-            if reader.recognitions < _MOST_RECOGNITIONS:
-                reader.read(crop)
+        if reader.recognitions < _MOST_RECOGNITIONS:
+            reader.read(crop, insist=lettering.odd_font)
     shapes = reader.shapes
     reader = NumberReader(wanted, ink, shapes, odd_font=lettering.odd_font)
     values = [
         reader.read(crop).value if reader.recognitions < 2 * _MOST_RECOGNITIONS else None for crop in crops
     ]
-    if any(values[index] != parse_number(text, decimal=wanted.decimal) for index, text in typed.items()):
-        values = [None] * len(values)
+    for index, text in typed.items():
+        reader.reset()
+        if reader.read(crops[index]).value != parse_number(text, decimal=wanted.decimal):
+            values = [None] * len(values)
     table = {
         "kind": "number",
         "area": area,

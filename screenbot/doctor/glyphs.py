@@ -1,6 +1,7 @@
 """Learn a game's digits again from the user's screen, which may render them differently."""
 
 import contextlib
+import itertools
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -21,6 +22,7 @@ from screenbot.store import bundled
 from screenbot.store.files import write_atomically
 from screenbot.store.games import CALIBRATION_FILE, USER_CALIBRATIONS
 from screenbot.store.genomes import load_genome
+from screenbot.store.outputs import may_write, write_output
 from screenbot.vision.digits import Font, first_number, split_glyphs
 from screenbot.vision.images import grey
 from screenbot.vision.ocr import glyph_strip, learn_font, read_text
@@ -105,7 +107,10 @@ def _save(game: Game, folder: Path, image: str, strip: Mask) -> Path:
     if not (folder / CALIBRATION_FILE).exists():
         write_atomically(folder / CALIBRATION_FILE, f'version = 1\nextends = "{game.name}"\n'.encode())
     path = folder / image
-    if path.exists() and not (kept := path.with_suffix(".before.png")).exists():
-        write_atomically(kept, game.files[image])
-    write_atomically(path, encode_png(strip.astype(np.uint8) * 255))
+    if not may_write(path, "png"):
+        backups = (
+            path.with_suffix(f".before{number if number > 1 else ''}.png") for number in itertools.count(1)
+        )
+        path.rename(next(each for each in backups if not each.exists()))
+    write_output(path, "png", encode_png(strip.astype(np.uint8) * 255))
     return path

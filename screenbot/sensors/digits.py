@@ -18,6 +18,15 @@ from screenbot.vision.smooth_digits import SmoothFont
 _PLAIN_NUMBER = re.compile(r"-?\d+(\.\d+)?")
 
 
+def _readable(pixels: Pixels, frame: Frame) -> Pixels:
+    """Return pixels of text the right way round. A mirrored game does not reverse its text."""
+    return pixels[:, ::-1].copy() if frame.mirrored else pixels
+
+
+def _flush_edges(area: Area, context: Context) -> tuple[bool, bool]:
+    return area.left == 0, area.left + area.width == context.game.calibration.size[0]
+
+
 def _values(result: Result) -> dict[str, float]:
     return {} if result.value is None else {"value": result.value}
 
@@ -34,14 +43,14 @@ class Number(AreaSensor):
             )
         column = None if spec.x is None else (spec.x - self.area.left) / self.area.step_x
         ink = Ink(spec.colour, spec.contrast, spec.style, spec.slant) if spec.colour else None
-        wanted = Wanted(column, spec.label, spec.place, spec.decimal)
+        wanted = Wanted(column, spec.label, spec.place, spec.decimal, _flush_edges(self.area, context))
         self._reader = NumberReader(wanted, ink, shapes, odd_font=spec.odd_font)
 
     def reset(self) -> None:
         self._reader.reset()
 
     def read(self, frame: Frame, values: Values) -> dict[str, float]:
-        result = self._reader.read(frame.pixels[self.area])
+        result = self._reader.read(_readable(frame.pixels[self.area], frame))
         self.unclear = result.unclear
         return _values(result)
 
@@ -54,26 +63,32 @@ class Digits(AreaSensor):
         if spec.glyphs:
             font = context.grey_image(spec.glyphs) > 127, spec.characters
             self._font = SmoothFont(*font, spec.pitch) if spec.smooth and spec.pitch else Font(*font)
-        self._witness = NumberReader(Wanted()) if spec.verify or not spec.glyphs else None
+        self._witness = (
+            NumberReader(Wanted(flush=_flush_edges(self.area, context)))
+            if spec.verify or not spec.glyphs
+            else None
+        )
         self._last_cells, self._last_text = b"", ""
         self._contradicted = False
 
     def reset(self) -> None:
-        self._contradicted = False
+        self._last_cells, self._last_text, self._contradicted = b"", "", False
         if self._witness:
             self._witness.reset()
 
     def mask(self, frame: Frame) -> Mask:
-        mask = super().mask(frame)
+        mask = _readable(super().mask(frame), frame)
         return without_unit(mask, self._spec.unit_width / self.area.step_x) if self._spec.unit_width else mask
 
     def read(self, frame: Frame, values: Values) -> dict[str, float]:
-        mask, pixels = self.mask(frame), frame.pixels[self.area]
+        mask, pixels = self.mask(frame), _readable(frame.pixels[self.area], frame)
+        before = self._last_text
         if (cells := mask.tobytes()) != self._last_cells:
             self._last_cells, self._last_text = cells, self._text(pixels, mask)
         result = Result(first_number(self._last_text))
         if self._witness:
-            result = self._verified(result.value, self._witness.read(pixels))
+            is_news = result.value is not None and self._last_text != before and not self._contradicted
+            result = self._verified(result.value, self._witness.read(pixels, insist=is_news))
         self.unclear = result.unclear
         return _values(result)
 
@@ -87,7 +102,7 @@ class Digits(AreaSensor):
         if witness.value is None:
             is_trusted = (
                 by_glyphs is not None
-                and not self._contradicted
+                and not (self._contradicted or witness.unclear)
                 and _PLAIN_NUMBER.fullmatch(self._last_text.strip("x"))
             )
             return Result(by_glyphs) if is_trusted else Result(None, witness.unclear or by_glyphs is not None)

@@ -29,7 +29,11 @@ class Probe(AreaSensor):
         else:
             pixels = grey(frame.pixels[self.area])
             flat = pixels.min() == pixels.max()
-            level = 0 if flat else best_match(pixels, self._template, self._spec.invertible).likeness
+            # A mirrored game reverses its pictures but not its words.
+            ways = (self._template, self._template[:, ::-1].copy()) if frame.mirrored else (self._template,)
+            level = (
+                0 if flat else max(best_match(pixels, way, self._spec.invertible).likeness for way in ways)
+            )
         low, high = self._spec.between
         return {"level": level, "on": float(low <= level <= high)}
 

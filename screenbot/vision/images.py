@@ -17,7 +17,8 @@ def sample(picture: Pixels, view: View, area: Area) -> Pixels:
     """Cut an area, in game pixels, from an RGB picture or a BGRA screen capture."""
     # Pixel centres lie half a pixel in, on both sides of the mapping.
     x, y = view.to_screen(area.left_when(view.shortfall) + 0.5, area.top + 0.5)
-    to_picture = np.array([[view.scale * area.step_x, 0, x - 0.5], [0, view.scale * area.step_y, y - 0.5]])
+    across = view.scale * area.step_x * (-1 if view.mirrored else 1)
+    to_picture = np.array([[across, 0, x - 0.5], [0, view.scale * area.step_y, y - 0.5]])
     pixels = cv2.warpAffine(
         picture,
         to_picture,

@@ -8,6 +8,7 @@ import numpy as np
 
 from screenbot.spec.images import Pixels
 from screenbot.spec.sensors.state import InkStyle
+from screenbot.vision.masks import grown
 
 INKED = 100
 """The least level in an ink map that counts as part of a character."""
@@ -66,12 +67,37 @@ def likely_inks(picture: Pixels) -> list[Ink]:
         if contrast >= _LEAST_CONTRAST:
             inks += [Ink(rgb, contrast), Ink(rgb, contrast // 2)]
         if farthest >= _LEAST_CONTRAST:
-            inks.append(Ink(rgb, farthest, "outlined"))
+            inks.append(_enclosed(picture, Ink(rgb, farthest, "outlined")))
     plain_ground = int(ground[0]), int(ground[1]), int(ground[2])
     faintest = max(_LEAST_CONTRAST, int(np.median(from_ground[from_ground >= _LEAST_CONTRAST / 2])))
     inks.insert(3, Ink(plain_ground, faintest, "background"))
-    maps = ((ink, ink_map(picture, ink)) for ink in inks)
-    return [ink._replace(slant=_slant(levels)) for ink, levels in maps if _is_like_text(levels)]
+    maps = ((ink, ink_map(picture, ink)) for ink in dict.fromkeys(inks))
+    inks = [ink._replace(slant=_slant(levels)) for ink, levels in maps if _is_like_text(levels)]
+    return sorted(inks, key=lambda ink: not has_outline(picture, ink))
+
+
+def _enclosed(picture: Pixels, ink: Ink) -> Ink:
+    """Return an outlined ink with the colour that it finds, as any light colour finds white inside black."""
+    inked = ink_map(picture, ink) >= INKED
+    if not inked.any():
+        return ink
+    red, green, blue = np.median(picture[inked], axis=0).astype(int).tolist()
+    farthest = int(np.percentile(_distances(picture, (red, green, blue)), 97))
+    return Ink((red, green, blue), max(farthest, _LEAST_CONTRAST), "outlined")
+
+
+def has_outline(picture: Pixels, ink: Ink) -> bool:
+    """Return whether an outlined ink is indeed enclosed by one colour, which the background lacks."""
+    if ink.style != "outlined":
+        return False
+    inked = ink_map(picture, ink._replace(slant=0)) >= INKED
+    around = grown(inked, 1) & ~inked
+    if not around.any():
+        return False
+    is_like = _distances(picture, np.median(picture[around], axis=0)) < ink.contrast / 4
+    return bool(
+        is_like[around].mean() > 0.7 and is_like[[0, -1]].mean() < 0.3 and is_like.mean() > inked.mean() / 2
+    )
 
 
 def _is_blend(colour: Pixels, one: Pixels, other: Pixels) -> bool:
@@ -82,7 +108,7 @@ def _is_blend(colour: Pixels, one: Pixels, other: Pixels) -> bool:
 
 def _is_like_text(levels: Pixels) -> bool:
     inked = levels >= INKED
-    return bool(inked.any(axis=1).mean() >= 0.3 and inked.mean() < 0.55 and inked[[0, -1]].mean() < 0.3)
+    return bool(inked.any(axis=1).mean() >= 0.15 and inked.mean() < 0.55 and inked[[0, -1]].mean() < 0.3)
 
 
 def _common_colours(picture: Pixels) -> list[Pixels]:

@@ -25,7 +25,7 @@ _PHASES = (0, -0.25, 0.25, -0.5, 0.5)
 # A neighbour that touches a shape blurs into its outer column.
 _SHARED_WEIGHT = 0.7
 _CLEARLY_OTHER = 2.7
-_NARROW_SHARE = 0.3
+_NARROW_SHARE = 0.6
 _SPECK_SHARE = 0.3
 _SMALL_MARKS = ".,'-"
 
@@ -86,6 +86,7 @@ class LearnedFont:
         digits = [shape.levels for shape in self.shapes if shape.character.isdigit()]
         self.digit_width = max((levels.shape[1] for levels in digits), default=0)
         self.digit_height = max(map(ink_height, digits), default=0)
+        self._least_height = min((ink_height(shape.levels) for shape in self.shapes), default=0)
         # The stack is indexed by row, shape, phase and column, with a spare column on each side of a shape.
         height, self._reach = (
             len(self.shapes[0].levels) if self.shapes else 0,
@@ -95,6 +96,8 @@ class LearnedFont:
         for index, shape in enumerate(self.shapes):
             phases = _phases(shape.levels.tobytes(), height)
             self._stack[:, index, :, : phases.shape[2]] = phases
+        # Faint strokes differ from each other by less.
+        self._allowed = np.clip(0.36 * self._stack.max(axis=(0, 2, 3), initial=0), 1, _MOST_DIFFERENCE)
         from_end = self._widths[:, None] + 1 - np.arange(self._reach)
         self._open_end, self._shared_end = (
             from_end >= 0,
@@ -102,10 +105,11 @@ class LearnedFont:
         )
 
     def _read_segment(self, segment: Pixels) -> list[Placed]:
-        if found := self._spell(segment):
-            return found
         limit = _SPECK_SHARE * (self.digit_height or len(segment) / 2)
-        is_speck = max(ink_height(segment), segment.shape[1]) <= limit
+        height = ink_height(segment)
+        if height >= self._least_height - 1 and (found := self._spell(segment)):
+            return found
+        is_speck = max(height, segment.shape[1]) <= limit
         return [Placed("" if is_speck else UNREADABLE, 0, segment.shape[1])]
 
     def _spell(self, segment: Pixels) -> list[Placed]:
@@ -113,7 +117,9 @@ class LearnedFont:
         if not self.shapes:
             return []
         width, padded = segment.shape[1], self._padded(segment)
-        is_narrow = (self._widths < _NARROW_SHARE * self.digit_height) & self._is_digit
+        is_narrow = (
+            self._widths < max(self.digit_width, self.digit_height / 2) * _NARROW_SHARE
+        ) & self._is_digit
         placed: list[Placed] = []
         at = 0
         while at < width - bool(placed):
@@ -142,7 +148,7 @@ class LearnedFont:
         weights = np.where(is_last[:, None], self._open_end, self._shared_end)
         if not is_first:
             weights[:, :2] *= 0, _SHARED_WEIGHT
-        errors: Pixels = (differences * weights[:, None]).max(axis=2).min(axis=1) / _MOST_DIFFERENCE
+        errors: Pixels = (differences * weights[:, None]).max(axis=2).min(axis=1) / self._allowed
         return errors
 
 

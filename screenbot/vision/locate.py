@@ -1,6 +1,7 @@
 """Finding a game in a picture of a desktop."""
 
 import math
+from dataclasses import replace
 from typing import NamedTuple
 
 import cv2
@@ -8,7 +9,7 @@ import numpy as np
 
 from screenbot.spec.geometry import Area, View
 from screenbot.spec.images import Pixels, decode
-from screenbot.spec.page import BaselineFinder, BorderFinder, LandmarkFinder, PageSpec, PairFinder
+from screenbot.spec.page import BaselineFinder, BorderFinder, FinderSpec, LandmarkFinder, PageSpec, PairFinder
 from screenbot.vision.baseline import find_baseline
 from screenbot.vision.images import best_match, grey, sample
 from screenbot.vision.masks import near_colour
@@ -25,21 +26,27 @@ _PASSES = 2
 
 def locate(page: PageSpec, picture: Pixels) -> View | None:
     """Return where the game lies in an RGB picture, according to the first finder that succeeds."""
-    size, grey_picture = page.size, grey(picture)
+    # A baseline has its text at one end, so it shows which way round the game is drawn.
+    may_be_mirrored = any(isinstance(finder, BaselineFinder) for finder in page.finders)
     for finder in page.finders:
-        match finder:
-            case LandmarkFinder():
-                view = find_landmark(grey_picture, grey(decode(page.files[finder.image])), finder, size)
-            case PairFinder():
-                first, second = (grey(decode(page.files[image])) for image in finder.images)
-                view = find_pair(picture, (first, second), finder, size)
-            case BorderFinder():
-                view = find_border(picture, finder, size)
-            case BaselineFinder():
-                view = find_baseline(grey_picture, finder, size)
-        if view:
+        if view := _find(page, finder, picture):
             return view
+        if may_be_mirrored and (view := _find(page, finder, cv2.flip(picture, 1))):
+            return replace(view, left=picture.shape[1] - view.left - view.width * view.scale, mirrored=True)
     return None
+
+
+def _find(page: PageSpec, finder: FinderSpec, picture: Pixels) -> View | None:
+    match finder:
+        case LandmarkFinder():
+            return find_landmark(grey(picture), grey(decode(page.files[finder.image])), finder, page.size)
+        case PairFinder():
+            first, second = (grey(decode(page.files[image])) for image in finder.images)
+            return find_pair(picture, (first, second), finder, page.size)
+        case BorderFinder():
+            return find_border(picture, finder, page.size)
+        case BaselineFinder():
+            return find_baseline(grey(picture), finder, page.size)
 
 
 def find_border(picture: Pixels, finder: BorderFinder, size: tuple[int, int]) -> View | None:

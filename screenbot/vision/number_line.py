@@ -51,6 +51,8 @@ class Wanted(NamedTuple):
     place: tuple[int, int] = (1, 1)
     """Which of how many numbers it usually is."""
     decimal: DecimalMark | None = None
+    flush: tuple[bool, bool] = (False, False)
+    """Whether the picture's left and right edges are the game's own, so that nothing lies beyond them."""
 
     def find(self, line: Line, height: int) -> Found | None:
         found = numbers_of(line, self.decimal)

@@ -69,12 +69,13 @@ class NumberReader:
     def shapes(self) -> list[Shape]:
         return self._speller.font.shapes
 
-    def read(self, picture: Pixels) -> Result:
+    def read(self, picture: Pixels, *, insist: bool = False) -> Result:
+        """Read the next look. Unless asked to `insist`, it may wait for a changing picture to settle."""
         pixels = picture.tobytes()
         if pixels != self._pixels or not self._is_final:
             rgb = picture if picture.ndim == 3 else cv2.cvtColor(picture, cv2.COLOR_GRAY2RGB)
             levels = ink_map(rgb, self.ink) if self.ink else np.zeros(rgb.shape[:2], np.uint8)
-            self._result = self._read(rgb, levels, is_frozen=pixels == self._pixels)
+            self._result = self._read(rgb, levels, is_frozen=insist or pixels == self._pixels)
             self._pixels, self._levels = pixels, levels
         return self._result
 
@@ -93,8 +94,10 @@ class NumberReader:
         is_still = (
             self._levels is not None and bool(marks) and np.array_equal(levels[near], self._levels[near])
         )
+        if found and self._odd_font and (is_frozen or is_still):
+            return self._accept(found, levels)
         self._is_final = False
-        if not (is_frozen or is_still) and self._known and self._is_covered(levels, self._known):
+        if not (is_frozen or is_still) and self._known and self._is_covered(levels, marks, self._known):
             return Result(self._known.found.value)
         self._unread_looks += 1
         if not (is_frozen or self._is_due(is_still, has_ink=bool(marks))):
@@ -106,11 +109,9 @@ class NumberReader:
         return self._recognise(picture, levels, marks)
 
     def _is_suspect(self, found: Found) -> bool:
-        """Return whether a number changed in a way that a hidden digit, or a stray mark, would explain."""
-        if not self._known:
+        """Return whether a number fell in a way that a hidden digit would explain."""
+        if not self._known or abs(found.value) >= abs(last := self._known.found.value):
             return False
-        if abs(found.value) >= abs(last := self._known.found.value):
-            return len(f"{found.value:.0f}") > len(f"{last:.0f}") + 1 and self._odd_font
         return self._falls < _TRUSTED_AFTER_FALLS or abs(found.value) < abs(last) / 2
 
     def _is_due(self, is_still: bool, *, has_ink: bool) -> bool:
@@ -131,12 +132,14 @@ class NumberReader:
         found = self._known.found
         return np.s_[:, max(0, int(found.left) - len(levels)) : int(found.right) + len(levels)]
 
-    def _is_covered(self, levels: Pixels, known: _Known) -> bool:
+    def _is_covered(self, levels: Pixels, marks: Sequence[Placed], known: _Known) -> bool:
         """Return whether all of the last number's ink is still there, and any other ink near it is moving."""
         assert self._levels is not None
         found, near, half = known.found, self._near(levels), self._speller.font.digit_width / 2
         own = np.s_[:, max(0, int(found.left - half)) : int(found.right + half) + 1]
         character = known.levels[own].sum() / (found.number.end - found.number.start)
+        if _excess(levels[near], known.levels[near]) > character / 4 and self._is_like_digits(levels, marks):
+            return False
         lasting = np.minimum(levels[near], self._levels[near])
         return bool(
             _excess(known.levels[own], levels[own]) <= 0.03 * character
@@ -151,12 +154,16 @@ class NumberReader:
         (height, width), last = levels.shape, self._known.found.value if self._known else found.value
         # A number that reaches the area's edge may go on beyond it.
         for edge, distance in ((0, found.left), (-1, width - found.right)):
-            if distance < height / 2 and levels[:, edge].max() >= INKED:
+            if distance < height and not self._wanted.flush[edge] and levels[:, edge].max() >= INKED:
                 return Result(None, unclear=True)
         if found.value > last:
             self._step = found.value - last
             self._ones_counted = max(0, self._ones_counted + (1 if self._step == 1 else -1))
         self._falls += abs(found.value) < abs(last)
+        if self._known and found.value == last:
+            # Only the ink that stays is the number's own.
+            stayed = np.minimum(levels, self._known.levels)
+            levels = stayed if stayed.sum() > 0.9 * levels.sum() else levels
         self._known = _Known(found, levels)
         return Result(found.value)
 

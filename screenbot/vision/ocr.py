@@ -1,4 +1,4 @@
-"""Reading text with Tesseract, which is slow. It labels a new font's glyphs, or reads without a font."""
+"""Reading text with Tesseract, which is slow. It checks the score, and labels a font's glyphs again."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from screenbot.spec.errors import NotFoundError
+from screenbot.spec.images import Pixels
 from screenbot.spec.protocols import Mask
 from screenbot.vision.digits import split_glyphs
 
@@ -14,9 +15,25 @@ _LINE_HEIGHT = 36
 _GLYPH_GAP = 3
 
 
-def read_text(mask: Mask, characters: str = "0123456789.-") -> str:
+def read_print(picture: Pixels, characters: str = "") -> str:
+    """Read a grey picture of one line. With `characters`, the text is known to consist of those alone."""
     import pytesseract
 
+    allowed = "".join(sorted(each for each in set(characters) if each.isalnum() or each in ".,-"))
+    try:
+        text: str = pytesseract.image_to_string(
+            picture, config="--psm 7" + f" -c tessedit_char_whitelist={allowed}" * bool(allowed)
+        )
+    except pytesseract.TesseractNotFoundError:
+        raise NotFoundError(
+            "Tesseract was not found, and it is needed to check the score. "
+            "Install it (on Debian and Ubuntu: tesseract-ocr)."
+        ) from None
+    return text.strip()
+
+
+def read_text(mask: Mask, characters: str) -> str:
+    """Read a mask of one line, without its spaces."""
     if not mask.any():
         return ""
     cells = mask.astype(np.uint8)
@@ -24,18 +41,7 @@ def read_text(mask: Mask, characters: str = "0123456789.-") -> str:
     page = 255 - 255 * cells[top : top + height, left : left + width]
     zoom = _LINE_HEIGHT / height
     large = cv2.resize(page, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_CUBIC)
-    allowed = "".join(sorted(each for each in set(characters) if each.isalnum() or each in ".-"))
-    try:
-        text: str = pytesseract.image_to_string(
-            np.pad(large, _LINE_HEIGHT // 2, constant_values=255),
-            config=f"--psm 7 -c tessedit_char_whitelist={allowed}",
-        )
-    except pytesseract.TesseractNotFoundError:
-        raise NotFoundError(
-            "Tesseract was not found, and it is needed for a number that has no glyphs yet. "
-            "Install it (on Debian and Ubuntu: tesseract-ocr)."
-        ) from None
-    return "".join(text.split())
+    return "".join(read_print(np.pad(large, _LINE_HEIGHT // 2, constant_values=255), characters).split())
 
 
 def learn_font(

@@ -18,6 +18,8 @@ class Speller:
     wanted: Wanted
     joined: float = 0
     """The widest distance seen between two digits of one number."""
+    closest: float = math.inf
+    """The least such distance."""
     parted: float = math.inf
     """The least distance seen between two digits with a space between them."""
 
@@ -36,7 +38,8 @@ class Speller:
 
     def with_line(self, levels: Pixels, found: Found) -> "Speller | None":
         """Return a speller that also knows a recognised line, or None if it would read another number."""
-        font, joined, parted = self.font.with_line(levels, found.line), self.joined, self.parted
+        font = self.font.with_line(levels, found.line)
+        joined, closest, parted = self.joined, self.closest, self.parted
         placed, slack = font.read(levels), len(levels) / 4
         written = found.line.text[found.number.start : found.number.end]
         for one, other in itertools.pairwise(each for each in placed if each.character):
@@ -45,9 +48,10 @@ class Speller:
             is_within = found.left - slack < one.right and other.left < found.right + slack
             if f"{one.character} {other.character}" in found.line.text:
                 parted = min(parted, _distance(one, other))
-            elif is_within and written.isdigit():
-                joined = max(joined, _distance(one, other))
-        speller = replace(self, font=font, joined=joined, parted=parted)
+            elif is_within and one.character + other.character in written:
+                closest = min(closest, _distance(one, other))
+                joined = max(joined, _distance(one, other) * written.isdigit())
+        speller = replace(self, font=font, joined=joined, closest=closest, parted=parted)
         spelt = speller.number(placed, len(levels))
         return speller if spelt and spelt.value == found.value else None
 
@@ -77,7 +81,8 @@ class Speller:
             return " " * (other.left - one.right > 0.8 * self.font.digit_height)
         if other.left - one.right > 1.3 * self.font.digit_height:
             return GAP
-        if has_speck:  # It may be a decimal point.
+        # A speck may be a decimal point, and two digits so close may be the halves of one.
+        if has_speck or _distance(one, other) < min(0.75 * self.font.digit_width, self.closest - 0.5):
             return UNREADABLE
         if _distance(one, other) <= max(1.3 * self.font.digit_width, self.joined) + 1:
             return ""

@@ -1,0 +1,153 @@
+"""Check the score's readings against independent ones: Tesseract's, the recogniser's and time's."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from screenbot.doctor import readings
+from screenbot.doctor.finding import Finding
+from screenbot.doctor.trials import Trials
+from screenbot.env.episode import Episode, Limits
+from screenbot.spec.errors import NotFoundError
+from screenbot.spec.geometry import Area
+from screenbot.spec.images import Pixels
+from screenbot.spec.protocols import Needs, Values
+from screenbot.spec.sensors.state import DigitsSpec, NumberSpec
+from screenbot.store.failures import save_failure
+from screenbot.vision.images import grey
+from screenbot.vision.ink import INKED, Ink, ink_map
+from screenbot.vision.number_line import Wanted, as_print
+from screenbot.vision.number_reader import DIGITS, NumberReader
+from screenbot.vision.numbers import numbers_in
+from screenbot.vision.ocr import read_print
+
+_LONGEST_SECONDS = 20
+_SAMPLES = 5
+_CONFIRMED_SHARE = 0.6
+_LEAST_COUNTED = 4
+
+
+class Look(NamedTuple):
+    picture: Pixels
+    value: float | None
+
+
+def check_score(trials: Trials, steps: Sequence[Values]) -> Finding:
+    """Check that the score is read and changes, and that a second reading of its text agrees."""
+    finding = readings.check_score(trials.calibration, steps)
+    name = (trials.calibration.score or "").partition(".")[0]
+    spec = trials.calibration.sensors.get(name)
+    if finding.verdict == "failed" or not isinstance(spec, NumberSpec | DigitsSpec):
+        return finding
+    looks, final = _play(trials, spec)
+    agreed, detail, look = compare_readings(spec, looks)
+    if agreed and final is None:
+        agreed, detail, look = False, "it could not be read when the game ended", looks[-1]
+    if agreed:
+        return Finding("score", finding.verdict, f"{finding.detail}; {detail}", finding.field)
+    picture = save_failure(trials.game.name, "doctor-score", _captioned(look))
+    return Finding("score", "failed", detail, f"sensors.{name}", picture)
+
+
+def compare_readings(spec: NumberSpec | DigitsSpec, looks: Sequence[Look]) -> tuple[bool, str, Look]:
+    """Return whether other readings confirm those of one game, how, and the look that shows it best."""
+    # A value that lasts for two looks is not a passing misreading, which an episode would ignore.
+    groups = [
+        list(group) for value, group in itertools.groupby(looks, lambda look: look.value) if value is not None
+    ]
+    read = [group[-1] for group in [group for group in groups if len(group) > 1] or groups]
+    if not read:
+        return False, "it was never read in one game", looks[-1]
+    samples = [
+        read[index] for index in sorted({*np.linspace(0, len(read) - 1, _SAMPLES).round().astype(int)})
+    ]
+    has_glyphs = isinstance(spec, DigitsSpec) and spec.glyphs
+    unconfirmed, witnesses, advice = [], set(), "Calibrate it again, and type the score on a few frames"
+    for look in samples:
+        reader = NumberReader(Wanted())
+        recognised = reader.read(look.picture).value if has_glyphs else None
+        if recognised == look.value:
+            witnesses.add("the text recogniser")
+            continue
+        try:
+            by_tesseract = _by_tesseract(spec, look, reader.ink)
+        except NotFoundError as error:
+            by_tesseract, advice = [], str(error).removesuffix(".")
+        if look.value in by_tesseract:
+            witnesses.add("Tesseract")
+        elif recognised is not None:
+            return False, f"it read {look.value:g} where the text recogniser reads {recognised:g}", look
+        else:
+            unconfirmed.append(look)
+    confirmed = len(samples) - len(unconfirmed)
+    if confirmed >= _CONFIRMED_SHARE * len(samples):
+        return (
+            True,
+            f"{confirmed} of {len(samples)} readings agree with {' or '.join(sorted(witnesses))}",
+            samples[-1],
+        )
+    if _counts_up([look.value or 0 for look in read]):
+        return True, "it starts at 0 and never falls, as a score does", samples[-1]
+    return False, f"no second reading agrees with its {unconfirmed[-1].value:g}. {advice}", unconfirmed[-1]
+
+
+def _counts_up(values: Sequence[float]) -> bool:
+    """Return whether time confirms the values. Misread digits would make a rising score fall."""
+    is_enough = len(set(values)) >= _LEAST_COUNTED or set(values) == {0}
+    return is_enough and values[0] == 0 and list(values) == sorted(values)
+
+
+def _by_tesseract(spec: NumberSpec | DigitsSpec, look: Look, found_ink: Ink | None) -> list[float]:
+    """Return the numbers that Tesseract reads in several views, up to the first that has the look's."""
+    values: list[float] = []
+    for picture, characters in _views(spec, look.picture, found_ink):
+        decimal = spec.decimal if isinstance(spec, NumberSpec) else None
+        values += [number.value for number in numbers_in(read_print(picture, characters), decimal)]
+        if look.value in values:
+            break
+    return values
+
+
+def _views(spec: NumberSpec | DigitsSpec, picture: Pixels, ink: Ink | None) -> Iterator[tuple[Pixels, str]]:
+    if isinstance(spec, NumberSpec) and spec.colour:
+        ink = Ink(spec.colour, spec.contrast, spec.style, spec.slant)
+    if ink:
+        levels = ink_map(picture, ink)
+        left, top, width, height = cv2.boundingRect((levels >= INKED).view(np.uint8))
+        if width:
+            inked = levels[top : top + height, left : left + width]
+            yield as_print(inked), ""
+            yield as_print(inked, thin=True), DIGITS + ".,"
+    zoom = 48 / len(picture)
+    yield cv2.resize(grey(picture), None, fx=zoom, fy=zoom, interpolation=cv2.INTER_CUBIC), ""
+
+
+def _play(trials: Trials, spec: NumberSpec | DigitsSpec) -> tuple[list[Look], float | None]:
+    """Play one random game, and return its looks at the score and its final score."""
+    area, score = Area(*spec.area, colour=True, anchor=spec.anchor), trials.calibration.score or ""
+    episode = Episode(trials.game, trials.stage, Needs((score,), {"score": area}))
+    seconds = min(_LONGEST_SECONDS, max(trial.seconds for trial in trials.played) + 1)
+    observation, looks = episode.reset(1, Limits(seconds)), []
+    for action in trials.random_keys(1):
+        picture = observation.images["score"]
+        look = Look(
+            np.ascontiguousarray(picture[:, ::-1] if episode.frame.mirrored else picture),
+            observation.values.get(score),
+        )
+        if episode.end:
+            # An ending may show another number, or none.
+            looks += [look] * 2 * (not looks or look.value == episode.record().score)
+            break
+        looks.append(look)
+        observation = episode.step(action).observation
+    return looks, episode.record().score
+
+
+def _captioned(look: Look) -> Pixels:
+    large = cv2.resize(look.picture, None, fx=3, fy=3, interpolation=cv2.INTER_NEAREST)
+    canvas = np.pad(large, ((0, 30), (0, max(0, 240 - large.shape[1])), (0, 0)))
+    caption = "not read" if look.value is None else f"read as {look.value:g}"
+    return cv2.putText(canvas, caption, (4, len(canvas) - 8), cv2.FONT_HERSHEY_SIMPLEX, 0.7, (255, 255, 255))

@@ -1,0 +1,119 @@
+import itertools
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from screenbot.calibrate.score import score_sensor
+from screenbot.sensors.reader import Reader
+from screenbot.spec.errors import BadInputError
+from screenbot.spec.geometry import Area
+from screenbot.spec.inputs import NO_INPUT, InputState
+from screenbot.spec.launch import Launch
+from screenbot.spec.page import PageSpec
+from screenbot.stages.factory import open_stage
+from tests.scores import SIZE, calibrated, drawn, scores_in, with_sensor
+
+PAGES = Path(__file__).parent / "score_pages"
+BOX = (8, 14, 90, 30)
+SCORES = [0, 31, 472, 748, 825, 1260, 19_568]
+STYLES = {
+    "points between thousands": (lambda n: f"{n:,}".replace(",", "."), {}),
+    "small and smooth": (str, {"name": "DejaVuSerif", "size": 11}),
+    "slanted and touching": ("{:,}".format, {"name": "DejaVuSerif-BoldItalic"}),
+    "a time": (lambda n: f"{n // 60}:{n % 60:02}", {}),
+}
+
+
+@pytest.mark.parametrize("style", STYLES)
+def test_digits_and_separators_that_the_calibration_never_saw_are_read(style):
+    write, options = STYLES[style]
+    frames = [drawn(write(score), **options) for score in SCORES for _ in range(2)]
+    assert scores_in(calibrated(frames[:4], BOX), frames)[1::2] == SCORES
+
+
+def test_a_label_picks_the_score_and_another_number_never_stands_in_for_it():
+    game = calibrated([drawn("Lives 3  Score: 0")], (8, 14, 220, 30), label="Score")
+    assert scores_in(game, [drawn("Lives 2  Score: 45"), drawn("Lives 2")]) == [45, None]
+
+
+def test_a_number_that_outgrows_its_area_is_missing():
+    game = with_sensor({"kind": "number", "area": (4, 16, 58, 28)})
+    assert scores_in(game, [drawn("126"), drawn("12600")]) == [126, None]
+
+
+def test_known_shapes_are_read_without_the_recogniser_whatever_passes_behind(monkeypatch):
+    game = calibrated(
+        [drawn(text, step, outline=2, stripes=True) for step, text in enumerate(["0", "10", "10"])], BOX
+    )
+    monkeypatch.setattr("screenbot.vision.number_line._recognised", None)
+    assert scores_in(game, [drawn("100", step, outline=2, stripes=True) for step in range(3, 9)]) == [100] * 6
+
+
+def test_an_episode_reads_the_same_whichever_came_before():
+    game = calibrated([drawn("0")], BOX)
+    frames, reader = [drawn(str(step // 3 * 47), step, stars=True) for step in range(9)], Reader(game)
+    alone = scores_in(game, frames)
+    scores_in(game, [drawn("1234"), drawn("56789")], reader)
+    assert scores_in(game, frames, reader) == alone
+
+
+def in_symbols(text):
+    """Draw each digit as a frame with a pattern in it, which no recogniser can know."""
+    frame = np.zeros((*SIZE[::-1], 3), np.uint8)
+    for place, digit in enumerate(text):
+        cell = frame[18:39, 12 + 20 * place : 27 + 20 * place]
+        cell[:], cell[2:-2, 2:-2] = 255, 0
+        for bit in range(4):
+            cell[3 + 4 * bit : 6 + 4 * bit, 3 + 4 * (bit % 2) : 8 + 4 * (bit % 2)] = 255 * (
+                int(digit) + 1 >> bit & 1
+            )
+    return frame
+
+
+def test_typed_scores_teach_a_font_that_nothing_can_recognise():
+    texts = ["0", "123", "456", "789"]
+    game = calibrated([*map(in_symbols, texts)], BOX, typed=dict(enumerate(texts)))
+    assert scores_in(game, map(in_symbols, ["7", "58", "941", "3062"])) == [7, 58, 941, 3062]
+
+
+def test_a_box_without_a_number_and_a_typed_word_are_refused():
+    with pytest.raises(BadInputError, match="no line of digits"):
+        score_sensor([drawn("Ready")], BOX)
+    with pytest.raises(BadInputError, match='"ten" is not a number'):
+        score_sensor([drawn("10")], BOX, typed={0: "ten"})
+
+
+WHITE, BLACK = (
+    {"kind": "colour", "colour": [level] * 3, "tolerance": tolerance}
+    for level, tolerance in ((255, 70), (0, 15))
+)
+# Version 0.1.0's calibrator made these fonts, whose pictures lie beside the pages.
+OLD_FONTS = {
+    "comma": (WHITE, {"characters": "0012334455667789"}),
+    "kilo": (WHITE, {"characters": "x0012233344556677889"}),
+    "outlined": (BLACK, {"characters": "000002888889134567", "pitch": 15}),
+}
+
+
+@pytest.mark.browser
+@pytest.mark.parametrize("page", OLD_FONTS)
+def test_a_page_is_read_right_by_a_new_calibration_and_never_wrongly_by_an_old_one(page):
+    canvas, box = Area(30, 30, *SIZE, colour=True), (6, 12, 110, 36)
+    launch = Launch(stage="stepped", source=str(PAGES / f"{page}.html"))
+    with open_stage(PageSpec.whole_window(page, (480, 280)), launch) as stage:
+        stage.reset(1)
+        stage.step(NO_INPUT, 0.2, ())
+        stage.step(InputState.holding("enter"), 0.1, ())
+        frames = [stage.step(NO_INPUT, 0.08, (canvas,)).pixels[canvas].copy() for _ in range(68)]
+    shown = [round(63 * n, -2) if page == "kilo" and n > 15 else 63 * n for n in range(21)]
+    scores = scores_in(calibrated(frames[:25], box), frames)
+    assert [
+        score for score, _ in itertools.groupby(score for score in scores if score is not None)
+    ] == sorted(set(shown))
+    assert scores[-1] == shown[-1]
+
+    mask, font = OLD_FONTS[page]
+    sensor = {"kind": "digits", "area": box, "glyphs": "digits.png"} | font
+    old = scores_in(with_sensor(sensor, mask, {"digits.png": (PAGES / f"{page}.png").read_bytes()}), frames)
+    assert all(one in (other, None) for one, other in zip(old, scores, strict=True) if other is not None)
