@@ -46,6 +46,8 @@ class Annotations(Model):
     score: Box | Literal["time"] | None = None
     glyphs: dict[Name, Character] = Field({})
     """These correct the labels of the score's glyphs. A blank marks a glyph that is not part of a number."""
+    scores: dict[FrameNumber, Annotated[str, StringConstraints(max_length=30)]] = Field({})
+    """The score as the user typed it on some frames, which teaches a strange font."""
     things: Annotated[tuple[ObjectAnnotation, ...], Field(max_length=12)] = ()
     """The first object is the player, unless the calibration already has one."""
     rays: Annotated[tuple[RayAnnotation, ...], Field(max_length=12)] = ()
@@ -61,4 +63,5 @@ class Annotations(Model):
         return [
             *(i for frames in self.phases.values() for i in frames),
             *(each.frame for each in self.things),
+            *self.scores,
         ]

@@ -77,7 +77,14 @@ class CalibrationBuilder:
                 if self._is_new:
                     raise BadInputError("Box the score, or take the time survived.")
             case box:
-                self.glyphs = add_score(self.draft, self.clip, box, self._playing, self._annotations.glyphs)
+                self.glyphs = add_score(
+                    self.draft,
+                    self.clip,
+                    box,
+                    self._playing,
+                    self._annotations.glyphs,
+                    self._annotations.scores,
+                )
 
     def _sensors(self) -> None:
         annotations = self._annotations

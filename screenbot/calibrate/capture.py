@@ -21,7 +21,6 @@ from screenbot.spec.images import Pixels, decode
 from screenbot.spec.inputs import KEYS, InputEvent
 from screenbot.stages.browser.process import Browser
 from screenbot.stages.live.screen import Screen
-from screenbot.vision.images import grey
 
 HEADLESS_FLAGS = ("--headless", "--disable-gpu", "--force-device-scale-factor=1")
 _MOUSE_EVENTS = {"down": "mousePressed", "up": "mouseReleased"}
@@ -64,7 +63,6 @@ class PageSource(FrameSource):
         script = (resources.files(__package__) / "page_layout.js").read_text("utf-8")
         layout = self._browser.devtools.evaluate(script)
         frame_log.outlines = [tuple(outline) for outline in layout["outlines"]]
-        frame_log.specimens = [grey(decode(base64.b64decode(each))) for each in layout["specimens"]]
         frame_log.scrolled |= layout["scrolled"]
         self._browser.open("about:blank")
 

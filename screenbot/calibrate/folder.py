@@ -1,5 +1,6 @@
 """Open and save a calibration's folder."""
 
+import itertools
 import json
 import re
 import tomllib
@@ -25,17 +26,23 @@ from screenbot.store.files import (
     write_atomically,
 )
 from screenbot.store.games import CALIBRATION_FILE, USER_CALIBRATIONS, load_game
+from screenbot.store.listing import is_file, is_unused
+from screenbot.store.outputs import may_write, write_output
 
 _FIXTURES = "fixtures"
 
 
 class Folder:
-    def __init__(self, name: str, base: str | None) -> None:
-        """`name` may be the path of a calibration that exists. `base` is a bundled one to start from."""
-        self.path = (
-            Path(name) if Path(name, CALIBRATION_FILE).is_file() else USER_CALIBRATIONS / _checked(name)
-        )
+    def __init__(self, name: str, base: str | None = None, *, from_scratch: bool = False) -> None:
+        """`name` may be the path of a calibration that exists. `base` is a bundled one to start from.
+
+        With `from_scratch` the calibration must be new, and it extends no bundled game of the same name.
+        """
+        is_path = not from_scratch and is_file(Path(name, CALIBRATION_FILE))
+        self.path = Path(name) if is_path else USER_CALIBRATIONS / _checked(name)
         self._file = self.path / CALIBRATION_FILE
+        if (from_scratch or not self._file.exists()) and not is_unused(self.path):
+            raise BadInputError(f"{self.path} exists, and is not empty. Choose another name, or delete it.")
         if self._file.exists():
             if base:
                 raise BadInputError(f"{self.path} exists, so it takes no --from. Choose another name.")
@@ -43,7 +50,7 @@ class Folder:
             self.start = Start(game.name, own, _bundled(own.get("extends"))[0], game.files)
             self._saved = own
         else:
-            base = base or (name if name in _bundled_names() else None)
+            base = base or (name if name in _bundled_names() and not from_scratch else None)
             own = {
                 "version": 1,
                 **({"extends": base} if base else {}),
@@ -61,8 +68,8 @@ class Folder:
         calibration = validated(Calibration, merged(self.start.inherited, tomllib.loads(text)), self._file)
         for _, image in calibration.image_files():
             if image in draft.images:
-                self._write(image, draft.images[image])
-        self._write(CALIBRATION_FILE, text.encode())
+                self.write(image, draft.images[image])
+        self.write(CALIBRATION_FILE, text.encode())
         self._saved = draft.own
 
     def save_fixtures(self, draft: Draft, clip: Clip, frames: Sequence[int]) -> None:
@@ -71,7 +78,7 @@ class Folder:
         expected = read_json(listing) if listing.exists() else {}
         if not isinstance(expected, dict):
             raise BadInputError(f"{listing}: not a table of pictures. Mend or delete it.")
-        game, counts = load_game(self.path), dict[str, int]()
+        game, used = load_game(self.path), set[str]()
         for index in frames:
             picture, _ = surroundings(clip, index)
             seen, _ = read_picture(game, Path(), picture)
@@ -79,19 +86,25 @@ class Folder:
                 if not draft.notes["save"]:
                     draft.notes["save"].append(f"`see` does not recognise the game in frame {index}.")
                 continue
-            counts[seen.phase] = counts.get(seen.phase, 0) + 1
-            name = f"{seen.phase}-{counts[seen.phase]}.png"
-            self._write(f"{_FIXTURES}/{name}", encode_png(picture))
+            names = (f"{seen.phase}-{number}.png" for number in itertools.count(1))
+            name = next(
+                each for each in names if each not in used and may_write(listing.parent / each, "png")
+            )
+            used.add(name)
+            write_output(self._inside(f"{_FIXTURES}/{name}"), "png", encode_png(picture))
             readings = {"phase": seen.phase, "score": seen.score, "region": seen.region}
             expected[name] = {key: value for key, value in readings.items() if value is not None}
         lines = ",\n".join(f"  {json.dumps(name)}: {json.dumps(each)}" for name, each in expected.items())
-        self._write(f"{_FIXTURES}/{listing.name}", f"{{\n{lines}\n}}\n".encode())
+        self.write(f"{_FIXTURES}/{listing.name}", f"{{\n{lines}\n}}\n".encode())
 
-    def _write(self, name: str, data: bytes) -> None:
+    def write(self, name: str, data: bytes) -> None:
+        write_atomically(self._inside(name), data)
+
+    def _inside(self, name: str) -> Path:
         path = self.path / name
         if not path.parent.resolve().is_relative_to(self.path.resolve()):
             raise BadInputError(f"{path.parent} is a link that leads out of the folder.")
-        write_atomically(path, data)
+        return path
 
 
 def _checked(name: str) -> str:

@@ -1,12 +1,12 @@
 """Store the frames and input events that are recorded for calibration, and crop them to the game."""
 
 import bisect
-import zlib
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 import numpy as np
+import zstandard
 
 from screenbot.spec.errors import BadInputError
 from screenbot.spec.geometry import Area, View
@@ -35,8 +35,6 @@ class FrameLog:
     events: list[InputEvent] = field(default_factory=list)
     outlines: list[Rectangle] = field(default_factory=list)
     """These are the boxes of the page's canvases and iframes, largest first."""
-    specimens: list[Pixels] = field(default_factory=list)
-    """Each image shows the ten digits in one of the page's own fonts."""
     scrolled: bool = False
     """The page was scrolled when a segment ended."""
     _differences: list[bytes] = field(default_factory=list)
@@ -58,12 +56,12 @@ class FrameLog:
             self._first = picture
         if picture.shape != self._first.shape:
             raise BadInputError("The screen changed its size. Run the command again.")
-        self._differences.append(zlib.compress((picture ^ self._first).tobytes(), 1))
+        self._differences.append(zstandard.compress((picture ^ self._first).tobytes(), 1))
         self.times.append(time)
 
     def picture(self, index: int) -> Pixels:
         assert self._first is not None
-        difference = np.frombuffer(zlib.decompress(self._differences[index]), np.uint8)
+        difference = np.frombuffer(zstandard.decompress(self._differences[index]), np.uint8)
         return difference.reshape(self._first.shape) ^ self._first
 
     def segment_of(self, index: int) -> range:

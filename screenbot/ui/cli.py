@@ -19,6 +19,7 @@ from screenbot.ui.commands import (
     fitness,
     games,
     genomes,
+    learn,
     play,
     record,
     replay,
@@ -31,6 +32,7 @@ from screenbot.ui.output import drop_unwritable_output, prepare_streams, print_l
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command()(dashboard.dashboard)
+app.command()(learn.learn)
 app.command()(play.play)
 app.command()(train.train)
 app.command()(fitness.fitness)

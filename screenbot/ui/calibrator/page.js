@@ -6,7 +6,7 @@ import { drawSteps } from "./steps.js";
 const $ = (id) => document.getElementById(id);
 const PROMPTS = {
   region: "Drag from one corner of the game to the opposite one. Take in the score.",
-  score: "Drag a box round the number alone, with room for it to grow.",
+  score: "Drag a box round the score's line.",
   thing: "On a frame of play, click the player, and then each kind of thing that it must catch or dodge.",
   ray: "Drag from just ahead of the player to as far as it should see. A wider drag gives a wider ray.",
 };
@@ -74,6 +74,7 @@ function annotate(change) {
 
 function goTo(index) {
   $("scrubber").value = index;
+  $("typed").value = state.marks.scores[index] ?? "";
   busy(() => showFrame($("scrubber").valueAsNumber, state.region));
 }
 
@@ -133,6 +134,10 @@ $("record").onclick = async () => {
 };
 $("scrubber").oninput = () => goTo($("scrubber").valueAsNumber);
 $("survival").onclick = () => annotate((marks) => (marks.score = "time"));
+$("typed").onchange = ({ target: { value } }) => {
+  const frame = $("scrubber").valueAsNumber;
+  annotate(({ scores }) => (value.trim() ? (scores[frame] = value.trim()) : delete scores[frame]));
+};
 $("write").onclick = () => {
   tool = null;
   act("save");

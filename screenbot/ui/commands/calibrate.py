@@ -4,7 +4,8 @@ import contextlib
 import re
 import threading
 import webbrowser
-from typing import Annotated, Literal
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
 
@@ -13,6 +14,15 @@ from screenbot.spec.launch import LaunchOptions
 from screenbot.ui import options
 from screenbot.ui.output import print_line, say
 
+if TYPE_CHECKING:
+    from screenbot.api.calibrate import CalibrateResult
+
+Viewport = Annotated[
+    str | None, Option("--viewport", metavar="WxH", help="The size of the game's page. [default: 1024x720]")
+]
+Buttons = Annotated[
+    str | None, Option("--buttons", metavar="LIST", help="The controls to try, as in left,right,space,mouse.")
+]
 _Stage = Annotated[Literal["screen"] | None, Option("--stage", help="screen: the game is already open.")]
 _VIEWPORT_SIDES = range(200, 2561)
 
@@ -23,16 +33,22 @@ def calibrate(
     base: Annotated[
         str | None, Option("--from", metavar="GAME", help="A bundled calibration to start from.")
     ] = None,
-    viewport: Annotated[
-        str | None,
-        Option("--viewport", metavar="WxH", help="The size of the game's page. [default: 1024x720]"),
-    ] = None,
+    viewport: Viewport = None,
+    auto: Annotated[bool, Option("--auto", help="Explore the game, and open no page.")] = False,
+    buttons: Buttons = None,
     port: Annotated[int, Option("--port", metavar="N", min=0, max=65535, help="0 takes a free one.")] = 0,
     opens: Annotated[bool, Option("--open/--no-open", help="Open the page in your browser.")] = True,
     *,
     launch: LaunchOptions,
 ) -> None:
-    """Teach screenbot a new game, by marking it on a page."""
+    """Teach screenbot a new game, by marking it on a page or with --auto."""
+    if auto:
+        if base or launch.get("stage"):
+            raise BadInputError("--auto explores the page at --source, so it takes no --from and no --stage.")
+        _calibrate_automatically(name, parse_viewport(viewport), parse_buttons(buttons), launch)
+        return
+    if buttons is not None:
+        raise BadInputError("--buttons is a hint for --auto. On the page, the keys are recorded as you play.")
     from screenbot.calibrate.session import calibrating
     from screenbot.desktop.connection import has_display
     from screenbot.stages.launch import make_launch
@@ -41,7 +57,7 @@ def calibrate(
     from screenbot.ui.calibrator.state import describe
 
     opened = make_launch(launch, "window", muted=True)
-    with calibrating(name, opened, base, _size(viewport) if viewport else None) as session:
+    with calibrating(name, opened, base, parse_viewport(viewport)) as session:
         routes = Routes(session)
         with guarded_server(routes.answer, port) as addresses, contextlib.suppress(KeyboardInterrupt):
             say("Calibrate on this page, then press Finish there or Ctrl-C here:")
@@ -56,7 +72,36 @@ def calibrate(
             say("The latest marks were not saved.")
 
 
-def _size(text: str) -> tuple[int, int]:
+def _calibrate_automatically(
+    name: str, viewport: tuple[int, int] | None, buttons: list[str], launch: LaunchOptions
+) -> None:
+    from screenbot.api.calibrate import calibrate
+
+    source, browser = launch.get("source") or "", launch.get("browser")
+    show_findings(calibrate(name, source, viewport=viewport, buttons=buttons, browser=browser), print_line)
+    say(f"Next:\n  screenbot doctor {name}\n  screenbot train {name} --minutes 10")
+
+
+def show_findings(result: "CalibrateResult", show: Callable[[str], None]) -> None:
+    show(f"Wrote {result.folder}. See {result.picture}")
+    for part, phrase in result.found.items():
+        show(f"  {part:<9} {phrase}")
+    for part, doubt in result.doubts.items():
+        show(f"Unsure of the {part}: {doubt}")
+    if result.doubts:
+        show(f"To correct it: screenbot calibrate {result.name}")
+
+
+def parse_buttons(text: str | None) -> list[str]:
+    names = re.findall(r"[^,\s]+", text or "")
+    if text is not None and not names:
+        raise BadInputError("--buttons takes a list of keys, as in left,right,space,mouse.")
+    return list(dict.fromkeys(names))
+
+
+def parse_viewport(text: str | None) -> tuple[int, int] | None:
+    if text is None:
+        return None
     sides = re.fullmatch(r"(\d{1,4})[xX](\d{1,4})", text.strip())
     if not sides or any(int(side) not in _VIEWPORT_SIDES for side in sides.groups()):
         least, most = _VIEWPORT_SIDES[0], _VIEWPORT_SIDES[-1]

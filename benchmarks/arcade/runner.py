@@ -1,0 +1,168 @@
+"""Runs the benchmark's steps for one game, through the command line that a user has."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import time
+import tomllib
+from pathlib import Path
+
+from benchmarks.arcade.referee import serving
+from screenbot.store.files import write_atomically
+
+HERE = Path(__file__).resolve().parent
+GAMES = json.loads((HERE / "games.json").read_text())
+GAME_SECONDS = 120
+# For each step that plays: the genome, and how many games on each stage.
+PLAYS = {
+    "check": ("random", {"stepped": 2}),
+    "scores": ("random", {"stepped": 5}),
+    "random": ("random", {"stepped": 9}),
+    "parity": ("random", {"stepped": 20, "virtual": 20}),
+    "stepped": ("latest", {"stepped": 9}),
+    "live": ("latest", {"virtual": 3}),
+}
+STEPS = ("calibrate", "check", "scores", "random", "parity", "train", "stepped", "live")
+# Calibration explores with the lowest seeds, so the games that are reported use others.
+FIRST_SEED = 1001
+
+
+class StepFailedError(Exception):
+    """A step failed that the later ones need."""
+
+
+def game_entry(name, folder):
+    """Return a game's entry in the list, with the `path` of its files."""
+    inner = name.removeprefix("portal-")
+    if inner not in GAMES:
+        raise ValueError(f"there is no game {inner}; choose from {', '.join(GAMES)}")
+    entry = GAMES[inner] | {"path": (folder / inner / GAMES[inner]["folder"]).resolve()}
+    if not (entry["path"] / entry["entry"]).is_file():
+        raise ValueError(f"{entry['path']} has no {entry['entry']}; check out {entry['repo']} there")
+    if inner == name:
+        return entry
+    if "init" in entry:
+        raise ValueError(f"the referee cannot judge {inner} inside a frame")
+    framed = {key: f"frames[0].eval({json.dumps(entry[key])})" for key in ("score", "over") if key in entry}
+    return entry | framed | {"entry": "portal.html", "viewport": [1000, 800]}
+
+
+class Runner:
+    def __init__(self, name, entry, work, results, minutes, workers):
+        self._name, self._entry, self._minutes, self._workers = name, entry, minutes, workers
+        self._work, self._file = (work / name).resolve(), results / f"{name}.json"
+        self._result = json.loads(self._file.read_text()) if self._file.exists() else {}
+        self._calibration = self._work / "calibration" / name
+
+    def run(self, steps, again):
+        self._work.mkdir(parents=True, exist_ok=True)
+        for step in steps if again else ():
+            self._forget(step)
+        self._calibrate()
+        for step in (each for each in STEPS if each in steps):
+            if step == "train":
+                self._train()
+            if step == "check" and "doctor" not in self._result:
+                self._save(doctor=self._screenbot("doctor", "--json")["lines"])
+            if step in PLAYS:
+                genome, counts = PLAYS[step]
+                for stage, count in counts.items():
+                    self._play(genome, stage, count)
+
+    def _forget(self, step):
+        if step == "calibrate":
+            self._result = {}
+            shutil.rmtree(self._calibration, ignore_errors=True)
+        if step in ("calibrate", "train"):
+            shutil.rmtree(self._work / "runs", ignore_errors=True)
+            dropped = ["training", "latest stepped", "latest virtual"]
+        else:
+            genome, counts = PLAYS[step]
+            dropped = [*(f"{genome} {stage}" for stage in counts), *["doctor"] * (step == "check")]
+        self._result = {key: value for key, value in self._result.items() if key not in dropped}
+
+    def _calibrate(self):
+        if "calibration" not in self._result or not (self._calibration / "game.toml").exists():
+            self._forget("calibrate")
+            ran = self._screenbot(
+                "calibrate", "--auto", "--viewport", "{}x{}".format(*self._entry["viewport"])
+            )
+            found = {"seconds": ran["seconds"], "error": ran["error"]}
+            if not ran["error"]:
+                table = tomllib.loads((self._calibration / "game.toml").read_text())
+                record = json.loads((self._calibration / "exploration" / "found.json").read_text())
+                found |= {"actions": table["actions"], "pointer": table.get("pointer", False)}
+                found |= {"found": record["found"], "doubts": record["doubts"]}
+            self._save(calibration=found)
+        if error := self._result["calibration"]["error"]:
+            raise StepFailedError(error)
+
+    def _train(self):
+        done = self._result.get("training")
+        if done and done["minutes"] != self._minutes:
+            raise StepFailedError(f"it was trained for {done['minutes']} minutes; add --again to train anew")
+        if done and not done["error"]:
+            return
+        # As in `screenbot learn`, the minutes include the calibration.
+        minutes = max(self._minutes - self._result["calibration"]["seconds"] / 60, 0.05)
+        flags = ["--minutes", f"{minutes:.2f}", "--seed", "1", "--json"]
+        flags += ["--workers", str(self._workers)] if self._workers else []
+        flags += ["--resume"] if any((self._work / "runs" / self._name).glob("*")) else []
+        ran = self._screenbot("train", *flags)
+        last = ran["lines"][-1] if ran["lines"] else {}
+        totals = {key: last.get(key) for key in ("generation", "game_seconds", "wall_seconds")}
+        self._save(training={"minutes": self._minutes, "error": ran["error"], **totals})
+        if ran["error"]:
+            raise StepFailedError(ran["error"])
+
+    def _play(self, genome, stage, count):
+        if genome == "latest" and "training" not in self._result:
+            raise StepFailedError("it has not been trained; add the step train")
+        key = f"{genome} {stage}"
+        while len(games := self._result.get(key, [])) < count:
+            # Live games take seeds of their own, so that the two samples of random input are independent.
+            seed = FIRST_SEED + len(games) + (1000 if stage == "virtual" else 0)
+            flags = ["--genome", genome, "--stage", stage, "--seed", str(seed), "--episodes", "1"]
+            ran = self._screenbot("play", *flags, "--seconds", str(GAME_SECONDS), "--json")
+            said = ran["lines"][0] if ran["lines"] else {}
+            reported = {
+                "reported": said.get("score"),
+                "end": said.get("end"),
+                "seconds": said.get("game_seconds"),
+            }
+            game = {"seed": seed, **ran["referee"], **reported, "error": ran["error"]}
+            self._save(**{key: [*games, game]})
+            self._say(
+                f"{key}: {game['score']} by the referee, and {game['reported']} reported ({game['end']})"
+            )
+
+    def _screenbot(self, command, *flags):
+        """Run a command on the game while the referee serves it, and keep its messages in a log."""
+        if command != "play":
+            self._say(command)
+        search_path = os.pathsep.join(filter(None, [str(HERE.parent.parent), os.environ.get("PYTHONPATH")]))
+        log = self._work / f"{command}.log"
+        with serving(self._entry, self._entry["path"]) as referee, log.open("w") as messages:
+            began = time.monotonic()
+            ran = subprocess.run(
+                [sys.executable, "-m", "screenbot", command, self._name, "--source", referee.url, *flags],
+                cwd=self._work,
+                env=os.environ | {"PYTHONPATH": search_path},
+                stdout=subprocess.PIPE,
+                stderr=messages,
+                text=True,
+            )
+            seconds = round(time.monotonic() - began, 1)
+        lines = [json.loads(line) for line in ran.stdout.splitlines() if line.startswith("{")]
+        last_message = ["", *log.read_text().splitlines()][-1].partition(" See ")[0]
+        error = (last_message or f"exit status {ran.returncode}") if ran.returncode else None
+        return {"lines": lines, "seconds": seconds, "error": error, "referee": referee.result()}
+
+    def _save(self, **results):
+        self._result |= results
+        write_atomically(self._file, f"{json.dumps(self._result, indent=1)}\n".encode())
+
+    def _say(self, message):
+        print(f"{self._name}: {message}", file=sys.stderr, flush=True)

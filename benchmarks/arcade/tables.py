@@ -1,0 +1,110 @@
+"""Judges the saved results, and lays them out as Markdown tables."""
+
+import json
+import re
+from statistics import median
+
+from scipy.stats import mannwhitneyu
+
+from benchmarks.arcade.runner import GAME_SECONDS, GAMES
+
+MOST_CALIBRATION_SECONDS = 180
+_BEGIN, _END = "<!-- tables -->", "<!-- end of tables -->"
+
+
+def tables(folder):
+    saved = {path.stem: json.loads(path.read_text()) for path in sorted(folder.glob("*.json"))}
+    parts = []
+    for title, row_of in (
+        ("Calibration", _calibration),
+        ("Learning", _learning),
+        ("Stepped and live", _parity),
+    ):
+        rows = [
+            {"Game": name} | row
+            for name, result in saved.items()
+            if (row := row_of(GAMES[name.removeprefix("portal-")], result))
+        ]
+        if rows:
+            headings = list(max(rows, key=len))
+            cells = [headings, ["---"] * len(headings), *([row.get(h, "") for h in headings] for row in rows)]
+            parts.append(f"### {title}\n\n" + "\n".join(f"| {' | '.join(line)} |" for line in cells))
+    return "\n\n".join(parts) or "There are no results yet."
+
+
+def write_docs(page, folder):
+    new = f"{_BEGIN}\n{tables(folder)}\n{_END}"
+    text, count = re.subn(f"{_BEGIN}.*{_END}", lambda _: new, page.read_text("utf-8"), flags=re.DOTALL)
+    if not count:
+        raise SystemExit(f"{page} has no {_BEGIN} and {_END} to write between.")
+    page.write_text(text, "utf-8")
+
+
+def _calibration(entry, result):
+    if not (found := result.get("calibration")):
+        return None
+    row = {"Seconds": f"{found['seconds']:.0f}"}
+    if found["error"]:
+        return row | {"Passes": "no"}
+    wanted = {*entry["keys"], *["mouse"] * entry.get("mouse", False)}
+    missing, extra = sorted(wanted - set(found["actions"])), sorted(set(found["actions"]) - wanted)
+    row["Controls"] = (
+        ", ".join([*(f"no {key}" for key in missing), *(f"also {key}" for key in extra)]) or "right"
+    )
+    games = result.get("random stepped", [])
+    if "doctor" not in result or not games:
+        return row
+    faults = [each["check"] for each in result["doctor"] if each["verdict"] == "failed"]
+    true_scores = sum(game["score"] is not None and game["score"] == game["reported"] for game in games)
+    true_ends = sum(map(_ended_truly, games))
+    is_right = not missing and result["doctor"] and not faults and true_scores == true_ends == len(games)
+    return row | {
+        "Doctor": f"fails: {', '.join(faults)}" if faults or not result["doctor"] else "passes",
+        "True final score": f"{true_scores} of {len(games)}",
+        "True ending": f"{true_ends} of {len(games)}",
+        "Passes": _yes(is_right and found["seconds"] < MOST_CALIBRATION_SECONDS),
+    }
+
+
+def _ended_truly(game):
+    """Return whether the bot and the referee agree that a game ended, or that it ran out of time."""
+    if game["end"] == "limit":
+        return not game["ended"] and game["seconds"] > GAME_SECONDS - 1
+    return game["end"] in ("over", "won") and game["ended"]
+
+
+def _learning(entry, result):
+    if not (stepped := _scores(result, "latest stepped")):
+        return None
+    live, chance = _scores(result, "latest virtual"), _scores(result, "random stepped")
+    return {
+        "Minutes": f"{result['training']['minutes']:g}",
+        "Random": _median(chance),
+        "Blind": f"{entry['blind']:,}",
+        "Target": f"{entry['target']:,}",
+        "Stepped": _median(stepped),
+        "Live": _median(live),
+        "Beats blind by half": _yes(median(stepped) >= 1.5 * entry["blind"] and median(stepped) > 0),
+        "Reaches the target": _yes(median(stepped) >= entry["target"]),
+    }
+
+
+def _parity(entry, result):
+    stepped, live = _scores(result, "random stepped"), _scores(result, "random virtual")
+    if not (stepped and live):
+        return None
+    chance = 1 if len({*stepped, *live}) == 1 else mannwhitneyu(stepped, live).pvalue
+    return {"Random, stepped": _median(stepped), "Random, live": _median(live), "p": f"{chance:.2f}"}
+
+
+def _scores(result, key):
+    """Return the referee's scores. A game that never began counts as 0."""
+    return [game["score"] or 0 for game in result.get(key, [])]
+
+
+def _median(scores):
+    return f"{median(scores):,g} ({len(scores)})" if scores else ""
+
+
+def _yes(flag):
+    return "yes" if flag else "no"

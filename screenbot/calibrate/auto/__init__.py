@@ -1,0 +1,1 @@
+"""Calibrates an unknown page by exploring it on the stepped stage."""

@@ -1,0 +1,176 @@
+"""Turns the findings into a draft calibration, and into sentences that say what was found."""
+
+from dataclasses import dataclass, field
+
+from screenbot.calibrate.auto import boxes
+from screenbot.calibrate.auto.endings import RESTART_SECONDS
+from screenbot.calibrate.auto.explorer import Control
+from screenbot.calibrate.auto.findings import Findings
+from screenbot.calibrate.auto.score import Candidate
+from screenbot.calibrate.auto.signs import Sign
+from screenbot.calibrate.auto.start import ARROWS, STEP_SECONDS
+from screenbot.calibrate.draft import Draft, Table
+from screenbot.calibrate.frame_log import Rectangle, cut, spread
+from screenbot.calibrate.score import put_score, score_sensor
+from screenbot.spec.errors import BadInputError
+from screenbot.spec.inputs import MOUSE, Pixel
+
+_TIMING = {"decide_seconds": 0.0667, "score_seconds": 0}
+_TRAINING = {
+    "learner": "q",
+    "seconds": 60,
+    "longest_seconds": 120,
+    "stall_seconds": 30,
+    "fitness": {"score": 1},
+}
+_MOST_SCORE_FRAMES = 120
+_MOST_SCORES_TRIED = 2
+
+
+@dataclass
+class Summary:
+    """A sentence on each part of a calibration, and on each part that is in doubt."""
+
+    found: dict[str, str] = field(default_factory=dict)
+    doubts: dict[str, str] = field(default_factory=dict)
+
+
+class Writer:
+    def __init__(self, draft: Draft, findings: Findings) -> None:
+        self._draft, self._findings = draft, findings
+        self.summary = Summary()
+        self.region = self._region(None)
+        self.score: Candidate | None = None
+        self._add_score()
+        draft.put("size", self.region[2:])
+        draft.put("source.viewport", findings.frame_log.size)
+        draft.put("source.at", self.region[:2])
+        self.summary.found["region"] = "{2}x{3} at {0}, {1}".format(*self.region)
+        self._add_controls()
+        self._add_start()
+        self._add_phases()
+        self._add_restart()
+        draft.put("timing", _TIMING)
+        draft.put("training", _TRAINING)
+
+    def _region(self, score: Rectangle | None) -> Rectangle:
+        findings = self._findings
+        controls = [*findings.start.steps, findings.restart, findings.controls.click_at]
+        parts = [findings.field, *(sign.area for sign in (findings.ready, findings.end.sign) if sign)]
+        parts += [(*each, 1, 1) for each in controls if isinstance(each, tuple)]
+        if score:
+            is_inside = boxes.holds(findings.field, boxes.centre(score))
+            parts.append(score if is_inside else boxes.padded(score, 2 * score[3], 4, findings.page))
+        return boxes.around(*parts)
+
+    def _in_game(self, point: Pixel) -> Pixel:
+        return point[0] - self.region[0], point[1] - self.region[1]
+
+    def _add_score(self) -> None:
+        findings, summary = self._findings, self.summary
+        pictures = [findings.frame_log.picture(each) for each in spread(findings.play, _MOST_SCORE_FRAMES)]
+        for candidate in findings.scores[:_MOST_SCORES_TRIED]:
+            region = self._region(candidate.box)
+            frames, box = [cut(each, region) for each in pictures], boxes.relative(candidate.box, region)
+            try:
+                sensor = score_sensor(frames, box, candidate.label or None)
+            except BadInputError:
+                continue
+            put_score(self._draft, sensor)
+            self.region, self.score = region, candidate
+            name = f' "{candidate.label or candidate.heading}"' if candidate.label_worth > 0 else ""
+            highest = max((value for value in sensor.values if value is not None), default=0)
+            place = "{}, {}".format(*boxes.centre(box))
+            summary.found["score"] = f"the number{name} at {place}; random play reached {highest:g}"
+            if not candidate.rises:
+                summary.doubts["score"] = "Random play never scored, so the number was not seen to rise."
+            elif not candidate.is_sure:
+                summary.doubts["score"] = "The number does not behave quite as a score does."
+            return
+        summary.found["score"] = "the seconds survived"
+        summary.doubts["score"] = "No score was found on the page, so the time survived takes its place."
+
+    def _add_controls(self) -> None:
+        controls = self._findings.controls
+        keys = [key for key in ARROWS if key in controls.keys] + [k for k in controls.keys if k not in ARROWS]
+        buttons: Table = {key: key for key in keys}
+        if controls.clicks:
+            buttons |= {"click": self._in_game(controls.click_at)} if controls.click_at else {MOUSE: MOUSE}
+        self._draft.put("buttons", buttons)
+        self._draft.put("actions", list(buttons))
+        if controls.pointer:
+            self._draft.put("pointer", True)
+        used = ", ".join([*["the pointer"] * controls.pointer, *buttons])
+        unused = "".join(f"; not {key}, as {why}" for key, why in controls.left_out.items())
+        self.summary.found["controls"] = used + unused
+
+    def _step(self, control: Control) -> Table:
+        if not isinstance(control, str):
+            return {"click": self._in_game(control)}
+        self._draft.put(f"buttons.{control}", control)
+        return {"press": control}
+
+    def _put_steps(self, name: str, steps: list[Table]) -> None:
+        self._draft.put(f"steps.{name}", steps)
+        done = [(kind, value) for step in steps for kind, value in step.items() if kind in ("press", "click")]
+        said = (
+            f"press {value}" if kind == "press" else "click at {}, {}".format(*value) for kind, value in done
+        )
+        self.summary.found[name] = ", then ".join(said)
+
+    def _countdown(self) -> list[Table]:
+        seconds = self._findings.controls.countdown
+        return [{"wait": seconds}] if seconds else []
+
+    def _add_start(self) -> None:
+        start = self._findings.start
+        steps: list[Table] = [{"wait": start.wait}] if start.wait else []
+        for number, control in enumerate(start.steps):
+            steps += [*[{"wait": STEP_SECONDS}] * (number > 0), self._step(control)]
+        if steps := steps + self._countdown():
+            self._put_steps("start", [*steps, {"until": "playing"}])
+        if not start.steps:
+            self.summary.found["start"] = "by itself"
+
+    def _probe(self, name: str, sign: Sign) -> Table:
+        probe = {
+            "kind": "probe",
+            "area": boxes.relative(sign.area, self.region),
+            "step": (sign.step, sign.step) if sign.step > 1 else None,
+            "image": self._draft.add_image(name, sign.template),
+            "between": (sign.threshold, 1),
+        }
+        return {"phase": name, "probes": [self._draft.add_sensor(name, probe)]}
+
+    def _add_phases(self) -> None:
+        findings, draft, end = self._findings, self._draft, self._findings.end
+        rules, endings = [], []
+        if end.sign:
+            rules.append(self._probe("over", end.sign))
+            endings.append(f'the words "{end.sign.text}"' if end.sign.text else "a picture that appears")
+        if findings.ready:
+            rules.append(self._probe("ready", findings.ready))
+            endings += ["the return to the start screen"] * end.returns
+        if end.still_seconds:
+            area = boxes.relative(findings.field, self.region)
+            still = {"kind": "still", "area": area, "step": (4, 4), "after": end.still_seconds}
+            rules.append({"phase": "over", "probes": [draft.add_sensor("still", still)]})
+            endings.append(f"a standstill of {end.still_seconds:g} s")
+        endings += ["the page's alert or reload"] * end.by_page
+        draft.put("phases", [*rules, {"phase": "playing"}])
+        # Any key may restart a lost game at once. A score that also has penalties may fall to 0 in play.
+        if self.score and (findings.may_restart or not self.score.falls):
+            draft.put("ends_at_zero", True)
+            endings += ["the score's fall to 0"] * (self.score.falls_to_zero and not endings)
+        self.summary.found["ending"] = ", or ".join(endings) or "none, so games run to their time limit"
+        if not endings:
+            self.summary.doubts["ending"] = "No ending was seen in random play."
+
+    def _add_restart(self) -> None:
+        findings = self._findings
+        if findings.restart:
+            steps = [{"wait": RESTART_SECONDS}, self._step(findings.restart), *self._countdown()]
+            self._put_steps("restart", [*steps, {"until": ["playing", "ready"]}])
+        else:
+            returns = findings.end.returns and not findings.end.sign
+            self.summary.found["restart"] = "as it starts" if returns else "by reloading the page"

@@ -1,0 +1,109 @@
+import shutil
+from pathlib import Path
+
+import pytest
+
+from screenbot.spec.images import decode
+from screenbot.store.games import load_game
+from tests.support import ROOT, json_lines
+
+PORTAL = """<!doctype html><body style="margin: 0; font: 20px sans-serif">
+<p style="margin: 10px">Score of the day: <b id="rising">0</b></p>
+<iframe src="demo.html" width="520" height="450" style="border: 0; position: absolute; left: 30px; top: 50px">
+</iframe><script>setInterval(() => rising.textContent++, 900)</script>"""
+
+
+@pytest.fixture(autouse=True)
+def private_folders(monkeypatch, tmp_path):
+    for name in ("XDG_DATA_HOME", "XDG_CACHE_HOME"):
+        monkeypatch.setenv(name, str(tmp_path / name))
+
+
+@pytest.mark.browser
+@pytest.mark.timeout(600)
+def test_a_game_in_a_frame_is_learned_from_its_address(cli):
+    Path("site").mkdir()
+    shutil.copy(ROOT / "screenbot/pages/demo.html", "site")
+    Path("site/index.html").write_text(PORTAL)
+    # The name is that of a bundled game, which must not be extended.
+    done = cli(
+        "learn",
+        "site",
+        "--name",
+        "pong",
+        "--viewport",
+        "580x510",
+        "--minutes",
+        0.01,
+        "--workers",
+        1,
+        "--json",
+    )
+    assert done.returncode == 0, done.stderr
+    assert json_lines(done.stdout)[-1]["generation"] >= 1
+    assert "Unsure" not in done.stderr
+
+    calibration = load_game("pong").calibration
+    assert (calibration.extends, calibration.source.at, calibration.size) == (None, (50, 74), (480, 400))
+    assert calibration.actions == ("left", "right")
+    assert [rule.phase for rule in calibration.phases] == ["over", "ready", "playing"]
+    left, top, width, _ = calibration.sensors["score"].area
+    assert 200 < left < 420 < left + width and top < 20, "it is Score, and not Best"
+    assert decode(Path("calibration/pong/exploration/found.png").read_bytes()).std() > 0
+
+    shutil.copytree("site", "mirror")
+    [game] = json_lines(
+        cli(
+            "play",
+            "pong",
+            "--genome",
+            "random",
+            "--source",
+            "mirror",
+            "--stage",
+            "stepped",
+            "--episodes",
+            1,
+            "--json",
+        ).stdout
+    )
+    assert game["end"] == "over" and game["score"] is not None
+    assert cli("doctor", "pong", "--seconds", 20).returncode == 0
+
+
+@pytest.mark.browser
+def test_a_page_with_no_game_is_told_so_with_a_picture_and_its_link_is_left_alone(cli):
+    link = '<a href="away.html" style="position: fixed; inset: 30%; font: 30px sans-serif">Play now</a>'
+    Path("page.html").write_text(link)
+    Path("away.html").write_text('<body style="background: red">')
+    done = cli("calibrate", "nothing", "--source", "page.html", "--auto", "--viewport", "300x200")
+    assert done.returncode == 1
+    assert "shows no game" in done.stderr and "--buttons" in done.stderr
+    assert Path(done.stderr.split()[-1]).is_file()
+    assert not Path("calibration").exists()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (("calibrate", "mine", "--auto", "--source", "page.html"), "exists"),
+        (("learn", "page.html", "--name", "mine"), "exists"),
+        (("calibrate", "new", "--auto"), "--source"),
+        (("calibrate", "new", "--auto", "--source", "page.html", "--from", "pong"), "--from"),
+        (("calibrate", "new", "--source", "page.html", "--buttons", "left"), "--auto"),
+        (("learn", "page.html", "--buttons", "left,shift"), "shift"),
+        (("learn", "page.html", "--minutes", "0"), "--minutes"),
+        (("learn", "page.html", "--out", "calibration"), "not empty"),
+        (("learn", "page.html", "--name", "../up"), "cannot name"),
+        (("learn", "page.html", "--stage", "screen"), "--source"),
+        (("learn", "missing.html"), "no such file"),
+    ],
+)
+def test_bad_arguments_are_refused_before_any_work(cli, arguments, cause):
+    Path("page.html").touch()
+    own = Path("calibration/mine/game.toml")
+    own.parent.mkdir(parents=True)
+    own.write_text('extends = "pong"')
+    done = cli(*arguments)
+    assert (done.returncode, cause in done.stderr) == (2, True), done.stderr
+    assert [*Path("calibration").rglob("*")] == [own.parent, own] and own.read_text() == 'extends = "pong"'
