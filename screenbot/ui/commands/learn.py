@@ -38,5 +38,11 @@ def learn(
     if result := game.calibrate(size, hint):
         show_findings(result, say)
     train(
-        game.name, minutes=game.minutes_left(), workers=workers, out=out, seed=seed, as_json=as_json, **launch
+        game=game.name,
+        minutes=game.minutes_left(),
+        workers=workers,
+        out=out,
+        seed=seed,
+        as_json=as_json,
+        **launch,
     )
