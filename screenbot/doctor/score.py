@@ -130,7 +130,8 @@ def _play(trials: Trials, spec: NumberSpec | DigitsSpec) -> tuple[list[Look], fl
     area, score = Area(*spec.area, colour=True, anchor=spec.anchor), trials.calibration.score or ""
     episode = Episode(trials.game, trials.stage, Needs((score,), {"score": area}))
     seconds = min(_LONGEST_SECONDS, max(trial.seconds for trial in trials.played) + 1)
-    observation, looks = episode.reset(1, Limits(seconds)), []
+    observation = episode.reset(1, Limits(seconds))
+    looks: list[Look] = []
     for action in trials.random_keys(1):
         picture = observation.images["score"]
         look = Look(
