@@ -19,8 +19,8 @@ from screenbot.store import bundled
 from screenbot.store.files import (
     MEGABYTE,
     merged,
+    read_bytes,
     read_json,
-    read_text,
     read_toml,
     validated,
     write_atomically,
@@ -63,7 +63,8 @@ class Folder:
         exists = self._file.exists()
         if exists:
             read_toml(self._file)
-        before = read_text(self._file, MEGABYTE) if exists else None
+        # The file's line endings are kept, which reading it as text would change.
+        before = read_bytes(self._file, MEGABYTE).decode("utf-8-sig") if exists else None
         text = with_changes(before, self._saved if exists else {}, draft.own)
         calibration = validated(Calibration, merged(self.start.inherited, tomllib.loads(text)), self._file)
         for _, image in calibration.image_files():

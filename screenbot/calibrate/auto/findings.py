@@ -2,14 +2,14 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from screenbot.calibrate.auto import region
 from screenbot.calibrate.auto.controls import Controls, find_controls
 from screenbot.calibrate.auto.endings import End, ReadySigns, find_end, find_restart, play_frames
-from screenbot.calibrate.auto.explorer import Control, Explorer, idle
+from screenbot.calibrate.auto.explorer import Control, Explorer, idle, ticks
 from screenbot.calibrate.auto.games import Played, RandomPlayer
-from screenbot.calibrate.auto.score import Candidate, find_scores
+from screenbot.calibrate.auto.score import Candidate, find_scores, read_value
 from screenbot.calibrate.auto.signs import Sign
 from screenbot.calibrate.auto.start import SEED, Start, find_start
 from screenbot.calibrate.auto.words import Recogniser
@@ -56,16 +56,50 @@ def explore(explorer: Explorer, hint: Sequence[str] = ()) -> Findings:
     log.info("Looking for the start and the controls.")
     explorer.ignore_noise(SEED, (2, 15, 25, 40))
     start, controls = _find_way_in(explorer, recogniser, hint)
-    explorer.begin(SEED, idle(start.wait))
-    first_picture = explorer.look(colour=True)
     explorer.begin(SEED, start.script + idle(controls.countdown + 0.3))
     explorer.stage.check_clock()
-
     log.info("Playing at random, to see the score and the ending.")
-    ready_signs = ReadySigns(explorer, start, controls)
-    player = RandomPlayer(explorer, recogniser, start, controls, ready_signs.best())
+    findings = _observe(explorer, recogniser, start, controls, ReadySigns(explorer, start, controls))
+    if _start_screen_is_a_pause(explorer, recogniser, findings):
+        step = start.steps[-1]
+        if isinstance(step, str):
+            controls = replace(controls, keys=list(dict.fromkeys([*controls.keys, step])))
+        elif not controls.clicks:
+            controls = replace(controls, clicks=True, click_at=step)
+        findings = _observe(explorer, recogniser, start, controls, None)
+    log.debug(
+        "Explored with %d loads, %d looks, %d ticks, %d searches for text and %d readings.",
+        *(explorer.loads, explorer.looks, explorer.ticks, recogniser.searches, recogniser.readings),
+    )
+    return findings
+
+
+def _start_screen_is_a_pause(explorer: Explorer, recogniser: Recogniser, findings: Findings) -> bool:
+    """Return whether play goes on with its score from the start screen, as after "Press Space to serve"."""
+    if not (findings.scores and findings.end.returns):
+        return False
+    score, start = findings.scores[0], findings.start
+    for game in (each for each in findings.games if each.ending == "start"):
+        if last := read_value(recogniser, score, game.pictures[-1], findings.page):
+            after = start.script[ticks(start.wait) :] + idle(findings.controls.countdown)
+            pictures = explorer.trial(game.seed, game.before + tuple(game.script) + after, (), (3, 8))
+            return all(read_value(recogniser, score, each, findings.page) == last for each in pictures)
+    return False
+
+
+def _observe(
+    explorer: Explorer,
+    recogniser: Recogniser,
+    start: Start,
+    controls: Controls,
+    ready_signs: ReadySigns | None,
+) -> Findings:
+    """Play at random, and find the ending, the restart, the playing field and the score."""
+    explorer.begin(SEED, idle(start.wait))
+    first_picture = explorer.look(colour=True)
+    player = RandomPlayer(explorer, recogniser, start, controls, ready_signs.best() if ready_signs else None)
     games = player.play_games()
-    ready = ready_signs.best(games)
+    ready = ready_signs.best(games) if ready_signs else None
     for game in games:
         if game.ending == "start" and not (ready and ready.is_on(game.pictures[-1])):
             game.ending = "inert"  # It only shares something with the start screen, such as a logo.
@@ -79,10 +113,6 @@ def explore(explorer: Explorer, hint: Sequence[str] = ()) -> Findings:
     timelines = [[(game.looks[index], game.pictures[index]) for index in each] for game, each in pairs]
     scores = find_scores(recogniser, timelines, page, field)
     play = [game.first_frame + index for game, each in pairs for index in each]
-    log.debug(
-        "Explored with %d loads, %d looks, %d ticks, %d searches for text and %d readings.",
-        *(explorer.loads, explorer.looks, explorer.ticks, recogniser.searches, recogniser.readings),
-    )
     return Findings(
         start=start,
         controls=controls,

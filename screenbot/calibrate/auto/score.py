@@ -150,16 +150,19 @@ def _lone_marks(games: Sequence[Timeline], page: Rectangle, taken: Sequence[Rect
     return sorted(marks, key=lambda box: box[1])
 
 
+def read_value(recogniser: Recogniser, number: Candidate, picture: Pixels, page: Rectangle) -> float | None:
+    wider = boxes.padded(number.box, number.box[3] // 2, 0, page)
+    return parse_number(_as_digits(recogniser.read(cut(picture, wider)).text), number.label)
+
+
 def _follow_text(
     recogniser: Recogniser, number: Candidate, games: Sequence[Timeline], page: Rectangle
 ) -> Candidate:
-    wider = boxes.padded(number.box, number.box[3] // 2, 0, page)
-
-    def value(picture: Pixels) -> float | None:
-        return parse_number(_as_digits(recogniser.read(cut(picture, wider)).text), number.label)
-
     moments = [spread(game, _READINGS_A_GAME) for game in games[:3]]
-    return _rated(number, [{tick: value(picture) for tick, picture in game} for game in moments])
+    return _rated(
+        number,
+        [{tick: read_value(recogniser, number, picture, page) for tick, picture in game} for game in moments],
+    )
 
 
 def _follow_mark(number: Candidate, games: Sequence[Timeline], field: Rectangle) -> Candidate:
