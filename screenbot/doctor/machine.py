@@ -12,6 +12,7 @@ from screenbot.doctor.finding import Finding
 from screenbot.spec.errors import ScreenbotError
 from screenbot.spec.geometry import Area, View
 from screenbot.spec.launch import Launch
+from screenbot.stages.browser.find import find_headless_shell
 from screenbot.stages.browser.process import start_browser
 from screenbot.stages.display import virtual_display
 from screenbot.stages.live.screen import Screen
@@ -67,7 +68,9 @@ def _program(name: str, package: str, purpose: str) -> Finding:
 def _browser(launch: Launch) -> Finding:
     try:
         with start_browser(launch, ["--headless"], {}) as browser:
-            return Finding("browser", "ok", browser.devtools.call("Browser.getVersion")["product"])
+            product = browser.devtools.call("Browser.getVersion")["product"]
+            shell = "with" if find_headless_shell(launch.browser) else "without"
+            return Finding("browser", "ok", f"{product}, {shell} the headless shell, which steps faster")
     except ScreenbotError as error:
         return Finding("browser", "failed", str(error))
 

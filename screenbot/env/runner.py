@@ -17,6 +17,7 @@ from screenbot.spec.launch import Launch
 from screenbot.spec.protocols import Policy, Stage
 from screenbot.spec.results import Costs, EpisodeRecord
 from screenbot.spec.trajectory import ChoosingPolicy, Trajectory, TrajectoryBuilder
+from screenbot.stages.browser.devtools import PageError
 from screenbot.stages.factory import open_stage
 from screenbot.store.failures import see_picture
 
@@ -33,7 +34,7 @@ class NotPlayedError(NotFoundError):
     """Every try at an episode was interrupted."""
 
 
-_FAULTS_OF_THE_GAME = (NotPlayedError, GameVanishedError)
+_FAULTS_OF_THE_GAME = (NotPlayedError, GameVanishedError, PageError)
 
 
 def show_failure(episode: Episode) -> None:

@@ -8,7 +8,7 @@ from screenbot.spec.page import PageSpec
 from screenbot.spec.protocols import Stage
 from screenbot.stages.live.launchers import live_stage
 from screenbot.stages.seated import SeatedStage, find_seat
-from screenbot.stages.stepped.stage import stepped_stage
+from screenbot.stages.stepped.opening import stepped_stage
 
 
 @contextlib.contextmanager

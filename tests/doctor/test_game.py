@@ -8,8 +8,8 @@ import pytest
 
 from screenbot.doctor.game import check_game
 from screenbot.spec.launch import Launch
-from screenbot.stages.stepped import stage as stepped
-from screenbot.stages.stepped.browser import BrowserNeeds, start_stepped_browser
+from screenbot.stages.stepped import opening
+from screenbot.stages.stepped.opening import BrowserNeeds, start_stepped_browser
 from screenbot.store.files import read_image
 from tests.catch import copy_of_catch
 from tests.support import json_lines
@@ -34,7 +34,7 @@ def faults(browser, monkeypatch):
             browser.devtools.call(method)
         return contextlib.nullcontext(dataclasses.replace(browser))
 
-    monkeypatch.setattr(stepped, "start_stepped_browser", as_new)
+    monkeypatch.setattr(opening, "start_stepped_browser", as_new)
 
     def find(last, changes=None, query="", **options):
         found = []

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from screenbot.spec.images import decode
 from screenbot.spec.inputs import MOUSE, NO_INPUT, InputState
 from screenbot.spec.launch import Launch
 from screenbot.spec.page import PageSpec
@@ -46,6 +47,11 @@ UNRULY = """<!doctype html><body style="margin: 0; height: 2000px">
 </script>"""
 
 
+@pytest.fixture(autouse=True)
+def own_cache(monkeypatch, tmp_path):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+
+
 @contextlib.contextmanager
 def opened(html, stage="stepped", browser=None):
     Path("page.html").write_text(html)
@@ -53,6 +59,10 @@ def opened(html, stage="stepped", browser=None):
     with open_stage(PageSpec.whole_window("page", SIZE), launch) as stage:
         stage.reset(1)
         yield stage
+
+
+def picture_of(error):
+    return decode(Path(str(error).rpartition(" See ")[2]).read_bytes())
 
 
 def tap(stage, button, pointer=None):
@@ -70,6 +80,7 @@ def test_an_unruly_webgl_page_stays_on_its_game_and_reports_its_endings(way, cap
             return stage.step(NO_INPUT, 0.05, [WHOLE])
 
         eventually(lambda: step().pixels[WHOLE][9, 9].tolist() == [0, 255, 0], 10)
+        assert (stage.view.scale, stage.view.region[2:]) == (1, SIZE)  # The page has a scroll bar.
         assert "software WebGL is on" in caplog.text
 
         # Our click for the focus was not seen, and left the focus on the button.
@@ -86,8 +97,18 @@ def test_an_unruly_webgl_page_stays_on_its_game_and_reports_its_endings(way, cap
             eventually(lambda ending=ending: step().ended == ending, 10)
         assert stage.reset(2)
         tap(stage, "f")
-        with pytest.raises(PageError, match="dialogs without end"):
+        with pytest.raises(PageError, match="dialogs without end") as flood:
             eventually(lambda: step() is None, 10)
+        assert picture_of(flood.value)[9, 9].tolist() == [0, 255, 0]
+
+
+def test_the_headless_shell_draws_text_as_the_whole_browser_does():
+    pictures = []
+    for browser in (None, str(find_browser())):
+        with opened("<p>Score: 1234567890<h1 style='font-family: sans-serif'>42", browser=browser) as stage:
+            pictures.append(stage.step(NO_INPUT, 0.1, [WHOLE]).pixels[WHOLE])
+    assert pictures[0].min() == 0
+    assert (pictures[0] == pictures[1]).all()
 
 
 def test_webgl_stays_off_for_a_page_that_only_asks_whether_it_is_there():
@@ -101,7 +122,7 @@ def test_webgl_stays_off_for_a_page_that_only_asks_whether_it_is_there():
         stage.devtools.patience = 2
         with pytest.raises(PageError, match="stopped answering") as hung:
             stage.step(InputState.holding("a"), 0.1, [WHOLE])
-    assert hung.value.picture[200, 380].tolist() == [255, 0, 0]
+    assert picture_of(hung.value)[200, 380].tolist() == [255, 0, 0]
 
 
 def test_a_page_that_never_loads_gives_an_error_with_its_picture(monkeypatch):
@@ -109,7 +130,7 @@ def test_a_page_that_never_loads_gives_an_error_with_its_picture(monkeypatch):
     page = '<body style="background: red"><script>onload = () => { for (;;); }</script>'
     with pytest.raises(PageError, match="did not load in 3 s") as failed, opened(page):
         pass
-    assert failed.value.picture[9, 9].tolist() == [255, 0, 0]
+    assert picture_of(failed.value)[9, 9].tolist() == [255, 0, 0]
 
 
 def test_the_users_language_and_a_long_temporary_folder_change_nothing(cli_process, monkeypatch, tmp_path):

@@ -11,7 +11,6 @@ from collections.abc import Callable
 from typing import Any
 
 from screenbot.spec.errors import StageLostError
-from screenbot.spec.images import Pixels
 
 Message = dict[str, Any]
 
@@ -22,8 +21,7 @@ _LOAD_SECONDS = 25
 class PageError(StageLostError):
     """The page is at fault, and the browser may still answer."""
 
-    picture: Pixels | None = None
-    """What the page showed, once it had been stopped."""
+    has_been_shown = False
 
 
 def lost_browser(hung: bool) -> StageLostError:

@@ -14,6 +14,7 @@ from screenbot.spec.errors import NotFoundError, StageLostError
 from screenbot.spec.launch import Launch
 from screenbot.spec.page import PageSpec
 from screenbot.stages import cleanup
+from screenbot.stages.browser.failures import showing_failure
 from screenbot.stages.browser.process import graphics_flags, start_browser
 from screenbot.stages.display import nested_display, virtual_display
 from screenbot.stages.live.screen import Screen
@@ -90,7 +91,8 @@ def _load_game(
     with contextlib.ExitStack() as trial:
         tab = open_tab(page, launch, address, desktop, trial, webgl)
         tab.browser.guard.listen()
-        tab.browser.open(address)
+        with showing_failure(tab.browser.devtools, page.name):
+            tab.browser.open(address)
         if webgl or not desktop or not tab.browser.guard.needs_webgl(page.name):
             stack.enter_context(trial.pop_all())
             return tab

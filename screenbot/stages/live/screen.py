@@ -102,6 +102,9 @@ def find_by_cover(page: PageSpec, browser: Browser, screen: Screen) -> View | No
     if not (page.source.at and page.source.viewport):
         return None
     (left, top), (width, height) = page.source.at, page.size
+    # Nothing can cover a scroll bar, and a box that one cuts short would give the wrong scale.
+    free = browser.devtools.evaluate("[visualViewport.width, visualViewport.height]")
+    width, height = max(1, min(width, int(free[0]) - left)), max(1, min(height, int(free[1]) - top))
     finder = BorderFinder(kind="border", colour=_COVER_COLOUR, box=(0, 0, width, height))
     covered = replace(page, finders=(finder,))
     style = (

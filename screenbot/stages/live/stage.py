@@ -17,6 +17,7 @@ from screenbot.spec.geometry import Area, View
 from screenbot.spec.inputs import InputState, Pixel, nearest_inside, with_pointer
 from screenbot.spec.page import PageSpec
 from screenbot.spec.protocols import Frame
+from screenbot.stages.browser.failures import showing_failure
 from screenbot.stages.browser.process import Browser
 from screenbot.stages.live.game_input import GameInput
 from screenbot.stages.live.screen import Screen, find_by_cover
@@ -88,7 +89,8 @@ class LiveStage:
         self._input.release_all()
         self._await_focus()
         if self._tab:
-            self._tab.browser.open(self._tab.address)
+            with showing_failure(self._tab.browser.devtools, self._page.name):
+                self._tab.browser.open(self._tab.address)
             self._tab.browser.guard.forget()
         else:
             self._devices.sender.press_reload()
@@ -100,7 +102,8 @@ class LiveStage:
         return True
 
     def find(self) -> bool:
-        view = self._locate()
+        # The game is not where it was, so here its finders come before its place in the page.
+        view = self._devices.screen.find(self._page) or self._at_known_place()
         self.view = view or self.view
         return view is not None
 
@@ -122,7 +125,10 @@ class LiveStage:
         time.sleep(max(0, self._tick - time.perf_counter()))
         self._check_focus()  # Checking before the capture means that the next input need not wait for it.
         now, pixels = time.perf_counter(), self._devices.screen.look(self.view, areas)
-        ended = self._tab.browser.guard.take_ending() if self._tab and areas else None
+        ended = None
+        if self._tab and areas:
+            with showing_failure(self._tab.browser.devtools, self._page.name):
+                ended = self._tab.browser.guard.take_ending()
         self._has_reloaded_itself |= ended == "reload"
         return Frame(now, pixels, self.view.width, ended, self.view.mirrored)
 
@@ -180,14 +186,12 @@ class LiveStage:
             self.find()
             raise EpisodeInterruptedError("the game's window moved")
 
-    def _locate(self) -> View | None:
-        """Find the game by its place in the page where that is known, and otherwise by its finders."""
-        view = self._tab and find_by_cover(self._page, self._tab.browser, self._devices.screen)
-        return view or self._devices.screen.find(self._page)
+    def _at_known_place(self) -> View | None:
+        return find_by_cover(self._page, self._tab.browser, self._devices.screen) if self._tab else None
 
     def _search(self, seconds: float) -> View:
         deadline = time.perf_counter() + seconds
-        while not (view := self._locate()):
+        while not (view := self._at_known_place() or self._devices.screen.find(self._page)):
             self._check_stop_key()
             if self._tab:
                 self._tab.browser.check_alive()

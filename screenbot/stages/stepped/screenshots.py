@@ -1,7 +1,6 @@
 """Takes screenshots of a stepped page, as few and as small as the areas allow."""
 
 import binascii
-import contextlib
 import math
 from collections.abc import Collection, Sequence
 from typing import Literal
@@ -9,7 +8,6 @@ from typing import Literal
 import cv2
 import numpy as np
 
-from screenbot.spec.errors import ScreenbotError
 from screenbot.spec.geometry import Area, View
 from screenbot.spec.images import Pixels
 from screenbot.stages.browser.devtools import PageError
@@ -24,7 +22,6 @@ _Box = tuple[int, int, int, int]
 _ONE_PIXEL = (0, 0, 1, 1)
 _PNG = {"format": "png", "optimizeForSpeed": True}
 _FRAME_TRIES = 20
-_LAST_PICTURE_SECONDS = 5
 _LARGE_SHARE = 0.25
 _DETAILS_KEPT = 500
 # Once this many captures in a row have needed two screenshots, so many take one at full scale.
@@ -75,18 +72,9 @@ class Screenshots:
         )
         return self._take((0, 0, *self._size), 1)
 
-    def of_failed_page(self) -> Pixels | None:
-        """Stop a page that hangs or loads for ever, and return its picture if it still gives one."""
-        patience, self._devtools.patience = self._devtools.patience, _LAST_PICTURE_SECONDS
-        try:
-            with contextlib.suppress(ScreenbotError):
-                self._devtools.send("Runtime.terminateExecution")
-                self._devtools.call("Page.stopLoading")
-                self._current.clear()
-                return self._take((0, 0, *self._size), 1)
-            return None
-        finally:
-            self._devtools.patience = patience
+    def without_asking_the_page(self) -> Pixels:
+        self._current.clear()
+        return self._take((0, 0, *self._size), 1)
 
     def exact(self, view: View, areas: Collection[Area]) -> dict[Area, Pixels]:
         """Return the areas from one screenshot at full scale."""

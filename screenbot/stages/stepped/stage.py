@@ -4,7 +4,7 @@ import contextlib
 import functools
 import json
 import time
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from dataclasses import replace
 from importlib import resources
 from typing import Literal
@@ -17,15 +17,12 @@ from screenbot.spec.errors import NotFoundError
 from screenbot.spec.geometry import Area, View
 from screenbot.spec.images import Pixels
 from screenbot.spec.inputs import KEYS, NO_INPUT, InputEvent, InputState, with_pointer
-from screenbot.spec.launch import Launch
 from screenbot.spec.page import PageSpec
 from screenbot.spec.protocols import Frame, PageEnding
-from screenbot.stages.browser.devtools import DevTools, PageError
-from screenbot.stages.browser.find import find_headless_shell
+from screenbot.stages.browser.devtools import DevTools
+from screenbot.stages.browser.failures import showing_failure
 from screenbot.stages.browser.guard import add_script, as_ending
 from screenbot.stages.browser.process import Browser
-from screenbot.stages.sources import game_address
-from screenbot.stages.stepped.browser import BrowserNeeds, start_stepped_browser
 from screenbot.stages.stepped.input import RealInput
 from screenbot.stages.stepped.link import Link
 from screenbot.stages.stepped.pixels import PixelReader, describe_areas
@@ -37,6 +34,7 @@ _Place = Literal["size", "shape"] | tuple[float, float, float, float]
 
 _MAX_UNSENT = 200
 _MAX_REAL_FRAMES = 3
+_SAME_PLACE_PIXELS = 3
 # These game seconds pass before each search, as some pages show their game only after a while.
 SEARCH_WAITS = (0.1, 0.1, 0.3, 0.5, 1, 1, 2, 5)
 _PAUSE_SECONDS = 0.4
@@ -57,44 +55,6 @@ class UnseenError(NotSteppableError):
     """The page does not show the game, which is more often the fault of the calibration or the address."""
 
 
-@contextlib.contextmanager
-def stepped_stage(page: PageSpec, launch: Launch) -> Iterator["SteppedStage"]:
-    """Open the page in the quickest and safest browser, and start another if the page needs more."""
-    with contextlib.ExitStack() as stack:
-        link = stack.enter_context(contextlib.closing(Link()))
-        address = game_address(page, launch.source, stack, may_reach=link.origin)
-        needs = BrowserNeeds(whole_browser=address.startswith("chrome:"))
-        while True:
-            with contextlib.ExitStack() as trial:
-                opened = _try_browser(page, launch, link, address, needs, trial)
-                if isinstance(opened, SteppedStage):
-                    yield opened
-                    return
-                needs = opened
-
-
-def _try_browser(
-    page: PageSpec, launch: Launch, link: Link, address: str, needs: BrowserNeeds, stack: contextlib.ExitStack
-) -> "SteppedStage | BrowserNeeds":
-    """Return the stage, or what the next browser must have."""
-    has_fallback = not needs.whole_browser and find_headless_shell(launch.browser) is not None
-    browser = None
-    link.disconnect()
-    try:
-        browser = stack.enter_context(start_stepped_browser(launch, link.browser_flag, needs))
-        stage = SteppedStage(page, browser, link, address)
-        if not needs.webgl and browser.guard.needs_webgl(page.name):
-            return replace(needs, webgl=True)
-        stage.find_game()
-    except NotFoundError as error:
-        if has_fallback and (browser is None or isinstance(error, UnseenError)):
-            return replace(needs, whole_browser=True)
-        raise
-    if not (needs.screenshots or browser.has_frames_on_demand) and stage.needs_screenshots():
-        return replace(needs, screenshots=True)
-    return stage
-
-
 class SteppedStage:
     """Implements `Stage` with a simulated clock, so that a seed fixes the whole episode."""
 
@@ -110,6 +70,8 @@ class SteppedStage:
         self.view = View(0, 0, 1, page.size)
         self._script_id: str | None = None
         self._loads = 0
+        self._other_place: _Place | None = None
+        self._places_to_try: list[_Place] = []
         self._pointer = page.focus_point
         self._ending: PageEnding | None = None
         self._trusts_only_real_keys = False
@@ -129,6 +91,13 @@ class SteppedStage:
         if self._await_game() and (frame := self.devtools.evaluate("screenbot.foreignFrame()")):
             self._enter_frame(frame["address"], frame["box"])
         self._first_view = self.view
+        # The known place comes first. If no phase matches there, this is another page that shows the game.
+        if at and self._page.finders:
+            self.step(NO_INPUT, SEARCH_WAITS[0], ())
+            if (found := self._locate()) and not np.allclose(
+                _box(found), self._place, atol=_SAME_PLACE_PIXELS
+            ):
+                self._other_place = _box(found)
         if self._guard.mentions("isTrusted"):
             self._trusts_only_real_keys = True
             self._use_seed(0)
@@ -158,12 +127,17 @@ class SteppedStage:
         if not self.devtools.evaluate(f"window.screenbot?.restart({self._seed})"):
             self._load()
         self.view = self._first_view
+        self._places_to_try = [self._place, self._other_place] if self._other_place else []
         if not self._await_game():
             raise NotSteppableError(self._page, "its canvas is not there each time that it loads")
         return True
 
     def find(self) -> bool:
-        if self.view.provisional and (found := locate(self._page, self.screenshot())):
+        if self._places_to_try:
+            self._places_to_try.reverse()
+            self._select_game(self._places_to_try[0], takes_focus=False)
+        # A game that a finder saw may have moved since. A canvas is followed without a search.
+        elif not (self._page.source.at or isinstance(self._place, str)) and (found := self._locate()):
             self._select_game(_box(found), takes_focus=False)
             self.view = replace(self.view, provisional=found.provisional)
         return True
@@ -209,11 +183,8 @@ class SteppedStage:
 
     def _capture(self, areas: tuple[Area, ...]) -> dict[Area, Pixels]:
         events, self._unsent = self._unsent, []
-        try:
+        with self._showing_failure():
             return self._run(events, areas)
-        except PageError as error:
-            self._add_picture(error)
-            raise
 
     def _run(self, events: list[PageEvent], areas: tuple[Area, ...]) -> dict[Area, Pixels]:
         """Have the page run the events and capture the areas, and do for it whatever it pauses for."""
@@ -239,9 +210,8 @@ class SteppedStage:
                 assert isinstance(first, InputEvent)
                 self._input.send([first], reply["region"])
 
-    def _add_picture(self, error: PageError) -> None:
-        if error.picture is None:
-            error.picture = self._window.of_failed_page()
+    def _showing_failure(self) -> contextlib.AbstractContextManager[None]:
+        return showing_failure(self._browser.devtools, self._page.name, self._window.without_asking_the_page)
 
     def _follow(self, address: str, region: _Place) -> None:
         """Follow the page's navigation within its site. The episode's time continues."""
@@ -286,11 +256,8 @@ class SteppedStage:
     def _open(self, address: str) -> None:
         self._link.disconnect()
         self._window.reset()
-        try:
+        with self._showing_failure():
             self._browser.open(address)
-        except PageError as error:
-            self._add_picture(error)
-            raise
         self._window.render()
 
     def _select_game(self, place: _Place, takes_focus: bool = True) -> bool:
@@ -310,12 +277,15 @@ class SteppedStage:
             self.step(NO_INPUT, seconds, ())
         return False
 
+    def _locate(self) -> View | None:
+        return locate(self._page, self.screenshot())
+
     def _search(self) -> _Place:
         for seconds in SEARCH_WAITS:
             if self._select_game("size"):
                 return "size"
             self.step(NO_INPUT, seconds, ())
-            if found := locate(self._page, self.screenshot()):
+            if found := self._locate():
                 if found.provisional and self._select_game("shape"):
                     return "shape"  # A canvas is followed wherever it moves.
                 self.view = replace(self.view, provisional=found.provisional)

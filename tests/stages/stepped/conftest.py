@@ -4,8 +4,8 @@ import pytest
 
 from screenbot.spec.launch import Launch
 from screenbot.stages.sources import game_address
-from screenbot.stages.stepped.browser import BrowserNeeds, start_stepped_browser
 from screenbot.stages.stepped.link import Link
+from screenbot.stages.stepped.opening import BrowserNeeds, start_stepped_browser
 from screenbot.stages.stepped.stage import SteppedStage
 
 

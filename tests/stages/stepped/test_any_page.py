@@ -126,6 +126,20 @@ def test_a_calibration_that_gives_the_place_needs_no_finder(open_catch):
     assert stage.devtools.evaluate("[innerWidth, innerHeight]") == [400, 300]
 
 
+def test_a_finder_serves_where_another_page_shows_the_game_away_from_its_known_place(open_catch):
+    changes = {"source = {": "source = { viewport = [400, 300], at = [150, 160],"}
+    assert_plays_and_repeats(open_catch("draw=part", changes)[1])
+
+
+def test_a_game_that_a_transition_zooms_and_moves_is_found_again(open_catch):
+    stage, episode = open_catch("draw=part")
+    episode.reset(1)
+    stage.devtools.evaluate("field.style = 'transition: 0.1s; transform: translate(60px, 40px) scale(2)'")
+    stage.step(NO_INPUT, 0.2, ())
+    stage.find()
+    assert stage.step(NO_INPUT, 0, [WHOLE]).pixels[WHOLE][8, 8].tolist() == [255, 255, 0]
+
+
 def test_a_game_in_a_frame_takes_keys_and_clicks(open_catch):
     _, episode = open_catch("frame=own", {'right = "right"': "right = [150, 60]"})
     assert_plays_and_repeats(episode)

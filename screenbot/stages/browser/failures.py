@@ -1,0 +1,37 @@
+"""Adds a picture to the error of a page that hangs, never loads or floods dialogs."""
+
+import binascii
+import contextlib
+from collections.abc import Callable, Iterator
+
+from screenbot.spec.errors import ScreenbotError
+from screenbot.spec.images import Pixels, decode
+from screenbot.stages.browser.devtools import DevTools, PageError
+from screenbot.store.failures import save_failure, see_picture
+
+_PICTURE_SECONDS = 5
+
+
+@contextlib.contextmanager
+def showing_failure(
+    devtools: DevTools, game: str, take: Callable[[], Pixels] | None = None
+) -> Iterator[None]:
+    """On a `PageError`, stop the page, save its picture and name that in the error."""
+    try:
+        yield
+    except PageError as error:
+        if error.has_been_shown:
+            raise
+        patience, devtools.patience = devtools.patience, _PICTURE_SECONDS
+        path = None
+        with contextlib.suppress(ScreenbotError):  # The browser may be past answering.
+            devtools.send("Runtime.terminateExecution")
+            devtools.call("Page.stopLoading")
+            path = save_failure(game, "page", take() if take else _screenshot(devtools))
+        devtools.patience = patience
+        error.args, error.has_been_shown = (f"{error}{see_picture(path)}",), True
+        raise
+
+
+def _screenshot(devtools: DevTools) -> Pixels:
+    return decode(binascii.a2b_base64(devtools.call("Page.captureScreenshot")["data"]))
