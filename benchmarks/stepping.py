@@ -108,7 +108,11 @@ def time_dino(beside):
     speeds = {checkout: [] for checkout in (HERE.parent, beside) if checkout}
     for checkout in [*speeds] * DINO_ROUNDS:
         command = [sys.executable, "-P", "-m", "screenbot", *DINO]
-        done = subprocess.run(command, env=environment(checkout), capture_output=True, text=True, check=True)
+        done = subprocess.run(
+            command, cwd=checkout, env=environment(checkout), capture_output=True, text=True
+        )
+        if done.returncode:
+            sys.exit(done.stderr)
         games = [each for each in map(json.loads, done.stdout.splitlines()) if "wall_seconds" in each]
         played, taken = (sum(each[name] for each in games) for name in ("game_seconds", "wall_seconds"))
         speeds[checkout].append(played / taken)

@@ -70,6 +70,8 @@ class SteppedStage:
         self.view = View(0, 0, 1, page.size)
         self._script_id: str | None = None
         self._loads = 0
+        self.frame_corner = (0, 0)
+        """Where the frame that was opened by itself lay in the outer page."""
         self._other_place: _Place | None = None
         self._places_to_try: list[_Place] = []
         self._pointer = page.focus_point
@@ -233,7 +235,8 @@ class SteppedStage:
         focus = self._page.focus_point
         settings = {"seed": seed, "start": start_ms, "size": size, "keys": KEYS, "focus": focus}
         settings |= {"keepsStorage": keeps_storage, "trustsOnlyRealKeys": self._trusts_only_real_keys}
-        source = f"(() => {{ {_library()}; install({json.dumps(settings)}); }})()"
+        # Outside strict mode, a frame's call of a replaced global would get the top window as `this`.
+        source = f"(() => {{ 'use strict'; {_library()}; install({json.dumps(settings)}); }})()"
         self._script_id = add_script(self.devtools, source)
 
     def _reset_timeline(self) -> None:
@@ -300,7 +303,7 @@ class SteppedStage:
         """Open a frame from another origin by itself, as our clock cannot reach into it."""
         if not address.startswith(("http://", "https://")):
             raise NotSteppableError(self._page, "it runs in a sandboxed frame")
-        self._address = address
+        self._address, self.frame_corner = address, (box[0], box[1])
         self._window.set_viewport(*box[2:])
         self._load()
         if at := self._page.source.at:

@@ -199,6 +199,6 @@ def test_a_dialog_or_a_reload_is_an_ending_with_the_last_picture(show, ending, k
 
 
 def test_a_game_in_a_frame_that_reloads_itself_has_ended_and_gets_keys_again(show):
-    Path("inner.html").write_text("<script>onkeydown = () => location.reload()</script>")
+    Path("inner.html").write_text("<script>addEventListener('keydown', () => location.reload())</script>")
     stage = show('<input autofocus><iframe src="inner.html" width="200" height="120"></iframe>')
     assert [tap(stage, "a").ended for _ in range(2)] == ["reload", "reload"]
