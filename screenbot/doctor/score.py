@@ -90,7 +90,7 @@ def compare_readings(spec: NumberSpec | DigitsSpec, looks: Sequence[Look]) -> tu
             samples[-1],
         )
     if _counts_up([look.value or 0 for look in read]):
-        return True, "it starts at 0 and never falls, as a score does", samples[-1]
+        return True, "no reader confirms it, but it starts at 0 and never falls", samples[-1]
     return False, f"no second reading agrees with its {unconfirmed[-1].value:g}. {advice}", unconfirmed[-1]
 
 

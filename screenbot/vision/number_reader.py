@@ -196,7 +196,7 @@ class NumberReader:
         span = (max(0, marks[0].left - height // 3), marks[-1].right + height // 3) if marks else (0, width)
         inked = self._around_column(levels, marks) or self._wanted.find(recognise_ink(levels, span), height)
         if inked:  # The rest of the line need not be read twice.
-            span = max(0, int(inked.left) - 3 * height // 2), int(inked.right) + 3 * height // 2
+            span = max(0, int(inked.left) - height), int(inked.right) + height
         plain = (self._wanted.at(inked) if inked else self._wanted).find(recognise(picture, span), height)
         confidences = [each.confidence for each in (inked, plain) if each]
         if inked and plain and inked.value == plain.value and min(confidences) >= _LIKELY:
