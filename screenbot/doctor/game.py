@@ -27,7 +27,8 @@ log = logging.getLogger(__name__)
 _LONGEST_SECONDS = 60
 # Sensors are checked over this many seconds of random play.
 _ENOUGH_SECONDS = 20
-_MOST_GAMES = 4
+_USUAL_GAMES = 4
+_MOST_GAMES = 8
 _TIMED_SECONDS = 5
 _PICTURED_SECONDS = 1
 
@@ -106,7 +107,8 @@ def _check_play(trials: Trials, longest: float) -> Iterator[Finding]:
     endings = _play_to_an_end(trials, longest)
     played = trials.played[-1].seconds
     for seed in range(2, _MOST_GAMES + 1):
-        if played < min(_ENOUGH_SECONDS, longest):
+        is_short = seed <= _USUAL_GAMES and played < min(_ENOUGH_SECONDS, longest)
+        if is_short or _has_unread_sensor(trials):
             log.info("Playing game %d, to check the sensors.", seed)
             played += trials.play(trials.random_keys(seed), seed, min(_ENOUGH_SECONDS, longest)).seconds
     steps = [step for trial in trials.played for step in trial.steps]
@@ -124,6 +126,12 @@ def _check_play(trials: Trials, longest: float) -> Iterator[Finding]:
         log.info("Playing one seed twice.")
         yield readings.check_repeats(trials)
     yield _check_speed(trials)
+
+
+def _has_unread_sensor(trials: Trials) -> bool:
+    """Return whether a sensor has seen nothing yet. Random input may have lost before it could."""
+    steps = [step for trial in trials.played for step in trial.steps]
+    return any(each.verdict == "failed" for each in readings.check_sensors(trials.calibration, steps))
 
 
 def _play_to_an_end(trials: Trials, longest: float) -> list[Finding]:
