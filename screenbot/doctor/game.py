@@ -10,6 +10,7 @@ from pathlib import Path
 from screenbot.doctor import phases, readings
 from screenbot.doctor.finding import Finding
 from screenbot.doctor.glyphs import check_glyphs
+from screenbot.doctor.score import check_score
 from screenbot.doctor.trials import Trials
 from screenbot.env.episode import Episode, Limits
 from screenbot.env.stage_choice import UNATTENDED_STAGE
@@ -112,11 +113,11 @@ def _check_play(trials: Trials, longest: float) -> Iterator[Finding]:
             log.info("Playing game %d, to check the sensors.", seed)
             played += trials.play(trials.random_keys(seed), seed, min(_ENOUGH_SECONDS, longest)).seconds
     steps = [step for trial in trials.played for step in trial.steps]
-    for each in (
-        *readings.check_sensors(trials.calibration, steps),
-        readings.check_score(trials.calibration, steps),
-    ):
-        yield _with_picture_of_play(trials, each)
+    yield from (
+        _with_picture_of_play(trials, each) for each in readings.check_sensors(trials.calibration, steps)
+    )
+    log.info("Checking the score.")
+    yield _with_picture_of_play(trials, check_score(trials, steps))
     yield from endings
     troubled = next((each for each in trials.played if each.trouble), None)
     if troubled and endings[0].verdict != "failed":
