@@ -21,6 +21,7 @@ MOST_SHAPES = 200
 _MOST_SEGMENTS = 2000
 # After blurring, one whole pixel makes a difference of 64.
 _MOST_DIFFERENCE = 56
+_HEIGHTS, _SHARES_BY_HEIGHT = (6, 9, 12), (0.25, 0.6, 1)
 _PHASES = (0, -0.25, 0.25, -0.5, 0.5)
 # A neighbour that touches a shape blurs into its outer column.
 _SHARED_WEIGHT = 0.7
@@ -96,8 +97,9 @@ class LearnedFont:
         for index, shape in enumerate(self.shapes):
             phases = _phases(shape.levels.tobytes(), height)
             self._stack[:, index, :, : phases.shape[2]] = phases
-        # Faint strokes differ from each other by less.
-        self._allowed = np.clip(0.36 * self._stack.max(axis=(0, 2, 3), initial=0), 1, _MOST_DIFFERENCE)
+        # Faint digits differ from each other by less, and so do small ones.
+        by_ink = np.clip(0.36 * self._stack.max(axis=(0, 2, 3), initial=0), 1, _MOST_DIFFERENCE)
+        self._allowed = by_ink * np.interp(self.digit_height, _HEIGHTS, _SHARES_BY_HEIGHT)
         from_end = self._widths[:, None] + 1 - np.arange(self._reach)
         self._open_end, self._shared_end = (
             from_end >= 0,
