@@ -58,7 +58,8 @@ def compare_readings(spec: NumberSpec | DigitsSpec, looks: Sequence[Look]) -> tu
     groups = [
         list(group) for value, group in itertools.groupby(looks, lambda look: look.value) if value is not None
     ]
-    read = [group[-1] for group in [group for group in groups if len(group) > 1] or groups]
+    lasting = [group for group in groups if len(group) > 1]
+    read = [group[-1] for group in (lasting if 2 * len(lasting) >= len(groups) else groups)]
     if not read:
         return False, "it was never read in one game", looks[-1]
     samples = [
