@@ -32,6 +32,7 @@ Control = str | Pixel
 # With a varying delay, one more key press would shift all later ones, and so seem to have an effect.
 _DELAY_MS = (20, 20)
 _LEAST_EFFECT_PIXELS = 6
+_LEAST_FRAME_SHARE = 0.15
 _TRIALS_KEPT = 24
 
 
@@ -86,18 +87,20 @@ def exploring(name: str, viewport: tuple[int, int], launch: Launch) -> Iterator[
         with open_stage(page, launch) as stage:
             assert isinstance(stage, SteppedStage)
             explorer = Explorer(stage)
-            explorer.begin(0, idle(1))
-            layout = explorer.layout()
-            largest = max([*layout.frames, *layout.canvases], key=boxes.area, default=None)
-            if (
-                page.focus
-                or largest not in layout.frames
-                or not largest
-                or boxes.holds(largest, page.focus_point)
-            ):
+            frame = None if page.focus else _game_frame(explorer)
+            if not frame or boxes.holds(frame, page.focus_point):
                 yield explorer
                 return
-        page = replace(page, focus=boxes.centre(largest))
+        page = replace(page, focus=boxes.centre(frame))
+
+
+def _game_frame(explorer: "Explorer") -> Rectangle | None:
+    """Return the largest frame, unless a canvas is larger or it is as small as an advertisement."""
+    explorer.begin(0, idle(1))
+    layout = explorer.layout()
+    largest = max([*layout.frames, *layout.canvases], key=boxes.area, default=explorer.window)
+    is_large = boxes.area(largest) >= _LEAST_FRAME_SHARE * boxes.area(explorer.window)
+    return largest if largest in layout.frames and is_large else None
 
 
 class Explorer:
@@ -189,8 +192,14 @@ class Explorer:
     def layout(self) -> Layout:
         """Return the layout of the page as it is now."""
         found = self.stage.devtools.evaluate((resources.files(__package__) / "layout.js").read_text("utf-8"))
-        clipped = {
-            kind: [box for each in listed if boxes.area(box := boxes.common(tuple(each), self.window))]
-            for kind, listed in found.items()
-        }
-        return Layout(**clipped)
+        # The stage opens a frame from another origin by itself, so its boxes are measured from its corner.
+        (x, y), (width, height) = self.stage.frame_corner, found.pop("size")
+        shown = boxes.common((x, y, width, height), self.window)
+        moved = {kind: [(b[0] + x, b[1] + y, b[2], b[3]) for b in listed] for kind, listed in found.items()}
+        moved["frames"] += [shown] * (shown != self.window)
+        return Layout(
+            **{
+                kind: [box for each in listed if boxes.area(box := boxes.common(each, shown))]
+                for kind, listed in moved.items()
+            }
+        )

@@ -106,12 +106,16 @@ def _observe(
     end = find_end(explorer, recogniser, player, games)
     restart = find_restart(explorer, start, end, games)
 
-    field = region.playing_field(explorer, controls.layout, region.activity(explorer, games))
+    activity = region.activity(explorer, games)
+    field = region.playing_field(explorer, controls.layout, activity)
     page = region.own_page(explorer, controls.layout, field)
     in_play = [play_frames(explorer, game, [sign for sign in (ready, end.sign) if sign]) for game in games]
     pairs = list(zip(games, in_play, strict=True))
     timelines = [[(game.looks[index], game.pictures[index]) for index in each] for game, each in pairs]
     scores = find_scores(recogniser, timelines, page, field)
+    # The score and the signs change too, but may lie far from the field.
+    aside = [*(each.box for each in scores[:1]), *(sign.area for sign in (ready, end.sign) if sign)]
+    field = region.playing_field(explorer, controls.layout, region.without(activity, aside))
     play = [game.first_frame + index for game, each in pairs for index in each]
     return Findings(
         start=start,

@@ -29,5 +29,5 @@
   }
 
   visit(document, 0, 0);
-  return layout;
+  return { ...layout, size: [innerWidth, innerHeight] };
 })();

@@ -28,6 +28,14 @@ def activity(explorer: Explorer, games: Sequence[Played]) -> NDArray[np.float32]
     return counts
 
 
+def without(active: NDArray[np.float32], aside: Sequence[Rectangle]) -> NDArray[np.float32]:
+    """Return the activity outside some boxes, or all of it if most lies inside them."""
+    rest = active.copy()
+    for box in aside:
+        cut(rest, boxes.padded(box, box[3], 0, boxes.whole(rest)))[:] = 0
+    return rest if rest.sum() > active.sum() / 4 else active
+
+
 def playing_field(explorer: Explorer, layout: Layout, active: NDArray[np.float32]) -> Rectangle:
     """Return the smallest canvas, or else the smallest element, that holds what happens in the game."""
 
