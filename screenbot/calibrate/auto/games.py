@@ -186,7 +186,8 @@ class RandomPlayer:
             shown = (
                 i for i, each in enumerate(game.pictures) if not (self._ready and self._ready.is_on(each))
             )
-            for index in (max(0, max(shown, default=0) - 1), -1):
+            last = max(shown, default=0)
+            for index in (max(0, last - 1), max(0, last - 3), -1):
                 self._search_for_banner(game, index)
         elif game.ending is None:
             self._search_for_banner(game, -1)

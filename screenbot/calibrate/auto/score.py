@@ -12,7 +12,7 @@ from screenbot.calibrate.auto import boxes
 from screenbot.calibrate.auto.words import Recogniser, Text
 from screenbot.calibrate.frame_log import Rectangle, cut, spread
 from screenbot.calibrate.patches import edges
-from screenbot.calibrate.score import score_sensor
+from screenbot.calibrate.score import ScoreSensor, score_sensor
 from screenbot.spec.errors import BadInputError
 from screenbot.spec.images import Pixels
 from screenbot.vision.numbers import letters, numbers_in, parse_number
@@ -29,7 +29,7 @@ _LABELS = (
 _MOST_FOLLOWED = 8
 _MOST_MARKS = 5
 _READINGS_A_GAME = 8
-_LEAST_WORTH = 4
+_LEAST_WORTH = 2.5
 _SURE_WORTH = 7
 _DIGIT_HEIGHTS = range(8, 90)
 
@@ -165,19 +165,40 @@ def _follow_text(
     )
 
 
+def best_sensor(
+    number: Candidate, games: Sequence[Timeline], region: Rectangle
+) -> tuple[Candidate, ScoreSensor] | None:
+    """Return the sensor whose readings behave most as a score does, from RGB pictures of a region.
+
+    What is made of odd digits depends on the box, so a few boxes are tried.
+    """
+    frames, height = [picture for game in games for _, picture in game], number.box[3]
+    found = []
+    for x, y in ((0, 0), (2 * height, 0), (height, 2), (3 * height, -1)):
+        box = boxes.relative(boxes.padded(number.box, x, y, region), region)
+        try:
+            sensor = score_sensor(frames, box, number.label or None)
+        except BadInputError:
+            continue
+        values = iter(sensor.values)
+        rated = _rated(number, [{tick: next(values) for tick, _ in game} for game in games])
+        found.append((rated, sensor))
+        is_read = sensor.values.count(None) < len(frames) / 2
+        if is_read and (rated.is_sure or (not number.rises and not any(sensor.values))):
+            break
+    return max(found, key=lambda pair: pair[0].worth, default=None)
+
+
 def _follow_mark(number: Candidate, games: Sequence[Timeline], field: Rectangle) -> Candidate:
     """Rate a mark by what a score's sensor makes of it, as that also reads digits that are unlike print."""
     height = number.box[3]
     within = field if boxes.holds(field, boxes.centre(number.box)) else boxes.whole(games[0][0][1])
     number = replace(number, box=boxes.padded(number.box, height, height // 8, within))
-    part = boxes.padded(number.box, 3 * height, height // 2, within)
-    moments = [spread(game, _READINGS_A_GAME) for game in games[:3]]
-    frames = [np.dstack([cut(picture, part)] * 3) for game in moments for _, picture in game]
-    try:
-        values = iter(score_sensor(frames, boxes.relative(number.box, part)).values)
-    except BadInputError:
-        return number
-    return _rated(number, [{tick: next(values) for tick, _ in game} for game in moments])
+    part = boxes.padded(number.box, 4 * height, height // 2, within)
+    moments = [spread(game, 2 * _READINGS_A_GAME) for game in games[:3]]
+    parts = [[(tick, np.dstack([cut(picture, part)] * 3)) for tick, picture in game] for game in moments]
+    best = best_sensor(number, parts, part)
+    return best[0] if best else number
 
 
 def _rated(number: Candidate, readings: Sequence[dict[int, float | None]]) -> Candidate:

@@ -1,18 +1,18 @@
 """Turns the findings into a draft calibration, and into sentences that say what was found."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from screenbot.calibrate.auto import boxes
 from screenbot.calibrate.auto.endings import RESTART_SECONDS
 from screenbot.calibrate.auto.explorer import Control
 from screenbot.calibrate.auto.findings import Findings
-from screenbot.calibrate.auto.score import Candidate
+from screenbot.calibrate.auto.score import Candidate, best_sensor
 from screenbot.calibrate.auto.signs import Sign
 from screenbot.calibrate.auto.start import ARROWS, STEP_SECONDS
 from screenbot.calibrate.draft import Draft, Table
 from screenbot.calibrate.frame_log import Rectangle, cut, spread
-from screenbot.calibrate.score import put_score, score_sensor
-from screenbot.spec.errors import BadInputError
+from screenbot.calibrate.score import ScoreSensor, put_score
 from screenbot.spec.inputs import MOUSE, Pixel
 
 _TIMING = {"decide_seconds": 0.0667, "score_seconds": 0}
@@ -24,7 +24,8 @@ _TRAINING = {
     "fitness": {"score": 1},
 }
 _MOST_SCORE_FRAMES = 120
-_MOST_SCORES_TRIED = 2
+_MOST_SCORES_TRIED = 3
+_LEAST_SCORE_WORTH = 4
 
 
 @dataclass
@@ -60,35 +61,46 @@ class Writer:
         parts += [(*each, 1, 1) for each in controls if isinstance(each, tuple)]
         if score:
             is_inside = boxes.holds(findings.field, boxes.centre(score))
-            parts.append(score if is_inside else boxes.padded(score, 2 * score[3], 4, findings.page))
+            parts += [] if is_inside else [boxes.padded(score, 2 * score[3], 4, findings.page)]
         return boxes.around(*parts)
 
     def _in_game(self, point: Pixel) -> Pixel:
         return point[0] - self.region[0], point[1] - self.region[1]
 
+    def _sensors(self) -> Iterator[tuple[Candidate, ScoreSensor]]:
+        """Yield a sensor for each of the likeliest numbers, up to the first that surely is the score."""
+        findings = self._findings
+        kept = set(spread(findings.play, _MOST_SCORE_FRAMES))
+        moments = [
+            [pair for pair in enumerate(g.looks, g.first_frame) if pair[0] in kept] for g in findings.games
+        ]
+        for proposed in findings.scores[:_MOST_SCORES_TRIED]:
+            region = self._region(proposed.box)
+            games = [
+                [(tick, cut(findings.frame_log.picture(i), region)) for i, tick in each] for each in moments
+            ]
+            if (best := best_sensor(proposed, games, region)) and best[0].worth >= _LEAST_SCORE_WORTH:
+                yield best
+                if best[0].is_sure:
+                    return
+
     def _add_score(self) -> None:
-        findings, summary = self._findings, self.summary
-        pictures = [findings.frame_log.picture(each) for each in spread(findings.play, _MOST_SCORE_FRAMES)]
-        for candidate in findings.scores[:_MOST_SCORES_TRIED]:
-            region = self._region(candidate.box)
-            frames, box = [cut(each, region) for each in pictures], boxes.relative(candidate.box, region)
-            try:
-                sensor = score_sensor(frames, box, candidate.label or None)
-            except BadInputError:
-                continue
-            put_score(self._draft, sensor)
-            self.region, self.score = region, candidate
-            name = f' "{candidate.label or candidate.heading}"' if candidate.label_worth > 0 else ""
-            highest = max((value for value in sensor.values if value is not None), default=0)
-            place = "{}, {}".format(*boxes.centre(box))
-            summary.found["score"] = f"the number{name} at {place}; random play reached {highest:g}"
-            if not candidate.rises:
-                summary.doubts["score"] = "Random play never scored, so the number was not seen to rise."
-            elif not candidate.is_sure:
-                summary.doubts["score"] = "The number does not behave quite as a score does."
+        summary = self.summary
+        if not (best := max(self._sensors(), key=lambda pair: pair[0].worth, default=None)):
+            summary.found["score"] = "the seconds survived"
+            summary.doubts["score"] = "No score was found on the page, so the time survived takes its place."
             return
-        summary.found["score"] = "the seconds survived"
-        summary.doubts["score"] = "No score was found on the page, so the time survived takes its place."
+        number, sensor = best
+        put_score(self._draft, sensor)
+        self.region, self.score = self._region(number.box), number
+        name = f' "{number.label or number.heading}"' if number.label_worth > 0 else ""
+        highest = max(value for value in sensor.values if value is not None)
+        place = "{}, {}".format(*self._in_game(boxes.centre(number.box)))
+        summary.found["score"] = f"the number{name} at {place}; random play reached {highest:.10g}"
+        if not number.rises:
+            summary.doubts["score"] = "Random play never scored, so the number was not seen to rise."
+        elif not number.is_sure:
+            summary.doubts["score"] = "The number does not behave quite as a score does."
 
     def _add_controls(self) -> None:
         controls = self._findings.controls
