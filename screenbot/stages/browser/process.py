@@ -59,7 +59,8 @@ def graphics_flags(webgl: bool) -> list[str]:
 class Browser:
     devtools: DevTools
     process: subprocess.Popen[bytes]
-    has_frames_on_demand: bool = False
+    flags: Sequence[str]
+    has_frames_on_demand: bool
 
     @functools.cached_property
     def guard(self) -> PageGuard:
@@ -118,7 +119,7 @@ def start_browser(
             last = log.read().decode(errors="replace").strip().rpartition("\n")[2][:200] or "it said nothing"
             raise NotFoundError(f"{program} did not start ({last}). Name another with --browser.") from None
         devtools.call("Emulation.setLocaleOverride", locale="en-US")
-        yield Browser(devtools, process, frames_on_demand)
+        yield Browser(devtools, process, flags, frames_on_demand)
 
 
 def _spawn(

@@ -32,17 +32,30 @@ class RealInput:
                     self._devtools.start("Input.dispatchKeyEvent", **key_event(event.kind, event.target))
                 )
             else:
-                x, y = (
-                    math.floor(
-                        region[axis] + (event.target[axis] + 0.5) * region[2 + axis] / self._size[axis]
-                    )
-                    for axis in (0, 1)
-                )
-                self._send_mouse(event.kind, event.time, (x, y))
+                self._send_mouse(event.kind, event.time, self._in_window(event.target, region))
 
     def click(self, point: Pixel, region: Sequence[float]) -> None:
-        """Click in a way that never begins a double click."""
-        self.send([InputEvent(0, kind, point) for kind in ("move", "down", "up")], region)
+        """Click in a way that never begins a double click. The press carries the move before it along."""
+        place = self._in_window(point, region)
+        calls = [self._start_mouse(kind, place, kind == "down", clicks=1) for kind in _MOUSE_TYPES]
+        for number in calls:
+            self._await(number)
+
+    def _in_window(self, point: Pixel, region: Sequence[float]) -> Pixel:
+        x, y = (math.floor(region[n] + (point[n] + 0.5) * region[2 + n] / self._size[n]) for n in (0, 1))
+        return x, y
+
+    def _start_mouse(self, kind: str, point: Pixel, is_down: bool, clicks: int) -> int:
+        return self._devtools.start(
+            "Input.dispatchMouseEvent",
+            type=_MOUSE_TYPES[kind],
+            x=point[0],
+            y=point[1],
+            button="none" if kind == "move" and not is_down else "left",
+            buttons=int(is_down),
+            clickCount=0 if kind == "move" else clicks,
+            force=0.5 * is_down,
+        )
 
     def _send_mouse(self, kind: str, time: float, point: Pixel) -> None:
         if kind == "down":
@@ -52,16 +65,7 @@ class RealInput:
             self._clicks = min(self._clicks + 1, _MAX_CLICKS) if is_repeat else 1
         is_move = kind == "move"
         self._is_down = self._is_down if is_move else kind == "down"
-        number = self._devtools.start(
-            "Input.dispatchMouseEvent",
-            type=_MOUSE_TYPES[kind],
-            x=point[0],
-            y=point[1],
-            button="none" if is_move and not self._is_down else "left",
-            buttons=int(self._is_down),
-            clickCount=0 if is_move else self._clicks,
-            force=0.5 * self._is_down,
-        )
+        number = self._start_mouse(kind, point, self._is_down, self._clicks)
         if is_move:
             self._flush_move(number)
         self._await(number)

@@ -88,7 +88,9 @@ def start_stepped_browser(
     flags = [*_FLAGS, *graphics_flags(needs.webgl), link_flag]
     if needs.webgl:
         flags.remove("--in-process-gpu")
-    # A screenshot then waits for no display. A canvas would be slower, as each step would be painted.
-    flags += ["--disable-frame-rate-limit"] * (needs.screenshots and not is_headless_shell(program))
+    if needs.screenshots and not is_headless_shell(program):
+        # A screenshot then waits for no display. A canvas would be slower, as each step would be painted.
+        flags.append("--disable-frame-rate-limit")
+        flags.append("--disable-partial-raster")  # Otherwise edges depend on which frames were painted.
     launch = launch.model_copy(update={"browser": str(program)})
     return start_browser(launch, flags, {}, frames_on_demand=is_headless_shell(program))

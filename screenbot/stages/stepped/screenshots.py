@@ -33,6 +33,7 @@ class Screenshots:
 
     def __init__(self, browser: Browser) -> None:
         self._devtools, self._on_demand = browser.devtools, browser.has_frames_on_demand
+        self._is_at_every_step = "--disable-frame-rate-limit" in browser.flags
         self._painted: tuple[_Box, float] | None = None
         self._scroll: Sequence[float] = (0, 0)
         self._current: dict[tuple[_Box, float], Pixels] = {}
@@ -136,6 +137,8 @@ class Screenshots:
 
     def _capture(self, box: _Box, scale: float) -> str:
         if not self._on_demand:
+            if self._is_at_every_step:  # This saves resizing twice, but each real frame then paints the box.
+                self._paint_only(box, scale)
             return str(self._devtools.call("Page.captureScreenshot", clip=_clip(box, scale), **_PNG)["data"])
         self._paint_only(box, scale)
         for _ in range(_FRAME_TRIES):  # A page's first frames may have no picture.
