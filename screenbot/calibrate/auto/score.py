@@ -103,7 +103,8 @@ def _as_digits(text: str) -> str:
 
 
 def _numbers(texts: Sequence[Text]) -> Iterator[Candidate]:
-    for text in texts:
+    # A large shape is sometimes read as a digit.
+    for text in (each for each in texts if each.box[3] < 2 * _DIGIT_HEIGHTS.stop):
         for number in numbers_in(_as_digits(text.line.text)):
             if len(number.label) <= 16:  # A number in a sentence is no score.
                 unit = letters(text.line.text[number.end :])
@@ -125,7 +126,8 @@ def _heading(box: Rectangle, texts: Sequence[Text]) -> str:
 def _merge(found: list[Candidate], new: Candidate) -> None:
     for index, old in enumerate(found):
         shared = boxes.area(boxes.common(old.box, new.box))
-        if old.label == new.label and shared > min(boxes.area(old.box), boxes.area(new.box)) / 2:
+        is_alike = old.label == new.label and 0.5 < old.box[3] / new.box[3] < 2
+        if is_alike and shared > min(boxes.area(old.box), boxes.area(new.box)) / 2:
             found[index] = replace(
                 old, box=boxes.around(old.box, new.box), heading=old.heading or new.heading
             )
@@ -158,7 +160,7 @@ def read_value(recogniser: Recogniser, number: Candidate, picture: Pixels, page:
 def _follow_text(
     recogniser: Recogniser, number: Candidate, games: Sequence[Timeline], page: Rectangle
 ) -> Candidate:
-    moments = [spread(game, _READINGS_A_GAME) for game in games[:3]]
+    moments = [spread(game, _READINGS_A_GAME) for game in games[:4]]
     return _rated(
         number,
         [{tick: read_value(recogniser, number, picture, page) for tick, picture in game} for game in moments],
@@ -195,7 +197,7 @@ def _follow_mark(number: Candidate, games: Sequence[Timeline], field: Rectangle)
     within = field if boxes.holds(field, boxes.centre(number.box)) else boxes.whole(games[0][0][1])
     number = replace(number, box=boxes.padded(number.box, height, height // 8, within))
     part = boxes.padded(number.box, 4 * height, height // 2, within)
-    moments = [spread(game, 2 * _READINGS_A_GAME) for game in games[:3]]
+    moments = [spread(game, 2 * _READINGS_A_GAME) for game in games[:4]]
     parts = [[(tick, np.dstack([cut(picture, part)] * 3)) for tick, picture in game] for game in moments]
     best = best_sensor(number, parts, part)
     return best[0] if best else number
