@@ -9,7 +9,7 @@ from gymnasium.utils.env_checker import check_env
 from screenbot import BadInputError
 from tests.cluster import browsers_of
 from tests.stages.test_conformance import SELF_CONTAINED
-from tests.support import BREEZE, copy_of_breeze, eventually, still_running
+from tests.support import BREEZE, ROOT, copy_of_breeze, eventually, still_running
 
 LEFT = 1
 
@@ -152,3 +152,15 @@ def test_a_page_that_cannot_be_stepped_is_played_live(caplog):
         env.reset(seed=1)
         assert env.unwrapped._runner.stage.realtime
     assert "cannot be stepped: it keeps time by a worker" in caplog.text
+
+
+@pytest.mark.browser
+def test_the_stable_baselines3_recipe_of_the_docs_trains():
+    pytest.importorskip("stable_baselines3")
+    section = (ROOT / "docs/gymnasium.md").read_text("utf-8").partition("## Stable-Baselines3")[2]
+    recipe = {"__name__": "recipe"}
+    exec(section.split("```")[1].removeprefix("python"), recipe)
+    model = recipe["train_ppo"](BREEZE, steps=128, workers=1)
+    assert model.num_timesteps == 128
+    assert model.observation_space.shape == (12, 84, 84)
+    assert model.ep_info_buffer
