@@ -21,6 +21,8 @@ MAX_ACTIONS = 64
 MAX_ARRAY_VALUES = 2_000_000
 MAX_IMAGE_CELLS = 250_000
 GRID_SIDE = 11
+OBJECT_SCALARS = 3
+"""Each kind has a presence, an amount, and the age of its nearest object."""
 OBJECT_VECTORS = 3
 """Each kind's nearest object has an offset at two scales and a velocity."""
 PLAYER_VECTORS = 3
@@ -111,7 +113,9 @@ class SceneSpec(Model):
     @property
     def feature_count(self) -> int:
         kinds = len(self.palette)
-        return self.grid_feature_count + kinds * (2 + 2 * OBJECT_VECTORS) + 1 + 2 * PLAYER_VECTORS
+        return (
+            self.grid_feature_count + kinds * (OBJECT_SCALARS + 2 * OBJECT_VECTORS) + 1 + 2 * PLAYER_VECTORS
+        )
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:

@@ -20,6 +20,7 @@ Kinds = NDArray[np.uint8]
 _OBJECT_RADIUS = 4
 _LARGEST_MOVE = 14
 _TYPICAL_MOVE = 3
+_TYPICAL_AGE = 15
 _NEAR_SHARE = 0.06
 _FAR_SHARE = 0.4
 _LEAST_PLAYER_LEVEL = 0.04
@@ -108,6 +109,7 @@ class SceneReader:
     def reset(self) -> None:
         self._kinds: Kinds | None = None
         self._last: Scene | None = None
+        self._ages = np.zeros(self._kind_count)
 
     def read(self, picture: Pixels) -> Scene:
         kinds = self._table.take(colour_codes(picture))
@@ -122,9 +124,11 @@ class SceneReader:
         present = counts > 0
         velocity, velocities = np.zeros(2, np.float32), np.zeros_like(offsets)
         if last:
-            velocity = _plausible(origin - last.origin)
-            moves = _plausible(offsets + origin - last.offsets - last.origin)
-            velocities = moves * (present & last.present)[:, None]
+            if abs(origin - last.origin).max() <= _LARGEST_MOVE:
+                velocity = origin - last.origin
+            moves = offsets + origin - last.offsets - last.origin
+            is_same = present & last.present & (abs(moves).max(axis=1) <= _LARGEST_MOVE)
+            velocities, self._ages = moves * is_same[:, None], (self._ages + 1) * is_same
 
         vectors = [
             np.tanh(offsets / (_NEAR_SHARE * self._extent)),
@@ -134,7 +138,8 @@ class SceneReader:
             np.tanh(velocity / (2 * _TYPICAL_MOVE)),
             np.tanh((last.velocity if last else velocity) / (2 * _TYPICAL_MOVE)),
         ]
-        scalars = [present, np.log1p(counts) / np.log(kinds.size + 1), [player is not None]]
+        amounts = np.log1p(counts) / np.log(kinds.size + 1)
+        scalars = [present, amounts, np.tanh(self._ages / _TYPICAL_AGE), [player is not None]]
         parts = (self._grid(kinds, changed, origin), *vectors, *scalars)
         features = np.concatenate([np.ravel(part) for part in parts], dtype=np.float32)
         self._last = Scene(origin, player is not None, velocity, present, offsets, velocities, features)
@@ -214,11 +219,6 @@ def feature_symmetry(spec: SceneSpec, symmetry: Symmetry) -> tuple[NDArray[np.in
         order[vectors] = order[vectors].reshape(-1, 2)[:, ::-1].flatten()
     signs[vectors].reshape(-1, 2)[:] = symmetry.apply(1, 1)
     return order, signs
-
-
-def _plausible(moves: Floats) -> Floats:
-    """Set to zero each move that is too far for one object in one step."""
-    return np.asarray(moves * (abs(moves).max(axis=-1, keepdims=True) <= _LARGEST_MOVE), np.float32)
 
 
 def _window(middle: NDArray[np.number], reach: tuple[int, int]) -> tuple[slice, slice]:
