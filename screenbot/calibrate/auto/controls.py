@@ -137,7 +137,7 @@ class _KeyTest:
             if self._explorer.first_effect(seed, self._before, script, _looks(slots), baseline) is None:
                 continue
             outcome = self._run(seed, known, slots, key)
-            if len(key) == 1:
+            if key not in ARROWS:
                 outcomes |= {
                     each: self._run(seed, known, slots, each) for each in known if each not in outcomes
                 }
@@ -145,7 +145,10 @@ class _KeyTest:
                 k for k, each in outcomes.items() if self._explorer.first_difference(each, outcome) is None
             )
             if twin := next(same, None):
-                self.left_out[key] = f"it does the same as {twin}"
+                # Space is the usual key for a game's one action.
+                kept, dropped = (key, twin) if key == "space" else (twin, key)
+                self.keys = [kept if each == dropped else each for each in self.keys]
+                self.left_out[dropped] = f"it does the same as {kept}"
             elif key not in ARROWS and known and self._pauses(seed, known, key):
                 self.left_out[key] = "it pauses"
             else:

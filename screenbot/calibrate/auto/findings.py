@@ -107,21 +107,21 @@ def _observe(
     restart = find_restart(explorer, start, end, games)
 
     activity = region.activity(explorer, games)
-    field = region.playing_field(explorer, controls.layout, activity)
-    page = region.own_page(explorer, controls.layout, field)
+    field = region.playing_field(explorer, player.layout, activity)
+    page = region.own_page(explorer, player.layout, field)
     in_play = [play_frames(explorer, game, [sign for sign in (ready, end.sign) if sign]) for game in games]
     pairs = list(zip(games, in_play, strict=True))
     timelines = [[(game.looks[index], game.pictures[index]) for index in each] for game, each in pairs]
     scores = find_scores(recogniser, timelines, page, field)
     # The score and the signs change too, but may lie far from the field.
     aside = [*(each.box for each in scores[:1]), *(sign.area for sign in (ready, end.sign) if sign)]
-    field = region.playing_field(explorer, controls.layout, region.without(activity, aside))
+    field = region.playing_field(explorer, player.layout, region.without(activity, aside))
     play = [game.first_frame + index for game, each in pairs for index in each]
     return Findings(
         start=start,
         controls=controls,
-        ready=ready,
-        end=end,
+        ready=ready and ready.kept_within(field),
+        end=replace(end, sign=end.sign and end.sign.kept_within(field)),
         restart=restart,
         may_restart=player.may_restart,
         field=field,

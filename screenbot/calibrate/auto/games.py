@@ -2,7 +2,7 @@
 
 import random
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice, repeat
 from typing import Literal
 
@@ -78,6 +78,8 @@ class RandomPlayer:
         self.frame_log = FrameLog()
         self._all: list[Control] = [*controls.keys, *filter(None, [controls.click_at])]
         self._safe = [key for key in controls.keys if key not in (*start.steps, "space", "enter")]
+        self.layout = controls.layout
+        """The page's layout once play is under way, by when a canvas may have grown."""
         self._banners: list[Sign] = []
         self._searches = 0
         self._targets: list[Pixel] = []
@@ -170,6 +172,8 @@ class RandomPlayer:
             log.add(began + tick / ticks(1), picture)
             game.looks.append(tick)
             game.pictures.append(grey(picture))
+            if tick == ticks(3):
+                self.layout = replace(explorer.layout(), boxes=self._controls.layout.boxes)
             if self._controls.pointer and len(game.pictures) > 1:
                 self._targets = moving_places(game.pictures[-2], game.pictures[-1], self._controls.layout)
             if searches and tick >= searches[0]:

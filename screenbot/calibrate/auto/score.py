@@ -28,6 +28,7 @@ _LABELS = (
 )
 _MOST_FOLLOWED = 8
 _MOST_MARKS = 5
+_LONGEST_LABEL = 16
 _READINGS_A_GAME = 8
 _LEAST_WORTH = 2.5
 _SURE_WORTH = 7
@@ -89,7 +90,8 @@ def find_scores(
         if any(each.is_sure and each.rises and each.label_worth > 1 for each in rated):
             break
     if not any(each.is_sure for each in rated):
-        taken = [each.box for each in found] + [text.box for text in texts if text.is_wordy]
+        taken = [each.box for each in (*found, *rated) if each.label_worth or each.worth >= _LEAST_WORTH]
+        taken += [text.box for text in texts if text.is_wordy]
         for box in _lone_marks(games, page, taken)[:_MOST_MARKS]:
             rated.append(_follow_mark(Candidate(box, heading=_heading(box, texts)), games, field))
             if rated[-1].is_sure:
@@ -105,11 +107,17 @@ def _as_digits(text: str) -> str:
 def _numbers(texts: Sequence[Text]) -> Iterator[Candidate]:
     # A large shape is sometimes read as a digit.
     for text in (each for each in texts if each.box[3] < 2 * _DIGIT_HEIGHTS.stop):
-        for number in numbers_in(_as_digits(text.line.text)):
-            if len(number.label) <= 16:  # A number in a sentence is no score.
-                unit = letters(text.line.text[number.end :])
+        numbers = numbers_in(_as_digits(text.line.text))
+        for number in numbers:
+            if len(number.label) > _LONGEST_LABEL:
+                continue
+            if number.label:
+                yield Candidate(text.box, number.label)
+            elif len(numbers) > 1:  # With no label to pick it by, it gets a box of its own.
+                yield Candidate(text.part(number.start, number.end))
+            else:
                 yield Candidate(
-                    text.box, number.label, "" if number.label else unit or _heading(text.box, texts)
+                    text.box, heading=letters(text.line.text[number.end :]) or _heading(text.box, texts)
                 )
 
 

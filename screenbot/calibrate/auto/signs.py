@@ -47,6 +47,16 @@ class Sign:
     def is_on(self, picture: Pixels) -> bool:
         return self.level(picture) >= self.threshold
 
+    def kept_within(self, field: Rectangle) -> "Sign":
+        """Trim a sign that lies just over the field's edge, as a canvas alone is the quickest to capture."""
+        area = boxes.common(self.area, field)
+        left, top, width, height = boxes.relative(area, self.area)
+        right, bottom = self.area[2] - left - width, self.area[3] - top - height
+        if max(left, top, right, bottom) > len(self.template) // 3:
+            return self
+        rows, columns = self.template.shape
+        return replace(self, area=area, template=self.template[top : rows - bottom, left : columns - right])
+
 
 def sign_of(text: Text, picture: Pixels, telling: re.Pattern[str]) -> Sign:
     left, top, width, height = text.words_box()
