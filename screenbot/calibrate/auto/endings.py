@@ -74,14 +74,17 @@ def find_end(
         game.unbroken if not game.may_restart_until else game.pictures[:2] + game.unbroken for game in games
     ]
     shortest = min(ended, key=lambda game: len(game.script))
+    still = None
+    if player.runs_by_itself and all(game.ending == "still" for game in ended):
+        still = min(max(_longest_pause(explorer, game) for game in games) + HELD_SECONDS, STILL_SECONDS)
     for sign in signs.ranked(found, showings, play)[:_MOST_TESTED]:
+        # Games that simply stop may share a picture by chance, such as an enemy at the bottom.
+        if still and not sign.text:
+            continue
         # Something that is merely late, such as the last life, comes while the controls still act.
         if sign.is_telling or not player.has_effect(shortest, onset(shortest, sign)):
-            return End(sign, returns, texts=texts)
-    if player.runs_by_itself and all(game.ending == "still" for game in ended):
-        pauses = [_longest_pause(explorer, game) for game in games]
-        return End(None, returns, min(max(pauses) + 1.5, STILL_SECONDS), texts)
-    return End(returns=returns, texts=texts)
+            return End(sign, returns, None if sign.is_telling else still, texts)
+    return End(None, returns, still, texts)
 
 
 def onset(game: Played, sign: Sign) -> int:
@@ -100,9 +103,12 @@ def play_frames(explorer: Explorer, game: Played, shown: Sequence[Sign]) -> list
 
 
 def _longest_pause(explorer: Explorer, game: Played) -> float:
-    pairs = zip(game.looks[1:], pairwise(game.pictures), strict=True)
-    changes = [tick for tick, pictures in pairs if explorer.differ(*pictures)]
-    return max((later - earlier for earlier, later in pairwise(changes)), default=0) / ticks(1)
+    """Return the longest time for which the picture stood still, and then moved again."""
+    longest, since = 0, game.looks[0]
+    for (before, tick), pictures in zip(pairwise(game.looks), pairwise(game.pictures), strict=True):
+        if explorer.differ(*pictures):
+            longest, since = max(longest, before - since), tick
+    return longest / ticks(1)
 
 
 def find_restart(explorer: Explorer, start: Start, end: End, games: Sequence[Played]) -> Control | None:

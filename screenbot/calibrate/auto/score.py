@@ -93,7 +93,8 @@ def find_scores(
         taken = [each.box for each in (*found, *rated) if each.label_worth or each.worth >= _LEAST_WORTH]
         taken += [text.box for text in texts if text.is_wordy]
         for box in _lone_marks(games, page, taken)[:_MOST_MARKS]:
-            rated.append(_follow_mark(Candidate(box, heading=_heading(box, texts)), games, field))
+            heading = _heading(box, texts) or _word_before(recogniser, box, moments[0][1], page)
+            rated.append(_follow_mark(Candidate(box, heading=heading), games, field))
             if rated[-1].is_sure:
                 break
     return sorted((each for each in rated if each.worth >= _LEAST_WORTH), key=lambda each: -each.worth)
@@ -129,6 +130,13 @@ def _heading(box: Rectangle, texts: Sequence[Text]) -> str:
     )
     near = [t for place in (beside, above) for t in texts if boxes.area(boxes.common(t.box, place))]
     return next((letters(t.squeezed) for t in near if t.is_wordy and not numbers_in(t.line.text)), "")
+
+
+def _word_before(recogniser: Recogniser, box: Rectangle, picture: Pixels, page: Rectangle) -> str:
+    """Read what stands to the left of a mark, as the search for text can miss a faint label."""
+    left, top, _, height = box
+    beside = boxes.padded((left - 8 * height, top, 8 * height, height), 0, height // 3, page)
+    return letters(recogniser.read(cut(picture, beside)).text)
 
 
 def _merge(found: list[Candidate], new: Candidate) -> None:
@@ -224,10 +232,12 @@ def _rated(number: Candidate, readings: Sequence[dict[int, float | None]]) -> Ca
     rises, falls = sum(b > a for a, b in steps), sum(a / 10 < b < a for a, b in steps)
     highest = max(map(max, read))
     worth = number.label_worth + 3 * sum(map(len, read)) / tried
-    worth += 2 if min(game[0] for game in read) <= highest / 4 else -2
+    # A well-named number may begin a little above 0, as a snake's length does.
+    low = max(highest / 4, 5 if number.label_worth > 0 else 0)
+    worth += 2 if min(game[0] for game in read) <= low else -2
     if rises + falls:
         worth += 3 * (rises - 3 * falls) / (rises + falls) + min(rises, 10) / 10
-    elif highest:
+    elif highest > low:
         worth -= 2
     if rises > 2 and _is_clock(series):
         worth -= 2

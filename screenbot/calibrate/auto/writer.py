@@ -165,7 +165,7 @@ class Writer:
             endings += ["the return to the start screen"] * end.returns
         if end.still_seconds:
             area = boxes.relative(findings.field, self.region)
-            still = {"kind": "still", "area": area, "step": (4, 4), "after": end.still_seconds}
+            still = {"kind": "still", "area": area, "step": (3, 3), "after": end.still_seconds}
             rules.append({"phase": "over", "probes": [draft.add_sensor("still", still)]})
             endings.append(f"a standstill of {end.still_seconds:g} s")
         endings += ["the page's alert or reload"] * end.by_page

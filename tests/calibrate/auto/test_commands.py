@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from screenbot.doctor.game import check_game
 from screenbot.spec.images import decode
 from screenbot.store.games import load_game
 from tests.support import ROOT, json_lines
@@ -68,7 +69,9 @@ def test_a_game_in_a_frame_is_learned_from_its_address(cli):
         ).stdout
     )
     assert game["end"] == "over" and game["score"] is not None
-    assert cli("doctor", "pong", "--seconds", 20).returncode == 0
+    verdicts = {finding.check: finding.verdict for finding in check_game("pong", {}, seconds=20)}
+    assert {"starts", "score", "ends", "restarts"} <= {check for check in verdicts if verdicts[check] == "ok"}
+    assert "failed" not in verdicts.values()
 
 
 @pytest.mark.browser

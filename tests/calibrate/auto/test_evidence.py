@@ -76,7 +76,8 @@ class Scoreboard:
 
 
 def board(*numbers):
-    return np.repeat([[1000 * row + number] * 100 for row, number in enumerate(numbers)], 50, axis=0)
+    rows = np.array([[1000 * row + number] * 100 for row, number in enumerate(numbers)], np.uint16)
+    return rows.repeat(50, axis=0)
 
 
 POINTS = ([0, 0, 5, 5, 20, 25], [0, 10, 30, 30, 60, 90])
@@ -98,6 +99,11 @@ def test_the_score_is_told_from_the_number_above_it(labels, rival):
     games = [[(tick, board(rival(tick, each), each)) for tick, each in enumerate(game)] for game in POINTS]
     best = find_scores(Scoreboard(labels), games, *[(0, 0, 100, 100)] * 2)[0]
     assert best.values == tuple(map(tuple, POINTS))
+
+
+def test_a_length_that_random_play_never_raised_beats_a_bare_zero():
+    games = [[(tick, board(0, 1)) for tick in range(6)]] * 2
+    assert find_scores(Scoreboard(("", "Length")), games, *[(0, 0, 100, 100)] * 2)[0].label == "length"
 
 
 @pytest.mark.parametrize(
