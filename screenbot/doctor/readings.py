@@ -11,6 +11,8 @@ from screenbot.spec.network import Input
 from screenbot.spec.protocols import Values
 
 _KEY_SECONDS = 2
+# A click may have to meet a target that comes and goes.
+_AIMING_SECONDS = 8
 _REPEAT_SECONDS = 10
 # A button has an effect if it changes a game this many times more than chance does.
 _ABOVE_CHANCE = 2
@@ -36,7 +38,8 @@ def check_repeats(trials: Trials) -> Finding:
 def check_keys(trials: Trials) -> Iterator[Finding]:
     """Compare a game in which one button is tapped with the same game without input."""
     calibration, player = trials.calibration, trials.calibration.player
-    alone, again = (trials.play(trials.no_keys(), 0, _KEY_SECONDS) for _ in range(2))
+    seconds = _AIMING_SECONDS if calibration.pointer else _KEY_SECONDS
+    alone, again = (trials.play(trials.no_keys(), 0, seconds) for _ in range(2))
     is_exact = alone.pictures == again.pictures
     if not (is_exact or player):
         yield Finding(
@@ -44,7 +47,7 @@ def check_keys(trials: Trials) -> Iterator[Finding]:
         )
         return
     chance = _ABOVE_CHANCE * _distance(alone, again, player)
-    tapped = {name: trials.play(trials.tapping(name), 0, _KEY_SECONDS) for name in calibration.actions}
+    tapped = {name: trials.play(trials.tapping(name), 0, seconds) for name in calibration.actions}
     moving = [name for name, trial in tapped.items() if _distance(alone, trial, player) > chance]
     showing = [name for name, trial in tapped.items() if is_exact and trial.pictures != alone.pictures]
     idle = [name for name in tapped if name not in moving + showing]
@@ -52,7 +55,7 @@ def check_keys(trials: Trials) -> Iterator[Finding]:
     verdict: Verdict = "warning" if moving or showing else "failed"
     for name in idle:
         seen = "the picture" if is_exact else player
-        detail = f"{name} did not change {seen} in a game's first {_KEY_SECONDS} s"
+        detail = f"{name} did not change {seen} in a game's first {seconds} s"
         yield Finding("keys", verdict, detail, f"buttons.{name}")
     if player and showing and not moving:
         yield Finding("keys", "warning", f"they change the picture, but not {player}", "player")

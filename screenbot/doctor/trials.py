@@ -1,9 +1,10 @@
 """Play short games with scripted input, to observe how a calibration behaves."""
 
 import itertools
+import random
 import zlib
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from screenbot.env.callbacks import Callback
@@ -19,6 +20,7 @@ from screenbot.spec.protocols import NO_ACTION, Action, Needs, Observation, Stag
 from screenbot.spec.results import End
 
 _THINNING = 3
+_GRID_SIDE = 6
 _HOLD_SECONDS = (0.1, 0.4)
 
 
@@ -83,13 +85,14 @@ class Trials(Callback):
 
     def tapping(self, button: str) -> Iterator[Action]:
         short, long = map(self._steps, _HOLD_SECONDS)
-        taps = itertools.cycle([Action(frozenset([button]))] * long + [NO_ACTION] * short)
         if not self.calibration.pointer:
-            return taps
-        # A click may do something only in some places.
-        places = itertools.islice(self.random_keys(0), 0, None, long + short)
-        held = (each.pointer for each in places for _ in range(long + short))
-        return (replace(tap, pointer=place) for tap, place in zip(taps, held, strict=False))
+            return itertools.cycle([Action(frozenset([button]))] * long + [NO_ACTION] * short)
+        # A click may do something only in some places, so quick taps go all over the game.
+        (width, height), shares = self.calibration.size, [(n + 0.5) / _GRID_SIDE for n in range(_GRID_SIDE)]
+        places = [(x * width, y * height) for x in shares for y in shares]
+        random.Random(0).shuffle(places)
+        held = [frozenset([button])] * short + [frozenset[str]()]
+        return itertools.cycle([Action(buttons, place) for place in places for buttons in held])
 
     def random_keys(self, seed: int) -> Iterator[Action]:
         policy, seconds = RandomPolicy(self.calibration), self.calibration.timing.decide_seconds
