@@ -39,6 +39,8 @@ from screenbot.vision.images import thumbnail, thumbnail_area, whole
 
 _STEADY_SECONDS = 0.12
 _SETTLE_SECONDS = 0.6
+# An ending whose score is in doubt is read for longer, as something may be passing over it.
+_UNCOVER_SECONDS = 3
 _PATIENCE_SHARE = 0.15
 _RESUME_SECONDS = 1
 
@@ -290,13 +292,16 @@ class Episode:
         """Read an ending until it stops changing, as one frame can mislead and the score may update late."""
         began = since = self.frame.time
         phase, shown, plan = self.reading.phase, None, self._schedule.full
-        while self.frame.time - began < _SETTLE_SECONDS and not self.frame.ended:
-            if self._scorekeeper.final() is not None and self.frame.time - since >= _STEADY_SECONDS:
+        while self.frame.time - began < _UNCOVER_SECONDS and not self.frame.ended:
+            is_late = self.frame.time - began >= _SETTLE_SECONDS
+            if self._scorekeeper.final() is not None and (
+                is_late or self.frame.time - since >= _STEADY_SECONDS
+            ):
                 break
             self._hold(NO_ACTION, plan.areas)
             reading = self.reader.read(self.frame, plan)
             goes_on = reading.phase in ("playing", "waiting")
-            if goes_on and self._scorekeeper.has_fallen(reading):
+            if goes_on and (is_late or self._scorekeeper.has_fallen(reading)):
                 break  # A key that was on its way has started the next game.
             self._note(plan, reading)
             if goes_on:

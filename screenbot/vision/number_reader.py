@@ -13,6 +13,7 @@ import cv2
 import numpy as np
 
 from screenbot.spec.images import Pixels
+from screenbot.vision.images import best_match, grey
 from screenbot.vision.ink import INKED, Ink, ink_map, likely_inks
 from screenbot.vision.learned_font import LearnedFont, Placed, Shape, digit_run, run_at
 from screenbot.vision.number_line import Found, Wanted, leaves_out_ink, recognise, recognise_ink
@@ -25,6 +26,7 @@ _LIKELY = 0.5
 _LEAST_VOTES, _LEAST_LEAD = 1.4, 0.5
 _LEAST_COUNTED = 2
 _FLAT = 16
+_FADED_LIKENESS = 0.97
 _EDGE_NOISE = 70
 _MOST_INKS_TRIED = 4
 _TRUSTED_AFTER_FALLS = 2
@@ -62,6 +64,7 @@ class NumberReader:
         self._pixels, self._result, self._is_final = b"", Result(None), False
         self._levels: Pixels | None = None
         self._known: _Known | None = None
+        self._last_picture: Pixels | None = None
         self._unread_looks = self._wasted = self._falls = self._ones_counted = 0
         self._step = 1.0
 
@@ -77,7 +80,25 @@ class NumberReader:
             levels = ink_map(rgb, self.ink) if self.ink else np.zeros(rgb.shape[:2], np.uint8)
             self._result = self._read(rgb, levels, is_frozen=insist or pixels == self._pixels)
             self._pixels, self._levels = pixels, levels
+            if self._result.value is not None:
+                self._last_picture = rgb
+            elif self._result.unclear and self._is_fading(rgb):
+                self._result = Result(None)
         return self._result
+
+    def _is_fading(self, picture: Pixels) -> bool:
+        """Return whether each character of the last number is still there, only with another contrast."""
+        if not self._known or self._last_picture is None:
+            return False
+        found, half = self._known.found, max(2, round(self._speller.font.digit_width / 2))
+        then, now = grey(self._last_picture), grey(picture)
+        parts = (
+            np.s_[:, max(0, x - half) : x + half] for x in range(int(found.left), int(found.right) + 1, half)
+        )
+        return all(
+            now[part].std() > 0 and best_match(now[part], then[part], False).likeness >= _FADED_LIKENESS
+            for part in parts
+        )
 
     def teach(self, levels: Pixels, line: Line) -> None:
         """Learn the shapes of an ink map whose text is known."""

@@ -72,6 +72,11 @@ def test_an_ending_that_hides_the_score_keeps_the_last_score_of_play(ending):
     assert (episode.end, episode.score, sum(rewards)) == ("over", 50, 50)
 
 
+def test_an_ending_is_read_until_its_covered_score_shows():
+    episode, *_ = play([*RISING, ("playing", None, 1.5), ("over", None, 1.5), ("over", 60, 9)])
+    assert (episode.end, episode.score) == ("over", 60)
+
+
 def test_a_start_screen_that_is_left_at_once_is_an_ending():
     episode, *_ = play([*RISING, ("ready", None, 0.05), ("playing", 10, 9)], seconds=5)
     assert (episode.end, episode.score) == ("over", 40)

@@ -7,11 +7,13 @@ import pytest
 from screenbot.calibrate.score import score_sensor
 from screenbot.sensors.reader import Reader
 from screenbot.spec.errors import BadInputError
-from screenbot.spec.geometry import Area
+from screenbot.spec.geometry import Area, View
 from screenbot.spec.inputs import NO_INPUT, InputState
 from screenbot.spec.launch import Launch
 from screenbot.spec.page import PageSpec
+from screenbot.spec.protocols import Frame
 from screenbot.stages.factory import open_stage
+from screenbot.vision.images import sample
 from tests.scores import SIZE, calibrated, drawn, scores_in, with_sensor
 
 PAGES = Path(__file__).parent / "score_pages"
@@ -75,6 +77,17 @@ def test_typed_scores_teach_a_font_that_nothing_can_recognise():
     texts = ["0", "123", "456", "789"]
     game = calibrated([*map(in_symbols, texts)], BOX, typed=dict(enumerate(texts)))
     assert scores_in(game, map(in_symbols, ["7", "58", "941", "3062"])) == [7, 58, 941, 3062]
+
+
+@pytest.mark.parametrize(("text", "is_doubt"), [("12", False), ("18", True)])
+def test_a_fade_leaves_the_last_score_in_no_doubt_unless_it_has_changed(text, is_doubt):
+    texts = ["0", "12"]
+    reader = Reader(calibrated([*map(in_symbols, texts)], BOX, typed=dict(enumerate(texts))))
+    plan = reader.plan(score=True)
+    for picture in (in_symbols("12"), (in_symbols(text) * 0.62).astype(np.uint8)):
+        pixels = {area: sample(picture, View(0, 0, 1, SIZE), area) for area in plan.areas}
+        reading = reader.read(Frame(0, pixels), plan)
+    assert (reading.score, reading.score_unclear) == (None, is_doubt)
 
 
 def test_a_box_without_a_number_and_a_typed_word_are_refused():
