@@ -3,7 +3,9 @@
 import asyncio
 import signal
 import sys
-from typing import ClassVar
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, ClassVar
 
 from textual.app import App
 from textual.binding import Binding, BindingType
@@ -14,9 +16,12 @@ from screenbot.store.games import load_game
 from screenbot.store.genomes import load_genome
 from screenbot.ui.dashboard.catalog import Entry
 from screenbot.ui.dashboard.colours import THEME
-from screenbot.ui.dashboard.messages import Mode
+from screenbot.ui.dashboard.messages import Mode, Note
 from screenbot.ui.dashboard.picker import Picker
 from screenbot.ui.dashboard.plan import Flags, Plan
+
+if TYPE_CHECKING:
+    from screenbot.ui.dashboard.learn_screen import LearnScreen
 
 
 class Dashboard(App[None]):
@@ -49,8 +54,21 @@ class Dashboard(App[None]):
         except BadInputError as error:
             self.screen.show_problem(str(error))
 
+    def action_learn(self) -> None:
+        from screenbot.ui.dashboard.learn_screen import LearnScreen  # The picker opens sooner without it.
 
-def run_screen_for(game: str, entry: Entry, flags: Flags, start: Mode | None = None) -> Screen[None]:
+        self.push_screen(LearnScreen(self._flags.launch))
+
+    def on_learn_screen_ready(self, ready: "LearnScreen.Ready") -> None:
+        game, findings = ready.calibrated.game, ready.calibrated.findings
+        # The calibration names its own source, which may not be the one on the command line.
+        flags = replace(self._flags, launch=self._flags.launch | {"source": None})
+        self.switch_screen(run_screen_for(game, Entry(game, "new"), flags, "train", findings))
+
+
+def run_screen_for(
+    game: str, entry: Entry, flags: Flags, start: Mode | None = None, notes: Sequence[Note] = ()
+) -> Screen[None]:
     from screenbot.ui.dashboard.run_screen import RunScreen  # The picker opens sooner without it.
 
     loaded = load_game(game)
@@ -59,4 +77,4 @@ def run_screen_for(game: str, entry: Entry, flags: Flags, start: Mode | None = N
     plan = Plan(game, entry, flags)
     if start == "train":
         plan.mode = start
-    return RunScreen(plan, loaded.calibration.size, start is not None)
+    return RunScreen(plan, loaded.calibration.size, start is not None, notes)

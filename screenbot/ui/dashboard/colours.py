@@ -18,3 +18,4 @@ THEME = Theme(
     panel=DARK,
     variables={"quiet": GREY, "block-cursor-background": "#2f5d94", "footer-background": DARK},
 )
+LEVEL_COLOURS = {"info": "", "warning": YELLOW, "error": RED}

@@ -1,4 +1,4 @@
-"""The process that plays or trains for the dashboard, so that drawing never delays the loop."""
+"""The process that calibrates, plays or trains for the dashboard, so that drawing never delays the loop."""
 
 import _thread
 import logging
@@ -12,7 +12,16 @@ from screenbot.api.play import PlayResult, play
 from screenbot.api.train import train
 from screenbot.spec.errors import ScreenbotError
 from screenbot.store.games import load_game
-from screenbot.ui.dashboard.messages import Note, Order, Pace, Played, Training
+from screenbot.ui.dashboard.messages import (
+    Calibrated,
+    CalibrateOrder,
+    FirstLine,
+    Note,
+    Order,
+    Pace,
+    Played,
+    Training,
+)
 from screenbot.ui.dashboard.reporter import Outbox, Reporter
 
 
@@ -44,10 +53,22 @@ def _run_order(order: Order, reporter: Reporter, outbox: Outbox) -> None:
         )
 
 
-def _listen(lines: Iterable[bytes], reporter: Reporter) -> None:
+def _calibrate(order: CalibrateOrder, outbox: Outbox) -> None:
+    from screenbot.api.learn import Preparation
+    from screenbot.ui.commands.calibrate import show_findings
+
+    game, lines = Preparation(order.source, None, order.launch), list[str]()
+    if result := game.calibrate(None, []):
+        show_findings(result, lines.append)
+    findings = [Note(text=line, level="warning" if line.startswith("Unsure") else "info") for line in lines]
+    outbox.send(Calibrated(game=game.name, findings=findings))
+
+
+def _listen(lines: Iterable[bytes], reporter: Reporter | None) -> None:
     """Apply changes of pace, and interrupt the job when the dashboard closes its input or dies."""
     for line in lines:
-        reporter.real_time = Pace.model_validate_json(line).real_time
+        if reporter:
+            reporter.real_time = Pace.model_validate_json(line).real_time
     if sys.platform == "win32":
         _thread.interrupt_main()
     else:
@@ -64,7 +85,11 @@ def _serve() -> int:
     # The input is unbuffered, as Python cannot exit while a thread waits on a buffered sys.stdin.
     lines = open(sys.stdin.fileno(), "rb", buffering=0, closefd=False)  # noqa: SIM115
     try:
-        order = Order.model_validate_json(lines.readline())
+        order = FirstLine.model_validate_json(lines.readline()).root
+        if isinstance(order, CalibrateOrder):
+            threading.Thread(target=_listen, args=(lines, None), daemon=True).start()
+            _calibrate(order, outbox)
+            return 0
         reporter = Reporter(load_game(order.game).calibration.size, order, outbox)
         threading.Thread(target=_listen, args=(lines, reporter), daemon=True).start()
         _run_order(order, reporter, outbox)

@@ -11,14 +11,14 @@ from typing import IO
 
 from pydantic import ValidationError
 
-from screenbot.ui.dashboard.messages import Event, FrameUpdate, Line, Note, Order, Pace
+from screenbot.ui.dashboard.messages import CalibrateOrder, Event, FrameUpdate, Line, Note, Order, Pace
 
 _STOP_SECONDS = 10
 _MOST_UNREAD_EVENTS = 1000
 
 
 class Link:
-    def __init__(self, order: Order) -> None:
+    def __init__(self, order: Order | CalibrateOrder) -> None:
         self.order = order
         self._stopped_at: float | None = None
         self._events: deque[Event] = deque(maxlen=_MOST_UNREAD_EVENTS)
@@ -38,7 +38,7 @@ class Link:
             reader.start()
         self.tell(order)
 
-    def tell(self, message: Order | Pace) -> None:
+    def tell(self, message: Order | CalibrateOrder | Pace) -> None:
         assert self._process.stdin
         with contextlib.suppress(OSError, ValueError):  # The job has ended, or is stopping.
             self._process.stdin.write(message.model_dump_json().encode() + b"\n")

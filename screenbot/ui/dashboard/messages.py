@@ -13,7 +13,7 @@ Mode = Literal["play", "train"]
 
 
 class Order(Model):
-    """Tells the job what to do. It is the job's first line of input."""
+    """Tells the job to play or to train."""
 
     mode: Mode
     game: str
@@ -21,6 +21,17 @@ class Order(Model):
     resume: Path | None = None
     launch: LaunchOptions
     workers: int | None = None
+
+
+class CalibrateOrder(Model):
+    """Tells the job to calibrate a game from its address, as `learn` does before it trains."""
+
+    source: str
+    launch: LaunchOptions
+
+
+class FirstLine(RootModel[Order | CalibrateOrder]):
+    """Parses the job's first line of input."""
 
 
 class Pace(Model):
@@ -41,6 +52,12 @@ class Training(Model):
 
     kind: Literal["training"] = "training"
     run: Path
+
+
+class Calibrated(Model):
+    kind: Literal["calibrated"] = "calibrated"
+    game: str
+    findings: list[Note]
 
 
 class Played(Model):
@@ -83,7 +100,7 @@ class FrameUpdate(Model):
     seconds: float
 
 
-Event = Note | Training | Played | FrameUpdate
+Event = Note | Training | Calibrated | Played | FrameUpdate
 
 
 class Line(RootModel[Annotated[Event, Field(discriminator="kind")]]):

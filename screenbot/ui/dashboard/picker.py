@@ -29,6 +29,7 @@ class Picker(Screen[None]):
         Binding("right", "app.focus('genomes')", "Genomes", show=False),
         Binding("s", "pick('play')", "Start"),
         Binding("t", "pick('train')", "Train"),
+        Binding("n", "app.learn", "Learn a new game"),
         Binding("r", "reload", "Reload"),
         Binding("q", "app.quit", "Quit"),
     ]

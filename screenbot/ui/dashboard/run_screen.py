@@ -1,6 +1,7 @@
 """The second screen, which shows a genome as it plays or a run as it trains."""
 
 import time
+from collections.abc import Sequence
 from typing import ClassVar
 
 from rich.text import Text
@@ -15,7 +16,7 @@ from screenbot.spec.launch import is_realtime
 from screenbot.store.history import History
 from screenbot.store.runs import Run
 from screenbot.ui.dashboard.catalog import follow
-from screenbot.ui.dashboard.colours import BLUE, GREEN, GREY, ORANGE, RED, YELLOW
+from screenbot.ui.dashboard.colours import BLUE, GREEN, GREY, LEVEL_COLOURS, ORANGE, RED, YELLOW
 from screenbot.ui.dashboard.link import Link
 from screenbot.ui.dashboard.messages import FrameUpdate, Mode, Note, Pace, Played, Training
 from screenbot.ui.dashboard.picture import Picture
@@ -29,7 +30,6 @@ _LOG_LINES = 1000
 _OLD_GENERATIONS_LOGGED = 20
 _WIDE = 2
 """A game that is more than this many times as wide as high goes above the panels, not beside them."""
-_LEVEL_COLOURS = {"info": "", "warning": YELLOW, "error": RED}
 
 
 class RunScreen(Screen[None]):
@@ -47,9 +47,11 @@ class RunScreen(Screen[None]):
         Binding("q", "app.quit", "Quit"),
     ]
 
-    def __init__(self, plan: Plan, game_size: tuple[int, int], start: bool) -> None:
+    def __init__(
+        self, plan: Plan, game_size: tuple[int, int], start: bool, notes: Sequence[Note] = ()
+    ) -> None:
         super().__init__(classes="wide" if game_size[0] > _WIDE * game_size[1] else "upright")
-        self.plan, self._game_size, self._start = plan, game_size, start
+        self.plan, self._game_size, self._start, self._notes = plan, game_size, start, notes
         self.link: Link | None = None
         self._history: History | None = None
         self._generations_logged = 0
@@ -76,6 +78,8 @@ class RunScreen(Screen[None]):
         self.set_class(self.plan.run is not None, "no-picture")
         if self.plan.run:
             self._follow(self.plan.run)
+        for note in self._notes:
+            self._say(note.text, LEVEL_COLOURS[note.level])
         self._show_state()
         if self._start:
             self.action_start()
@@ -150,7 +154,7 @@ class RunScreen(Screen[None]):
                 case FrameUpdate():
                     self._show_frame(event)
                 case Note():
-                    self._say(event.text, _LEVEL_COLOURS[event.level])
+                    self._say(event.text, LEVEL_COLOURS[event.level])
                 case Training() if Run(event.run) != self.plan.run:
                     self.plan.adopt_run(Run(event.run))
                     self._follow(Run(event.run))

@@ -1,18 +1,21 @@
 """The picker and a followed run, on an 80x24 screen. test_app.py starts the jobs."""
 
 import asyncio
+import shutil
 import time
 from pathlib import Path
 
 import pytest
 
+from screenbot.store.games import remember_source, source_key
 from screenbot.store.genomes import write_genome
 from screenbot.store.heartbeat import writing_heartbeats
+from screenbot.store.runs import find_runs
 from screenbot.ui.dashboard.app import Dashboard
 from screenbot.ui.dashboard.catalog import read_catalog
 from screenbot.ui.dashboard.plan import Flags
 from tests.made_up import MARKUP, add_generation, install_breeze, made_up_run
-from tests.support import breeze_genome
+from tests.support import ROOT, breeze_genome
 
 
 class User:
@@ -52,6 +55,36 @@ def breeze(isolated):
     """Its name sorts before the bundled games', so the picker opens on it."""
     install_breeze()
     Path("genomes").mkdir()
+
+
+def test_an_address_that_cannot_be_learned_is_explained_and_can_be_typed_again():
+    async def story(user):
+        await user.sees("Learn a new game")
+        await user.press("n", *"gone.html", "enter")
+        await user.sees("Flash", "Type its address")
+        await user.press("escape")
+        await user.sees("Pick a game")
+
+    drive(story)
+
+
+@pytest.mark.browser
+def test_an_address_goes_on_to_training(monkeypatch, tmp_path):
+    """The game has been calibrated from this address before, which spares the test an exploration."""
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path))
+    folder = Path("calibration/windy").absolute()
+    shutil.copytree(ROOT / "tests/games/breeze", folder)
+    page, file = shutil.copy(folder / "game.html", tmp_path / "windy.html"), folder / "game.toml"
+    file.write_text(file.read_text().replace('page = "game.html"', f'remembered = "{source_key(page)}"'))
+    remember_source(page)
+
+    async def story(user):
+        await user.sees("Learn a new game")
+        await user.press("n", *"windy.html", "enter")
+        await user.sees("Training windy", "Generation")
+
+    drive(story)
+    assert find_runs("windy")
 
 
 def entries(game):
