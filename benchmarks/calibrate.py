@@ -119,7 +119,6 @@ def snake(source, screenshot):
         user.click(heads[playing])
         user.click(spot(user.picture(playing), APPLE, FIELD))
         user.enter("Name of thing", "apple")
-        user.tick("apple chased")
         user.finish(screenshot)
 
 

@@ -17,18 +17,29 @@ from tests.support import eventually
 @contextlib.contextmanager
 def calibrator(*arguments):
     command = [sys.executable, "-m", "screenbot", "calibrate", *map(str, arguments), "--no-open"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process, sync_playwright() as driver:
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process, users_browser() as browser:
         try:
-            browser = driver.chromium.launch(executable_path=find_browser())
-            page = browser.new_page(viewport={"width": 1280, "height": 800})
-            page.set_default_timeout(180_000)
-            errors = []
-            page.on("pageerror", lambda error: errors.append(error))
-            page.goto(process.stdout.readline().strip())
-            yield User(page, process)
-            assert not errors
+            with visiting(browser, process.stdout.readline().strip(), process) as user:
+                yield user
         finally:
             process.terminate()
+
+
+@contextlib.contextmanager
+def users_browser():
+    with sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=find_browser())
+
+
+@contextlib.contextmanager
+def visiting(browser, address, process=None):
+    with contextlib.closing(browser.new_page(viewport={"width": 1280, "height": 800})) as page:
+        page.set_default_timeout(180_000)
+        errors = []
+        page.on("pageerror", lambda error: errors.append(error))
+        page.goto(address)
+        yield User(page, process)
+        assert not errors
 
 
 class User:
@@ -63,7 +74,7 @@ class User:
             self.picture()
 
     def scrub(self, frame):
-        self.page.get_by_label("Frame").fill(str(frame))
+        self.page.get_by_label("Frame", exact=True).fill(str(frame))
         self._did()
 
     def enter(self, label, text):
@@ -75,6 +86,13 @@ class User:
     def tick(self, label):
         self.page.get_by_label(label).click()
         self._did()
+
+    def choose(self, label, option):
+        self.page.get_by_label(label).select_option(option)
+        self._did()
+
+    def value(self, label):
+        return self.page.get_by_label(label, exact=True).input_value()
 
     def click(self, point):
         self.page.mouse.click(*self._on_page(point))
@@ -98,7 +116,7 @@ class User:
 
     @property
     def frames(self):
-        return int(self.page.get_by_label("Frame").get_attribute("max")) + 1
+        return int(self.page.get_by_label("Frame", exact=True).get_attribute("max")) + 1
 
     def picture(self, frame=None):
         """Return the picture of a recorded frame, or the live one."""

@@ -1,5 +1,7 @@
 """Drawn recordings of small games, as input for the calibrator."""
 
+import functools
+
 import cv2
 import numpy as np
 from matplotlib.font_manager import findfont
@@ -52,6 +54,7 @@ def banner(picture, phase):
     write(picture, *{"ready": ("Press space", 100, 80), "over": ("GAME OVER", 100, 140)}[phase])
 
 
+@functools.cache
 def picture_of(index, play=catching, message=banner):
     """The score is 7 for each frame of play. The second game begins at frame 90."""
     tick = min(max(index % 90 - 10 * (index < 90), 0), len(PLAYING) - 1)
@@ -84,8 +87,8 @@ def session_of(name="drops", base=None, presses=None, **drawing):
 def annotations(**changes):
     """Return all the annotations that the catching game needs."""
     things = [
-        {"name": "paddle", "frame": 30, "at": on_page(paddle_x(20), 220)},
-        {"name": "drop", "frame": 30, "at": on_page(*drop_at(20))},
+        {"name": "paddle", "frame": 30, "at": on_page(paddle_x(20), 220), "is_player": True},
+        {"id": 1, "name": "drop", "frame": 30, "at": on_page(*drop_at(20))},
     ]
     usual = {
         "region": (LEFT - 3, TOP + 2, WIDTH + 5, HEIGHT - 4),

@@ -54,7 +54,6 @@ def mark(user, screenshot=lambda name: None):
     user.click(spot(pictures[playing], DROP))
     user.enter("Name of player", "basket")
     user.enter("Name of thing", "drop")
-    user.tick("drop chased")
     screenshot("things")
     user.press("Save")
 
@@ -69,7 +68,7 @@ def main():
         contextlib.chdir(folder),
         calibrator("rain", *SOURCE) as user,
     ):
-        user.page.set_viewport_size({"width": 1040, "height": 830})
+        user.page.set_viewport_size({"width": 1280, "height": 800})
         play(user)
         mark(user, screenshot)
 

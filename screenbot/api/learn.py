@@ -64,6 +64,10 @@ class Preparation:
         log.info("Using %s, which was made from this source. Delete it to calibrate again.", folder)
         return None
 
+    def add_time(self, seconds: float) -> None:
+        """Leave out of the budget the time that a person spent on corrections."""
+        self._began += seconds
+
     def minutes_left(self) -> float | None:
         if self._minutes is None:
             return None

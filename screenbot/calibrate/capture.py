@@ -16,83 +16,126 @@ from typing import Any, Protocol
 
 from screenbot.calibrate.frame_log import FrameLog
 from screenbot.desktop.listener import listening
-from screenbot.spec.errors import BadInputError, ScreenbotError
+from screenbot.spec.errors import BadInputError, ScreenbotError, StageLostError
 from screenbot.spec.images import Pixels, decode
 from screenbot.spec.inputs import KEYS, InputEvent
-from screenbot.stages.browser.process import Browser
+from screenbot.spec.launch import Launch
+from screenbot.stages.browser.devtools import Message, lost_browser
+from screenbot.stages.browser.keys import key_event
+from screenbot.stages.browser.process import Browser, graphics_flags, start_browser
 from screenbot.stages.live.screen import Screen
 
-HEADLESS_FLAGS = ("--headless", "--disable-gpu", "--force-device-scale-factor=1")
+_HEADLESS_FLAGS = ("--headless", "--force-device-scale-factor=1")
 _MOUSE_EVENTS = {"down": "mousePressed", "up": "mouseReleased"}
 _SHOWN_SECONDS = 1 / 30
 _KEPT_SECONDS = 1 / 15
 _LONGEST_WAIT_SECONDS = 1
+_REPLY_SECONDS = 5
 
 
 class FrameSource(Protocol):
     def capturing(self, frame_log: FrameLog) -> AbstractContextManager[None]:
         """Capture one segment, and add its keys and clicks to `frame_log`."""
 
-    def picture(self) -> Pixels: ...
+    def picture(self) -> Pixels | None:
+        """Return what the game shows, or None while it is loading."""
 
     def send(self, event: InputEvent) -> None:
         """Pass an event on to the game. Any thread may call it."""
 
 
 class PageSource(FrameSource):
-    """Runs a page in a headless browser in real time, and reloads it for each segment."""
+    """Runs a page in real time. Each segment has a new headless browser, so a hung page costs only that."""
 
-    def __init__(self, browser: Browser, address: str, viewport: tuple[int, int]) -> None:
-        self._browser, self._address, self._call = browser, address, browser.devtools.call
+    def __init__(self, launch: Launch, address: str, viewport: tuple[int, int]) -> None:
+        self._launch, self._address, self.viewport = launch, address, viewport
         self._unsent: queue.SimpleQueue[InputEvent] = queue.SimpleQueue()
-        self._logged: list[InputEvent] = []
-        browser.set_viewport(viewport)
-        browser.answer_dialogs()
-        self._call("Emulation.setFocusEmulationEnabled", enabled=True)
-        self._call(
-            "Emulation.setEmulatedMedia", features=[{"name": "prefers-color-scheme", "value": "light"}]
-        )
-        browser.open(address)  # A wrong address then fails the command at once.
-        browser.open("about:blank")
+        self._needs_webgl: bool | None = None
+
+    def check(self) -> None:
+        """Open the page once, so that a wrong address fails the command."""
+        with self._opened():
+            pass
 
     @contextlib.contextmanager
     def capturing(self, frame_log: FrameLog) -> Iterator[None]:
-        self._unsent, self._logged = queue.SimpleQueue(), frame_log.events
-        self._browser.open(self._address)
-        yield
-        script = (resources.files(__package__) / "page_layout.js").read_text("utf-8")
-        layout = self._browser.devtools.evaluate(script)
-        frame_log.outlines = [tuple(outline) for outline in layout["outlines"]]
-        frame_log.scrolled |= layout["scrolled"]
-        self._browser.open("about:blank")
+        with self._opened() as browser:
+            self._devtools, self._logged, self._unsent = (
+                browser.devtools,
+                frame_log.events,
+                queue.SimpleQueue(),
+            )
+            self._is_pressed, self._last_shown = False, time.monotonic()
+            self._note_layout(frame_log)
+            yield
+            self._note_layout(frame_log)
 
-    def picture(self) -> Pixels:
+    def picture(self) -> Pixels | None:
         while not self._unsent.empty():
             self._perform(self._unsent.get())
-        shot = self._call("Page.captureScreenshot", format="png", optimizeForSpeed=True)
-        return decode(base64.b64decode(shot["data"]))
+        if shot := self._ask("Page.captureScreenshot", format="png", optimizeForSpeed=True):
+            self._last_shown = time.monotonic()
+            return decode(base64.b64decode(shot["data"]))
+        if time.monotonic() - self._last_shown > self._devtools.patience:
+            raise lost_browser(hung=True)
+        return None
 
     def send(self, event: InputEvent) -> None:
         self._unsent.put(event)
+
+    @contextlib.contextmanager
+    def _opened(self) -> Iterator[Browser]:
+        flags = [*_HEADLESS_FLAGS, *graphics_flags(bool(self._needs_webgl))]
+        with start_browser(self._launch, flags, {}) as browser:
+            browser.set_viewport(self.viewport)
+            browser.answer_dialogs()
+            browser.devtools.call("Emulation.setFocusEmulationEnabled", enabled=True)
+            light = {"name": "prefers-color-scheme", "value": "light"}
+            browser.devtools.call("Emulation.setEmulatedMedia", features=[light])
+            browser.open(self._address)
+            is_first = self._needs_webgl is None
+            if is_first:
+                self._needs_webgl = browser.guard.needs_webgl("The page")
+            if not (is_first and self._needs_webgl):
+                yield browser
+                return
+        with self._opened() as browser:
+            yield browser
+
+    def _ask(self, method: str, **params: Any) -> Message | None:
+        """Return the reply to a call, or None, as a page that reloads may refuse it or never answer."""
+        devtools, loads = self._devtools, list[Message]()
+        devtools.listeners["Page.frameNavigated"] = loads.append
+        number, deadline = devtools.start(method, **params), time.monotonic() + _REPLY_SECONDS
+        while not devtools.is_answered(number, _SHOWN_SECONDS):
+            if any("parentId" not in each["frame"] for each in loads) or time.monotonic() > deadline:
+                return None
+        try:
+            return devtools.result(number)
+        except StageLostError:
+            return None
+
+    def _note_layout(self, frame_log: FrameLog) -> None:
+        script = (resources.files(__package__) / "page_layout.js").read_text("utf-8")
+        reply = self._ask("Runtime.evaluate", expression=script, returnByValue=True)
+        if reply and (layout := reply["result"].get("value")):
+            frame_log.outlines = [tuple(outline) for outline in layout["outlines"]] or frame_log.outlines
+            frame_log.scrolled |= layout["scrolled"]
 
     def _perform(self, event: InputEvent) -> None:
         _, change, button = event
         if change in ("down", "up"):
             self._logged.append(event._replace(time=time.monotonic()))
         if isinstance(button, str):
-            key, code, key_code = KEYS[button]
-            typed = "\r" if key == "Enter" else key if len(key) == 1 else ""
-            details: dict[str, Any] = {"type": "keyUp"}
-            if change != "up":
-                details = {"type": "keyDown", "text": typed, "autoRepeat": change == "repeat"}
-            self._call(
-                "Input.dispatchKeyEvent", key=key, code=code, windowsVirtualKeyCode=key_code, **details
-            )
-        else:
-            details = {"type": "mouseMoved"}
-            if change in _MOUSE_EVENTS:
-                details = {"type": _MOUSE_EVENTS[change], "button": "left", "clickCount": 1}
-            self._call("Input.dispatchMouseEvent", x=button[0], y=button[1], **details)
+            self._ask("Input.dispatchKeyEvent", **key_event(change, button))
+            return
+        details: dict[str, Any] = {"type": "mouseMoved", "button": "left" if self._is_pressed else "none"}
+        if change in _MOUSE_EVENTS:
+            self._is_pressed = change == "down"
+            details = {"type": _MOUSE_EVENTS[change], "button": "left", "clickCount": 1}
+        self._ask(
+            "Input.dispatchMouseEvent", x=button[0], y=button[1], buttons=int(self._is_pressed), **details
+        )
 
 
 class ScreenSource(FrameSource):
@@ -180,15 +223,17 @@ class CaptureThread:
     def _capture(self) -> None:
         frame_log, kept = self._frame_log, 0.0
         if frame_log.is_full:
-            raise BadInputError("There is no room for more frames. Mark these, or run the command again.")
-        frame_log.segments.append(len(frame_log))
+            raise BadInputError("There is no room for more frames. Mark these, or discard them.")
+        if len(frame_log) not in frame_log.segments:
+            frame_log.segments.append(len(frame_log))
         while not frame_log.is_full:
             began = time.monotonic()
-            self._latest = picture = self._frame_source.picture()
-            with self._changed:
-                self._changed.notify_all()
-            if began - kept >= _KEPT_SECONDS:
-                frame_log.add(time.monotonic(), picture)
-                kept = began
+            if (picture := self._frame_source.picture()) is not None:
+                self._latest = picture
+                with self._changed:
+                    self._changed.notify_all()
+                if began - kept >= _KEPT_SECONDS:
+                    frame_log.add(time.monotonic(), picture)
+                    kept = began
             if self._stop.wait(max(0, began + _SHOWN_SECONDS - time.monotonic())):
                 return

@@ -1,15 +1,17 @@
 """Derive the buttons, and the steps that start a game, from the recorded keys and clicks."""
 
 import itertools
+import math
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from statistics import median_low
+from statistics import median, median_low
+from typing import get_args
 
 from screenbot.calibrate.draft import Draft, Table
 from screenbot.calibrate.frame_log import Clip, FrameLog
 from screenbot.spec.errors import BadInputError
-from screenbot.spec.inputs import KEYS, InputEvent
+from screenbot.spec.inputs import KEYS, MOUSE, InputEvent, key_name
 from screenbot.spec.steps import Button, Phase
 
 Timeline = Sequence[Phase | None]
@@ -19,6 +21,8 @@ _LONGEST_WAIT = 1.5
 _EAGER_SECONDS = 0.5
 _MOST_PRESSES = 6
 _FLICKER_SECONDS = 3
+_AIMED_SHARE = 0.1
+_MOST_STEPS, _MOST_WAIT_SECONDS = 50, 60
 _STEP = re.compile(
     r"(?:press )?(?P<press>[\w-]+)|click (?P<x>\d{1,5}) (?P<y>\d{1,5})"
     r"|wait (?P<wait>\d{1,5}(?:\.\d+)?)|until (?P<until>\w+(?: or \w+)*)",
@@ -46,16 +50,36 @@ def recorded_actions(clip: Clip, timeline: Timeline) -> dict[str, Button]:
     actions: dict[str, Button] = {key: key for key in KEYS if key in keys}
     # One click may only have been to give the game the focus.
     if len(clicks := [button for button in pressed if not isinstance(button, str)]) > 1:
-        actions["click"] = median_low(x for x, _ in clicks), median_low(y for _, y in clicks)
+        middle = median_low(x for x, _ in clicks), median_low(y for _, y in clicks)
+        is_aimed = median(math.dist(click, middle) for click in clicks) > _AIMED_SHARE * max(clip.size)
+        actions |= {MOUSE: MOUSE} if is_aimed else {"click": middle}
     return actions
 
 
 def add_actions(draft: Draft, actions: Mapping[str, Button]) -> None:
-    if not actions:
-        raise BadInputError("No key was pressed during play. Add the keys that the game uses.")
+    if not actions and not draft.get("pointer"):
+        raise BadInputError("The bot has no control. Add the keys that the game uses, or the pointer.")
+    in_steps = {step.get("press") for steps in draft.get("steps", {}).values() for step in steps}
     for name, button in actions.items():
+        saved = draft.get(f"buttons.{name}")
+        if name in in_steps and (tuple(saved) if isinstance(saved, list) else saved) != button:
+            raise BadInputError(f"The name {name} is taken by a key of the steps. Choose another.")
+        if not isinstance(button, str):
+            _check_click(draft, name, button)
         draft.put(f"buttons.{name}", button)
+    # A button that is no longer used is taken out, as a calibration may press only those that it lists.
+    in_seats = {name for seat in draft.get("seats", {}).values() for name in seat.get("buttons", {})}
+    for name in set(draft.get("actions", [])) - actions.keys():
+        draft.own.get("training", {}).get("network", {}).get("leanings", {}).pop(name, None)
+        if name not in in_steps | in_seats:
+            draft.own.get("buttons", {}).pop(name, None)
     draft.put("actions", list(actions))
+
+
+def _check_click(draft: Draft, name: str, point: tuple[int, int]) -> None:
+    width, height = draft.get("size")
+    if point[0] >= width or point[1] >= height:
+        raise BadInputError(f"{name}: {point[0]} {point[1]} is outside the game, which is {width}x{height}.")
 
 
 def recorded_steps(clip: Clip, timeline: Timeline, phases: Sequence[Phase], since: int = 0) -> str:
@@ -111,28 +135,40 @@ def _written(presses: Sequence[InputEvent], began: float, phase: Phase | None) -
 
 
 def add_steps(draft: Draft, name: str, text: str) -> None:
-    steps = [_step(draft, name, " ".join(part.split())) for part in text.split(",") if part.strip()]
+    label = name.title()
+    steps = [_step(draft, label, " ".join(part.split())) for part in text.split(",") if part.strip()]
+    if len(steps) > _MOST_STEPS:
+        raise BadInputError(f"{label} takes up to {_MOST_STEPS} steps.")
     if steps or draft.get(f"steps.{name}"):
         draft.put(f"steps.{name}", steps)
 
 
-def _step(draft: Draft, name: str, text: str) -> Table:
+def _step(draft: Draft, label: str, text: str) -> Table:
     if not (step := _STEP.fullmatch(text)):
         raise BadInputError(
-            f"{name}: {text!r} is no step. Write press KEY, click X Y, wait SECONDS or until PHASE."
+            f"{label}: {text!r} is no step. Write press KEY, click X Y, wait SECONDS or until PHASE."
         )
     if step["x"]:
-        return {"click": (int(step["x"]), int(step["y"]))}
+        _check_click(draft, label, point := (int(step["x"]), int(step["y"])))
+        return {"click": point}
     if step["wait"]:
+        if not 0 < float(step["wait"]) <= _MOST_WAIT_SECONDS:
+            raise BadInputError(f"{label}: a wait is above 0 and at most {_MOST_WAIT_SECONDS} seconds.")
         return {"wait": float(step["wait"])}
     if step["until"]:
-        phases = step["until"].split(" or ")
+        phases, known = step["until"].split(" or "), get_args(Phase)
+        if unknown := [phase for phase in phases if phase not in known]:
+            raise BadInputError(f"{label}: there is no phase {unknown[0]!r}. Use {', '.join(known)}.")
         return {"until": phases if len(phases) > 1 else phases[0]}
     buttons, pressed = draft.get("buttons", {}), step["press"]
     if pressed not in buttons:
-        if (key := pressed.lower()) not in KEYS:
-            raise BadInputError(f"{name}: there is no key or button {pressed!r}.")
-        pressed = next((button for button, bound in buttons.items() if bound == key), key)
+        try:
+            key = key_name(pressed)
+        except ValueError:
+            raise BadInputError(f"{label}: there is no key or button {pressed!r}.") from None
+        names = (key + "_" * count for count in itertools.count())
+        free = next(name for name in names if name not in buttons)
+        pressed = next((button for button, bound in buttons.items() if bound == key), free)
         draft.put(f"buttons.{pressed}", key)
     return {"press": pressed}
 

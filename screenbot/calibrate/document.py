@@ -1,11 +1,14 @@
 """Write changes into `game.toml`, and leave its other lines unchanged."""
 
-from collections.abc import Mapping, MutableMapping
+import contextlib
+import tomllib
+from collections.abc import Callable, Mapping, MutableMapping
 from typing import Any
 
 import tomlkit
 
 from screenbot.calibrate.draft import Table
+from screenbot.spec.errors import BadInputError
 
 _HEADING = "# Made by `screenbot calibrate`. Edit it freely: opening it again keeps your changes.\n"
 _ORDER = ("version", "extends", "title", "size", "score", "player", "focus", "actions", "phases")
@@ -15,15 +18,26 @@ _SECTIONS_OF_TABLES = ("masks", "sensors", "measures", "presets")
 
 def with_changes(text: str | None, before: Table, after: Table) -> str:
     """Apply the difference between two tables to a file's text, which may itself differ from both."""
-    document = tomlkit.parse(_HEADING if text is None else text)
     ordered = {key: after[key] for key in (*_ORDER, *_ORDER_OF_SECTIONS, *after) if key in after}
-    _apply(document, before, ordered, ())
-    written = tomlkit.dumps(document)
-    return written.replace("\r\n", "\n").replace("\n", "\r\n") if text and "\r\n" in text else written
+    # A section that is added among dotted keys would take in the lines after it. An inline table does not.
+    for make_item in (_item, lambda value, _: _inline(value)):
+        document = tomlkit.parse(_HEADING if text is None else text)
+        _apply(document, before, ordered, (), make_item)
+        written = tomlkit.dumps(document)
+        with contextlib.suppress(tomllib.TOMLDecodeError):
+            if tomllib.loads(written) == document.unwrap():
+                return (
+                    written.replace("\r\n", "\n").replace("\n", "\r\n") if "\r\n" in (text or "") else written
+                )
+    raise BadInputError("The changes do not fit the layout of game.toml. Write its tables as [sections].")
 
 
 def _apply(
-    into: MutableMapping[str, Any], before: Mapping[str, Any], after: Table, place: tuple[str, ...]
+    into: MutableMapping[str, Any],
+    before: Mapping[str, Any],
+    after: Table,
+    place: tuple[str, ...],
+    make_item: Callable[[Any, tuple[str, ...]], Any],
 ) -> None:
     for key in before.keys() - after.keys():
         into.pop(key, None)
@@ -33,7 +47,7 @@ def _apply(
             continue
         present = into.get(key)
         if isinstance(new, dict) and isinstance(present, MutableMapping):
-            _apply(present, old if isinstance(old, dict) else {}, new, (*place, key))
+            _apply(present, old if isinstance(old, dict) else {}, new, (*place, key), make_item)
         elif (
             isinstance(new, list)
             and isinstance(present, list)
@@ -43,7 +57,7 @@ def _apply(
             _apply_to_list(present, old, new)
         else:
             is_inline = isinstance(into, tomlkit.items.InlineTable)
-            into[key] = _inline(new) if is_inline else _item(new, (*place, key))
+            into[key] = _inline(new) if is_inline else make_item(new, (*place, key))
 
 
 def _apply_to_list(into: Any, before: list[Any], after: list[Any]) -> None:

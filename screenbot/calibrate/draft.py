@@ -3,7 +3,7 @@
 import copy
 import itertools
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -44,8 +44,10 @@ class Start:
 
 
 class Draft:
-    def __init__(self, start: Start) -> None:
-        self.start = start
+    def __init__(self, start: Start, foreign_files: Collection[str] = ()) -> None:
+        """`foreign_files` are names, in lower case, that no new image may take."""
+        self.start, self._foreign_files = start, foreign_files
+        self.needs_finders = start.is_new
         self.own = copy.deepcopy(start.own)
         self.images: dict[str, bytes] = {}
         """These image files were made from the annotations."""
@@ -89,7 +91,8 @@ class Draft:
         """Add an image and return its file name, which no different image in the folder has."""
         data = encode_png(pixels)
         names = (f"{name}.png" if number == 1 else f"{name}-{number}.png" for number in itertools.count(1))
-        file = next(each for each in names if self.files.get(each, data) == data)
+        free = (each for each in names if each.lower() not in self._foreign_files)
+        file = next(each for each in free if self.files.get(each, data) == data)
         self.images[file] = data
         return file
 
@@ -98,8 +101,9 @@ class Draft:
         return {**self.start.files, **self.images}
 
     def game(self) -> Game:
-        table = merged(_PLACEHOLDERS, self.table) if self.start.is_new else self.table
-        calibration = validated(Calibration, _PLACEHOLDER_KEYS | table, CALIBRATION_FILE)
+        table = merged(_PLACEHOLDERS, self.table) if self.needs_finders else self.table
+        keys = {} if "actions" in table or table.get("pointer") else _PLACEHOLDER_KEYS
+        calibration = validated(Calibration, merged(keys, table), CALIBRATION_FILE)
         return Game(self.start.name, calibration, self.files)
 
 

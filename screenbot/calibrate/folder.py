@@ -1,35 +1,25 @@
 """Open and save a calibration's folder."""
 
-import itertools
-import json
 import re
 import tomllib
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 
 from screenbot.calibrate.document import with_changes
 from screenbot.calibrate.draft import Draft, Start, Table
-from screenbot.calibrate.finders import surroundings
-from screenbot.calibrate.frame_log import Clip
-from screenbot.env.screenshot import read_picture
 from screenbot.spec.calibration import Calibration
 from screenbot.spec.errors import BadInputError
-from screenbot.spec.images import encode_png
 from screenbot.store import bundled
 from screenbot.store.files import (
     MEGABYTE,
     merged,
     read_bytes,
-    read_json,
     read_toml,
     validated,
     write_atomically,
 )
 from screenbot.store.games import CALIBRATION_FILE, USER_CALIBRATIONS, load_game
 from screenbot.store.listing import is_file, is_unused
-from screenbot.store.outputs import may_write, write_output
-
-_FIXTURES = "fixtures"
 
 
 class Folder:
@@ -43,20 +33,45 @@ class Folder:
         self._file = self.path / CALIBRATION_FILE
         if (from_scratch or not self._file.exists()) and not is_unused(self.path):
             raise BadInputError(f"{self.path} exists, and is not empty. Choose another name, or delete it.")
+        if self._file.exists() and base:
+            raise BadInputError(f"{self.path} exists, so it takes no --from. Choose another name.")
+        base = base or (name if name in _bundled_names() and not from_scratch else None)
+        self._new: Table = {
+            "version": 1,
+            **({"extends": base} if base else {}),
+            **({} if base == name else {"title": name}),
+        }
+        self.reopen()
+
+    def reopen(self) -> None:
+        """Start from the calibration as it is now."""
         if self._file.exists():
-            if base:
-                raise BadInputError(f"{self.path} exists, so it takes no --from. Choose another name.")
             game, own = load_game(self.path), read_toml(self._file)
             self.start = Start(game.name, own, _bundled(own.get("extends"))[0], game.files)
-            self._saved = own
         else:
-            base = base or (name if name in _bundled_names() and not from_scratch else None)
-            own = {
-                "version": 1,
-                **({"extends": base} if base else {}),
-                **({} if base == name else {"title": name}),
-            }
-            self.start, self._saved = Start(name, own, *_bundled(base)), {}
+            own = {}
+            self.start = Start(self.path.name, self._new, *_bundled(self._new.get("extends")))
+        self.saved: Table = own
+        self._own_files = set(self.start.files)
+
+    def go_back_to(self, own: Table, saved: Table) -> bool:
+        """Start from an earlier content of `game.toml`, from which `saved` was made, if that can be done."""
+        now = self.start
+        if bool(saved) != bool(self.saved) or own.get("extends") != now.own.get("extends"):
+            return False
+        files = dict(now.files)
+        try:
+            for _, image in Draft(Start(now.name, own, now.inherited)).game().calibration.image_files():
+                files[image] = files.get(image) or read_bytes(self.path / image, 10 * MEGABYTE)
+        except BadInputError:
+            return False
+        self.start, self.saved = Start(now.name, own, now.inherited, files), saved
+        self._own_files |= set(files)
+        return True
+
+    def foreign_files(self) -> set[str]:
+        """Return, in lower case, the names of the files in the folder that are not the calibration's."""
+        return {path.name.lower() for path in self.path.glob("*") if path.name not in self._own_files}
 
     def save(self, draft: Draft) -> None:
         """Write only the changes since the last save, so that edits made to the file meanwhile are kept."""
@@ -65,43 +80,25 @@ class Folder:
             read_toml(self._file)
         # The file's line endings are kept, which reading it as text would change.
         before = read_bytes(self._file, MEGABYTE).decode("utf-8-sig") if exists else None
-        text = with_changes(before, self._saved if exists else {}, draft.own)
+        text = with_changes(before, self.saved if exists else {}, draft.own)
         calibration = validated(Calibration, merged(self.start.inherited, tomllib.loads(text)), self._file)
         for _, image in calibration.image_files():
             if image in draft.images:
                 self.write(image, draft.images[image])
+                self._own_files.add(image)
         self.write(CALIBRATION_FILE, text.encode())
-        self._saved = draft.own
-
-    def save_fixtures(self, draft: Draft, clip: Clip, frames: Sequence[int]) -> None:
-        """Save frames with what `screenbot see` reads in them, so that later edits can be checked."""
-        listing = self.path / _FIXTURES / "expected.json"
-        expected = read_json(listing) if listing.exists() else {}
-        if not isinstance(expected, dict):
-            raise BadInputError(f"{listing}: not a table of pictures. Mend or delete it.")
-        game, used = load_game(self.path), set[str]()
-        for index in frames:
-            picture, _ = surroundings(clip, index)
-            seen, _ = read_picture(game, Path(), picture)
-            if not seen.phase:
-                if not draft.notes["save"]:
-                    draft.notes["save"].append(f"`see` does not recognise the game in frame {index}.")
-                continue
-            names = (f"{seen.phase}-{number}.png" for number in itertools.count(1))
-            name = next(
-                each for each in names if each not in used and may_write(listing.parent / each, "png")
-            )
-            used.add(name)
-            write_output(self._inside(f"{_FIXTURES}/{name}"), "png", encode_png(picture))
-            readings = {"phase": seen.phase, "score": seen.score, "region": seen.region}
-            expected[name] = {key: value for key, value in readings.items() if value is not None}
-        lines = ",\n".join(f"  {json.dumps(name)}: {json.dumps(each)}" for name, each in expected.items())
-        self.write(f"{_FIXTURES}/{listing.name}", f"{{\n{lines}\n}}\n".encode())
+        self.saved = draft.own
 
     def write(self, name: str, data: bytes) -> None:
-        write_atomically(self._inside(name), data)
+        write_atomically(self.inside(name), data)
 
-    def _inside(self, name: str) -> Path:
+    def delete(self, name: str) -> None:
+        try:
+            self.inside(name).unlink(missing_ok=True)
+        except OSError as error:
+            raise BadInputError(f"Cannot delete {self.path / name}: {error.strerror}.") from None
+
+    def inside(self, name: str) -> Path:
         path = self.path / name
         if not path.parent.resolve().is_relative_to(self.path.resolve()):
             raise BadInputError(f"{path.parent} is a link that leads out of the folder.")

@@ -1,8 +1,9 @@
 """Store the frames and input events that are recorded for calibration, and crop them to the game."""
 
 import bisect
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
+from time import monotonic
 from typing import Any, TypeVar
 
 import numpy as np
@@ -13,6 +14,7 @@ from screenbot.spec.geometry import Area, View
 from screenbot.spec.images import Pixels
 from screenbot.spec.inputs import InputEvent
 from screenbot.spec.protocols import Frame
+from screenbot.spec.steps import Phase
 from screenbot.store.files import MEGABYTE
 from screenbot.vision.images import sample, whole
 
@@ -21,7 +23,8 @@ Rectangle = tuple[int, int, int, int]
 """A rectangle is its left, top, width and height."""
 
 MOST_FRAMES = 3000
-_MOST_BYTES = 600 * MEGABYTE
+MOST_BYTES = 600 * MEGABYTE
+_GAP_SECONDS = 10
 _CACHED_BYTES = 300 * MEGABYTE
 
 
@@ -37,8 +40,31 @@ class FrameLog:
     """These are the boxes of the page's canvases and iframes, largest first."""
     scrolled: bool = False
     """The page was scrolled when a segment ended."""
+    key_frames: dict[Phase, int] = field(default_factory=dict)
+    """These single pictures of each phase came with the calibration."""
     _differences: list[bytes] = field(default_factory=list)
     _first: Pixels | None = None
+
+    @classmethod
+    def of_key_frames(cls, pictures: Mapping[Phase, Pixels]) -> "FrameLog":
+        log = cls()
+        for index, (phase, picture) in enumerate(pictures.items()):
+            log.segments.append(index)
+            log.key_frames[phase] = index
+            log.add(monotonic() - _GAP_SECONDS * (len(pictures) - index), picture)
+        return log
+
+    def compressed(self) -> list[bytes]:
+        """Return the first frame, and then each other frame's difference from it."""
+        return [zstandard.compress(self.picture(0).tobytes(), 1), *self._differences[1:]]
+
+    def restore(self, size: tuple[int, int], compressed: Sequence[bytes]) -> None:
+        """Take the frames of another process, and shift its times to just before this one's present."""
+        self._first = np.frombuffer(zstandard.decompress(compressed[0]), np.uint8).reshape(*size[::-1], 3)
+        self._differences = [zstandard.compress(bytes(self._first.size), 1), *compressed[1:]]
+        shift = monotonic() - _GAP_SECONDS - self.times[-1]
+        self.times = [time + shift for time in self.times]
+        self.events = [event._replace(time=event.time + shift) for event in self.events]
 
     def __len__(self) -> int:
         return len(self.times)
@@ -49,13 +75,13 @@ class FrameLog:
 
     @property
     def is_full(self) -> bool:
-        return len(self) >= MOST_FRAMES or sum(map(len, self._differences)) >= _MOST_BYTES
+        return len(self) >= MOST_FRAMES or sum(map(len, self._differences)) >= MOST_BYTES
 
     def add(self, time: float, picture: Pixels) -> None:
         if self._first is None:
             self._first = picture
         if picture.shape != self._first.shape:
-            raise BadInputError("The screen changed its size. Run the command again.")
+            raise BadInputError("The screen changed its size. Discard the recordings, and record again.")
         self._differences.append(zstandard.compress((picture ^ self._first).tobytes(), 1))
         self.times.append(time)
 
@@ -114,6 +140,15 @@ class Clip:
     def to_game(self, point: tuple[int, int]) -> tuple[int, int]:
         view = self.view
         return round((point[0] - view.left) / view.scale), round((point[1] - view.top) / view.scale)
+
+    def area(self, box: Rectangle) -> Rectangle:
+        """Return the part of a box of the frames that lies inside the game, in the game's pixels."""
+        return self.within(*self.to_game(box[:2]), *self.to_game((box[0] + box[2], box[1] + box[3])))
+
+    def on_frame(self, area: Sequence[int]) -> Rectangle:
+        """Return an area of the game in the pixels of the frames."""
+        (left, top), scale = self.view.to_screen(area[0], area[1]), self.view.scale
+        return round(left), round(top), round(area[2] * scale), round(area[3] * scale)
 
     def holds(self, point: tuple[int, int]) -> bool:
         return 0 <= point[0] < self.size[0] and 0 <= point[1] < self.size[1]

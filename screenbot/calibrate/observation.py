@@ -43,8 +43,10 @@ def add_objects(
     draft: Draft, clip: Clip, annotations: Sequence[ObjectAnnotation], playing: tuple[int, ...]
 ) -> list[TrackedObject]:
     player = _known_player(draft, clip, playing) if annotations else None
+    if annotations and not player and not any(each.is_player for each in annotations):
+        raise BadInputError("Click the player too, as the other things are seen from it.")
     objects = []
-    for annotation in annotations:
+    for annotation in sorted(annotations, key=lambda each: not each.is_player):
         try:
             if not clip.holds(point := clip.to_game(annotation.at)):
                 raise BadInputError("it lies outside the game's region")
@@ -53,7 +55,7 @@ def add_objects(
             )
         except BadInputError as error:
             raise BadInputError(f"{annotation.name}: {error}.") from None
-        if player and player.place[0] != f"{annotation.name}.x":
+        if player and not annotation.is_player and player.place[0] != f"{annotation.name}.x":
             _add_other(draft, clip, annotation.name, tracked, player)
         else:
             player = _add_player(draft, clip, annotation, tracked)
@@ -102,7 +104,7 @@ def _add_player(draft: Draft, clip: Clip, annotation: ObjectAnnotation, tracked:
     name, motion, clicked = annotation.name, tracked.motion, tracked.appearance.clicked
     moving = [axis for axis in AXES if motion.moves(axis)]
     if not moving:
-        draft.notes["things"].append(f"{name} never moves. The first thing must be what the keys move.")
+        draft.notes["things"].append(f"{name} never moves. The player is what the keys move.")
     area = _area(clip, tracked, keeps_to_lane=len(moving) == 1 and not annotation.grows)
     name = _add_blobs(draft, name, tracked, area, {"fresh": True} if annotation.grows else {})
     size = (0, 0) if annotation.grows else (clicked.width, clicked.height)

@@ -7,14 +7,16 @@ ending with no banner is detected by the picture standing still.
 
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
 from screenbot.calibrate import patches
+from screenbot.calibrate.annotations import RejectedProbe
 from screenbot.calibrate.draft import Draft, Table
+from screenbot.calibrate.edits import remove_unused
 from screenbot.calibrate.frame_log import Clip, Rectangle, cut, spread
 from screenbot.sensors.reader import Reader
 from screenbot.spec.calibration import Game
@@ -26,8 +28,10 @@ from screenbot.vision.images import best_match, grey
 from screenbot.vision.masks import grown, near_colour
 
 Frames = tuple[int, ...]
+Areas = tuple[Rectangle, ...]
 
-_ORDER: tuple[Phase, ...] = ("won", "over", "ready", "playing")
+# A standstill is tested after the start screen, which may also be still.
+_ORDER = ("won", "over", "ready", "waiting", "still", "playing")
 _PATCH_SIZES = ((200, 60), (120, 30), (60, 30))
 _SLACK = 4
 _SAME = 0.85
@@ -76,33 +80,45 @@ class _Findings:
     notes: list[str]
 
 
-def add_phases(draft: Draft, clip: Clip, marked: dict[Phase, Frames]) -> None:
-    marked = {phase: frames for phase, frames in marked.items() if frames}
-    if not marked:
-        return
+def add_phases(
+    draft: Draft, clip: Clip, marked: Mapping[Phase, Frames], rejected: tuple[RejectedProbe, ...]
+) -> list[str]:
+    """Replace the rules of the marked phases, and return the names of the probes that were chosen."""
+    if not (marked := {phase: frames for phase, frames in marked.items() if frames}):
+        return []
     if "playing" not in marked:
-        raise BadInputError("Mark a frame as playing too: the other phases are told from it.")
-    findings = clip.once(_find_detectors, tuple(marked.items()))
+        if (known := clip.frame_log.key_frames.get("playing")) is None or (known,) in marked.values():
+            raise BadInputError("Mark a frame as playing too: the other phases are told from it.")
+        marked["playing"] = (known,)
+    findings = clip.once(_find_detectors, tuple(marked.items()), rejected)
     detectors = findings.detectors
     draft.notes["phases"] += findings.notes
     old_rules = draft.get("phases", [])
-    if any(rule["phase"] == "playing" for rule in old_rules) and len(marked) > 1:
+    if any(rule["phase"] == "playing" and (len(marked) > 1 or "probes" not in rule) for rule in old_rules):
         detectors = detectors | {"playing": []}  # It was annotated only for comparison.
-    rules = [rule for rule in old_rules if not detectors.get(rule["phase"])]
-    for phase, found in detectors.items():
-        for number, detector in enumerate(found, start=1):
-            rules.append({"phase": phase, "probes": [_add_probe(draft, f"{phase}_{number}", detector)]})
-    if not any(rule["phase"] == "playing" for rule in rules):
-        rules.append({"phase": "playing"})
-    rules.sort(key=lambda rule: _ORDER.index(rule["phase"]))
-    if findings.stops:
+    added: list[Table] = [
+        {"phase": phase, "probes": [_add_probe(draft, f"{phase}_{number}", detector)]}
+        for phase, found in detectors.items()
+        for number, detector in enumerate(found, start=1)
+    ]
+
+    def rank(rule: Table) -> int:
+        kinds = [draft.get(f"sensors.{probe}.kind") for probe in rule.get("probes", [])]
+        return _ORDER.index("still" if "still" in kinds else rule["phase"])
+
+    if findings.stops and not any(each.kind == "still" for each in rejected):
         # With a banner this rule is a fallback, as the supposed banner may be only the crashed player.
         after = _STILL_SECONDS_BESIDE_A_BANNER if detectors["over"] else _STILL_SECONDS
         still = {"kind": "still", "area": (0, 0, *clip.size), "step": (_STILL_STEP,) * 2, "after": after}
-        stopped = {"phase": "over", "probes": [draft.add_sensor("stopped", still)]}
-        if stopped not in rules:  # It follows the rule for the start screen, which may also be still.
-            rules.insert([rule["phase"] for rule in rules].index("playing"), stopped)
+        added.append({"phase": "over", "probes": [draft.add_sensor("stopped", still)]})
+    rules = [rule for rule in old_rules if rank(rule) not in map(rank, added)]
+    if not any(rule["phase"] == "playing" for rule in rules + added):
+        added.append({"phase": "playing"})
+    for rule in added:
+        rules.insert(next((i for i, each in enumerate(rules) if rank(each) > rank(rule)), len(rules)), rule)
     draft.put("phases", rules)
+    remove_unused(draft, (probe for rule in old_rules for probe in rule.get("probes", [])))
+    return [probe for rule in added for probe in rule.get("probes", [])]
 
 
 def _add_probe(draft: Draft, name: str, detector: PhaseDetector) -> str:
@@ -121,12 +137,17 @@ def read_phases(clip: Clip, game: Game) -> list[Phase | None]:
     return [reader.read(clip.frame(index, plan.areas), plan).phase for index in range(len(clip))]
 
 
-def _find_detectors(clip: Clip, phase_frames: tuple[tuple[Phase, Frames], ...]) -> _Findings:
+def _find_detectors(
+    clip: Clip, phase_frames: tuple[tuple[Phase, Frames], ...], rejected: tuple[RejectedProbe, ...]
+) -> _Findings:
+    def barred(phase: Phase) -> Areas:
+        return tuple(clip.area(each.area) for each in rejected if (each.phase, each.kind) == (phase, "probe"))
+
     marked, notes, stops = dict(phase_frames), [], False
     playing = marked["playing"]
     detectors: dict[Phase, list[PhaseDetector]] = {}
     # Each phase is distinguished from the earlier ones and is tested before them, so two may share a banner.
-    for phase in ("ready", "over", "won"):
+    for phase in ("waiting", "ready", "over", "won"):
         found: list[PhaseDetector] = []
         for index in marked.get(phase, ()):
             if any(detector.shows(clip[index]) for detector in found):
@@ -140,7 +161,8 @@ def _find_detectors(clip: Clip, phase_frames: tuple[tuple[Phase, Frames], ...]) 
             novelty = _NOVELTY_BESIDE_ANOTHER_DETECTOR if alike else _LEAST_NOVELTY
             if is_still := phase == "over" and not alike and _stops_at(clip, index, playing):
                 stops, novelty = True, _NOVELTY_OF_A_BANNER
-            if detector := clip.once(_detector_for, index, marked[phase], playing, others, novelty):
+            detector = clip.once(_detector_for, index, marked[phase], playing, others, novelty, barred(phase))
+            if detector and detector.area not in barred(phase):
                 found.append(detector)
             elif alike:
                 notes.append(
@@ -154,14 +176,31 @@ def _find_detectors(clip: Clip, phase_frames: tuple[tuple[Phase, Frames], ...]) 
                 )
         detectors[phase] = found
     endings = [detector for found in detectors.values() for detector in found]
-    return _Findings(detectors | {"playing": _play_detectors(clip, playing, endings)}, stops, notes)
+    in_play = _play_detectors(clip, playing, endings, barred("playing"))
+    detectors["playing"] = [detector for detector in in_play if detector.area not in barred("playing")]
+    return _Findings(detectors, stops, notes)
+
+
+def _covered(clip: Clip, areas: Areas) -> Mask:
+    """Return the pixels of those areas that are patches, and not the whole game."""
+    mask = np.zeros(clip.size[::-1], np.bool_)
+    for area in areas:
+        cut(mask, area)[:] |= area[2:] != clip.size
+    return mask
 
 
 def _detector_for(
-    clip: Clip, index: int, same_phase: Frames, playing: Frames, others: Frames, least_novelty: float
+    clip: Clip,
+    index: int,
+    same_phase: Frames,
+    playing: Frames,
+    others: Frames,
+    least_novelty: float,
+    barred: Areas,
 ) -> PhaseDetector | None:
     frame = clip[index]
     unlike = np.logical_and.reduce([patches.differs(frame, clip[i]) for i in (*playing, *others)])
+    unlike &= ~_covered(clip, barred)
     distinctive = patches.edges(grey(frame)) & grown(unlike, 1)
     # The play just before an ending, or just after a start, resembles that phase most.
     nearest = min(playing, key=lambda i: abs(i - index))
@@ -236,14 +275,16 @@ def _colour_patch_detector(
     return None
 
 
-def _play_detectors(clip: Clip, playing: Frames, endings: Sequence[PhaseDetector]) -> list[PhaseDetector]:
+def _play_detectors(
+    clip: Clip, playing: Frames, endings: Sequence[PhaseDetector], barred: Areas
+) -> list[PhaseDetector]:
     """Return alternative detectors for play, as a short recording cannot show what will change later."""
     nearby = sorted({i for index in playing for i in clip.frame_log.near(index, 20, 20)})
     shown = (clip[i] for i in (*playing, *spread(nearby[len(nearby) // 10 :], 16)))
     frames = [frame for frame in shown if not any(detector.shows(frame) for detector in endings)] or [
         clip[playing[0]]
     ]
-    changing = grown(patches.ever_changing(frames), 2)
+    changing = grown(patches.ever_changing(frames), 2) | _covered(clip, barred)
     still = patches.edges(grey(frames[0])) & ~changing
     boxes = patches.richest_boxes(still, (80, 40), 8, unwanted=changing)
     if boxes:

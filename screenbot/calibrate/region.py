@@ -1,6 +1,7 @@
 """Find the game's region in the recorded frames."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -27,13 +28,26 @@ def is_cut_off(frame_log: FrameLog) -> bool:
 
 
 def found_view(frame_log: FrameLog, game: Game) -> View | None:
+    source, size = game.calibration.source, game.calibration.size
+    if not frame_log:
+        return View(0, 0, 1, size)
     views = (locate(game.page, frame_log.picture(i)) for i in reversed(spread(range(len(frame_log)), 4)))
-    source = game.calibration.source
-    if source.at and source.viewport == frame_log.size:
-        placed = View(*source.at, 1, game.calibration.size)
-    else:
-        placed = None
+    placed = View(*source.at, 1, size) if source.at and source.viewport == frame_log.size else None
     return next((view for view in views if view and not view.provisional), placed)
+
+
+def changed_view(found: View, region: Rectangle) -> tuple[View, tuple[int, int]]:
+    """Return the view of a new region for a game that was found, and its corner in the game's old pixels.
+
+    A region of about the old size says that the game has moved, so the size is kept.
+    """
+    view_of(region, None)
+    left, top, width, height = region
+    if max(abs(width - found.region[2]), abs(height - found.region[3])) <= _SNAP_PIXELS / 2:
+        return replace(found, left=left, top=top), (0, 0)
+    corner = round((left - found.left) / found.scale), round((top - found.top) / found.scale)
+    size = int(width / found.scale), int(height / found.scale)
+    return View(left, top, found.scale, size), corner
 
 
 def view_of(region: Rectangle, size: tuple[int, int] | None) -> View:

@@ -1,15 +1,18 @@
 """One session of `screenbot calibrate`: its recorded frames, their annotations and the output folder."""
 
 import contextlib
+import logging
 from collections.abc import Iterator
 from pathlib import Path
 
-from screenbot.calibrate import region
+from screenbot.calibrate import evidence, marking, region
 from screenbot.calibrate.annotations import Annotations
 from screenbot.calibrate.builder import CalibrationBuilder
-from screenbot.calibrate.capture import HEADLESS_FLAGS, CaptureThread, FrameSource, PageSource, ScreenSource
+from screenbot.calibrate.capture import CaptureThread, FrameSource, PageSource, ScreenSource
 from screenbot.calibrate.draft import Draft, Table
+from screenbot.calibrate.edits import change_region, forget_replaced_clicks
 from screenbot.calibrate.finders import add_finders
+from screenbot.calibrate.fixtures import save_fixtures
 from screenbot.calibrate.folder import Folder
 from screenbot.calibrate.frame_log import Clip, FrameLog, spread
 from screenbot.sensors.reader import Reader, Reading
@@ -17,34 +20,46 @@ from screenbot.spec.errors import BadInputError
 from screenbot.spec.geometry import View
 from screenbot.spec.launch import Launch
 from screenbot.spec.protocols import Overlay
-from screenbot.stages.browser.process import start_browser
 from screenbot.stages.live.launchers import open_desktop
 from screenbot.stages.sources import game_address, is_url
 from screenbot.store.games import remember_source, source_key
 
+log = logging.getLogger(__name__)
+
 VIEWPORT = (1024, 720)
 _WARM_UP_SECONDS = 0.6
+_ADDRESS = ("url", "remembered")
 
 
 @contextlib.contextmanager
 def calibrating(
     name: str, launch: Launch, base: str | None = None, viewport: tuple[int, int] | None = None
 ) -> Iterator["Session"]:
-    folder = Folder(name, base)
+    folder, is_page = Folder(name, base), launch.stage != "screen"
+    if not folder.saved and not base and (bundled := folder.start.own.get("extends")):
+        if launch.source or not is_page:
+            raise BadInputError(
+                f"{bundled} is the name of a bundled game. Choose another for a new game, "
+                f"or add --from {bundled} to change that one."
+            )
+        log.info("This changes the bundled game %s. For a new game, choose another name.", bundled)
     game = Draft(folder.start).game()
     with contextlib.ExitStack() as stack:
-        if launch.stage == "screen":
+        frame_source: FrameSource
+        if is_page:
+            if folder.start.is_new and not launch.source:
+                raise BadInputError(
+                    f"Say where {name} is: --source URL or FILE, or --stage screen if it is open."
+                )
+            address = game_address(game.page, launch.source, stack)
+            frame_source = PageSource(launch, address, viewport or folder.start.viewport or VIEWPORT)
+        else:
             open_desktop(game.page, launch, stack)
-            yield stack.enter_context(contextlib.closing(Session(folder, ScreenSource(), None)))
-            return
-        if folder.start.is_new and not launch.source:
-            raise BadInputError(
-                f"Say where {name} is: --source URL or FILE, or --stage screen if it is open."
-            )
-        address = game_address(game.page, launch.source, stack)
-        browser = stack.enter_context(start_browser(launch, HEADLESS_FLAGS, {}))
-        frame_source = PageSource(browser, address, viewport or folder.start.viewport or VIEWPORT)
-        yield stack.enter_context(contextlib.closing(Session(folder, frame_source, launch.source)))
+            frame_source = ScreenSource()
+        session = stack.enter_context(contextlib.closing(Session(folder, frame_source, launch.source)))
+        if isinstance(frame_source, PageSource) and not session.frame_log and is_url(launch.source or ""):
+            frame_source.check()
+        yield session
 
 
 class Session:
@@ -52,15 +67,14 @@ class Session:
 
     def __init__(self, folder: Folder, frame_source: FrameSource, source: str | None) -> None:
         self.folder, self.frame_source, self._source = folder, frame_source, source
-        self.frame_log, self.annotations = FrameLog(), Annotations()
         self.capture: CaptureThread | None = None
         self.builder: CalibrationBuilder | None = None
         self.problems: dict[str, str] = {}
         """These problems prevent saving. Each is keyed by the step that it concerns."""
-        self.is_saved = False
-        self._clip: Clip | None = None
-        self._found: View | None = None
-        self._rebuild()
+        self.revision = 0
+        """This counts the changes of the annotations."""
+        self.frame_log, self.annotations, self.is_saved = FrameLog(), Annotations(), False
+        self._open()
 
     @property
     def is_page(self) -> bool:
@@ -72,28 +86,50 @@ class Session:
     def stop(self) -> None:
         if not (capture := self.capture):
             return
-        self.close()
-        self._clip, start = None, self.folder.start
-        if self.frame_log and not start.is_new:
-            self._found = self._found or region.found_view(self.frame_log, Draft(start).game())
-        self._rebuild()
+        try:
+            self.close()
+        finally:
+            self._locate()
+            self._rebuild()
         if capture.problem:
             raise BadInputError(capture.problem)
 
     def close(self) -> None:
-        if self.capture:
-            self.capture.stop()
-        self.capture = None
+        if not self.capture:
+            return
+        self.capture.stop()
+        self.capture, self._has_kept_frames = None, False
+        self.is_saved &= not self.folder.start.is_new  # The keys and steps come from the recording.
+        self._keep()
 
     def annotate(self, annotations: Annotations) -> None:
-        if self.capture or not self.frame_log or max(annotations.frames, default=0) >= len(self.frame_log):
+        needed = max(annotations.frames, default=0 if annotations.region else -1)
+        if self.capture or needed >= len(self.frame_log):
             raise BadInputError("Only what has been recorded can be marked. Stop the recording first.")
         if annotations.region and annotations.region != self.annotations.region:
             annotations = annotations.model_copy(
                 update={"region": region.snapped(annotations.region, self.frame_log)}
             )
-        self.annotations = annotations
+        self.annotations, self.is_saved = annotations.with_weights_renamed(self.annotations), False
+        self.revision += 1
+        before = self._clip
         self._rebuild()
+        # Clicks stay where they are on the page, unless the region says that a saved game has moved.
+        if before and (clip := self._clip) and (self.folder.start.is_new or before.size != clip.size):
+            moved = self.annotations.with_clicks_moved(*clip.to_game(before.view.region[:2]))
+            if moved != self.annotations:
+                self.annotations = moved
+                self._rebuild()
+        self._keep()
+
+    def discard(self) -> None:
+        """Delete the recordings and annotations, and go back to the calibration as it is saved."""
+        if self.capture:
+            raise BadInputError("Stop the recording first.")
+        self.folder.reopen()
+        marking.forget(self.folder)
+        self.revision += 1
+        self._open()
 
     def read(self, index: int) -> tuple[Reading, list[Overlay]] | None:
         """Return a frame's reading and overlays. Earlier frames are read first, as sensors keep state."""
@@ -106,41 +142,98 @@ class Session:
         return reading, reader.overlays(shortfall=self.builder.clip.view.shortfall)
 
     def save(self) -> None:
+        if not self.capture:
+            self._rebuild()  # The folder may have gained files, whose names must be left to them.
         if self.capture or self.problems or not (builder := self.builder):
             raise BadInputError(next(iter(self.problems.values()), "Stop the recording first."))
         draft, clip = builder.draft, builder.clip
-        draft.notes["save"].clear()
-        marked = [i for frames in self.annotations.phases.values() for i in spread(frames, 2)]
-        if draft.start.is_new or (not self._found and not self.is_saved):
-            add_finders(draft, clip, marked or [builder.timeline.index("playing")])
+        marked = {i: phase for phase, frames in self.annotations.phases.items() for i in spread(frames, 2)}
+        if draft.needs_finders:
+            add_finders(draft, clip, list(marked) or spread(builder.playing, 1) or [0])
         if self._source and not is_url(self._source):
             remember_source(Path(self._source))
         self.folder.save(draft)
         self.is_saved = True
-        if marked:
-            self.folder.save_fixtures(draft, clip, marked)
+        self._keep()
+        evidence.settle_found(self.folder, self.annotations)
+        notes = save_fixtures(self.folder, clip, marked)
+        draft.notes["save"] = draft.notes["save"] or notes
+
+    def _open(self) -> None:
+        """Go on from the kept recordings and annotations, if they still fit, or else from the key frames."""
+        folder, source = self.folder, self.frame_source
+        viewport = source.viewport if isinstance(source, PageSource) else None
+        marks, frames = marking.kept_marks(folder), marking.kept_frames(folder)
+        self.annotations, self.is_saved = Annotations(), bool(folder.saved)
+        self.found = evidence.read_found(folder)
+        if marks and (
+            (marks.source is None) == self.is_page
+            or (folder.start.is_new and marks.source != self._source_key)
+            or (frames and viewport not in (None, frames.size))
+        ):
+            log.info("The kept recording is of another source or viewport. Marking anew will replace it.")
+            marks = frames = None
+        self._has_kept_frames = bool(frames)
+        self.frame_log = frames or (evidence.key_frames(folder, viewport) if viewport else FrameLog())
+        if marks and max(marks.annotations.frames, default=-1) < len(self.frame_log):
+            # After an edit by hand the file is shown as it is, unless that would lose unsaved marks.
+            is_wanted = marks.saved == folder.saved or not marks.is_saved
+            if is_wanted and folder.go_back_to(marks.before, marks.saved):
+                self.annotations, self.is_saved = marks.annotations, marks.is_saved
+        self._locate()
+        self._rebuild()
+        if self.builder and self._source:
+            self.is_saved &= self.builder.draft.own.get("source") == folder.saved.get("source")
+
+    @property
+    def _source_key(self) -> str | None:
+        return source_key(Path(self._source or "")) if self.is_page else None
+
+    def _keep(self) -> None:
+        if not self._has_kept_frames:
+            if self.frame_log:
+                marking.keep_frames(self.folder, self.frame_log)
+            else:
+                marking.forget(self.folder)
+            self._has_kept_frames = True
+        marks = marking.Marks(
+            source=self._source_key,
+            before=self.folder.start.own,
+            saved=self.folder.saved,
+            is_saved=self.is_saved,
+            annotations=self.annotations,
+        )
+        marking.keep_marks(self.folder, marks)
+
+    def _locate(self) -> None:
+        start = self.folder.start
+        self._clip: Clip | None = None
+        self._found = None if start.is_new else region.found_view(self.frame_log, Draft(start).game())
 
     def _rebuild(self) -> None:
-        self.builder, self.is_saved = None, False
-        if not self.frame_log:
+        self.builder, self.problems = None, {}
+        if not self.frame_log and self.folder.start.is_new:
             self.problems = {"play": "Record a game first."}
             return
-        draft = Draft(self.folder.start)
-        try:
-            view = self._view(draft)
+        # If a new region is refused, the other steps go on in the one that was found.
+        for box in (self.annotations.region, *([None] if self._found else [])):
+            draft = Draft(self.folder.start, self.folder.foreign_files())
+            try:
+                view = self._view(draft, box)
+                self._add_source(draft, view)
+                draft.game()
+            except BadInputError as error:
+                self.problems.setdefault("region", str(error))
+                continue
             if not self._clip or self._clip.view != view:
                 self._clip = Clip(self.frame_log, view)
-            self._add_source(draft, view)
-            draft.game()
-        except BadInputError as error:
-            self.problems = {"region": str(error)}
+            self.builder = CalibrationBuilder(draft, self._clip, self.annotations)
+            self.problems |= self.builder.problems
             return
-        self.builder = CalibrationBuilder(draft, self._clip, self.annotations)
-        self.problems = self.builder.problems
 
-    def _view(self, draft: Draft) -> View:
+    def _view(self, draft: Draft, box: tuple[int, int, int, int] | None) -> View:
         if draft.start.is_new:
-            if not (box := self.annotations.region or region.proposed_region(self.frame_log)):
+            if not (box := box or region.proposed_region(self.frame_log)):
                 raise BadInputError("Drag out the game's region.")
             if self.frame_log.scrolled:
                 draft.notes["region"].append("The page scrolled. Run again with a larger --viewport.")
@@ -151,23 +244,37 @@ class Session:
             view = region.view_of(box, None)
             draft.put("size", view.size)
             return view
-        if self._found:
-            return self._found
-        if not self.annotations.region:
-            raise BadInputError("The calibration does not find the game. Drag out its region.")
-        return region.view_of(self.annotations.region, draft.game().calibration.size)
+        size = draft.game().calibration.size
+        if not (found := self._found):
+            if not box:
+                raise BadInputError("The calibration does not find the game. Drag out its region.")
+            draft.needs_finders = True
+            return region.view_of(box, size)
+        if not box:
+            return found
+        view, corner = region.changed_view(found, box)
+        if view.size != size:
+            forget_replaced_clicks(draft, self.annotations)
+            change_region(draft, corner, view.size)
+        return view
 
     def _add_source(self, draft: Draft, view: View) -> None:
         if not self.is_page:
             if draft.start.is_new:
                 draft.put("source.hint", "Open it, and use --stage screen.")
+            elif view.size != Draft(draft.start).game().calibration.size:
+                draft.own.get("source", {}).pop("at", None)  # The screen does not show the new one.
             return
         source: Table = dict(draft.own.get("source", {}))
-        if self._source:
-            source = {key: value for key, value in source.items() if key not in ("url", "remembered")}
-            named = is_url(self._source)
-            source |= {"url": self._source} if named else {"remembered": source_key(Path(self._source))}
-        if draft.start.is_new or "at" in source:
+        # Marking that goes on from an earlier command keeps the address that was saved then.
+        address = {
+            key: value for key, value in self.folder.saved.get("source", {}).items() if key in _ADDRESS
+        }
+        if given := self._source:
+            address = {"url": given} if is_url(given) else {"remembered": source_key(Path(given))}
+        if address:
+            source = {key: value for key, value in source.items() if key not in _ADDRESS} | address
+        if self.frame_log and (draft.start.is_new or "at" in source):
             at = (max(0, round(view.left)), max(0, round(view.top))) if view.scale == 1 else None
             source |= {"viewport": self.frame_log.size, "at": at}
         if source:

@@ -9,24 +9,34 @@ from screenbot.calibrate import patches
 from screenbot.calibrate.draft import Draft
 from screenbot.calibrate.frame_log import Clip, spread
 from screenbot.calibrate.objects import AXES, TrackedObject
-from screenbot.calibrate.steering import USUAL_HEADINGS
 from screenbot.sensors.reader import Reader
 from screenbot.vision.images import grey
 
+UNMARKED_TIMING = {"decide_seconds": 0.0667, "score_seconds": 0}
+UNMARKED_TRAINING = {
+    "learner": "q",
+    "seconds": 60,
+    "longest_seconds": 120,
+    "stall_seconds": 30,
+    "fitness": {"score": 1},
+}
+"""A calibration with no marked objects trains with these settings."""
+_DIRECTION_KEYS = {"left", "right", "up", "down", "w", "a", "s", "d"}
 _DECIDE_SECONDS = (0.0667, 0.05, 0.0333)
 _MOST_SHARE_A_STEP = 0.03
 _FIRST_LIMIT_SECONDS = 30
 
 
 def add_settings(draft: Draft, clip: Clip, objects: Sequence[TrackedObject], playing: Sequence[int]) -> None:
-    draft.put("focus", clip.once(_blank_spot, playing[0] if playing else 0))
-    draft.put(
-        "timing",
-        draft.get("timing", {})
-        | {"decide_seconds": _decide_seconds(objects, clip), "phase_seconds": 0.25, "score_seconds": 0.5},
-    )
+    if not draft.get("source.at"):  # Otherwise the game gets the focus with no click that it sees.
+        draft.put("focus", clip.once(_blank_spot, playing[0]))
+    if not draft.get("observations"):
+        draft.put("timing", draft.get("timing", {}) | UNMARKED_TIMING)
+        draft.put("training", UNMARKED_TRAINING | {"fitness": {_score_measure(draft): 1}})
+        return
+    draft.put("timing.decide_seconds", _decide_seconds(objects, clip))
     keys = {str(draft.get(f"buttons.{action}")) for action in draft.get("actions", [])}
-    steers_and_acts = len(keys & USUAL_HEADINGS.keys()) > 1 and keys - USUAL_HEADINGS.keys()
+    steers_and_acts = len(keys & _DIRECTION_KEYS) > 1 and keys - _DIRECTION_KEYS
     # Short games and a small population let several generations finish in a few minutes.
     training = {
         "population": 12,
@@ -50,9 +60,14 @@ def _decide_seconds(objects: Sequence[TrackedObject], clip: Clip) -> float:
     return next((each for each in _DECIDE_SECONDS if pace * each <= _MOST_SHARE_A_STEP), _DECIDE_SECONDS[-1])
 
 
+def has_ending(draft: Draft) -> bool:
+    phases = {rule["phase"] for rule in draft.get("phases")}
+    return bool(phases - {"playing", "waiting"} or draft.get("ends_at_zero"))
+
+
 def _score_measure(draft: Draft) -> str:
     """Return the measure to reward. A game with no ending may restart and reset its score by itself."""
-    if not draft.get("score") or any(rule["phase"] != "playing" for rule in draft.get("phases")):
+    if not draft.get("score") or has_ending(draft):
         return "score"
     draft.put(
         "measures.best_score", {"value": draft.get("score"), "take": "max", "about": "The highest score."}

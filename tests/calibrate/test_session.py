@@ -6,14 +6,19 @@ import pytest
 
 import screenbot
 from screenbot.calibrate.annotations import Annotations
+from screenbot.calibrate.capture import PageSource
 from screenbot.calibrate.folder import Folder
+from screenbot.calibrate.session import Session
 from screenbot.spec.errors import BadInputError
 from screenbot.spec.images import encode_png
+from screenbot.spec.launch import Launch
 from screenbot.store.games import load_game
+from screenbot.store.listing import is_unused
 from tests import footage
 from tests.footage import BLUE, ORANGE, annotations, box, on_page, session_of
 
 FILE = Path("calibration/drops/game.toml")
+PLAYER = {"is_player": True}
 
 
 def annotated(drawing=None, **changes):
@@ -57,20 +62,6 @@ def test_a_few_annotations_make_a_calibration_that_reads_the_game_at_another_pla
         f"{phase}-1.png": phase for phase in ("ready", "playing", "over")
     }
     assert screenbot.see("drops", FILE.parent / "fixtures/over-1.png").score == 7 * 49
-
-
-@pytest.mark.parametrize(("leftwards", "rightwards"), [("left", "right"), ("j", "k")])
-def test_a_chased_object_leans_each_key_towards_it(leftwards, rightwards):
-    paddle, drop = annotations().things
-    presses = [(15, leftwards), (18, "space"), (35, rightwards), (40, "space")]
-    session = annotated(
-        {"presses": presses}, things=[paddle, drop.model_copy(update={"chased": True})], score="time"
-    )
-    calibration = session.builder.draft.game().calibration
-    assert calibration.training.network.leanings == {
-        leftwards: {"drop_dx.value": -6},
-        rightwards: {"drop_dx.value": 6},
-    }
 
 
 def test_a_corrected_glyph_changes_what_is_read():
@@ -119,7 +110,7 @@ def test_the_head_of_an_object_that_grows_is_followed_round_a_corner():
         for place in path[max(0, tick - 3 - tick // 4) : tick + 1]:
             box(picture, ORANGE, *place, 8, 8)
 
-    head = {"name": "snake", "frame": 20, "at": on_page(*path[9]), "grows": True}
+    head = {"name": "snake", "frame": 20, "at": on_page(*path[9]), "grows": True, "is_player": True}
     session = annotated({"play": snake}, things=[head], score="time")
     for tick in (15, 28, 45):
         seen = values(session, 10 + tick)
@@ -135,7 +126,7 @@ def test_of_two_pillars_in_line_the_gap_is_seen_whichever_was_clicked(clicked_y)
         cv2.rectangle(picture, (x - 7, gap + 50), (x + 7, 239), BLUE, -1)
 
     things = [
-        {"name": "bird", "frame": 20, "at": on_page(50, 130)},
+        {"name": "bird", "frame": 20, "at": on_page(50, 130), "is_player": True},
         {"name": "pillar", "frame": 20, "at": on_page(210, clicked_y)},
     ]
     session = annotated({"play": flight}, things=things, score="time")
@@ -155,11 +146,17 @@ def test_a_ray_gives_the_distance_to_what_comes_along_it():
         ({"phases": {"over": [75]}}, "phases", "Mark a frame as playing"),
         ({"score": (*on_page(100, 100), 40, 20), "things": []}, "score", "no line of digits"),
         ({"score": (0, 0, 20, 10)}, "score", "outside the game's region"),
-        ({"things": [{"name": "sky", "frame": 30, "at": on_page(290, 100)}]}, "things", "sky: that is the b"),
-        ({"things": [{"name": "far", "frame": 30, "at": (2, 2)}]}, "things", "far: it lies outside"),
+        (
+            {"things": [{"name": "sky", "frame": 30, "at": on_page(290, 100), **PLAYER}]},
+            "things",
+            "sky: that",
+        ),
+        ({"things": [{"name": "far", "frame": 30, "at": (2, 2), **PLAYER}]}, "things", "far: it lies"),
         ({"start": "press f12"}, "keys", "no key or button 'f12'"),
         ({"start": "run a command"}, "keys", "is no step"),
-        ({"restart": "click 900 10"}, "keys", "steps.restart: reaches outside"),
+        ({"restart": "click 900 10"}, "keys", "Restart: 900 10 is outside"),
+        ({"start": "wait 99"}, "keys", "Start: a wait is"),
+        ({"start": "until done"}, "keys", "Start: there is no phase"),
         ({"fitness": {"score": 0}}, "fitness", "Give some measure a weight"),
     ],
 )
@@ -168,7 +165,7 @@ def test_a_wrong_annotation_is_explained_at_its_step_and_nothing_is_saved(change
     assert words in session.problems[step]
     with pytest.raises(BadInputError):
         session.save()
-    assert not FILE.parent.exists()
+    assert is_unused(FILE.parent)
 
 
 @pytest.mark.parametrize(("opening", "newline"), [("", "\n"), ("\ufeff", "\r\n")])
@@ -177,7 +174,7 @@ def test_opening_again_changes_only_what_is_marked_anew(opening, newline):
     edited = FILE.read_text().replace("population = 12", "# Tried 12.\npopulation = 30  # Better.")
     FILE.write_text(opening + edited, "utf-8", newline=newline)
     session = session_of()
-    session.annotate(Annotations(region=footage.REGION, fitness={"seconds": 2}))
+    session.annotate(Annotations(region=footage.REGION, fitness={"score": 0, "seconds": 2}))
     session.save()
     changed = edited.replace("fitness = {score = 1}", "fitness = {seconds = 2}")
     assert changed != edited
@@ -192,6 +189,53 @@ def test_an_edit_made_while_the_page_is_open_is_kept():
     session.save()
     calibration = load_game("drops").calibration
     assert (calibration.training.trials, calibration.steps.start[0].press) == (5, "enter")
+
+
+def test_marking_goes_on_with_no_source_and_shows_a_file_that_was_edited_by_hand():
+    def opened(source=None):
+        return Session(Folder("drops"), PageSource(Launch(stage="window"), "", (400, 300)), source)
+
+    first = opened("http://127.0.0.1/never-opened")
+    first.frame_log = session_of().frame_log
+    first.annotate(annotations(things=[], score="time"))
+    first.save()
+    second = opened()
+    assert (second.is_saved, second.annotations) == (True, first.annotations)
+    second.save()
+    assert load_game("drops").calibration.source.url == "http://127.0.0.1/never-opened"
+
+    FILE.write_text(FILE.read_text().replace('["left", "right"]', '["left"]'))
+    third = opened()
+    assert (len(third.frame_log), third.builder.draft.get("actions")) == (95, ["left"])
+
+
+def test_a_picture_of_the_users_keeps_its_name():
+    session = annotated(score="time")
+    (own := FILE.parent / "landmark.png").write_bytes(b"mine")
+    session.save()
+    assert own.read_bytes() == b"mine"
+    assert "landmark-2.png" in load_game("drops").files
+
+
+def test_clicks_all_over_the_game_are_taken_for_aiming():
+    presses = [(20, on_page(30, 60)), (30, on_page(160, 200)), (40, on_page(290, 90))]
+    calibration = annotated({"presses": presses}, things=[], score="time").builder.draft.game().calibration
+    assert (calibration.pointer, calibration.buttons) == (True, {"mouse": "mouse"})
+
+
+def test_a_typed_click_stays_at_its_place_when_the_region_changes():
+    session = annotated(things=[], score="time", start="click 100 100")
+    session.annotate(session.annotations.model_copy(update={"region": (10, 0, 380, 290)}))
+    assert session.builder.draft.get("steps.start") == [{"click": [120, 120]}]
+
+
+@pytest.mark.parametrize("name", ["frames.bin", "marks.json"])
+def test_a_damaged_recording_is_named(name):
+    annotated(things=[], phases={})
+    path = FILE.parent / ".marking" / name
+    path.write_bytes(path.read_bytes()[:-9])
+    with pytest.raises(BadInputError, match=f"{name}.*Delete it"):
+        session_of()
 
 
 def test_a_calibration_begun_from_a_bundled_one_holds_only_the_difference():
@@ -214,7 +258,6 @@ def test_a_name_that_is_no_plain_folder_name_is_refused(name):
 def test_saving_follows_no_link_out_of_the_folder(tmp_path):
     session = annotated(score="time")
     (outside := tmp_path / "outside").mkdir()
-    FILE.parent.mkdir(parents=True)
     (FILE.parent / "fixtures").symlink_to(outside)
     with pytest.raises(BadInputError, match="leads out of the folder"):
         session.save()

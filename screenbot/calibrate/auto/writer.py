@@ -13,16 +13,9 @@ from screenbot.calibrate.auto.start import ARROWS, STEP_SECONDS
 from screenbot.calibrate.draft import Draft, Table
 from screenbot.calibrate.frame_log import Rectangle, cut, spread
 from screenbot.calibrate.score import ScoreSensor, put_score
+from screenbot.calibrate.settings import UNMARKED_TIMING, UNMARKED_TRAINING
 from screenbot.spec.inputs import MOUSE, Pixel
 
-_TIMING = {"decide_seconds": 0.0667, "score_seconds": 0}
-_TRAINING = {
-    "learner": "q",
-    "seconds": 60,
-    "longest_seconds": 120,
-    "stall_seconds": 30,
-    "fitness": {"score": 1},
-}
 _MOST_SCORE_FRAMES = 120
 _MOST_SCORES_TRIED = 3
 _LEAST_SCORE_WORTH = 4
@@ -51,8 +44,8 @@ class Writer:
         self._add_start()
         self._add_phases()
         self._add_restart()
-        draft.put("timing", _TIMING)
-        draft.put("training", _TRAINING)
+        draft.put("timing", UNMARKED_TIMING)
+        draft.put("training", UNMARKED_TRAINING)
 
     def _region(self, score: Rectangle | None) -> Rectangle:
         findings = self._findings

@@ -1,29 +1,37 @@
 // The server holds the annotations and derives the calibration. The page shows the result and sends changes.
-import { ask, tell } from "./link.js";
+import { ask, inTurn, tell } from "./link.js";
 import { boxBetween, onDrag, showFrame, showLive } from "./picture.js";
+import { $, show } from "./rows.js";
 import { drawSteps } from "./steps.js";
 
-const $ = (id) => document.getElementById(id);
+const CONFLICT = 409;
 const PROMPTS = {
   region: "Drag from one corner of the game to the opposite one. Take in the score.",
   score: "Drag a box round the score's line.",
-  thing: "On a frame of play, click the player, and then each kind of thing that it must catch or dodge.",
+  player: "On a frame of play, click the player.",
+  thing: "Click one of each kind of thing that the player must catch or dodge.",
   ray: "Drag from just ahead of the player to as far as it should see. A wider drag gives a wider ray.",
 };
 
 let state = await ask("state");
 let tool = null;
 let jobs = 0;
+let requests = 0;
+let refusal = null;
+
+const frame = () => $("scrubber").valueAsNumber;
+const hasPlayer = (marks, { savedThings = [] }) => marks.things.some((each) => each.is_player) || savedThings.some((each) => each.isPlayer);
 
 function prompt() {
   if (state.isRecording) {
     const where = state.isPage ? "here" : "in the game's own window";
     return `Play ${where}: start, use every key, score, lose, and start again. Then press Stop.`;
   }
-  if (!state.frames) return "Press Record and play a short game.";
-  if (tool) return PROMPTS[tool];
-  if (state.isSaved) return "Saved. Press Finish, or go on marking.";
-  return Object.values(state.problems)[0] ?? "Scrub through the frames to check what is read, then save.";
+  if (tool) return PROMPTS[tool === "thing" && !hasPlayer(state.marks, state) ? "player" : tool];
+  if (!state.frames) return state.isNew ? "Press Record and play a short game." : "Change what is listed, or press Record to see it on the game.";
+  const doubt = Object.values(state.doubts).flat()[0];
+  const usual = state.isSaved ? "This is the saved calibration. Correct it, or press Finish." : "Move through the frames to check what is read, then save.";
+  return Object.values(state.problems)[0] ?? doubt ?? usual;
 }
 
 function say(text, isProblem = false) {
@@ -36,7 +44,6 @@ async function busy(work) {
   try {
     await work();
   } catch (error) {
-    drawSteps(state, annotate, goTo);
     say(error.message, true);
   } finally {
     document.body.ariaBusy = --jobs > 0;
@@ -46,65 +53,84 @@ async function busy(work) {
 function drawTool() {
   for (const button of document.querySelectorAll("[data-tool]")) button.ariaPressed = button.dataset.tool === tool;
   $("picture").classList.toggle("marking", tool !== null);
-  say(prompt());
+  say(refusal ?? prompt(), refusal !== null);
 }
 
 async function draw() {
   drawSteps(state, annotate, goTo);
   drawTool();
   $("playback").hidden = state.isRecording || !state.frames;
-  $("scrubber").max = state.frames - 1;
-  if (!$("playback").hidden) await showFrame($("scrubber").valueAsNumber, state.region);
+  $("picture").hidden ||= !state.isRecording && !state.frames;
+  $("scrubber").max = Math.max(0, state.frames - 1);
+  if (!$("playback").hidden) await drawFrame();
 }
 
-function act(path, body) {
+function drawFrame() {
+  show($("typed"), state.marks.scores[frame()] ?? "");
+  return showFrame(frame(), state);
+}
+
+// Only the last of several requests is drawn, as an earlier answer would undo what was entered since.
+function request(send) {
+  if (!requests++) refusal = null;
   return busy(async () => {
-    state = await tell(path, body);
-    await draw();
+    await inTurn(async () => {
+      try {
+        state = await send();
+      } catch (error) {
+        refusal = error.message;
+        state = await ask("state").catch(() => state);
+      }
+    });
+    if (!--requests) await draw();
   });
 }
 
+function act(path) {
+  tool = null;
+  return request(() => tell(path));
+}
+
 function annotate(change) {
-  return act("marks", () => {
-    const marks = structuredClone(state.marks);
-    change(marks, state);
-    return marks;
+  return request(async () => {
+    for (;;) {
+      const marks = structuredClone(state.marks);
+      change(marks, state);
+      try {
+        return await tell(`marks/${state.revision}`, marks);
+      } catch (error) {
+        if (error.status !== CONFLICT) throw error;
+        state = await ask("state"); // Another tab has changed the marks, so this change is applied to those.
+      }
+    }
   });
 }
 
 function goTo(index) {
   $("scrubber").value = index;
-  $("typed").value = state.marks.scores[index] ?? "";
-  busy(() => showFrame($("scrubber").valueAsNumber, state.region));
+  busy(drawFrame);
 }
 
 async function watch() {
   await showLive(state.isPage ? state.keys : {}).catch(() => {});
-  // A recording also ends by itself, when it is full or the game is lost.
-  await busy(async () => {
-    try {
-      await tell("stop");
-    } finally {
-      state = await ask("state");
-      await draw();
-    }
-  });
+  await act("stop"); // A recording also ends by itself, when it is full or the game is lost.
 }
 
-function freeName(marks, stem) {
-  const taken = [...marks.things, ...marks.rays].map((each) => each.name);
+function newRow(marks, stem) {
+  const rows = [...marks.things, ...marks.rays];
+  const taken = [...rows.map((each) => each.name), ...(state.savedNames ?? [])];
   let name = stem;
   for (let number = 2; taken.includes(name); number++) name = stem + number;
-  return name;
+  return { name, id: state.revision + 1 + Math.max(0, ...rows.map((each) => each.id - state.revision)) };
 }
 
 onDrag((start, end) => {
-  const [used, frame] = [tool, $("scrubber").valueAsNumber];
+  const [used, index] = [tool, frame()];
   if (used !== "thing") tool = null;
-  annotate((marks, { hasPlayer }) => {
-    const isPlayer = !hasPlayer && !marks.things.length;
-    if (used === "thing") marks.things.push({ name: freeName(marks, isPlayer ? "player" : "thing"), frame, at: start });
-    else if (used === "ray") marks.rays.push({ name: freeName(marks, "ray"), start, end });
+  annotate((marks, state) => {
+    const is_player = !hasPlayer(marks, state);
+    if (used === "thing") marks.things.push({ ...newRow(marks, is_player ? "player" : "thing"), frame: index, at: start, is_player });
+    else if (used === "ray") marks.rays.push({ ...newRow(marks, "ray"), start, end });
     else marks[used] = boxBetween(start, end);
   });
 });
@@ -112,13 +138,14 @@ onDrag((start, end) => {
 for (const button of document.querySelectorAll("[data-tool]")) {
   button.onclick = () => {
     tool = tool === button.dataset.tool ? null : button.dataset.tool;
+    refusal = null;
     drawTool();
   };
 }
 
-for (const button of document.querySelectorAll("[data-phase]")) {
+for (const button of document.querySelectorAll("button[data-phase]")) {
   button.onclick = () => {
-    const index = $("scrubber").valueAsNumber;
+    const index = frame();
     annotate(({ phases }) => {
       for (const phase in phases) phases[phase] = phases[phase].filter((each) => each !== index);
       (phases[button.dataset.phase] ??= []).push(index);
@@ -126,29 +153,42 @@ for (const button of document.querySelectorAll("[data-phase]")) {
   };
 }
 
+for (const input of document.querySelectorAll("[data-field]")) {
+  input.onchange = () => {
+    const value = input.type === "checkbox" ? input.checked : input.value;
+    annotate((marks) => (marks[input.dataset.field] = value));
+  };
+}
+
 $("record").onclick = async () => {
-  tool = null;
   $("record").blur(); // Otherwise the space bar would press the button.
   await act(state.isRecording ? "stop" : "record");
   if (state.isRecording) watch();
 };
-$("scrubber").oninput = () => goTo($("scrubber").valueAsNumber);
+$("discard").onclick = () => confirm("Delete the recordings, and the marks that are not saved?") && act("discard");
+$("scrubber").oninput = () => goTo(frame());
+$("restore").onclick = () => annotate((marks) => Object.assign(marks, { rejected: [], removed: [] }));
 $("survival").onclick = () => annotate((marks) => (marks.score = "time"));
-$("typed").onchange = ({ target: { value } }) => {
-  const frame = $("scrubber").valueAsNumber;
-  annotate(({ scores }) => (value.trim() ? (scores[frame] = value.trim()) : delete scores[frame]));
+$("typed").onchange = ({ target }) => {
+  const [index, text] = [frame(), target.value.trim()];
+  annotate(({ scores }) => (text ? (scores[index] = text) : delete scores[index]));
 };
-$("write").onclick = () => {
-  tool = null;
-  act("save");
-};
+$("write").onclick = () => act("save");
 $("finish").onclick = async () => {
-  if (!state.isSaved && !confirm("Finish without saving?")) return;
+  await inTurn(() => {});
+  if (!state.isSaved && !confirm("Finish without saving? The marks are kept for next time.")) return;
   await tell("finish").catch(() => {}); // The server may be gone before it has answered.
   document.querySelectorAll("#playback, section").forEach((part) => (part.inert = part.id !== "save"));
+  document.onvisibilitychange = null;
   say("Finished. You may close this page.");
 };
+document.onvisibilitychange = () => document.hidden || state.isRecording || request(() => ask("state"));
+for (const type of ["pointerdown", "keydown"]) addEventListener(type, () => tell("stay").catch(() => {}), { once: true });
 
+const [doubted] = Object.keys(state.doubts);
 document.title = `${state.name} · screenbot calibrate`;
+$("scrubber").max = Math.max(0, state.frames - 1);
+$("scrubber").value = state.keyFrames[doubted === "phases" ? "over" : "playing"] ?? state.marks.phases.playing?.[0] ?? 0;
 await busy(draw);
+$(doubted)?.scrollIntoView({ block: "center" });
 if (state.isRecording) watch();

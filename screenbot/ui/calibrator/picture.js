@@ -1,7 +1,7 @@
 // Show the live game while recording, and otherwise a recorded frame with the sensors' overlays.
-import { ask, tell } from "./link.js";
+import { ask, inTurn, tell } from "./link.js";
+import { $ } from "./rows.js";
 
-const $ = (id) => document.getElementById(id);
 const [picture, image, overlay] = ["picture", "frame", "overlay"].map($);
 
 function shape(kind, attributes, text = "") {
@@ -42,13 +42,19 @@ async function load(path) {
   return true;
 }
 
-function drawReading({ marks, values, phase, score }, index, region) {
+function drawReading({ marks, values, phase, score, probesOn }, index, { region, probes = [] }) {
   overlay.replaceChildren();
   if (region) {
     const [x, y, width, height] = region;
     const all = `M0 0H${image.naturalWidth}V${image.naturalHeight}H0Z`;
     overlay.append(shape("path", { class: "outside", d: `${all}M${x} ${y}h${width}v${height}h${-width}Z` }));
   }
+  for (const { name, phase, area: [x, y, width, height] } of probes) {
+    const on = probesOn.includes(name) ? "on" : "off";
+    overlay.append(shape("rect", { x, y, width, height, class: `probe ${on}`, "data-phase": phase, "data-probe": name }));
+    if (width < region[2]) overlay.append(shape("text", { x: x + 2, y: Math.max(12, y - 4), class: on }, phase));
+  }
+  for (const row of $("probes").children) row.classList.toggle("on", probesOn.includes(row.dataset.probe));
   for (const { shape: kind, points, colour, label } of marks) {
     const stroke = `rgb(${colour})`;
     overlay.append(kind === "box" ? outline(points, stroke) : shape("polyline", { points, stroke }));
@@ -62,14 +68,14 @@ function drawReading({ marks, values, phase, score }, index, region) {
 // Frames that are scrubbed past while one loads are skipped.
 let wanted = null;
 let showing = null;
-export function showFrame(index, region) {
-  wanted = { index, region };
+export function showFrame(index, state) {
+  wanted = { index, state };
   showing ??= (async () => {
     try {
       for (let shown; shown !== wanted; ) {
         shown = wanted;
         const [reading] = await Promise.all([ask(`readings/${shown.index}`), load(`pictures/${shown.index}`)]);
-        drawReading(reading, shown.index, shown.region);
+        drawReading(reading, shown.index, shown.state);
       }
     } finally {
       showing = null;
@@ -83,7 +89,7 @@ export async function showLive(keys) {
   const listening = new AbortController();
   const on = (target, type, handler) => target.addEventListener(type, handler, { signal: listening.signal });
   const held = new Set();
-  const send = (change, button) => tell("input", () => ({ change, button })).catch(() => {});
+  const send = (change, button) => inTurn(() => tell("input", { change, button })).catch(() => {});
   const onKey = (event) => {
     // A letter is named by the character that it types on any layout, as that is how the bot presses it.
     const name = Object.values(keys).find((each) => each === event.key.toLowerCase()) ?? keys[event.code];
@@ -96,11 +102,21 @@ export async function showLive(keys) {
   on(window, "keydown", onKey);
   on(window, "keyup", onKey);
   on(window, "blur", () => held.forEach((name) => held.delete(name) && send("up", name)));
-  on(picture, "pointerdown", (event) => send("down", pointOf(event)));
+  on(picture, "pointerdown", (event) => {
+    picture.setPointerCapture(event.pointerId);
+    send("down", pointOf(event));
+  });
   on(picture, "pointerup", (event) => send("up", pointOf(event)));
+  // The pointer's place is sent once for each picture, so that moves never queue up before the keys.
+  let moved = null;
+  on(picture, "pointermove", (event) => (moved = pointOf(event)));
   overlay.replaceChildren();
   try {
-    while (await load("live")) picture.classList.add("live");
+    while (await load("live")) {
+      picture.classList.add("live");
+      if (moved) send("move", moved);
+      moved = null;
+    }
   } finally {
     listening.abort();
     picture.classList.remove("live");

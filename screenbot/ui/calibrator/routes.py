@@ -8,6 +8,7 @@ from importlib import resources
 from typing import Any, Literal
 
 import cv2
+from pydantic import ValidationError
 
 from screenbot.calibrate.annotations import Annotations
 from screenbot.calibrate.session import Session
@@ -21,7 +22,7 @@ from screenbot.ui.calibrator.state import describe, describe_frame
 
 log = logging.getLogger(__name__)
 
-_SCRIPTS = ("page.js", "picture.js", "steps.js", "link.js")
+_SCRIPTS = ("page.js", "picture.js", "steps.js", "rows.js", "link.js")
 _FILES = {"": ("page.html", "text/html"), "page.css": ("page.css", "text/css")}
 _FILES |= {name: (name, "text/javascript") for name in _SCRIPTS}
 
@@ -36,6 +37,8 @@ class Routes:
         self._session = session
         self._lock = threading.Lock()
         self.finished = threading.Event()
+        self.is_used = False
+        """Someone has clicked or typed on the page."""
 
     def answer(self, method: str, path: str, body: bytes) -> Reply:
         session = self._session
@@ -54,24 +57,34 @@ class Routes:
                 event = validated(_PageInput, _parsed(body), "input")
                 session.frame_source.send(InputEvent(0, event.change, event.button))
                 return _json({})
+            case "POST", "stay":
+                self.is_used = True
+                return _json({})
+            case "POST", "marks", revision:
+                marks = _annotations(_parsed(body))
+                with self._lock:
+                    if revision != str(session.revision):
+                        return refusal("The marks were changed in another tab.", HTTPStatus.CONFLICT)
+                    session.annotate(marks)
+                    return _json(describe(session))
             case ("GET", "state" as operation) | (
                 "POST",
-                "record" | "stop" | "marks" | "save" | "finish" as operation,
+                "record" | "stop" | "discard" | "save" | "finish" as operation,
             ):
                 with self._lock:
-                    self._do(operation, body)
+                    self._do(operation)
                     return _json(describe(session))
         return refusal("There is no such page.", HTTPStatus.NOT_FOUND)
 
-    def _do(self, operation: str, body: bytes) -> None:
+    def _do(self, operation: str) -> None:
         session = self._session
         match operation:
             case "record":
                 session.record()
             case "stop":
                 session.stop()
-            case "marks":
-                session.annotate(validated(Annotations, _parsed(body), ""))
+            case "discard":
+                session.discard()
             case "save":
                 session.save()
                 log.info("Saved %s.", session.folder.path)
@@ -88,6 +101,16 @@ class Routes:
         if not number.isdecimal() or len(number) > 9 or int(number) >= len(self._session.frame_log):
             raise BadInputError("There is no such frame.")
         return int(number)
+
+
+def _annotations(data: Any) -> Annotations:
+    """Validate the marks. A rule that the user broke is stated without the field's path."""
+    try:
+        return Annotations.model_validate(data)
+    except ValidationError as error:
+        if (problem := error.errors()[0])["type"] == "value_error":
+            raise BadInputError(f"{problem['msg'].removeprefix('Value error, ')}.") from None
+    return validated(Annotations, data, "")
 
 
 def _parsed(body: bytes) -> Any:

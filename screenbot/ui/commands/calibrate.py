@@ -1,10 +1,13 @@
 """The `screenbot calibrate` command."""
 
 import contextlib
+import math
 import re
 import threading
+import time
 import webbrowser
 from collections.abc import Callable
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
@@ -12,10 +15,12 @@ from typer import Argument, Option
 from screenbot.spec.errors import BadInputError
 from screenbot.spec.launch import LaunchOptions
 from screenbot.ui import options
+from screenbot.ui.commands.dashboard import has_terminal
 from screenbot.ui.output import print_line, say
 
 if TYPE_CHECKING:
     from screenbot.api.calibrate import CalibrateResult
+    from screenbot.calibrate.session import Session
 
 Viewport = Annotated[
     str | None, Option("--viewport", metavar="WxH", help="The size of the game's page. [default: 1024x720]")
@@ -25,6 +30,7 @@ Buttons = Annotated[
 ]
 _Stage = Annotated[Literal["screen"] | None, Option("--stage", help="screen: the game is already open.")]
 _VIEWPORT_SIDES = range(200, 2561)
+_PATIENCE_SECONDS = 60
 
 
 @options.launch_flags(stage=_Stage, reload_minutes=None, seat=None)
@@ -34,7 +40,7 @@ def calibrate(
         str | None, Option("--from", metavar="GAME", help="A bundled calibration to start from.")
     ] = None,
     viewport: Viewport = None,
-    auto: Annotated[bool, Option("--auto", help="Explore the game, and open no page.")] = False,
+    auto: Annotated[bool, Option("--auto", help="Explore the game by itself.")] = False,
     buttons: Buttons = None,
     port: Annotated[int, Option("--port", metavar="N", min=0, max=65535, help="0 takes a free one.")] = 0,
     opens: Annotated[bool, Option("--open/--no-open", help="Open the page in your browser.")] = True,
@@ -45,40 +51,77 @@ def calibrate(
     if auto:
         if base or launch.get("stage"):
             raise BadInputError("--auto explores the page at --source, so it takes no --from and no --stage.")
-        _calibrate_automatically(name, parse_viewport(viewport), parse_buttons(buttons), launch)
+        _calibrate_automatically(name, parse_viewport(viewport), parse_buttons(buttons), launch, port, opens)
         return
     if buttons is not None:
         raise BadInputError("--buttons is a hint for --auto. On the page, the keys are recorded as you play.")
     from screenbot.calibrate.session import calibrating
-    from screenbot.desktop.connection import has_display
     from screenbot.stages.launch import make_launch
-    from screenbot.ui.calibrator.routes import Routes
-    from screenbot.ui.calibrator.server import guarded_server
     from screenbot.ui.calibrator.state import describe
 
     opened = make_launch(launch, "window", muted=True)
     with calibrating(name, opened, base, parse_viewport(viewport)) as session:
-        routes = Routes(session)
-        with guarded_server(routes.answer, port) as addresses, contextlib.suppress(KeyboardInterrupt):
-            say("Calibrate on this page, then press Finish there or Ctrl-C here:")
-            print_line(addresses.page)
-            if opens and has_display():
-                threading.Thread(target=webbrowser.open, args=(addresses.ticket,), daemon=True).start()
-            while not routes.finished.wait(0.5):  # On Windows, Ctrl-C cannot interrupt an endless wait.
-                pass
+        say("Calibrate on this page, then press Finish there or Ctrl-C here:")
+        with contextlib.suppress(KeyboardInterrupt):
+            _serve(session, port, opens, print_line)
         if session.is_saved:
             say("\n  ".join(["Next:", *describe(session)["commands"]]))
-        elif session.frame_log:
-            say("The latest marks were not saved.")
+        elif session.frame_log or session.revision:
+            say("The latest marks are not in the calibration. Run the same command to go on with them.")
+
+
+def _serve(
+    session: "Session", port: int, opens: bool, show: Callable[[str], None], patience: float = math.inf
+) -> None:
+    """Serve the page until Finish is pressed, or until nobody has touched it for the first `patience` s."""
+    from screenbot.desktop.connection import has_display
+    from screenbot.ui.calibrator.routes import Routes
+    from screenbot.ui.calibrator.server import guarded_server
+
+    routes, deadline = Routes(session), time.monotonic() + patience
+    with guarded_server(routes.answer, port) as addresses:
+        show(addresses.page)
+        if opens and has_display():
+            threading.Thread(target=webbrowser.open, args=(addresses.ticket,), daemon=True).start()
+        # On Windows, Ctrl-C cannot interrupt an endless wait.
+        while not routes.finished.wait(0.5) and (routes.is_used or time.monotonic() < deadline):
+            pass
+
+
+def offer_page(
+    result: "CalibrateResult", browser: str | Path | None, *, as_json: bool = False, port: int = 0
+) -> float:
+    """Open the page at the first doubt, if a person seems to be there. Return the seconds that it took."""
+    from screenbot.calibrate.session import calibrating
+    from screenbot.desktop.connection import has_display
+    from screenbot.stages.launch import make_launch
+
+    if as_json or not (result.doubts and has_terminal() and has_display()):
+        return 0
+    began = time.monotonic()
+    with calibrating(result.name, make_launch({"browser": browser}, "window", muted=True)) as session:
+        say(f"Check it on this page, and press Finish. Left alone, it closes in {_PATIENCE_SECONDS} s:")
+        _serve(session, port, True, say, _PATIENCE_SECONDS)
+        if not session.is_saved:
+            say(f"Your changes were not saved. `screenbot calibrate {result.name}` goes on with them.")
+    return time.monotonic() - began
 
 
 def _calibrate_automatically(
-    name: str, viewport: tuple[int, int] | None, buttons: list[str], launch: LaunchOptions
+    name: str,
+    viewport: tuple[int, int] | None,
+    buttons: list[str],
+    launch: LaunchOptions,
+    port: int,
+    opens: bool,
 ) -> None:
     from screenbot.api.calibrate import calibrate
 
     source, browser = launch.get("source") or "", launch.get("browser")
-    show_findings(calibrate(name, source, viewport=viewport, buttons=buttons, browser=browser), print_line)
+    result = calibrate(name, source, viewport=viewport, buttons=buttons, browser=browser)
+    show_findings(result, print_line)
+    if opens:
+        offer_page(result, browser, port=port)
     say(f"Next:\n  screenbot doctor {name}\n  screenbot train {name} --minutes 10")
 
 

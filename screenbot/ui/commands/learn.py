@@ -7,7 +7,14 @@ from typer import Argument, Option
 
 from screenbot.spec.launch import LaunchOptions
 from screenbot.ui import options
-from screenbot.ui.commands.calibrate import Buttons, Viewport, parse_buttons, parse_viewport, show_findings
+from screenbot.ui.commands.calibrate import (
+    Buttons,
+    Viewport,
+    offer_page,
+    parse_buttons,
+    parse_viewport,
+    show_findings,
+)
 from screenbot.ui.commands.train import train
 from screenbot.ui.output import say
 
@@ -37,6 +44,7 @@ def learn(
     game = Preparation(source, name, launch, minutes=minutes, workers=workers, out=out)
     if result := game.calibrate(size, hint):
         show_findings(result, say)
+        game.add_time(offer_page(result, launch.get("browser"), as_json=as_json))
     train(
         game=game.name,
         minutes=game.minutes_left(),

@@ -35,3 +35,10 @@ def test_a_bad_argument_is_named(cli, arguments, words):
     done = cli("calibrate", "new", *arguments)
     assert done.returncode == 2
     assert words in done.stderr
+
+
+@pytest.mark.parametrize("arguments", [["--source", rain.SOURCE[1]], ["--stage", "screen"]])
+def test_a_new_game_with_a_bundled_games_name_is_refused(cli, arguments):
+    done = cli("calibrate", "pong", *arguments)
+    assert done.returncode == 2
+    assert "bundled game" in done.stderr and "--from pong" in done.stderr

@@ -54,7 +54,7 @@ def test_nothing_is_served_without_the_token(addresses, path):
     ],
 )
 def test_the_token_is_not_enough_from_another_host_or_origin(addresses, body, headers):
-    assert ask(addresses.page + ("marks" if body else "state"), body, **headers)[0] == 403
+    assert ask(addresses.page + ("marks/0" if body else "state"), body, **headers)[0] == 403
 
 
 def test_the_ticket_leads_to_the_page_once(addresses):
@@ -70,13 +70,14 @@ def test_the_ticket_leads_to_the_page_once(addresses):
         ("save", None, 404, "no such page"),
         ("pictures/95", None, 400, "no such frame"),
         ("pictures/-1", None, 400, "no such frame"),
-        ("marks", "{", 400, "not JSON"),
-        pytest.param("marks", "[" * 50_000, 400, "not JSON", id="nested"),
-        ("marks", '{"regoin": 1}', 400, "regoin: unknown field"),
-        ("marks", '{"phases": {"playing": [95]}}', 400, "Only what has been recorded"),
-        ("marks", '{"things": [{"name": "<b>", "frame": 0, "at": [1, 1]}]}', 400, "letters, digits"),
+        ("marks/0", "{", 400, "not JSON"),
+        pytest.param("marks/0", "[" * 50_000, 400, "not JSON", id="nested"),
+        ("marks/0", '{"regoin": 1}', 400, "regoin: unknown field"),
+        ("marks/0", '{"phases": {"playing": [95]}}', 400, "Only what has been recorded"),
+        ("marks/0", '{"things": [{"name": "<b>", "frame": 0, "at": [1, 1]}]}', 400, "letters, digits"),
+        ("marks/7", "{}", 409, "another tab"),
         ("input", '{"change": "down", "button": "f12"}', 400, "unknown key"),
-        ("save", "{}", 400, "Record a game first"),
+        ("save", "{}", 400, "Drag out the game's region"),
     ],
 )
 def test_a_bad_request_is_refused_with_its_cause(addresses, path, body, status, words):
@@ -86,7 +87,7 @@ def test_a_bad_request_is_refused_with_its_cause(addresses, path, body, status, 
 
 
 def test_a_large_request_is_refused_unread(addresses):
-    assert ask(addresses.page + "marks", "", **{"Content-Length": str(MOST_BODY_BYTES + 1)})[0] == 413
+    assert ask(addresses.page + "marks/0", "", **{"Content-Length": str(MOST_BODY_BYTES + 1)})[0] == 413
 
 
 def test_a_port_in_use_is_named(addresses, session):
