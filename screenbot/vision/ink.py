@@ -39,7 +39,7 @@ def ink_map(picture: Pixels, ink: Ink) -> Pixels:
         framed = cv2.copyMakeBorder((levels > 0).view(np.uint8), 1, 1, 1, 1, cv2.BORDER_CONSTANT, value=[1])
         cv2.floodFill(framed, None, (0, 0), [0])
         # Outlines also enclose bits of the background. Those that lack the ink's own colour are dropped.
-        levels *= framed[1:-1, 1:-1] & grown(levels == 255, 1)
+        levels *= (framed[1:-1, 1:-1] > 0) & grown(levels == 255, 1)
     # No character is as tall as the area, and no text fills a row of its margin, so those are borders.
     levels[:, levels.min(axis=0) >= INKED] = 0
     for margin in (levels[:MARGIN], levels[-MARGIN:]):

@@ -53,23 +53,8 @@ def test_a_game_in_a_frame_is_learned_from_its_address(cli):
     assert decode(Path("calibration/pong/exploration/found.png").read_bytes()).std() > 0
 
     shutil.copytree("site", "mirror")
-    [game] = json_lines(
-        cli(
-            "play",
-            "pong",
-            "--genome",
-            "random",
-            "--source",
-            "mirror",
-            "--stage",
-            "stepped",
-            "--episodes",
-            1,
-            "--json",
-        ).stdout
-    )
-    assert game["end"] == "over" and game["score"] is not None
-    verdicts = {finding.check: finding.verdict for finding in check_game("pong", {}, seconds=20)}
+    findings = check_game("pong", {"source": "mirror"}, seconds=20)
+    verdicts = {finding.check: finding.verdict for finding in findings}
     assert {"starts", "score", "ends", "restarts"} <= {check for check in verdicts if verdicts[check] == "ok"}
     assert "failed" not in verdicts.values()
 
