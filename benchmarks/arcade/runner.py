@@ -25,8 +25,8 @@ PLAYS = {
     "live": ("latest", {"virtual": 3}),
 }
 STEPS = ("calibrate", "check", "scores", "random", "parity", "train", "stepped", "live")
-# Calibration explores with the lowest seeds, so the games that are reported use others.
-FIRST_SEED = 1001
+# Calibration explores with the lowest seeds, and it was developed on those from 1001, so these are others.
+FIRST_SEED = 5001
 
 
 class StepFailedError(Exception):
