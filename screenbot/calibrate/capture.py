@@ -121,6 +121,8 @@ class PageSource(FrameSource):
         if reply and (layout := reply["result"].get("value")):
             frame_log.outlines = [tuple(outline) for outline in layout["outlines"]] or frame_log.outlines
             frame_log.scrolled |= layout["scrolled"]
+            width, height = map(min, layout["content"], frame_log.content or self.viewport)
+            frame_log.content = width, height
 
     def _perform(self, event: InputEvent) -> None:
         _, change, button = event

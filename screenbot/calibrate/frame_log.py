@@ -42,6 +42,8 @@ class FrameLog:
     """The page was scrolled when a segment ended."""
     key_frames: dict[Phase, int] = field(default_factory=dict)
     """These single pictures of each phase came with the calibration."""
+    content: tuple[int, int] | None = None
+    """This is the size of the page without its scrollbars."""
     _differences: list[bytes] = field(default_factory=list)
     _first: Pixels | None = None
 

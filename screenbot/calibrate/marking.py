@@ -46,6 +46,7 @@ class _Index(Model):
     events: list[tuple[float, Literal["down", "up"], KeyName | tuple[int, int]]]
     outlines: list[tuple[int, int, int, int]]
     scrolled: bool
+    content: tuple[int, int] | None = None
 
 
 def keep_marks(folder: Folder, marks: Marks) -> None:
@@ -63,7 +64,7 @@ def kept_marks(folder: Folder) -> Marks | None:
 def keep_frames(folder: Folder, log: FrameLog) -> None:
     blocks = log.compressed()
     data = b"".join(blocks)
-    copied = ("size", "times", "segments", "key_frames", "events", "outlines", "scrolled")
+    copied = ("size", "times", "segments", "key_frames", "events", "outlines", "scrolled", "content")
     fields = {name: getattr(log, name) for name in copied}
     index = _Index(**fields, lengths=list(map(len, blocks)), checksum=zlib.crc32(data))
     _write(folder, _FRAMES, index.model_dump_json().encode() + b"\n" + data)
@@ -88,6 +89,7 @@ def kept_frames(folder: Folder) -> FrameLog | None:
             raise damaged
         events = [InputEvent(*event) for event in index.events]
         log = FrameLog(index.times, index.segments, events, index.outlines, index.scrolled, index.key_frames)
+        log.content = index.content
         log.restore(index.size, blocks)
     except (ValidationError, zstandard.ZstdError):
         raise damaged from None

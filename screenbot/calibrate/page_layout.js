@@ -6,5 +6,6 @@
     .sort((a, b) => b.width * b.height - a.width * a.height)
     .map((box) => [box.left, box.top, box.width, box.height].map(Math.round));
 
-  return { outlines, scrolled: scrollX > 0 || scrollY > 0 };
+  const content = [visualViewport.width, visualViewport.height].map(Math.floor);
+  return { outlines, content, scrolled: scrollX > 0 || scrollY > 0 };
 })();

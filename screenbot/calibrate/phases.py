@@ -181,9 +181,11 @@ def _find_detectors(
     return _Findings(detectors, stops, notes)
 
 
-def _covered(clip: Clip, areas: Areas) -> Mask:
-    """Return the pixels of those areas that are patches, and not the whole game."""
-    mask = np.zeros(clip.size[::-1], np.bool_)
+def _unusable(clip: Clip, areas: Areas) -> Mask:
+    """Return the pixels of the browser's scrollbars, and of those areas that are not the whole game."""
+    mask = np.ones(clip.size[::-1], np.bool_)
+    content = clip.frame_log.content
+    cut(mask, clip.area((0, 0, *content)) if content else (0, 0, *clip.size))[:] = False
     for area in areas:
         cut(mask, area)[:] |= area[2:] != clip.size
     return mask
@@ -200,7 +202,7 @@ def _detector_for(
 ) -> PhaseDetector | None:
     frame = clip[index]
     unlike = np.logical_and.reduce([patches.differs(frame, clip[i]) for i in (*playing, *others)])
-    unlike &= ~_covered(clip, barred)
+    unlike &= ~_unusable(clip, barred)
     distinctive = patches.edges(grey(frame)) & grown(unlike, 1)
     # The play just before an ending, or just after a start, resembles that phase most.
     nearest = min(playing, key=lambda i: abs(i - index))
@@ -284,7 +286,7 @@ def _play_detectors(
     frames = [frame for frame in shown if not any(detector.shows(frame) for detector in endings)] or [
         clip[playing[0]]
     ]
-    changing = grown(patches.ever_changing(frames), 2) | _covered(clip, barred)
+    changing = grown(patches.ever_changing(frames), 2) | _unusable(clip, barred)
     still = patches.edges(grey(frames[0])) & ~changing
     boxes = patches.richest_boxes(still, (80, 40), 8, unwanted=changing)
     if boxes:

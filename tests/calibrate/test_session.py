@@ -83,6 +83,19 @@ def test_a_coloured_patch_is_enough_to_tell_the_phases():
     assert timeline[:90] == ["ready"] * 10 + ["playing"] * 50 + ["over"] * 30
 
 
+def test_a_scrollbar_is_never_the_sign_of_a_phase():
+    def bar(picture, phase):
+        footage.write(picture, "< ||| === ||| >", 20, 190)
+
+    def probe_top(name, content):
+        session = session_of(name, message=bar)
+        session.frame_log.content = content
+        session.annotate(annotations(things=[], phases={"ready": [3], "playing": [30]}, score="time"))
+        return session.builder.draft.get("sensors.ready_1.area", [0] * 4)[1]
+
+    assert probe_top("scrolls", on_page(320, 180)) < 170 < probe_top("fits", None)
+
+
 def test_a_game_that_shows_no_ending_is_over_once_it_stands_still():
     phases = {"playing": [30], "over": [75]}
     session = annotated({"message": lambda picture, phase: None}, phases=phases, score="time")

@@ -38,6 +38,7 @@ async function load(path) {
   URL.revokeObjectURL(shown);
   picture.hidden = false;
   picture.style.setProperty("--shape", image.naturalWidth / image.naturalHeight);
+  picture.style.setProperty("--zoom", image.clientWidth / image.naturalWidth);
   overlay.setAttribute("viewBox", `0 0 ${image.naturalWidth} ${image.naturalHeight}`);
   return true;
 }
@@ -52,7 +53,7 @@ function drawReading({ marks, values, phase, score, probesOn }, index, { region,
   for (const { name, phase, area: [x, y, width, height] } of probes) {
     const on = probesOn.includes(name) ? "on" : "off";
     overlay.append(shape("rect", { x, y, width, height, class: `probe ${on}`, "data-phase": phase, "data-probe": name }));
-    if (width < region[2]) overlay.append(shape("text", { x: x + 2, y: Math.max(12, y - 4), class: on }, phase));
+    if (width < region[2]) overlay.append(shape("text", { x: x + 2, y: y + height + 12, class: on }, phase));
   }
   for (const row of $("probes").children) row.classList.toggle("on", probesOn.includes(row.dataset.probe));
   for (const { shape: kind, points, colour, label } of marks) {

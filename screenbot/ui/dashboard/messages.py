@@ -95,6 +95,8 @@ class FrameUpdate(Model):
     rgb: bytes
     strokes: list[Stroke]
     sensors: list[SensorValue]
+    sees_picture: bool = False
+    """The policy finds objects in the picture, and needs no sensors."""
     keys: dict[str, bool]
     score: float
     seconds: float

@@ -101,6 +101,7 @@ class Reporter(FrameSampler):
             rgb=sample.picture.tobytes(),
             strokes=[self._stroke(overlay) for overlay in sample.overlays],
             sensors=sensors,
+            sees_picture=self._genome.controller.kind == "q",
             keys={action: action in sample.action.buttons for action in self._genome.actions},
             score=sample.score,
             seconds=sample.time,

@@ -207,7 +207,7 @@ class RunScreen(Screen[None]):
 
     def _show_frame(self, update: FrameUpdate) -> None:
         self._picture.show(update)
-        self._sensor_panel.show(update.sensors)
+        self._sensor_panel.show(update.sensors, update.sees_picture)
         self._keys.update(key_caps(update.keys), layout=False)
         score = Text.assemble((number(update.score), "bold"), (f" {update.seconds:5.1f} s", GREY))
         self._score.update(score, layout=False)

@@ -32,15 +32,17 @@ class SensorPanel(Widget):
     def __init__(self) -> None:
         super().__init__(classes="panel")
         self.border_title = "Sensors"
-        self._sensors: Sequence[SensorValue] | None = None
+        self._sensors: Sequence[SensorValue] = ()
+        self._when_empty = "Nothing yet."
 
-    def show(self, sensors: Sequence[SensorValue]) -> None:
+    def show(self, sensors: Sequence[SensorValue], sees_picture: bool = False) -> None:
         self._sensors = sensors
+        self._when_empty = "It finds the objects in the picture." if sees_picture else "It plays blind."
         self.refresh()
 
     def render(self) -> Text:
         if not self._sensors:
-            return Text("Nothing yet." if self._sensors is None else "It plays blind.", GREY)
+            return Text(self._when_empty, GREY)
         rows = max(1, self.size.height)
         columns = -(-len(self._sensors) // rows)
         width = (self.size.width + 2) // columns - 2

@@ -10,6 +10,7 @@ import pytest
 from screenbot.api.calibrate import CalibrateResult
 from screenbot.calibrate.capture import ScreenSource
 from screenbot.calibrate.folder import Folder
+from screenbot.calibrate.marking import kept_frames
 from screenbot.calibrate.session import Session, calibrating
 from screenbot.spec.images import encode_png
 from screenbot.spec.launch import Launch
@@ -38,7 +39,7 @@ buttons = {left = "left"}
 steps = {restart = [{click = [160, 150]}]}
 training = {learner = "q"}
 """
-RELOADING = """<canvas width="200" height="150" style="background: teal"></canvas>
+RELOADING = """<canvas width="200" height="250" style="background: teal"></canvas>
 <script>onkeydown = () => location.reload()</script>"""
 
 
@@ -155,6 +156,15 @@ def test_a_released_calibration_opens_with_its_parts_and_a_click_adds_to_them(vi
     assert not {"thing", "thing_dx"} & saved(user, "rain").sensors.keys()
 
 
+def test_a_bundled_game_says_so_and_is_edited_with_no_picture(visit):
+    user = visit(calibrating("pong", Launch(stage="window")))
+    assert user.text("#base") == "This changes the bundled game pong."
+    assert user.text("#probes") and user.text("#saved-things")
+    user.enter("Weight of seconds", "2")
+    calibration = saved(user, "pong")
+    assert (calibration.extends, calibration.training.fitness["seconds"]) == ("pong", 2)
+
+
 def test_things_keep_their_roles_names_and_weights(visit):
     user = visit(marked())
     user.scrub(30)
@@ -232,3 +242,4 @@ def test_a_game_that_reloads_itself_is_recorded_through_it(visit):
     user.stop()
     assert not user.text("#prompt.problem")
     assert user.frames > 3 and user.text("#size").startswith("200")
+    assert kept_frames(Folder("again")).content[0] < 240, "the page has a scrollbar"
