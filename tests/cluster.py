@@ -5,6 +5,7 @@ import json
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import psutil
 
@@ -53,5 +54,8 @@ def browsers_of(process):
     with contextlib.suppress(psutil.NoSuchProcess):
         for child in process.children():
             with contextlib.suppress(psutil.Error):
-                browsers += [child] * ("--remote-debugging-pipe" in child.cmdline())
+                if "--remote-debugging-pipe" in child.cmdline():
+                    # Debian starts the headless shell from a script, which stays as its parent.
+                    is_script = Path(child.exe()).name in ("sh", "dash", "bash")
+                    browsers += browsers_of(child) if is_script else [child]
     return browsers

@@ -54,5 +54,5 @@ def test_it_goes_on_where_it_stopped(tmp_path, monkeypatch):
     with pytest.raises(KeyboardInterrupt):
         Runner(*arguments).run(["scores"], again=False)
     Runner(*arguments).run(["scores"], again=False)
-    assert seeds == ["1001", "1002", "1003", "1003", "1004", "1005"]
+    assert seeds == ["5001", "5002", "5003", "5003", "5004", "5005"]
     assert len(json.loads((tmp_path / "jumper.json").read_text())["random stepped"]) == 5

@@ -74,7 +74,7 @@ def test_a_lost_browser_truncates_the_episode_and_the_next_reset_starts_another(
     def browsers():
         return [each for each in browsers_of(psutil.Process()) if each not in before]
 
-    before = psutil.Process().children()
+    before = psutil.Process().children(recursive=True)
     with breeze() as env:
         first, _ = env.reset(seed=1)
         (browser,) = browsers()

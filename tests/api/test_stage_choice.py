@@ -23,10 +23,19 @@ def test_a_page_on_our_clock_is_stepped():
     assert stage_for(copy_of_catch()) == "stepped"
 
 
-def test_a_page_that_takes_only_real_keys_goes_live(caplog):
+def catch_that_starts_only_if(condition):
     page = copy_of_catch() / "game.html"
-    page.write_text(page.read_text().replace('key === "Enter"', 'event.isTrusted && key === "Enter"'))
-    assert stage_for(page.parent) == "virtual"
+    page.write_text(page.read_text().replace('key === "Enter"', f'{condition} && key === "Enter"'))
+    return page.parent
+
+
+def test_a_page_that_takes_only_real_keys_is_stepped():
+    assert stage_for(catch_that_starts_only_if("event.isTrusted")) == "stepped"
+
+
+def test_a_page_that_does_not_start_on_our_clock_goes_live(caplog):
+    # The stepped clock begins on 1 January 2025.
+    assert stage_for(catch_that_starts_only_if("Date.now() > Date.UTC(2025, 1)")) == "virtual"
     assert "does not start on the stepped stage" in caplog.text
 
 

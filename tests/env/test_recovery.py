@@ -11,6 +11,7 @@ from screenbot.env.episode import Limits
 from screenbot.env.runner import EpisodeRunner
 from screenbot.spec.launch import Launch
 from screenbot.store.games import load_game
+from tests.cluster import browsers_of
 from tests.support import BREEZE, breeze_genome
 
 
@@ -34,7 +35,7 @@ def browser_processes():
 
 
 def kill(runner):
-    browser_processes()[0].kill()
+    browsers_of(psutil.Process())[0].kill()
 
 
 def freeze(runner):
