@@ -85,7 +85,7 @@ class Screenshots:
         return {area: sample(picture, within, area) for area in areas}
 
     def read(self, view: View, areas: Collection[Area]) -> dict[Area, Pixels]:
-        """Return the areas. Large thinned ones come from a screenshot at half scale, which costs far less.
+        """Return the areas. Large thinned ones come from a reduced screenshot, which costs far less.
 
         The others are exact. They are photographed again only when they look new in the small picture.
         """
@@ -94,11 +94,16 @@ class Screenshots:
             self._full_scale_left -= bool(coarse)
             return self.exact(view, areas)
         box = self._bounding_box(view, areas)
-        half = self._take(box, 0.5)
-        # The quarter of a pixel makes each sample one pixel of this picture, and not a blend of four.
-        left, top = (view.left - box[0]) / 2 + 0.25, (view.top - box[1]) / 2 + 0.25
-        pixels = {area: sample(half, View(left, top, view.scale / 2, view.size), area) for area in coarse}
-        keys = {area: (area, self._crop(half, box, view, area)) for area in areas if area not in pixels}
+        factor = 4 if min(min(area.step_x, area.step_y) for area in coarse) * view.scale >= 4 else 2
+        small = self._take(box, 1 / factor)
+        # This shift makes each sample one pixel of the small picture, and not a blend of four.
+        shift = (1 - 1 / factor) / 2
+        left, top = (view.left - box[0]) / factor + shift, (view.top - box[1]) / factor + shift
+        within = View(left, top, view.scale / factor, view.size)
+        pixels = {area: sample(small, within, area) for area in coarse}
+        keys = {
+            each: (each, self._crop(small, factor, box, view, each)) for each in areas if each not in pixels
+        }
         pixels |= {area: self._details[key] for area, key in keys.items() if key in self._details}
         missing = [area for area in keys if area not in pixels]
         self._misses = self._misses + 1 if missing else 0
@@ -111,19 +116,19 @@ class Screenshots:
             self._details |= {keys[area]: pixels[area] for area in missing}
         return pixels
 
-    def _crop(self, half: Pixels, box: _Box, view: View, area: Area) -> bytes:
+    def _crop(self, small: Pixels, factor: int, box: _Box, view: View, area: Area) -> bytes:
         left, top, width, height = self._bounding_box(view, [area])
-        x, y = (left - box[0]) // 2, (top - box[1]) // 2
-        return half[y : y + height // 2, x : x + width // 2].tobytes()
+        x, y = (left - box[0]) // factor, (top - box[1]) // factor
+        return small[y : y + height // factor, x : x + width // factor].tobytes()
 
     def _bounding_box(self, view: View, areas: Collection[Area]) -> _Box:
-        """Return a box round the areas and inside the window, with even edges so that it can be halved."""
+        """Return a box round the areas and inside the window, with edges at multiples of 4 so that it reduces exactly."""
         first = view.to_screen(min(a.left for a in areas), min(a.top for a in areas))
         last = view.to_screen(max(a.left + a.width for a in areas), max(a.top + a.height for a in areas))
-        ends = [side + side % 2 for side in self._size]
-        left, top = (min(max(2 * math.floor(first[n] / 2) - 2, 0), ends[n] - 2) for n in (0, 1))
-        right, bottom = (min(2 * math.ceil(last[n] / 2) + 2, ends[n]) for n in (0, 1))
-        return left, top, max(right - left, 2), max(bottom - top, 2)
+        ends = [side + -side % 4 for side in self._size]
+        left, top = (min(max(4 * math.floor(first[n] / 4) - 4, 0), ends[n] - 4) for n in (0, 1))
+        right, bottom = (min(4 * math.ceil(last[n] / 4) + 4, ends[n]) for n in (0, 1))
+        return left, top, max(right - left, 4), max(bottom - top, 4)
 
     def _take(self, box: _Box, scale: float) -> Pixels:
         if (box, scale) not in self._current:
