@@ -122,7 +122,7 @@ class Screenshots:
         return small[y : y + height // factor, x : x + width // factor].tobytes()
 
     def _bounding_box(self, view: View, areas: Collection[Area]) -> _Box:
-        """Return a box round the areas and inside the window, with edges at multiples of 4 so that it reduces exactly."""
+        """Return a box round the areas, with edges at multiples of 4 so that it reduces exactly."""
         first = view.to_screen(min(a.left for a in areas), min(a.top for a in areas))
         last = view.to_screen(max(a.left + a.width for a in areas), max(a.top + a.height for a in areas))
         ends = [side + -side % 4 for side in self._size]
