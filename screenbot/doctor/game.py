@@ -32,6 +32,7 @@ _USUAL_GAMES = 4
 _MOST_GAMES = 8
 _TIMED_SECONDS = 5
 _PICTURED_SECONDS = 1
+_SETTLING_SECONDS = 1
 
 
 def check_game(
@@ -137,14 +138,14 @@ def _has_unread_sensor(trials: Trials) -> bool:
 
 def _play_to_an_end(trials: Trials, longest: float) -> list[Finding]:
     """Check the ending and the restart. Some games end only with keys pressed, and some only without."""
-    for actions in (trials.random_keys(1), trials.no_keys()):
-        trial = trials.play(actions, 1, longest)
-        end = _with_picture(trials, phases.check_end(trials, trial))
-        if end.verdict == "ok":
-            return [end, _with_picture(trials, phases.check_restart(trials))]
-        if end.verdict == "failed":
-            break
-    return [end]
+    end = _with_picture(trials, phases.check_end(trials, trials.play(trials.random_keys(1), 1, longest)))
+    if end.verdict == "warning":
+        idle = trials.play(trials.no_keys(), 1, longest)
+        # A game of turns waits for a move, so its still picture is not a missed ending.
+        settled = idle.pictures[round(_SETTLING_SECONDS / trials.calibration.timing.decide_seconds) :]
+        if idle.has_ended or len(set(settled)) > 1:
+            end = _with_picture(trials, phases.check_end(trials, idle))
+    return [end, _with_picture(trials, phases.check_restart(trials))] if end.verdict == "ok" else [end]
 
 
 def _check_speed(trials: Trials) -> Finding:

@@ -30,7 +30,7 @@ class GameResetter:
 
     def new_game(self, seed: int) -> None:
         if is_new := self._stage.reset(seed):
-            self._await_start_screen()
+            self._pass_start_screen()
         self._begin(is_new)
         # A stepped page is loaded for each episode, but most live games follow a lost one.
         share = self._game.calibration.timing.restarted_share
@@ -65,14 +65,16 @@ class GameResetter:
 
     def _reload(self) -> bool:
         if reloaded := self._stage.reload():
-            self._await_start_screen()
+            self._pass_start_screen()
         return reloaded
 
-    def _await_start_screen(self) -> None:
-        """Wait for the start screen, as a new page can look like a game in play until it has faded in."""
+    def _pass_start_screen(self) -> None:
+        """Wait for the start screen and leave it. While it fades in or blinks, it can look like play."""
         calibration = self._game.calibration
         if calibration.steps.start and any(rule.phase == "ready" for rule in calibration.phases):
-            self._wait_for(("ready", "over", "won"), _FADE_IN_SECONDS)
+            if self._wait_for(("ready", "over", "won"), _FADE_IN_SECONDS) == "ready":
+                self._wait_for(_ANY_PHASE)  # One more frame, as a page may draw before it takes input.
+                self._run_steps(calibration.steps.start)
         elif calibration.steps.start:  # With no rule for a start screen, a new page is taken to show one.
             self._wait_for((*_ANY_PHASE, "waiting"))
             self._run_steps(calibration.steps.start)

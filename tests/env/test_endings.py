@@ -136,3 +136,11 @@ def test_failure_pictures_are_bounded_and_spare_the_users_files(monkeypatch):
     assert [bool(path) for path in paths] == [True, True, True, False, False] * 2
     assert len(list(own.parent.iterdir())) == 5
     assert own.read_text() == "the user's"
+
+
+def test_a_start_screen_that_blinks_is_not_taken_for_play():
+    game = load_game(copy_of_breeze())
+    shown = game.calibration.timing.decide_seconds * 1.5
+    stage = ScriptedStage(game.page, [("ready", None, shown), ("playing", None, 9)])
+    Episode(game, stage).reset(0)
+    assert stage.pressed == {"space"}
