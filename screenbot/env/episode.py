@@ -83,7 +83,7 @@ class Episode:
         self, game: Game, stage: Stage, needs: Needs = NO_NEEDS, callbacks: Sequence[Callback] = ()
     ) -> None:
         self._name = game.name
-        self._calibration = calibration = game.calibration
+        self._calibration = calibration = game.calibration.deciding_every(needs.decide_seconds)
         self._stage, self._needs, self._callbacks = stage, needs, callbacks
         self.reader = Reader(game)
         self._resetter = GameResetter(game, stage, self.reader)

@@ -22,7 +22,7 @@ def build_policy(genome: Genome, calibration: Calibration, realtime: bool = Fals
         case KeySequenceSpec(keys=keys):
             return KeySequencePolicy(parse_keys(keys, genome.actions), calibration.timing.decide_seconds)
         case QPolicySpec() as spec:
-            return QPolicy(spec, calibration)
+            return QPolicy(spec, calibration, genome.sensors)
         case RandomSpec():
             return RandomPolicy(calibration)
         case PlannerSpec() as planner:

@@ -1,20 +1,21 @@
-"""Playing by action values, which a small network estimates from the scene."""
+"""Playing by action values, which a small network estimates from a scene or from sensors."""
 
 import math
 import random
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from screenbot.policies.q_inputs import Encoder, SceneEncoder, ValueEncoder
 from screenbot.spec.calibration import Calibration
-from screenbot.spec.errors import BadInputError
 from screenbot.spec.images import Pixels
 from screenbot.spec.inputs import MOUSE
-from screenbot.spec.protocols import Action, Needs, Observation, Overlay, Policy
+from screenbot.spec.network import Input
+from screenbot.spec.protocols import Action, Observation, Overlay, Policy
 from screenbot.spec.q_policy import ACTION_INPUTS, QPolicySpec
 from screenbot.spec.trajectory import Decided
-from screenbot.vision.scene import Scene, SceneReader
 
 Direction = tuple[int, int]
 
@@ -49,12 +50,11 @@ def action_values(layers: Sequence[Any], inputs: Any, numpy: Any = np) -> Any:
 
 
 class QPolicy(Policy):
-    def __init__(self, spec: QPolicySpec, calibration: Calibration) -> None:
-        if spec.scene.size != calibration.size:
-            sizes = ("{}x{}".format(*size) for size in (spec.scene.size, calibration.size))
-            raise BadInputError(f"The genome learned a game of {next(sizes)}, and this is {next(sizes)}.")
-        self.needs = Needs(images={"game": spec.scene.area})
-        self._spec, self._reader = spec, SceneReader(spec.scene)
+    def __init__(self, spec: QPolicySpec, calibration: Calibration, sensors: Sequence[Input] = ()) -> None:
+        self._spec = spec
+        self._scenes = SceneEncoder(spec.scene, calibration.size) if spec.scene else None
+        self._encoder: Encoder = self._scenes or ValueEncoder(sensors)
+        self.needs = replace(self._encoder.needs, decide_seconds=spec.decide_seconds)
         matrices = (layer.decode().astype(np.float32) for layer in spec.layers)
         self._layers = [(matrix[:-1], matrix[-1]) for matrix in matrices]
         self._directions = button_directions(calibration)
@@ -63,20 +63,17 @@ class QPolicy(Policy):
         self.reset(0)
 
     def reset(self, seed: int) -> None:
-        self._reader.reset()
+        self._encoder.reset()
         self._random = random.Random(f"exploration {seed}")
         self._steps = self._exploring_steps = self._choice = self._choice_before = 0
-        self._scene: Scene | None = None
         self._action = Action()
 
     def act(self, observation: Observation) -> Action:
-        self._scene = scene = self._reader.read(observation.images["game"])
-        suggested = self._rule_choice(scene)
+        features = self._encoder.features(observation)
+        suggested = self._rule_choice()
         recent = np.zeros((ACTION_INPUTS, len(self._spec.choices)), np.float32)
         recent[range(ACTION_INPUTS), [suggested, self._choice, self._choice_before]] = 1
-        self._inputs = np.rint(np.concatenate([scene.features, recent.ravel()]) * INPUT_LEVELS).astype(
-            np.int8
-        )
+        self._inputs = np.rint(np.concatenate([features, recent.ravel()]) * INPUT_LEVELS).astype(np.int8)
         self._choice_before, self._choice = self._choice, self._choose(suggested)
         self._steps += 1
         self._action = self._action_of(self._choice)
@@ -86,7 +83,7 @@ class QPolicy(Policy):
         return Decided(self._inputs, self._choice)
 
     def overlays(self) -> Sequence[Overlay]:
-        if not (scene := self._scene):
+        if not (self._spec.scene and self._scenes and (scene := self._scenes.scene)):
             return ()
         step, player = self._spec.scene.step, self._spec.scene.player
 
@@ -121,10 +118,13 @@ class QPolicy(Policy):
         values[suggested] += self._spec.rule_bonus
         return int(values.argmax())
 
-    def _rule_choice(self, scene: Scene) -> int:
-        rule, player = self._spec.rule, self._spec.scene.player
+    def _rule_choice(
+        self,
+    ) -> int:
+        rule, scene = self._spec.rule, self._scenes and self._scenes.scene
+        player = self._spec.scene and self._spec.scene.player
         choice = rule.cycle[self._steps % len(rule.cycle)]
-        if rule.follow is None or not (player and scene.present[rule.follow]):
+        if rule.follow is None or not (player and scene and scene.present[rule.follow]):
             return choice
         x, y = (scene.offsets[rule.follow] + rule.lead * scene.velocities[rule.follow]).tolist()
         gains = {
@@ -136,10 +136,12 @@ class QPolicy(Policy):
 
     def _action_of(self, number: int) -> Action:
         choice = self._spec.choices[number]
-        if choice.aim is None:
+        if choice.aim is None or not (self._scenes and self._spec.scene):
             return Action(frozenset(choice.buttons))
         # A click ends where it began, so the mouse button is released before the pointer moves on.
-        if self._action.buttons & self._mouse or not (place := self._reader.largest_object(choice.aim)):
+        if self._action.buttons & self._mouse or not (
+            place := self._scenes.reader.largest_object(choice.aim)
+        ):
             return Action(frozenset(choice.buttons) - self._mouse)
         step = self._spec.scene.step
         return Action(frozenset(choice.buttons), (place[0] * step, place[1] * step))

@@ -117,6 +117,11 @@ class Calibration(Model):
     def mask(self, name: str) -> MaskSpec:
         return self.masks.get(name, InkMask())
 
+    def deciding_every(self, seconds: float | None) -> Self:
+        """Return the calibration with another `timing.decide_seconds`, if one is given."""
+        timing = self.timing.model_copy(update={"decide_seconds": seconds or self.timing.decide_seconds})
+        return self.model_copy(update={"timing": timing})
+
     @property
     def value_names(self) -> list[str]:
         return [f"{name}.{field}" for name, sensor in self.sensors.items() for field in sensor.fields]

@@ -75,6 +75,8 @@ class Needs:
     values: tuple[str, ...] = ()
     images: Mapping[str, ImageSpec | Area] = field(default_factory=dict)
     """Each is a shrunken picture of the whole game, or the pixels of an area as they are."""
+    decide_seconds: float | None = None
+    """The time from one decision to the next, where it is not the calibration's."""
 
     @classmethod
     def of(cls, inputs: Iterable[Input]) -> "Needs":

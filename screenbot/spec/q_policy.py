@@ -5,13 +5,13 @@ import binascii
 import itertools
 import math
 import zlib
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
 from screenbot.spec.base import Box, Colour, Length, Model, Name, Share, Size
 from screenbot.spec.geometry import Area
-from screenbot.spec.network import Input
+from screenbot.spec.network import MAX_NODES, Input
 
 if TYPE_CHECKING:  # The picker reads genomes without numpy.
     from numpy.typing import NDArray
@@ -27,6 +27,8 @@ OBJECT_VECTORS = 3
 """Each kind's nearest object has an offset at two scales and a velocity."""
 PLAYER_VECTORS = 3
 """The player has a place, a velocity, and the velocity one step earlier."""
+VALUE_FEATURES = 3
+"""A sensor value is given with its change in each of the last two steps."""
 ACTION_INPUTS = 3
 """The network is given the base rule's action and its own last two."""
 
@@ -154,10 +156,12 @@ class Rule(Model):
 class QPolicySpec(Model):
     """Takes the choice with the highest action value."""
 
-    uses_sensors: ClassVar[bool] = False
-
     kind: Literal["q"] = "q"
-    scene: SceneSpec
+    scene: SceneSpec | None = None
+    """How it reads the picture. Without it, it sees the genome's sensors."""
+    sensors: Annotated[int, Field(ge=0, le=MAX_NODES)] = 0
+    """The number of those."""
+    decide_seconds: Annotated[float, Field(ge=0.005, le=10)] | None = None
     choices: Annotated[tuple[Choice, ...], Field(min_length=1, max_length=MAX_ACTIONS)]
     rule: Rule = Rule()
     layers: Annotated[tuple[Array, ...], Field(max_length=6)] = ()
@@ -168,13 +172,23 @@ class QPolicySpec(Model):
     """The share of steps with a random choice. It is above 0 only during training."""
 
     @property
+    def uses_sensors(self) -> bool:
+        return self.scene is None
+
+    @property
+    def feature_count(self) -> int:
+        return self.scene.feature_count if self.scene else VALUE_FEATURES * self.sensors
+
+    @property
     def input_count(self) -> int:
-        return self.scene.feature_count + ACTION_INPUTS * len(self.choices)
+        return self.feature_count + ACTION_INPUTS * len(self.choices)
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
         kinds = [self.rule.follow, *(choice.aim for choice in self.choices)]
-        if any(kind is not None and kind >= len(self.scene.palette) for kind in kinds):
+        if bool(self.scene) == bool(self.sensors):
+            raise ValueError("it needs either a scene or sensors")
+        if any(kind is not None and not (self.scene and kind < len(self.scene.palette)) for kind in kinds):
             raise ValueError("a choice or the rule names a kind that the palette lacks")
         if max(self.rule.cycle) >= len(self.choices):
             raise ValueError("rule.cycle names a choice that does not exist")
@@ -189,6 +203,8 @@ class QPolicySpec(Model):
         return self
 
     def incompatibility(self, sensors: tuple[Input, ...], actions: tuple[str, ...]) -> str | None:
-        """Return why it cannot serve these actions, if it cannot."""
+        """Return why it cannot serve these sensors and actions, if it cannot."""
+        if self.sensors != len(sensors):
+            return f"the network has {self.sensors} inputs for {len(sensors)} sensors"
         unknown = {name for choice in self.choices for name in choice.buttons} - set(actions)
         return f"a choice holds {min(unknown)}, which is not among the actions" if unknown else None

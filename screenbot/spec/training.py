@@ -103,6 +103,14 @@ class KeysSettings(Model):
 class QSettings(Model):
     """Learning from each step."""
 
+    sees: Literal["picture", "observation"] = "picture"
+    """What the network is given: the objects that it finds itself, or the values of `observation`."""
+    choices: Annotated[tuple[tuple[Name, ...], ...], Field(max_length=64)] = ()
+    """The sets of actions to choose among. By default, each action alone and in likely pairs."""
+    decide_seconds: Annotated[float, Field(ge=0.005, le=10)] | None = None
+    """The time from one choice to the next. By default, `timing.decide_seconds`."""
+    rewards: Literal["logarithmic", "linear"] = "logarithmic"
+    """`logarithmic` keeps a rare bonus from outweighing all other points. `linear` suits a distance."""
     hidden: Annotated[tuple[Annotated[int, Field(ge=8, le=512)], ...], Field(min_length=1, max_length=4)] = (
         96,
         64,

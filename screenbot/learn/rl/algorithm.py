@@ -5,6 +5,7 @@ import math
 from collections import defaultdict
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 from statistics import fmean, median
 from typing import Any
@@ -24,7 +25,8 @@ from screenbot.learn.rl.scene_fit import fit_scene
 from screenbot.spec.base import derive_seed
 from screenbot.spec.errors import BadInputError, NotFoundError, UnreadableScoreError
 from screenbot.spec.genome import Genome, Origin
-from screenbot.spec.q_policy import QPolicySpec
+from screenbot.spec.network import Input
+from screenbot.spec.q_policy import Choice, QPolicySpec
 from screenbot.spec.runs import Evaluation
 from screenbot.spec.training import Round
 from screenbot.spec.trajectory import Trajectory
@@ -36,6 +38,7 @@ from screenbot.store.trajectories import (
     unpack_arrays,
     unpack_trajectories,
 )
+from screenbot.vision.scene import Symmetry
 from screenbot.workers.jobs import Job
 
 log = logging.getLogger(__name__)
@@ -61,6 +64,7 @@ class QLearning:
             raise BadInputError(
                 "The learner q goes on only from a genome of its own, and --genome is not one."
             )
+        self._sensors = parent.sensors if parent else _observed(context)
         self._bonus_level = len(_BONUSES) // 2
         self._mean_steps = 300.0
         self._unlearned_steps = 0
@@ -112,18 +116,7 @@ class QLearning:
         self._unlearned_steps = int(state["unlearned_steps"])
 
     def _begin(self) -> Iteration:
-        context, parent = self._context, self._context.settings.parent
-        if parent and isinstance(parent.controller, QPolicySpec):
-            candidates = [parent.controller]
-        else:
-            log.info("Finding the game's colours and its player.")
-            with EpisodeRunner(context.game, context.settings.launch) as runner:
-                scene = fit_scene(runner, context.settings.seed)
-            found = "a player" if scene.player else "no single player"
-            log.info("Found %d kinds of object and %s.", len(scene.palette), found)
-            choices = list_choices(context.game.calibration, scene)
-            rules = list_rules(context.game.calibration, scene, choices)
-            candidates = [QPolicySpec(scene=scene, choices=choices, rule=rule) for rule in rules]
+        context, candidates = self._context, self._first_candidates()
         evaluator = context.evaluator
         counts = entrants(_RULE_ROUNDS, len(candidates))
         evaluator.planned += sum(
@@ -139,10 +132,34 @@ class QLearning:
         standings = race(len(candidates), _RULE_ROUNDS, play_round)
         winner = candidates[standings.winner]
         context.champion.challenge(self._genome(winner, standings.winner + 1), standings.winner + 1)
-        buffer = self._set_up(winner.model_copy(update={"layers": ()}))
+        buffer = self._set_up(winner)
         self._store_pending(buffer)
         self._learn(buffer, 0)
         return standings.first_round
+
+    def _first_candidates(self) -> list[QPolicySpec]:
+        context, parent, scene = self._context, self._context.settings.parent, None
+        if parent and isinstance(parent.controller, QPolicySpec):
+            return [parent.controller]
+        calibration = context.game.calibration.deciding_every(self._settings.decide_seconds)
+        if not self._sensors:
+            log.info("Finding the game's colours and its player.")
+            with EpisodeRunner(
+                replace(context.game, calibration=calibration), context.settings.launch
+            ) as runner:
+                scene = fit_scene(runner, context.settings.seed)
+            found = "a player" if scene.player else "no single player"
+            log.info("Found %d kinds of object and %s.", len(scene.palette), found)
+        choices = tuple(Choice(buttons=each) for each in self._settings.choices)
+        base = QPolicySpec(
+            scene=scene,
+            sensors=len(self._sensors),
+            decide_seconds=self._settings.decide_seconds,
+            choices=choices or list_choices(calibration, scene),
+        )
+        return [
+            base.model_copy(update={"rule": rule}) for rule in list_rules(calibration, scene, base.choices)
+        ]
 
     def _improve(self, buffer: ReplayBuffer) -> Iteration:
         context, evaluator = self._context, self._context.evaluator
@@ -183,9 +200,11 @@ class QLearning:
         return Iteration(means[level], median(means.values()))
 
     def _set_up(self, policy: QPolicySpec) -> ReplayBuffer:
-        calibration = self._context.game.calibration
+        calibration = self._context.game.calibration.deciding_every(policy.decide_seconds)
         discount = math.exp(-calibration.timing.decide_seconds / self._settings.horizon_seconds)
-        symmetries = choice_symmetries(calibration, policy.choices)
+        symmetries = {Symmetry(): np.arange(len(policy.choices))}
+        if policy.scene:
+            symmetries = choice_symmetries(calibration, policy.choices)
         self._policy = policy
         self._learner = QLearner(policy, self._settings, discount, symmetries, self._seed("weights"))
         self._buffer = ReplayBuffer(self._settings.replay_steps, policy.input_count)
@@ -216,10 +235,33 @@ class QLearning:
     def _genome(self, policy: QPolicySpec, candidate: int) -> Genome:
         game, generation = self._context.game, self._context.evaluator.generation
         origin = Origin(learner="q", generation=generation, candidate=candidate)
-        return Genome(game=game.name, actions=game.calibration.actions, controller=policy, trained=origin)
+        return Genome(
+            game=game.name,
+            observation=self._context.settings.training.observation if self._sensors else None,
+            sensors=self._sensors,
+            actions=game.calibration.actions,
+            controller=policy,
+            trained=origin,
+        )
 
     def _seed(self, *parts: int | str) -> int:
         return derive_seed(self._context.settings.seed, "q", self._context.evaluator.generation, *parts)
+
+
+def _observed(context: AlgorithmContext) -> tuple[Input, ...]:
+    """Return the sensor values that the settings ask for, or none where the network sees the picture."""
+    training, calibration = context.settings.training, context.game.calibration
+    if unknown := {name for each in training.q.choices for name in each} - set(calibration.actions):
+        raise BadInputError(
+            f"q.choices: there is no {min(unknown)!r}; choose from {', '.join(calibration.actions)}."
+        )
+    if training.q.sees == "picture":
+        return ()
+    if not (inputs := calibration.observations.get(training.observation or "")):
+        raise BadInputError(
+            "q.sees: the calibration has no observation. Leave it out to learn from the picture."
+        )
+    return inputs
 
 
 def _with_survival(evaluation: Evaluation) -> float | None:

@@ -18,7 +18,7 @@ _LEADS = (0, 4)
 _MOST_RULES = 60
 
 
-def list_choices(calibration: Calibration, scene: SceneSpec) -> tuple[Choice, ...]:
+def list_choices(calibration: Calibration, scene: SceneSpec | None) -> tuple[Choice, ...]:
     """Combine each direction with each other button, and add a choice that aims at each kind.
 
     The first choice holds nothing.
@@ -31,12 +31,12 @@ def list_choices(calibration: Calibration, scene: SceneSpec) -> tuple[Choice, ..
     held: list[tuple[str, ...]] = [(), *((name,) for name in directions + others)]
     held += itertools.product(directions, others) if directions else itertools.combinations(others, 2)
     aimed = [
-        Choice(buttons=tuple(clicks[:1]), aim=kind) for kind in range(len(scene.palette))
+        Choice(buttons=tuple(clicks[:1]), aim=kind) for kind in range(len(scene.palette) if scene else 0)
     ] * calibration.pointer
     return (*(Choice(buttons=each) for each in held[: MAX_ACTIONS - len(aimed)]), *aimed)
 
 
-def list_rules(calibration: Calibration, scene: SceneSpec, choices: Sequence[Choice]) -> list[Rule]:
+def list_rules(calibration: Calibration, scene: SceneSpec | None, choices: Sequence[Choice]) -> list[Rule]:
     """List held and tapped choices, sweeps from side to side, and steering toward each kind."""
     directions = button_directions(calibration)
     numbers = {frozenset(choice.buttons): n for n, choice in enumerate(choices) if choice.aim is None}
@@ -47,7 +47,7 @@ def list_rules(calibration: Calibration, scene: SceneSpec, choices: Sequence[Cho
     others = [name for name in calibration.actions if name not in directions and number(name)]
     extra = others[:1]
     rules = [Rule(cycle=(n,)) for n in range(len(choices))]
-    if scene.player and directions:
+    if scene and scene.player and directions:
         followed = itertools.product(_LEADS, range(len(scene.palette)))
         rules += [Rule(cycle=(number(*extra), 0), follow=kind, lead=lead) for lead, kind in followed]
     for name in others:

@@ -44,10 +44,11 @@ class QLearner:
         self._symmetries = [self._input_symmetry(*each) for each in symmetries.items()]
         generator = np.random.default_rng(seed)
         # The symmetry in use is an input too, so the network can tell where a game is not in fact symmetric.
-        widths = [policy.input_count + len(symmetries), *settings.hidden, self._choices + 1]
+        hidden = [layer.shape[1] for layer in policy.layers[:-1]] if policy.layers else settings.hidden
+        widths = [policy.input_count + len(symmetries), *hidden, self._choices + 1]
         self.weights: list[Floats] = []
         for depth, (inputs, outputs) in enumerate(itertools.pairwise(widths)):
-            spread = inputs**-0.5 if depth < len(settings.hidden) else 0.01
+            spread = inputs**-0.5 if depth < len(hidden) else 0.01
             self.weights.append(generator.normal(0, spread, (inputs, outputs)).astype(np.float32))
             self.weights.append(np.zeros(outputs, np.float32))
         self.average = [each.copy() for each in self.weights]
@@ -56,7 +57,8 @@ class QLearner:
         self._gradients = autograd.grad(self._loss)
         self.mean = np.zeros(policy.input_count, np.float32)
         self.scale = np.full(policy.input_count, 1 / INPUT_LEVELS, np.float32)
-        self.scale[: policy.scene.grid_feature_count] *= _GRID_SCALE
+        if policy.scene:
+            self.scale[: policy.scene.grid_feature_count] *= _GRID_SCALE
 
     def learn(self, buffer: ReplayBuffer, steps: float, generator: np.random.Generator) -> None:
         """Learn from about `steps` of the stored steps."""
@@ -64,17 +66,22 @@ class QLearner:
             sample = buffer.sample(_RUNS, _RUN_STEPS, generator).inputs.reshape(_RUNS * _RUN_STEPS, -1)
             means = [sample.mean(axis=0)[order] * signs for order, signs, _ in self._symmetries]
             self.mean = np.mean(means, axis=0).astype(np.float32)
+            if self._policy.layers:
+                self._start_from(self._policy.layers)
         gains = np.abs(buffer.rewards[buffer.rewards != 0])
         unit = float(np.median(gains)) if len(gains) else 1
-        rate = float(np.log1p(gains / unit).sum() / len(buffer))
+
+        def squashed(rewards: Floats) -> Floats:
+            if self._settings.rewards == "linear":
+                return rewards / unit
+            return np.asarray(np.sign(rewards) * np.log1p(np.abs(rewards) / unit))
+
+        rate = float(squashed(gains).sum() / len(buffer))
         # Returns come out near 1, however often the game gives points.
         size = max(1, rate / (1 - self._discount))
         for _ in range(math.ceil(steps / (_RUNS * _RUN_STEPS))):
             runs = buffer.sample(_RUNS, _RUN_STEPS, generator)
-            rewards = (
-                np.sign(runs.rewards) * np.log1p(np.abs(runs.rewards) / unit) / size
-                - runs.lost * self._settings.loss_penalty
-            )
+            rewards = squashed(runs.rewards) / size - runs.lost * self._settings.loss_penalty
             self._pass(runs._replace(rewards=rewards.astype(np.float32)), generator)
 
     def layers(self) -> tuple[Array, ...]:
@@ -95,6 +102,17 @@ class QLearner:
         for number, each in enumerate(self._state()):
             each[:] = arrays[f"array_{number}"].reshape(each.shape)
         self._updates, self.mean = int(arrays["updates"]), arrays["mean"].reshape(self.scale.shape)
+
+    def _start_from(self, layers: Sequence[Array]) -> None:
+        """Take the weights of a genome, which undoes `layers`."""
+        matrices = [layer.decode().astype(np.float32) for layer in layers]
+        first, biases = matrices[0][:-1] / INPUT_LEVELS, matrices[0][-1]
+        unused = np.zeros((len(self._symmetries), len(biases)))
+        matrices[0] = np.vstack([first / self.scale[:, None], unused, biases + self.mean @ first])
+        matrices[-1] = np.hstack([matrices[-1], matrices[-1].mean(axis=1, keepdims=True)])
+        given = [part for matrix in matrices for part in (matrix[:-1], matrix[-1])]
+        for weights, average, values in zip(self.weights, self.average, given, strict=True):
+            weights[:] = average[:] = values
 
     def _state(self) -> list[Floats]:
         return [*self.weights, *self.average, *self._moments[0], *self._moments[1]]
@@ -150,7 +168,9 @@ class QLearner:
     def _input_symmetry(
         self, symmetry: Symmetry, becomes: NDArray[np.intp]
     ) -> tuple[NDArray[np.intp], NDArray[np.int8], NDArray[np.intp]]:
-        order, signs = feature_symmetry(self._policy.scene, symmetry)
+        order, signs = np.arange(self._policy.feature_count), np.ones(self._policy.feature_count, np.int8)
+        if self._policy.scene:
+            order, signs = feature_symmetry(self._policy.scene, symmetry)
         recent = [len(order) + n * self._choices + np.argsort(becomes) for n in range(ACTION_INPUTS)]
         return (
             np.concatenate([order, *recent]),

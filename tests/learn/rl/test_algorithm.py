@@ -7,7 +7,7 @@ import screenbot
 from screenbot.spec.q_policy import QPolicySpec
 from screenbot.spec.training import Round
 from screenbot.store.genomes import read_genome
-from screenbot.store.trajectories import unpack_arrays
+from screenbot.store.trajectories import unpack_arrays, unpack_trajectories
 from tests.support import BREEZE
 
 
@@ -46,3 +46,19 @@ def test_it_finds_the_player_and_resumes_to_the_network_of_an_unbroken_run(train
     (parts.run / "learner/network-000003.zst").write_bytes(b"damaged")
     with pytest.raises(screenbot.BadInputError, match="checkpoint does not fit"):
         train(out="parts", generations=4, resume=True)
+
+
+def test_it_learns_from_sensors_at_its_own_pace_and_goes_on_from_a_genome(train, tmp_path):
+    (tmp_path / "q.toml").write_text(
+        'q = { hidden = [8], replay_ratio = 1, sees = "observation", decide_seconds = 0.25 }'
+    )
+    run = train(out="first", generations=2)
+    genome = read_genome(run.champion)
+    assert genome.controller.scene is None
+    assert genome.controller.sensors == len(genome.sensors) > 0
+    steps = unpack_trajectories((run.run / "learner/steps-000001.zst").read_bytes())
+    assert max(len(each.choices) for each in steps) <= 2 / 0.25
+    assert (
+        read_genome(train(out="second", generations=1, genome=run.champion).champion).sensors
+        == genome.sensors
+    )

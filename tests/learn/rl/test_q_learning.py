@@ -6,7 +6,7 @@ import pytest
 from screenbot.learn.rl.q_learning import QLearner, lambda_returns
 from screenbot.learn.rl.replay import ReplayBuffer, Sequences
 from screenbot.policies.q_policy import action_values
-from screenbot.spec.q_policy import Choice, QPolicySpec
+from screenbot.spec.q_policy import Array, Choice, QPolicySpec
 from screenbot.spec.training import QSettings
 from screenbot.spec.trajectory import Trajectory
 from screenbot.vision.scene import Symmetry
@@ -55,3 +55,19 @@ def test_what_is_learned_on_one_side_is_learned_on_the_other(side, monkeypatch):
     seen[object_x] = side * 100 / 127
     layers = [(layer.decode()[:-1], layer.decode()[-1]) for layer in learner.layers()]
     assert action_values(layers, seen).argmax() == (side > 0)
+
+
+def test_training_from_a_genome_starts_with_its_action_values():
+    generator = np.random.default_rng(0)
+    policy = QPolicySpec(sensors=2, choices=(Choice(), Choice(buttons=("left",))))
+    shapes = [(policy.input_count + 1, 8), (9, 2)]
+    layers = tuple(Array.of(generator.normal(size=shape), "float16") for shape in shapes)
+    learner = QLearner(
+        policy.model_copy(update={"layers": layers}), QSettings(), 0.9, {Symmetry(): np.arange(2)}, 0
+    )
+    buffer = ReplayBuffer(1000, policy.input_count)
+    inputs = generator.integers(127, size=(100, policy.input_count))
+    buffer.add(Trajectory(inputs, np.zeros(100), np.zeros(100), lost=False))
+    learner.learn(buffer, 0, generator)
+    for given, taken in zip(layers, learner.layers(), strict=True):
+        assert taken.decode() == pytest.approx(given.decode(), abs=0.01)
