@@ -1,14 +1,12 @@
 """The `pose` sensor, which finds the torso and legs of a figure."""
 
-import functools
 import math
 from collections.abc import Sequence
 
 from screenbot.sensors.base import FOUND_COLOUR, AreaSensor, Context
 from screenbot.spec.protocols import Frame, Mask, Overlay, Values
 from screenbot.spec.sensors.objects import LEGS, PoseSpec
-from screenbot.vision.masks import find_blobs
-from screenbot.vision.pose import Feet, Torso, find_leg, find_torso, silhouette
+from screenbot.vision.pose import Feet, Leg, Torso, find_legs, find_shoes, find_torso, silhouette
 
 _MAX_SHOES = 4
 _TORSO_REACH = 1.7
@@ -41,23 +39,27 @@ class Pose(AreaSensor):
         found = {"angle": torso.angle, "height": floor - torso.middle.imag}
         self._bones.append([hip, torso.middle + spec.hip * torso.up])
         shoes = self._find_shoes(self._shoes.apply(frame, area) & figure, torso, hip)
-        leg_to = functools.cache(lambda foot: find_leg(figure, area, hip, foot, spec.thigh, spec.shin))
+        legs = self._legs_to(shoes, figure, hip)
         # Scenery may look like a shoe, but no leg leads to it.
-        shoes.sort(key=lambda shoe: -leg_to(shoe).fit)
-        for leg, foot in zip(LEGS, self._feet.update(frame.time, shoes), strict=False):
-            knee = leg_to(foot).knee
+        shoes.sort(key=lambda shoe: -legs[shoe].fit)
+        feet = self._feet.update(frame.time, shoes)
+        legs |= self._legs_to([foot for foot in feet if foot not in legs], figure, hip)
+        for leg, foot in zip(LEGS, feet, strict=False):
+            knee = legs[foot].knee
             for joint, point in (("knee", knee), ("foot", foot)):
                 found[f"{leg}_{joint}_x"] = point.real - hip.real
                 found[f"{leg}_{joint}_height"] = floor - point.imag
             self._bones.append([hip, knee, foot])
         return found
 
+    def _legs_to(self, feet: list[complex], figure: Mask, hip: complex) -> dict[complex, Leg]:
+        legs = find_legs(figure, self.area, hip, feet, self._spec.thigh, self._spec.shin)
+        return dict(zip(feet, legs, strict=True))
+
     def _find_shoes(self, mask: Mask, torso: Torso, hip: complex) -> list[complex]:
         """Return the shoe-sized shapes that a leg can reach and that are not on the torso, largest first."""
         spec = self._spec
-        least, most = spec.shoe // 4, spec.shoe * 3 // 2
-        blobs = sorted(find_blobs(mask, self.area, (least, least), (most, most)), key=lambda blob: -blob.size)
-        points = (complex(blob.x, blob.y) for blob in blobs)
+        points = find_shoes(mask, self.area, spec.shoe // 4, spec.shoe * 3 // 2)
         reach = spec.thigh + spec.shin + spec.shoe / 2
         return [p for p in points if abs(p - hip) < reach and abs(p - torso.middle) > spec.hip][:_MAX_SHOES]
 

@@ -15,6 +15,8 @@ const RUFFLE_SETTINGS = {
   openUrlMode: "deny",
 };
 const RESTARTS_PER_LOAD = 100; // Ruffle leaks memory.
+// An area that is thinned this much is painted small. Bitmaps give the same samples, and shapes get softer edges.
+const REDUCED_FROM_STEP = 4;
 
 function playMovie(url) {
   const movie = fetch(url).then((response) => response.arrayBuffer());
@@ -48,29 +50,78 @@ class PlainMatrix {
   }
 }
 
-// Ruffle redraws each frame completely, so a frame that is not captured need not be painted.
-// This defers the drawing calls, and returns a function that paints the latest frame.
+// Ruffle redraws each frame completely, so only what is captured need be painted. This records the latest
+// frame's drawing calls, gives the canvas a way to paint a part, and returns a function that paints it all.
 function deferPainting(canvas) {
   const context = canvas.getContext("2d");
+  const [SET, CALL, PLACE] = [0, 1, 2];
+  const sheets = new Map();
+  const saved = [];
+  let settings = new Map();
   let calls = [];
-  const defer = (original) => (...given) => void calls.push([original, given]);
+  let isPainted = false;
+
+  function record(kind, name, given) {
+    isPainted = false;
+    calls.push({ kind, name, given });
+  }
+
+  // Ruffle sets the same colour and filter for one shape after another, and each would be parsed again.
+  function change(name, given) {
+    if (settings.get(name) !== given) record(SET, name, given);
+    settings.set(name, given);
+  }
 
   const members = Object.getOwnPropertyDescriptors(CanvasRenderingContext2D.prototype);
   for (const [name, { value, get, set }] of Object.entries(members)) {
-    if (set) Object.defineProperty(context, name, { get, set: defer(set) });
+    if (set) Object.defineProperty(context, name, { get, set: (given) => change(name, given) });
     else if (typeof value === "function" && !/^(constructor|create|get|is|measure)/.test(name)) {
-      context[name] = defer(value);
+      context[name] = (...given) => record(CALL, name, given);
     }
   }
+  context.setTransform = (...given) => record(PLACE, "", given);
+  context.resetTransform = () => context.setTransform(1, 0, 0, 1, 0, 0);
+  context.save = () => (saved.push(new Map(settings)), record(CALL, "save", []));
+  context.restore = () => ((settings = saved.pop() ?? settings), record(CALL, "restore", []));
+  context.fillRect = (...box) => {
+    // A frame begins by filling everything with a colour that replaces what was there.
+    if (box[2] === canvas.width && box[3] === canvas.height && settings.get("globalCompositeOperation") === "copy") {
+      calls = [];
+      context.resetTransform();
+      for (const [name, given] of settings) record(SET, name, given);
+    }
+    record(CALL, "fillRect", box);
+  };
 
-  const fillRect = context.fillRect;
-  context.fillRect = (left, top, width, height) => {
-    // A frame begins with four calls: reset the transform, set the colour and the blend, and fill everything.
-    if (width === canvas.width && height === canvas.height && calls.at(-1)?.[1][0] === "copy") calls = calls.slice(-3);
-    fillRect(left, top, width, height);
+  // Paints the frame from `left` and `top` on, reduced by `zoom`, and returns the picture.
+  function paint(left, top, width, height, zoom) {
+    const key = `${width} ${height}`;
+    if (!sheets.has(key)) sheets.set(key, new OffscreenCanvas(width, height).getContext("2d", { willReadFrequently: true }));
+    const sheet = sheets.get(key);
+    sheet.reset();
+    for (const { kind, name, given } of calls) {
+      if (kind === SET) sheet[name] = given;
+      else if (kind === CALL) sheet[name](...given);
+      else {
+        const [a, b, c, d, e, f] = given;
+        sheet.setTransform(a * zoom, b * zoom, c * zoom, d * zoom, (e - left) * zoom, (f - top) * zoom);
+      }
+    }
+    return sheet.canvas;
+  }
+
+  // Returns a picture and a box in it, which stand for this box of the canvas when it is thinned to `columns` by `rows`.
+  canvas.screenbotPart = ([x, y, width, height], columns, rows) => {
+    const step = width / columns;
+    if (step >= REDUCED_FROM_STEP && step === height / rows) return [paint(x, y, columns, rows, 1 / step), 0, 0, columns, rows];
+    const [left, top] = [Math.floor(x), Math.floor(y)];
+    return [paint(left, top, Math.ceil(width) + 1, Math.ceil(height) + 1, 1), x - left, y - top, width, height];
   };
 
   return () => {
-    for (const [original, given] of calls.splice(0)) original.apply(context, given);
+    if (isPainted || !calls.length) return;
+    isPainted = true;
+    members.clearRect.value.call(context, 0, 0, canvas.width, canvas.height);
+    members.drawImage.value.call(context, paint(0, 0, canvas.width, canvas.height, 1), 0, 0);
   };
 }

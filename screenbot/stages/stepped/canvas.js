@@ -38,7 +38,9 @@ function makeCanvasReader() {
     let row = 0;
     for (const [left, top, columns, rows, stepX, stepY] of areas) {
       const [x, y] = [(left + 0.5 - stepX / 2 - box[0]) * scaleX, (top + 0.5 - stepY / 2 - box[1]) * scaleY];
-      target.drawImage(picture, x, y, columns * stepX * scaleX, rows * stepY * scaleY, 0, row, columns, rows);
+      const part = [x, y, columns * stepX * scaleX, rows * stepY * scaleY];
+      // A canvas that defers its painting paints only this part.
+      target.drawImage(...(picture.screenbotPart?.(part, columns, rows) ?? [picture, ...part]), 0, row, columns, rows);
       row += rows;
     }
   }

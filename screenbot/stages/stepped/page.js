@@ -101,8 +101,9 @@ function install({ seed, start, size, keys, focus, keepsStorage, trustsOnlyRealK
 
   function capture(areas) {
     if (!areas.length) return new Uint8Array();
-    window.screenbotPaint?.(); // A page may defer its painting until a capture.
-    return pixels.capture(areas);
+    const reply = pixels.capture(areas);
+    if (!ArrayBuffer.isView(reply)) window.screenbotPaint?.(); // A page may defer its painting until a screenshot.
+    return reply;
   }
 
   // Says what the stage must do before the page goes on with the event at `index`.
