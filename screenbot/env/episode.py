@@ -337,12 +337,12 @@ class Episode:
         self._scorekeeper.add(self.frame.time - self._began, self.frame, plan, reading)
         # A start screen shows the next game's values, and so may a page that has ended itself.
         if reading.phase != "ready" and not self.frame.ended:
-            self._measures.add(reading.values)
+            self._measures.add(self.frame.time, reading.values)
 
     def _extrapolate(self, action: Action) -> None:
         self._hold(action, ())
         self.reading = self.reader.extrapolate(self.frame.time, self._schedule.minimal)
-        self._measures.add(self.reading.values)
+        self._measures.add(self.frame.time, self.reading.values)
 
     def _hold(self, action: Action, areas: tuple[Area, ...]) -> None:
         if self._image_areas or self._callbacks:

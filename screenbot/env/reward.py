@@ -15,6 +15,7 @@ class _RunningStats:
     max: float
     total: float = 0
     count: int = 0
+    integral: float = 0
 
     @property
     def mean(self) -> float:
@@ -32,11 +33,15 @@ class Measures:
     def __init__(self, specs: Mapping[str, Measure]) -> None:
         self._specs = specs
         self._stats: dict[str, _RunningStats] = {}
+        self._time: float | None = None
 
-    def add(self, values: Values) -> None:
+    def add(self, time: float, values: Values) -> None:
+        seconds, self._time = 0 if self._time is None else time - self._time, time
         for name, spec in self._specs.items():
             if (value := values.get(spec.value)) is not None:
-                self._stats.setdefault(name, _RunningStats(value, value, value, value)).add(value)
+                stats = self._stats.setdefault(name, _RunningStats(value, value, value, value))
+                stats.add(value)
+                stats.integral += seconds * _scaled(value, spec)
 
     def results(self) -> dict[str, float]:
         return {name: self._result(name, spec) for name, spec in self._specs.items()}
@@ -45,10 +50,14 @@ class Measures:
         if name not in self._stats:
             return spec.missing
         value: float = getattr(self._stats[name], spec.take)
-        if spec.range is None:
-            return value
-        zero, one = spec.range
-        return min(max((value - zero) / (one - zero), 0), 1)
+        return value if spec.take == "integral" else _scaled(value, spec)
+
+
+def _scaled(value: float, spec: Measure) -> float:
+    if spec.range is None:
+        return value
+    zero, one = spec.range
+    return min(max((value - zero) / (one - zero), 0), 1)
 
 
 def weighted_sum(weights: Mapping[str, float], measures: Mapping[str, float]) -> float:

@@ -21,7 +21,7 @@ class ReadSchedule:
             self._timing = self._timing.model_copy(update={"look_seconds": 0, "score_seconds": 0})
         # A live screenshot may be stale, so capture at every step and never extrapolate.
         self._may_extrapolate = not (realtime or needs.images)
-        always = [*needs.values, *(measure.value for measure in calibration.measures.values())]
+        always = [*needs.values, *(each.value for each in calibration.measures.values() if not each.passive)]
         with_phase = [*always, calibration.player] if calibration.player else always
         self._plans = {
             (phase, score): reader.plan(

@@ -35,11 +35,14 @@ class Measure(Model):
     """One number that summarises a value over an episode."""
 
     value: ValueName
-    take: Literal["last", "first", "max", "min", "mean"] = "last"
+    take: Literal["last", "first", "max", "min", "mean", "integral"] = "last"
+    """`integral` adds up the value, after `range`, times the seconds for which it lasted."""
     range: Range | None = None
     """The values that count as 0 and 1. Without it, the measure is the value itself."""
     missing: float = 0
     """The measure of an episode in which the value was never read."""
+    passive: bool = False
+    """Take the value only from frames on which it is read anyway, so that the measure costs no time."""
     about: str = ""
 
 
