@@ -75,7 +75,7 @@ def test_only_the_page_is_answered_and_each_mishap_is_named():
             assert stage._link.is_connected
             assert [other.recv(100) for other in others] == [b""] * len(others)
 
-        stage.devtools.evaluate("Node.prototype.screenbotPart = () => { throw new Error('no paint') }; 0")
+        stage.devtools.evaluate("screenbotPaint = () => { throw new Error('no paint') }; 0")
         with pytest.raises(StageLostError, match="The page failed: Error: no paint"):
             stage.step(NO_INPUT, 0.05, [WHOLE])
 
