@@ -44,8 +44,6 @@ from screenbot.workers.jobs import Job
 log = logging.getLogger(__name__)
 
 _RULE_ROUNDS = (Round(seconds=15), Round(share=0.25, episodes=2, seconds=30), Round(share=0.08, episodes=2))
-_BATCHES = 5
-_BATCH_STEPS = 4000
 _BATCH_EPISODES = (3, 60)
 _BONUSES = (0, 0.01, 0.03, 0.1, 0.3)
 _EXPLORATIONS = (0.01, 0.04, 0.01, 0.15)
@@ -168,10 +166,12 @@ class QLearning:
             max(self._bonus_level - 1, 0),
             min(self._bonus_level + 1, len(_BONUSES) - 1),
         ]
-        episodes = min(max(round(_BATCH_STEPS / self._mean_steps), _BATCH_EPISODES[0]), _BATCH_EPISODES[1])
-        evaluator.planned += _BATCHES * episodes + context.champion.trial_episodes
+        episodes = min(
+            max(round(self._settings.batch_steps / self._mean_steps), _BATCH_EPISODES[0]), _BATCH_EPISODES[1]
+        )
+        evaluator.planned += self._settings.batches * episodes + context.champion.trial_episodes
         fitnesses, steps_before = defaultdict[int, list[float]](list), buffer.added
-        for batch in range(_BATCHES):
+        for batch in range(self._settings.batches):
             policy = self._policy.model_copy(update={"layers": self._learner.layers()})
             numbers = range(batch * episodes, (batch + 1) * episodes)
             used = [levels[number % len(levels)] for number in numbers]
@@ -188,7 +188,7 @@ class QLearning:
             self._store_pending(buffer)
             for level, evaluation in zip(used, played, strict=True):
                 fitnesses[level] += known([_with_survival(evaluation)])
-        self._mean_steps = max(1, (buffer.added - steps_before) / (_BATCHES * episodes))
+        self._mean_steps = max(1, (buffer.added - steps_before) / (self._settings.batches * episodes))
         if not (means := {level: fmean(each) for level, each in fitnesses.items() if each}):
             raise UnreadableScoreError
         self._bonus_level = level = max(means, key=means.__getitem__)
