@@ -13,14 +13,14 @@ from tests.support import BREEZE
 
 @pytest.fixture
 def train(in_memory, monkeypatch, tmp_path):
-    monkeypatch.setattr("screenbot.learn.rl.algorithm._BATCHES", 1)
-    monkeypatch.setattr("screenbot.learn.rl.algorithm._BATCH_STEPS", 100)
     monkeypatch.setattr("screenbot.learn.rl.algorithm._RULE_ROUNDS", (Round(),))
     monkeypatch.setattr("screenbot.learn.rl.scene_fit._WATCHED_SECONDS", 4)
     monkeypatch.setattr("screenbot.learn.rl.scene_fit._BRANCH_SECONDS", (0.2, 0.4))
     monkeypatch.setattr("screenbot.learn.rl.q_learning._RUNS", 8)
     config = tmp_path / "q.toml"
-    config.write_text("q = { hidden = [8], replay_ratio = 1, replay_steps = 1000 }")
+    config.write_text(
+        "q = { hidden = [8], replay_ratio = 1, replay_steps = 1000, batches = 1, batch_steps = 100 }"
+    )
     return lambda **given: screenbot.train(BREEZE, learner="q", config=config, seed=1, seconds=2, **given)
 
 
@@ -50,7 +50,8 @@ def test_it_finds_the_player_and_resumes_to_the_network_of_an_unbroken_run(train
 
 def test_it_learns_from_sensors_at_its_own_pace_and_goes_on_from_a_genome(train, tmp_path):
     (tmp_path / "q.toml").write_text(
-        'q = { hidden = [8], replay_ratio = 1, sees = "observation", decide_seconds = 0.25 }'
+        'q = { hidden = [8], replay_ratio = 1, sees = "observation", decide_seconds = 0.25, '
+        "batches = 1, batch_steps = 100 }"
     )
     run = train(out="first", generations=2)
     genome = read_genome(run.champion)
