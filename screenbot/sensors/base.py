@@ -10,7 +10,7 @@ from screenbot.spec.calibration import Game
 from screenbot.spec.geometry import Area
 from screenbot.spec.images import Pixels, decode
 from screenbot.spec.protocols import Frame, Mask, Overlay, Values
-from screenbot.spec.sensors.base import ColourMask, InkMask, MaskSpec, ReaderBase
+from screenbot.spec.sensors.base import ColourMask, InkMask, LightMask, MaskSpec, ReaderBase
 from screenbot.vision import masks
 from screenbot.vision.images import grey
 
@@ -42,6 +42,9 @@ class Masker:
         spec, pixels = self._spec, frame.pixels[area]
         if isinstance(spec, ColourMask):
             return masks.near_colour(pixels, spec.colour, spec.tolerance)
+        pixels = grey(pixels)
+        if isinstance(spec, LightMask):
+            return masks.lightest(pixels, spec.share, spec.contrast)
         if not spec.line:
             return masks.unlike_background(pixels, spec.contrast)
         if frame is not self._frame:

@@ -7,6 +7,7 @@ from screenbot.spec.geometry import Area
 from screenbot.spec.images import Pixels
 from screenbot.spec.protocols import Frame, Mask, Values
 from screenbot.spec.sensors.state import DigitsSpec, NumberSpec
+from screenbot.vision.covered_digits import CoveredFont, find_cover
 from screenbot.vision.digits import UNREADABLE, Font, first_number, without_unit
 from screenbot.vision.images import grey
 from screenbot.vision.ink import Ink
@@ -60,9 +61,14 @@ class Digits(AreaSensor):
         super().__init__(spec, context)
         self._spec = spec
         self._font: Font | SmoothFont | None = None
+        self._covered_font: CoveredFont | None = None
         if spec.glyphs:
             font = context.grey_image(spec.glyphs) > 127, spec.characters
             self._font = SmoothFont(*font, spec.pitch) if spec.smooth and spec.pitch else Font(*font)
+            self._covered_font = CoveredFont(*font) if spec.covered else None
+        if spec.covered:
+            self.area = self.area._replace(colour=True)
+            self.areas = (self.area, *self.areas[1:])
         self._witness = (
             NumberReader(Wanted(flush=_flush_edges(self.area, context)))
             if spec.verify or not spec.glyphs
@@ -93,6 +99,8 @@ class Digits(AreaSensor):
         return _values(result)
 
     def _text(self, pixels: Pixels, mask: Mask) -> str:
+        if self._covered_font and (text := self._covered_font.read(mask, find_cover(pixels))):
+            return text
         if isinstance(self._font, SmoothFont):
             return self._font.read(grey(pixels), mask)
         return self._font.read(mask, self._spec.pitch) if self._font else UNREADABLE

@@ -160,6 +160,8 @@ class Calibration(Model):
                 yield f"find.{index}", finder.image
             elif isinstance(finder, PairFinder):
                 yield from ((f"find.{index}", image) for image in finder.images)
+                if finder.backdrop:
+                    yield f"find.{index}.backdrop", finder.backdrop.image
         for name, sensor in self.sensors.items():
             yield from ((f"sensors.{name}", image) for image in sensor.images)
 

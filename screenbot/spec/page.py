@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field, StringConstraints
+from pydantic import AfterValidator, Field, StringConstraints, model_validator
 
 from screenbot.spec.base import Bounds, Box, Colour, ImageName, Length, Level, Model, Point, Share, Size
 from screenbot.spec.inputs import KEYS, MOUSE
@@ -55,6 +55,14 @@ class LandmarkFinder(Model):
     """The picture is of a start screen, and the game moves once it starts."""
 
 
+class Backdrop(Model):
+    """Scenery of level stripes. Only the median of each row is compared, so things may stand before it."""
+
+    image: ImageName
+    at: Point
+    """Where the picture's top left corner lies in the game."""
+
+
 class PairFinder(Model):
     """Two landmarks far apart, which give the scale more exactly than one does."""
 
@@ -62,10 +70,22 @@ class PairFinder(Model):
     images: tuple[ImageName, ImageName]
     at: Annotated[tuple[Point, Point], AfterValidator(_distinct_points)]
     """Where each picture's top left corner lies in the game."""
+    also_at: Annotated[
+        tuple[Annotated[tuple[Point, Point], AfterValidator(_distinct_points)], ...], Field(max_length=8)
+    ] = ()
+    """Where they lie in other builds of the game, a few pixels away. `backdrop` tells which is shown."""
+    backdrop: Backdrop | None = None
+    """Scenery that must match too."""
     scales: Annotated[Bounds, Field(examples=[[0.5, 4]])] = (0.5, 4)
     """The smallest and largest scale to try."""
     likeness: Share = 0.75
     """The least correlation that counts, for each of them."""
+
+    @model_validator(mode="after")
+    def _can_tell_builds_apart(self) -> Self:
+        if self.also_at and not self.backdrop:
+            raise ValueError("also_at needs a backdrop")
+        return self
 
 
 class BorderFinder(Model):

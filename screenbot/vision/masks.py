@@ -20,6 +20,13 @@ def unlike_background(grey: Pixels, contrast: int) -> Mask:
     return ~between(grey, level - contrast + 1, level + contrast - 1)
 
 
+def lightest(grey: Pixels, share: float, contrast: int) -> Mask:
+    """Select the pixels that are `share` of the way from the median grey to that of the lightest few."""
+    counts = np.bincount(grey.ravel()).cumsum()
+    usual, light = counts.searchsorted((grey.size // 2, 0.99 * grey.size)).tolist()
+    return grey > (usual + share * (light - usual) if light - usual >= contrast else 255)
+
+
 def line_shades(grey: Pixels) -> tuple[int, int]:
     """Return the grey of the background and of the ink, from a horizontal line one pixel thick.
 

@@ -12,6 +12,7 @@ from screenbot.env.runner import EpisodeRunner
 from screenbot.spec.launch import Launch
 from screenbot.store.games import load_game
 from screenbot.store.genomes import key_genome, load_genome
+from tests.html5_qwop import flash, html5
 from tests.support import ROOT
 
 GAME = load_game("qwop")
@@ -56,3 +57,49 @@ def test_a_run_depends_on_its_seed_and_not_on_the_fall_before():
     assert first.model_dump(exclude={"wall_seconds", "costs"}) == again.model_dump(
         exclude={"wall_seconds", "costs"}
     )
+
+
+def seen(picture, zoom=1):
+    page = Image.new("RGB", (round(700 * zoom), round(500 * zoom)), "white")
+    size = round(640 * zoom), round(400 * zoom)
+    page.paste(Image.fromarray(picture).resize(size, Image.Resampling.BILINEAR), (20, 30))
+    page.save("screen.png", compress_level=1)
+    return screenbot.see("qwop", "screen.png")
+
+
+@pytest.mark.parametrize("zoom", [0.55, 1, 1.25])
+@pytest.mark.parametrize(
+    ("name", "phase", "score"),
+    [
+        ("intro", "ready", 0.3),
+        ("standing", "playing", 0.2),
+        ("fallen", "over", 1.8),
+        ("finished", "won", 100.1),
+    ],
+)
+def test_the_html5_layout_is_read_at_its_own_scale(name, phase, score, zoom):
+    sighting = seen(html5(name), zoom)
+    assert (sighting.phase, sighting.score) == (phase, score)
+    assert sighting.region == pytest.approx((20, 30, 640 * zoom, 400 * zoom), abs=2)
+
+
+@pytest.mark.parametrize(("name", "phase"), [("fallen", "over"), ("finished", "won")])
+def test_an_ending_is_told_by_its_words_where_the_box_has_moved_and_has_no_medal(name, phase):
+    picture = html5(name)
+    picture[104:160, 134:178] = picture[150, 135]
+    picture[107:305, 120:503] = picture[99:297, 129:512].copy()
+    assert seen(picture).phase == phase
+
+
+def test_the_keys_alone_are_not_taken_for_the_game():
+    picture = flash("standing").copy()
+    picture[100:] = np.linspace(0, 255, 300)[:, None, None] % 64
+    assert not seen(picture).found
+
+
+@pytest.mark.parametrize(("top", "score"), [(41, 100.1), (38, 100.1), (28, None)])
+def test_a_head_before_the_distance_leaves_it_right_or_missing(top, score):
+    picture = html5("finished")
+    picture[top:70, 262:292] = (50, 25, 20)  # It hides the decimal point.
+    sighting = seen(picture)
+    assert (sighting.found, sighting.score) == (True, score)

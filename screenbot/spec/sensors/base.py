@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from screenbot.spec.base import Box, Colour, Level, Model, Name, Size
+from screenbot.spec.base import Box, Colour, Level, Model, Name, Share, Size
 from screenbot.spec.geometry import Anchor
 
 
@@ -29,7 +29,17 @@ class ColourMask(Model):
     """How far each channel may be off."""
 
 
-MaskSpec = Annotated[InkMask | ColourMask, Field(discriminator="kind")]
+class LightMask(Model):
+    """The lightest pixels of the area, such as white text, however much the picture is dimmed."""
+
+    kind: Literal["light"]
+    share: Share = 0.5
+    """How far a pixel must be along the way from the area's median grey to its lightest."""
+    contrast: Level = 40
+    """The least difference between those two. With less, nothing counts."""
+
+
+MaskSpec = Annotated[InkMask | ColourMask | LightMask, Field(discriminator="kind")]
 
 
 def numbered_suffixes(count: int) -> tuple[str, ...]:

@@ -104,6 +104,9 @@ class DigitsSpec(ReaderBase):
     """Match shades of grey, not the mask: for a small font on a plain background, which scaling smears."""
     unit_width: Length | None = None
     """The width of a word that follows the number, with half the space before it. It is not read."""
+    covered: bool = False
+    """Something darker than the background may rise in front of the number. Then only the visible parts of
+    the glyphs are compared."""
     verify: bool = True
     """Also read the area as `number` does, and give no value where the two disagree."""
 
