@@ -1,6 +1,7 @@
 """Fixtures for every test: a real X server, a real browser, and an empty working folder."""
 
 import logging
+import os
 import signal
 import subprocess
 import sys
@@ -8,6 +9,7 @@ import sys
 import pytest
 from hypothesis import settings
 
+from screenbot.desktop.connection import ENDING_SIGNALS
 from screenbot.stages.display import virtual_display
 from screenbot.ui.cli import main
 from tests.memory_stage import memory_stage
@@ -15,11 +17,18 @@ from tests.memory_stage import memory_stage
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
 
+# These modules import Xlib, or a terminal that Windows lacks. `.ci/wine` prepares for the tests in wine/.
+collect_ignore = [] if os.environ.get("SCREENBOT_WINE_CHECKOUT") and sys.platform == "linux" else ["wine"]
+if sys.platform != "linux":
+    collect_ignore += ["desktop/test_layouts.py", "stages/test_desktop.py", "ui/test_record.py"]
+if sys.platform == "win32":
+    collect_ignore += ["ui/dashboard/test_app.py", "ui/dashboard/test_terminal.py"]
+
 
 @pytest.fixture(autouse=True, scope="session")
 def signals_reach_children():
     """Under `nohup` or `&`, children would inherit an ignored signal. They do not inherit a handler."""
-    for number in (signal.SIGINT, signal.SIGHUP):
+    for number in ENDING_SIGNALS:
         if signal.getsignal(number) == signal.SIG_IGN:
             signal.signal(number, lambda *_: None)
 
@@ -52,6 +61,8 @@ def in_memory(monkeypatch):
 @pytest.fixture
 def desktop(isolated, monkeypatch):
     """A private X server that stands in for the user's desktop."""
+    if sys.platform != "linux":
+        pytest.skip("Only Linux has private displays.")
     with virtual_display((1280, 900)) as display:
         for name, value in display.items():
             monkeypatch.setenv(name, value)

@@ -9,7 +9,6 @@ import time
 from pathlib import Path
 
 import psutil
-from Xlib import display
 
 from screenbot.spec.genome import Genome
 from screenbot.spec.launch import Launch
@@ -82,6 +81,8 @@ def eventually(condition, seconds=60):
 
 def keys_down():
     """How many keys are down on the current display."""
+    from Xlib import display
+
     with contextlib.closing(display.Display()) as connection:
         return sum(byte.bit_count() for byte in connection.query_keymap())
 

@@ -1,12 +1,18 @@
 """Replays the screenshots in fixtures/ against their expected readings."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
 from PIL import Image
 
 import screenbot
+from screenbot.spec.colour import display_p3
+from screenbot.store.files import read_image
+from screenbot.store.games import load_game
+from screenbot.vision.profiles import likeliest_profile
+from tests.display_p3 import in_display_p3
 from tests.support import ROOT
 
 CASES = [
@@ -18,7 +24,20 @@ CASES = [
 
 @pytest.mark.parametrize(("game", "image", "expected"), CASES)
 def test_a_screenshot_reads_as_expected(game, image, expected):
-    sighting = screenbot.see(game, image)
+    check(screenbot.see(game, image), expected)
+
+
+@pytest.mark.parametrize(("game", "image", "expected"), CASES)
+def test_a_screenshot_from_a_display_p3_reads_the_same(game, image, expected):
+    shown, original = in_display_p3(read_image(image)), screenbot.see(game, image)
+    for profile in (display_p3(), None):
+        Image.fromarray(shown).save("screen.png", icc_profile=profile, compress_level=1)
+        sighting = screenbot.see(game, "screen.png")
+        check(sighting, expected)
+        assert (sighting.score, sighting.region) == (original.score, original.region)
+
+
+def check(sighting, expected):
     assert sighting.phase == expected["phase"]
     assert sighting.found == (expected["phase"] is not None)
     if "score" in expected:
@@ -45,3 +64,11 @@ def test_dino_reads_at_any_scale_and_with_its_greys_a_little_off(name, score, zo
     image = image.resize((round(image.width * zoom), round(image.height * zoom)), Image.Resampling.BILINEAR)
     image.point(lambda level: 3 + level * 0.96).save("screen.png")
     assert screenbot.see("dino", "screen.png").score == score
+
+
+@pytest.mark.parametrize(("game", "image"), [case.values[:2] for case in CASES if case.values[0] != "dino"])
+def test_a_compressed_srgb_screenshot_is_not_taken_for_display_p3(game, image):
+    page = load_game(game).page
+    for quality in (60, 75, 85, 95):
+        Image.open(image).convert("RGB").save("screen.jpg", quality=quality)
+        assert likeliest_profile(page, read_image(Path("screen.jpg")), [None, display_p3()]) is None

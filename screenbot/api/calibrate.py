@@ -2,7 +2,6 @@
 
 import json
 import logging
-import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,6 +18,7 @@ from screenbot.sensors.reader import Reader
 from screenbot.spec.errors import BadInputError, NotFoundError
 from screenbot.spec.images import Pixels, encode_png
 from screenbot.spec.inputs import MOUSE, key_name
+from screenbot.spec.system import command_line
 from screenbot.stages.launch import make_launch
 from screenbot.stages.sources import is_url
 from screenbot.stages.stepped.stage import NotSteppableError
@@ -69,7 +69,7 @@ def calibrate(
     launch = make_launch({"source": source, "browser": browser}, "stepped", muted=True)
     if not launch.source:
         raise BadInputError(f"Say where {name} is: --source URL or FILE.")
-    by_hand = f"`{shlex.join(['screenbot', 'calibrate', name, '--source', launch.source])}`"
+    by_hand = f"`{command_line(['screenbot', 'calibrate', name, '--source', launch.source])}`"
     try:
         with exploring(name, viewport or VIEWPORT, launch) as explorer:
             findings = explore(explorer, hint)

@@ -4,7 +4,6 @@ import contextlib
 import itertools
 import logging
 import os
-import shlex
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,6 +19,7 @@ from screenbot.spec.launch import LaunchOptions
 from screenbot.spec.network import NetworkSpec
 from screenbot.spec.protocols import Needs
 from screenbot.spec.results import End
+from screenbot.spec.system import command_line
 from screenbot.stages.live.launchers import live_stage
 from screenbot.stages.seated import find_seat
 from screenbot.store.files import timestamp
@@ -91,4 +91,4 @@ def double(
 
 def _suggest_rematch(game: str | Path, file: Path) -> None:
     if file.exists():
-        log.info("Meet it again: %s", shlex.join(["screenbot", "double", str(game), "--genome", str(file)]))
+        log.info("Meet it again: %s", command_line(["screenbot", "double", str(game), "--genome", str(file)]))

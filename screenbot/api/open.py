@@ -8,6 +8,7 @@ from pathlib import Path
 from screenbot.desktop.connection import has_display
 from screenbot.spec.errors import NotFoundError, StageLostError
 from screenbot.spec.launch import LaunchOptions
+from screenbot.stages.browser.find import check_browser_has
 from screenbot.stages.launch import make_launch
 from screenbot.stages.live.launchers import open_tab
 from screenbot.stages.sources import game_address
@@ -22,6 +23,7 @@ def open_game(game: str | Path, options: LaunchOptions) -> None:
     """Show a game in a window of its own, until that is closed."""
     loaded = load_game(game)
     launch = make_launch(options, "window")
+    check_browser_has(loaded.page, launch)
     with contextlib.ExitStack() as stack:
         address = game_address(loaded.page, launch.source, stack)
         if not has_display():

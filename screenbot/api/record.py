@@ -3,7 +3,6 @@
 import contextlib
 import itertools
 import logging
-import shlex
 from collections.abc import Generator, Sequence
 from pathlib import Path
 
@@ -20,6 +19,7 @@ from screenbot.spec.errors import require_positive
 from screenbot.spec.launch import LaunchOptions
 from screenbot.spec.protocols import NO_NEEDS
 from screenbot.spec.results import EpisodeRecord
+from screenbot.spec.system import command_line
 from screenbot.stages.live.launchers import live_stage
 from screenbot.store.files import timestamp
 from screenbot.store.games import load_game
@@ -60,4 +60,4 @@ def record(
 def _suggest_training(game: str | Path, folder: Path) -> None:
     if is_recording(folder):
         command = ["screenbot", "train", str(game), "--learner", "imitate", "--from", str(folder)]
-        log.info("Learn from it: %s", shlex.join(command))
+        log.info("Learn from it: %s", command_line(command))

@@ -12,7 +12,8 @@ from collections.abc import Callable, Iterator, Mapping
 Desktop = Mapping[str, str]
 """The environment variables that select a display. The user's own display needs none."""
 
-ENDING_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
+_ENDING_NAMES = ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")
+ENDING_SIGNALS = [getattr(signal, name) for name in _ENDING_NAMES if hasattr(signal, name)]
 _LONGEST_DEFERRAL_SECONDS = 1
 _environment_lock = threading.RLock()
 

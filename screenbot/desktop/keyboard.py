@@ -34,6 +34,9 @@ if sys.platform == "linux":
             self._pressed[key] = keycode  # The layout may change before the release.
             self._send(X.KeyPress, keycode)
 
+        def repeat(self, key: str) -> None:
+            """The X server repeats a held key by itself."""
+
         def release(self, key: str) -> None:
             if keycode := self._pressed.pop(key, None) or self._keycode(key):
                 self._send(X.KeyRelease, keycode)
@@ -65,6 +68,18 @@ else:
 
         def press(self, key: str) -> None:
             self._controller.press(key if key in US_PLACES else keyboard.Key[key])
+
+        def repeat(self, key: str) -> None:
+            if sys.platform == "darwin":
+                import Quartz  # It comes with pynput, which cannot mark a press as a repeat.
+
+                code = self._controller._mapping.get(key) if key in US_PLACES else keyboard.Key[key].value.vk
+                if code is not None:
+                    event = Quartz.CGEventCreateKeyboardEvent(None, code, True)
+                    Quartz.CGEventSetIntegerValueField(event, Quartz.kCGKeyboardEventAutorepeat, 1)
+                    Quartz.CGEventPost(Quartz.kCGHIDEventTap, event)
+            else:
+                self.press(key)  # Windows marks a press of a key that is down as a repeat.
 
         def release(self, key: str) -> None:
             self._controller.release(key if key in US_PLACES else keyboard.Key[key])

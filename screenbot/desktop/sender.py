@@ -1,6 +1,5 @@
 """Sends keyboard and mouse input to a desktop."""
 
-import contextlib
 import sys
 from collections.abc import Collection, Iterable
 from dataclasses import replace
@@ -8,6 +7,7 @@ from dataclasses import replace
 from screenbot.desktop.connection import Desktop, connecting_to, uninterrupted
 from screenbot.desktop.keyboard import Keyboard
 from screenbot.desktop.layout import US_PLACES
+from screenbot.desktop.mouse import open_mouse
 from screenbot.spec.inputs import NO_INPUT, InputEvent, InputState, Pixel, input_events
 
 RELOAD_KEYS = ("cmd", "r") if sys.platform == "darwin" else ("f5",)
@@ -18,10 +18,7 @@ class InputSender:
 
     def __init__(self, desktop: Desktop) -> None:
         with connecting_to(desktop):
-            from pynput import mouse  # The import needs a display, so it cannot be at the top.
-
-            self._keyboard, self._mouse = Keyboard(), mouse.Controller()
-        self._button = mouse.Button.left
+            self._keyboard, self._mouse = Keyboard(), open_mouse()
         self._state = NO_INPUT
 
     def hold(self, state: InputState) -> None:
@@ -35,15 +32,14 @@ class InputSender:
             if isinstance(target, str):
                 (self._keyboard.press if kind == "down" else self._keyboard.release)(target)
             elif kind == "up":
-                self._mouse.release(self._button)
-            elif kind == "move":
-                self._mouse.position = target
+                self._mouse.release()
             else:
-                # The user may have moved the mouse. A needless move would reach the page as an extra event.
-                if self._mouse.position != target:
-                    self._mouse.position = target
-                self._mouse.press(self._button)
+                (self._mouse.move if kind == "move" else self._mouse.press)(target)
         self._state = state
+
+    def repeat(self, key: str) -> None:
+        """Repeat a key that is held, where the system does not do that for keys that a program pressed."""
+        self._keyboard.repeat(key)
 
     def layout_problem(self, keys: Collection[str]) -> str | None:
         """Describe how the keyboard layout or Caps Lock alters some of `keys` now, if it does."""
@@ -59,7 +55,7 @@ class InputSender:
         """Release these keys and the mouse button, whichever process pressed them."""
         for key in keys:
             self._keyboard.release(key)
-        self._mouse.release(self._button)
+        self._mouse.release()
 
     def click(self, point: Pixel) -> None:
         self.hold(InputState.holding(point))
@@ -71,7 +67,4 @@ class InputSender:
 
     def close(self) -> None:
         self._keyboard.close()
-        # On X11 pynput disconnects only when collected, and prints a traceback if the server has gone.
-        if connection := vars(self._mouse).pop("_display", None):
-            with contextlib.suppress(Exception):
-                connection.close()
+        self._mouse.close()

@@ -12,10 +12,12 @@ from screenbot.doctor.finding import Finding
 from screenbot.spec.errors import ScreenbotError
 from screenbot.spec.geometry import Area, View
 from screenbot.spec.launch import Launch
-from screenbot.stages.browser.find import find_headless_shell
+from screenbot.spec.system import find_tesseract, install_advice
+from screenbot.stages.browser.find import EDGE_ADVICE, find_browser, find_headless_shell, is_edge
 from screenbot.stages.browser.process import start_browser
 from screenbot.stages.display import virtual_display
 from screenbot.stages.live.screen import Screen
+from screenbot.vision.text import load_runtime
 
 _SLOW_GRAB_MS = 8
 _MAC_SETTINGS = "in System Settings, Privacy & Security, and start the terminal again"
@@ -26,15 +28,16 @@ def check_machine(launch: Launch) -> Iterator[Finding]:
     if sys.platform == "darwin":
         yield from _mac_permissions()
     if sys.platform == "linux":
-        yield _program("Xvfb", "xvfb", "--stage virtual")
+        yield _program("Xvfb", shutil.which("Xvfb"), "--stage virtual")
     yield _browser(launch)
-    yield _program("tesseract", "tesseract-ocr", "learning a new game's digits")
+    yield _program("tesseract", find_tesseract(), "checking a game's score")
+    yield _recogniser()
     yield _capture()
 
 
 def _display() -> Finding:
     if is_wayland():
-        nested = _program("Xephyr", "xserver-xephyr", "--stage window")
+        nested = _program("Xephyr", shutil.which("Xephyr"), "--stage window")
         detail = "Wayland, where --stage screen cannot work. " + (
             "--stage window runs in Xephyr." if nested.verdict == "ok" else f"Xephyr is {nested.detail}"
         )
@@ -57,22 +60,30 @@ def _mac_permissions() -> Iterator[Finding]:
         yield Finding(name, "ok", "granted") if allowed else Finding(name, "failed", cure)
 
 
-def _program(name: str, package: str, purpose: str) -> Finding:
-    if path := shutil.which(name):
+def _program(name: str, path: str | None, purpose: str) -> Finding:
+    if path:
         return Finding(name, "ok", path)
-    return Finding(
-        name, "warning", f"missing, and needed for {purpose}. On Debian and Ubuntu, install {package}."
-    )
+    return Finding(name, "warning", f"missing, and needed for {purpose}. {install_advice(name)}")
+
+
+def _recogniser() -> Finding:
+    try:
+        return Finding("recogniser", "ok", f"onnxruntime {load_runtime().__version__}")
+    except ScreenbotError as error:
+        return Finding("recogniser", "failed", str(error))
 
 
 def _browser(launch: Launch) -> Finding:
     try:
         with start_browser(launch, ["--headless"], {}) as browser:
             product = browser.devtools.call("Browser.getVersion")["product"]
-            shell = "with" if find_headless_shell(launch.browser) else "without"
-            return Finding("browser", "ok", f"{product}, {shell} the headless shell, which steps faster")
     except ScreenbotError as error:
         return Finding("browser", "failed", str(error))
+    if is_edge(find_browser(launch.browser)):
+        detail = f"{product} is Edge, which has no Dino. {EDGE_ADVICE} {install_advice('chrome')}"
+        return Finding("browser", "warning", detail)
+    shell = "with" if find_headless_shell(launch.browser) else "without"
+    return Finding("browser", "ok", f"{product}, {shell} the headless shell, which steps faster")
 
 
 def _capture() -> Finding:
@@ -89,8 +100,8 @@ def _capture() -> Finding:
         return Finding("capture", "failed", str(error))
     speed = f"{taken:.1f} ms for 1280x720"
     if taken > _SLOW_GRAB_MS:
-        cure = (
-            "Make the game's window smaller, or use --stage virtual: a remote display has no shared memory."
-        )
+        cure = "Make the game's window smaller."
+        if sys.platform == "linux":
+            cure += " Or use --stage virtual: a remote display has no shared memory."
         return Finding("capture", "warning", f"slow, at {speed}. {cure}")
     return Finding("capture", "ok", speed)

@@ -8,6 +8,7 @@ from pathlib import Path
 from screenbot.policies.flappy_planner.policy import FlappyPlanner
 from screenbot.sensors.reader import Reader
 from screenbot.spec.calibration import Game
+from screenbot.spec.colour import display_p3, to_srgb
 from screenbot.spec.errors import BadInputError
 from screenbot.spec.images import Pixels
 from screenbot.spec.inputs import NO_INPUT
@@ -18,6 +19,7 @@ from screenbot.stages.recorded import RecordedStage
 from screenbot.store.genomes import load_genome
 from screenbot.vision.drawing import with_overlays
 from screenbot.vision.locate import locate
+from screenbot.vision.profiles import likeliest_profile
 
 _REGION_COLOUR = (255, 0, 200)
 
@@ -38,6 +40,8 @@ class Sighting:
 
 def read_picture(game: Game, image: Path, picture: Pixels) -> tuple[Sighting, Pixels]:
     """Return what the picture shows, and a copy with that drawn on it."""
+    # Many programs save a Mac's screenshot without its profile.
+    picture = to_srgb(picture, likeliest_profile(game.page, picture, [None, display_p3()]))
     if not (view := locate(game.page, picture)):
         return Sighting(image, found=False), picture
     reader = Reader(game)

@@ -263,4 +263,5 @@ class Game:
             lag_ms=calibration.training.lag_ms,
             reload_minutes=timing.reload_minutes,
             reloadable=timing.reloadable,
+            colours=tuple(each.colour for each in calibration.masks.values() if each.kind == "colour"),
         )

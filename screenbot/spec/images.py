@@ -10,6 +10,7 @@ from PIL import Image, ImageOps
 from pydantic import Field
 
 from screenbot.spec.base import Model
+from screenbot.spec.colour import to_srgb
 
 Pixels = NDArray[Any]
 """Bytes in rows and columns, with a third axis of red, green and blue where there is colour."""
@@ -28,7 +29,7 @@ class ImageSpec(Model):
 
 
 def decode(data: bytes) -> Pixels:
-    """Decode an image file's bytes to upright RGB pixels. Raise ValueError if they are not a valid image."""
+    """Decode an image file's bytes to upright sRGB pixels. Raise ValueError if they are not a valid image."""
     too_large = f"it has more than {MAX_IMAGE_PIXELS:,} pixels. Crop it or scale it down"
     try:
         with warnings.catch_warnings(action="ignore"):  # Pillow warns of large images and of odd metadata.
@@ -38,7 +39,7 @@ def decode(data: bytes) -> Pixels:
             ImageOps.exif_transpose(image, in_place=True)
             if image.mode.startswith("I;16"):  # Converting would clip the levels, not scale them.
                 return np.dstack([(np.asarray(image) >> 8).astype(np.uint8)] * 3)
-            return np.asarray(image.convert("RGB"))
+            return to_srgb(np.asarray(image.convert("RGB")), image.info.get("icc_profile"))
     except Image.DecompressionBombError:
         raise ValueError(too_large) from None
     except (OSError, SyntaxError) as error:

@@ -137,6 +137,8 @@ class PageSpec:
     lag_ms: float = 0
     reload_minutes: float | None = None
     reloadable: bool = True
+    colours: tuple[tuple[int, int, int], ...] = ()
+    """The colours of the game's masks, by which a capture's colour profile is told."""
 
     @classmethod
     def whole_window(cls, name: str, viewport: tuple[int, int]) -> "PageSpec":

@@ -17,14 +17,25 @@ import threading
 from collections.abc import Callable, Iterator, Mapping
 from typing import IO, Any
 
+from screenbot.stages.processes import start_module
+
+_EXIT_SECONDS = 3
 _numbers = itertools.count()
 _lock = threading.Lock()
 
 
 def kill_tree(pid: int) -> None:
-    """End a process that was started in a session of its own, with its children."""
+    """End a process that was started `detached`, with its children."""
     if sys.platform == "win32":
-        subprocess.run(["taskkill", "/F", "/T", "/PID", str(pid)], capture_output=True, check=False)
+        import psutil
+
+        with contextlib.suppress(psutil.Error):
+            parent = psutil.Process(pid)
+            family = [parent, *parent.children(recursive=True)]
+            for process in family:
+                with contextlib.suppress(psutil.Error):
+                    process.kill()
+            psutil.wait_procs(family, _EXIT_SECONDS)  # Their files cannot be removed until they have gone.
     else:
         with contextlib.suppress(ProcessLookupError, PermissionError):
             os.killpg(pid, signal.SIGKILL)
@@ -74,11 +85,7 @@ def afterwards(task: Callable[..., None], *arguments: Any) -> Iterator[None]:
 
 @functools.cache
 def _cleanup_process() -> subprocess.Popen[bytes]:
-    quiet = subprocess.DEVNULL
-    command = [sys.executable, "-P", "-m", __name__]
-    return subprocess.Popen(
-        command, bufsize=0, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, start_new_session=True
-    )
+    return start_module(__name__, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
 
 
 def _send(message: list[Any]) -> None:
@@ -86,6 +93,7 @@ def _send(message: list[Any]) -> None:
         pipe = _cleanup_process().stdin
         assert pipe
         pipe.write(json.dumps(message).encode() + b"\n")
+        pipe.flush()
 
 
 def _serve(messages: IO[str]) -> None:

@@ -13,6 +13,7 @@ from pathlib import Path
 
 from screenbot.desktop.connection import Desktop
 from screenbot.spec.errors import NotFoundError
+from screenbot.spec.system import install_advice
 from screenbot.stages import cleanup
 
 _FAMILY_LOCAL = 256
@@ -20,19 +21,19 @@ _SERVER_OPTIONS = ("-displayfd", "1", "-noreset", "-nolisten", "tcp")
 
 
 def virtual_display(size: tuple[int, int]) -> contextlib.AbstractContextManager[Desktop]:
-    return _x_server("Xvfb", "xvfb", ["-screen", "0", f"{size[0]}x{size[1]}x24"])
+    return _x_server("Xvfb", ["-screen", "0", f"{size[0]}x{size[1]}x24"])
 
 
 def nested_display(size: tuple[int, int]) -> contextlib.AbstractContextManager[Desktop]:
-    return _x_server("Xephyr", "xserver-xephyr", ["-screen", f"{size[0]}x{size[1]}", "-title", "screenbot"])
+    return _x_server("Xephyr", ["-screen", f"{size[0]}x{size[1]}", "-title", "screenbot"])
 
 
 @contextlib.contextmanager
-def _x_server(program: str, package: str, options: list[str]) -> Iterator[Desktop]:
+def _x_server(program: str, options: list[str]) -> Iterator[Desktop]:
     if sys.platform != "linux":
         raise NotFoundError("A private display needs Linux. Use --stage window or --stage stepped.")
     if not shutil.which(program):
-        raise NotFoundError(f"{program} was not found. Install it (on Debian and Ubuntu: {package}).")
+        raise NotFoundError(f"{program} was not found. {install_advice(program)}")
     folder = tempfile.mkdtemp(prefix="screenbot-display-")
     with cleanup.afterwards(cleanup.remove_folder, folder):
         # Without a cookie, any local user could watch the display and type into it.

@@ -17,6 +17,14 @@ Files = Callable[[str], bytes | None]
 _OFFLINE = "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:"
 
 
+# Only the module's own functions consult the system, and Windows' registry may call a script plain text.
+_BUILT_IN_TYPES = mimetypes.MimeTypes()
+
+
+def _content_type(path: str) -> str:
+    return _BUILT_IN_TYPES.guess_type(path)[0] or mimetypes.guess_type(path)[0] or "application/octet-stream"
+
+
 class _Server(ThreadingHTTPServer):
     request_queue_size = 128  # A connection that finds the queue full waits a second before it tries again.
 
@@ -42,7 +50,7 @@ def serving(files: Files, may_reach: str = "") -> Iterator[str]:
                 self.send_error(HTTPStatus.NOT_FOUND)
                 return
             self.send_response(HTTPStatus.OK)
-            self.send_header("Content-Type", mimetypes.guess_type(path)[0] or "application/octet-stream")
+            self.send_header("Content-Type", _content_type(path))
             self.send_header("Content-Length", str(len(body)))
             self.send_header("Content-Security-Policy", f"{_OFFLINE} {may_reach}")
             # A page is loaded for each episode, and its files need be read and compiled only once.

@@ -1,11 +1,14 @@
 """Reading users' files with clear errors, and writing so that a crash loses nothing."""
 
+import contextlib
 import errno
 import io
 import json
 import os
 import re
 import reprlib
+import sys
+import time
 import tomllib
 import zlib
 from collections.abc import Callable, Mapping
@@ -28,7 +31,25 @@ _KEY_PART = r"""[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+'"""
 _DEEP_KEY = re.compile(rf"(?:\.[ \t]*+(?:{_KEY_PART})[ \t]*+){{{MAX_NESTING}}}")
 _NAME_RULE = "A name should be up to 64 of the letters A to Z, digits, - and _"
 _CONTAINERS = (dict, list)
+_READ_PATIENCE_SECONDS = 1
+_WRITE_PATIENCE_SECONDS = 30
+_RETRY_SECONDS = 0.01
 M = TypeVar("M", bound=BaseModel)
+T = TypeVar("T")
+
+
+def _when_free(path: Path, operation: Callable[[], T], seconds: float) -> T:
+    """Try an operation on a file again for a while, if another program may be in its way.
+
+    Windows cannot replace a file that is open, as for the dashboard or a virus scanner, nor open a file
+    while it is being replaced.
+    """
+    deadline = time.monotonic() + seconds
+    while sys.platform == "win32" and time.monotonic() < deadline and not path.is_dir():
+        with contextlib.suppress(PermissionError):
+            return operation()
+        time.sleep(_RETRY_SECONDS)
+    return operation()
 
 
 def read_bytes(path: Path, limit: int) -> bytes:
@@ -37,7 +58,7 @@ def read_bytes(path: Path, limit: int) -> bytes:
             raise BadInputError(f"{path}: not a file.")
         if path.stat().st_size > limit:
             raise BadInputError(f"{path}: larger than the limit of {limit // MEGABYTE} MB.")
-        return path.read_bytes()
+        return _when_free(path, path.read_bytes, _READ_PATIENCE_SECONDS)
     except OSError as error:
         raise BadInputError(f"{path}: {error.strerror}.") from None
 
@@ -162,7 +183,7 @@ def write_atomically(path: Path, data: bytes) -> None:
                 file.write(data)
                 file.flush()
                 os.fsync(file.fileno())
-            temporary.replace(path)
+            _when_free(path, lambda: temporary.replace(path), _WRITE_PATIENCE_SECONDS)
         finally:
             temporary.unlink(missing_ok=True)
     except OSError as error:
@@ -170,8 +191,10 @@ def write_atomically(path: Path, data: bytes) -> None:
             raise BadInputError(f"Cannot write {path}: {error.filename} is not a folder.") from None
         if error.errno in BAD_NAME_ERRORS:
             raise BadInputError(f"Cannot write {path}: {error.strerror}.") from None
+        is_held = sys.platform == "win32" and isinstance(error, PermissionError)
+        cure = "Close any program that has it open," if is_held else "Free some space"
         raise ScreenbotError(
-            f"Cannot write {path}: {error.strerror}. Free some space or choose another folder; "
+            f"Cannot write {path}: {error.strerror}. {cure} or choose another folder; "
             "what was written before is intact."
         ) from None
 

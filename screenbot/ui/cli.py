@@ -4,13 +4,16 @@ import contextlib
 import os
 import signal
 import sys
+from collections.abc import Callable
 from types import FrameType
 from typing import Annotated, NoReturn
 
 import typer
 
+from screenbot.desktop.connection import ENDING_SIGNALS
 from screenbot.desktop.stuck import exit_if_stuck_after_a_signal
 from screenbot.spec.errors import ScreenbotError
+from screenbot.ui import options
 from screenbot.ui.commands import (
     calibrate,
     compare,
@@ -30,22 +33,32 @@ from screenbot.ui.commands import (
 from screenbot.ui.commands.open import open_game
 from screenbot.ui.output import drop_unwritable_output, prepare_streams, print_line, say, show_log
 
-app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-app.command()(dashboard.dashboard)
-app.command()(learn.learn)
-app.command()(play.play)
-app.command()(train.train)
-app.command()(fitness.fitness)
-app.command()(compare.compare)
-app.command("open")(open_game)
-app.command()(see.see)
-app.command()(record.record)
-app.command()(record.double)
-app.command()(replay.replay)
-app.command()(report.report)
-app.command()(calibrate.calibrate)
-app.command()(doctor.doctor)
-app.command()(games.games)
+_COMMANDS: dict[str, tuple[Callable[..., None], list[str]]] = {
+    "dashboard": (dashboard.dashboard, ["dashboard", "dashboard latest"]),
+    "learn": (learn.learn, ["learn demo --minutes 3", "learn game/index.html --name mine"]),
+    "play": (play.play, ["play dino", "play flappy --episodes 3 --stage stepped --seconds 60"]),
+    "train": (train.train, ["train dino --minutes 5", "train dino --resume"]),
+    "fitness": (fitness.fitness, ["fitness lander --out my.py"]),
+    "compare": (compare.compare, ["compare pong champion random --seconds 60"]),
+    "open": (open_game, ["open lander"]),
+    "see": (see.see, ["see dino screenshot.png --overlay seen"]),
+    "record": (record.record, ["record pong --episodes 3 --out recordings/mine"]),
+    "double": (record.double, ["double pong --minutes 5"]),
+    "replay": (replay.replay, ["replay recordings/mine --gif ending.gif"]),
+    "report": (report.report, ["report latest"]),
+    "calibrate": (calibrate.calibrate, ["calibrate mine --source game/index.html --auto"]),
+    "doctor": (doctor.doctor, ["doctor", "doctor flappy"]),
+    "games": (games.games, ["games"]),
+}
+
+app = typer.Typer(
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    epilog=options.examples("play dino", "learn demo --minutes 3"),
+)
+for name, (command, examples) in _COMMANDS.items():
+    app.command(name, epilog=options.examples(*examples))(command)
 app.add_typer(genomes.app, name="genomes")
 
 
@@ -91,9 +104,8 @@ def _prepare_process() -> None:
     # The arrays are small, so more threads would only compete with the browser.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
-    for name in ("SIGTERM", "SIGHUP"):
-        # Windows has no SIGHUP, and under nohup it is to stay ignored.
-        if (number := getattr(signal, name, None)) and signal.getsignal(number) != signal.SIG_IGN:
+    for number in ENDING_SIGNALS:
+        if signal.getsignal(number) == signal.SIG_DFL:  # Under nohup, SIGHUP is to stay ignored.
             signal.signal(number, _interrupt)
     exit_if_stuck_after_a_signal()
 

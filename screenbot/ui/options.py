@@ -41,8 +41,13 @@ _LAUNCH_FLAGS: dict[str, Any] = {
     "reload_minutes": Annotated[
         float | None, Option("--reload-minutes", metavar="M", help="How often to reload a live page.")
     ],
-    "seat": Annotated[str | None, Option("--seat", metavar="NAME", help="One of the game's other seats.")],
+    "seat": Annotated[str | None, Option("--seat", metavar="NAME", help="A seat from `screenbot games`.")],
 }
+
+
+def examples(*commands: str) -> str:
+    """Return the end of a command's help. The backspace keeps its lines from being joined."""
+    return "\n  screenbot ".join([f"\b\nExample{'s' * (len(commands) > 1)}:", *commands])
 
 
 def launch_flags(**changes: Any) -> Callable[[Callable[..., None]], Callable[..., None]]:

@@ -51,8 +51,10 @@ def prepare_streams() -> None:
             setattr(sys, name, stream := Path(os.devnull).open(mode, encoding="utf-8"))  # noqa: SIM115
             os.set_inheritable(stream.fileno(), True)
         if mode == "w":
+            # Windows gives a file or a pipe the code page of its language, which lacks most others' letters.
+            is_code_page = sys.platform == "win32" and not os.environ.get("PYTHONIOENCODING")
             with contextlib.suppress(OSError):  # This seeks, which fails if a file has become a terminal.
-                stream.reconfigure(errors="backslashreplace")
+                stream.reconfigure(encoding="utf-8" if is_code_page else None, errors="backslashreplace")
 
 
 def drop_unwritable_output() -> None:

@@ -9,6 +9,7 @@ import numpy as np
 from screenbot.spec.errors import NotFoundError
 from screenbot.spec.images import Pixels
 from screenbot.spec.protocols import Mask
+from screenbot.spec.system import find_tesseract, install_advice
 from screenbot.vision.digits import split_glyphs
 
 _LINE_HEIGHT = 36
@@ -19,16 +20,14 @@ def read_print(picture: Pixels, characters: str = "") -> str:
     """Read a grey picture of one line. With `characters`, the text is known to consist of those alone."""
     import pytesseract
 
+    if not (program := find_tesseract()):
+        advice = install_advice("tesseract")
+        raise NotFoundError(f"Tesseract was not found, and it is needed to check the score. {advice}")
+    pytesseract.pytesseract.tesseract_cmd = program
     allowed = "".join(sorted(each for each in set(characters) if each.isalnum() or each in ".,-"))
-    try:
-        text: str = pytesseract.image_to_string(
-            picture, config="--psm 7" + f" -c tessedit_char_whitelist={allowed}" * bool(allowed)
-        )
-    except pytesseract.TesseractNotFoundError:
-        raise NotFoundError(
-            "Tesseract was not found, and it is needed to check the score. "
-            "Install it (on Debian and Ubuntu: tesseract-ocr)."
-        ) from None
+    text: str = pytesseract.image_to_string(
+        picture, config="--psm 7" + f" -c tessedit_char_whitelist={allowed}" * bool(allowed)
+    )
     return text.strip()
 
 

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from screenbot.spec.errors import NotFoundError
 from screenbot.spec.images import Pixels
+from screenbot.spec.system import install_advice
 
 LOOKALIKES = {"0": "Oo\u25cb", "1": "Il|"}
 """The characters that the recogniser may take a digit for, when no word surrounds it."""
@@ -141,6 +142,18 @@ def _classes(characters: str) -> list[int]:
     return [0, *map(_alphabet().index, characters)]
 
 
+def load_runtime() -> Any:
+    """Import onnxruntime, which is slow, and which most games never need."""
+    try:
+        import onnxruntime
+    except ImportError as error:
+        # On Windows it needs Microsoft's C++ runtime, which a new installation may lack.
+        raise NotFoundError(
+            f"The text recogniser's runtime does not load ({error}). {install_advice('onnxruntime')}"
+        ) from None
+    return onnxruntime
+
+
 @functools.cache
 def _session(model: str) -> Any:
     package = importlib.util.find_spec("rapidocr")
@@ -153,8 +166,7 @@ def _session(model: str) -> Any:
         raise NotFoundError(
             "The text recogniser's models were not found. Reinstall them: pip install rapidocr"
         )
-    import onnxruntime  # This import is slow, and most games never need it.
-
+    onnxruntime = load_runtime()
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1

@@ -2,14 +2,14 @@
 
 from collections import deque
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from concurrent.futures import ThreadPoolExecutor
 
 from screenbot.env.callbacks import Callback
 from screenbot.env.runner import EpisodeRunner
 from screenbot.spec.calibration import Game
 from screenbot.spec.errors import BadInputError
 from screenbot.spec.launch import Launch
-from screenbot.workers.jobs import InProcess, Job, JobResult, Results, Workers
+from screenbot.workers.jobs import InProcess, Job, JobResult, Results, Workers, completed
 from screenbot.workers.pool import Pool, affordable_workers
 
 _MOST_WORKERS = 256
@@ -65,7 +65,7 @@ class MixedWorkers:
                     futures.remove(future)
                     yield from future.result()
                 indices = take()
-            for future in as_completed(futures):
+            for future in completed(futures):
                 yield from future.result()
         finally:
             waiting.clear()

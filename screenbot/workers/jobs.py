@@ -1,14 +1,20 @@
 """Jobs, the protocol of workers, and the worker that runs in this process."""
 
-from collections.abc import Generator, Sequence
+import contextlib
+import queue
+from collections.abc import Collection, Generator, Iterator, Sequence
+from concurrent.futures import Future
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, TypeVar
 
 from screenbot.env.episode import Limits
 from screenbot.env.runner import EpisodeRunner
 from screenbot.spec.genome import Genome
 from screenbot.spec.results import EpisodeRecord
 from screenbot.spec.trajectory import Trajectory
+
+_WAIT_SECONDS = 0.2
+T = TypeVar("T")
 
 
 class JobResult(NamedTuple):
@@ -37,6 +43,19 @@ class Workers(Protocol):
         """Play the jobs and yield their results. Closing the generator cancels those that have not begun."""
 
     def close(self) -> None: ...
+
+
+def completed(futures: Collection[Future[T]]) -> Iterator[Future[T]]:
+    """Yield futures as they finish. On Windows, Ctrl-C cannot interrupt the wait in `as_completed`."""
+    finished: queue.SimpleQueue[Future[T]] = queue.SimpleQueue()
+    for future in futures:
+        future.add_done_callback(finished.put)
+    for _ in range(len(futures)):
+        done = None
+        while not done:
+            with contextlib.suppress(queue.Empty):
+                done = finished.get(timeout=_WAIT_SECONDS)
+        yield done
 
 
 class InProcess:

@@ -5,18 +5,18 @@ import logging
 import os
 import queue
 import subprocess
-import sys
 import threading
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from concurrent.futures import ThreadPoolExecutor
 
 import psutil
 
 from screenbot.spec.calibration import Game
 from screenbot.spec.errors import ScreenbotError
 from screenbot.spec.launch import Launch
+from screenbot.stages.processes import start_module, take_input
 from screenbot.workers import messages
-from screenbot.workers.jobs import Job, JobResult, Results
+from screenbot.workers.jobs import Job, JobResult, Results, completed
 
 log = logging.getLogger(__name__)
 
@@ -35,22 +35,16 @@ class _Worker:
 
     def __init__(self, setup: str) -> None:
         self._unsent = f"{setup}\n"
-        self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", __name__],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            encoding="utf-8",
-            env=os.environ | {"OPENBLAS_NUM_THREADS": "1", "PYTHONUTF8": "1"},
-            start_new_session=True,  # Only the training process should receive Ctrl-C.
-        )
+        self._process = start_module(__name__, stdout=subprocess.PIPE, stderr=None)
 
     def ask(self, request: str) -> str:
         """Send a request and return its response, or an empty string if the process has died."""
         assert self._process.stdin and self._process.stdout
         with contextlib.suppress(OSError, ValueError):
             unsent, self._unsent = self._unsent, ""
-            print(unsent + request, file=self._process.stdin, flush=True)
-            return str(self._process.stdout.readline())
+            self._process.stdin.write(f"{unsent}{request}\n".encode())
+            self._process.stdin.flush()
+            return self._process.stdout.readline().decode()
         return ""
 
     def close(self) -> None:
@@ -75,7 +69,7 @@ class Pool:
     def run(self, jobs: Sequence[Job]) -> Results:
         indices = {self._threads.submit(self._play, job): index for index, job in enumerate(jobs)}
         try:
-            for future in as_completed(indices):
+            for future in completed(indices):
                 yield indices[future], future.result()
         finally:
             for future in indices:
@@ -105,10 +99,11 @@ class Pool:
 
 def _serve() -> None:
     requests: queue.SimpleQueue[str] = queue.SimpleQueue()
+    lines = take_input()
 
     def read_requests() -> None:
-        for line in sys.stdin:
-            requests.put(line)
+        for line in lines:
+            requests.put(line.decode())
         os._exit(0)  # Exit even in mid-episode. The clean-up process ends the browser.
 
     threading.Thread(target=read_requests, daemon=True).start()

@@ -7,7 +7,6 @@ import sys
 import time
 
 import pytest
-from Xlib import display
 
 from screenbot.desktop import connection
 from screenbot.desktop.listener import stop_key
@@ -55,6 +54,8 @@ def test_the_stop_key_interrupts_a_long_call(desktop):
 
 @pytest.mark.parametrize("call", ["screen.picture()", "sender.hold(InputState.holding('w'))"])
 def test_a_signal_ends_the_command_while_the_display_does_not_answer(desktop, call):
+    from Xlib import display
+
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
     with (
         subprocess.Popen([sys.executable, "-c", STUCK.replace("CALL", call)], text=True, **pipes) as process,

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import threading
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from hypothesis import strategies as st
 
 from screenbot.spec.errors import BadInputError
 from screenbot.store import bundled
+from screenbot.store.files import write_atomically
 from screenbot.store.games import load_game
 from screenbot.store.genomes import load_genome, read_genome
 
@@ -149,3 +151,10 @@ def test_a_key_may_be_spelt_as_browsers_and_keyboards_do(calibration, key, spell
     for spelling in spellings:
         calibration.write_text(CALIBRATION.replace('jump = "up"', f'jump = "{spelling}"'))
         assert load_game(calibration).calibration.buttons["jump"] == key
+
+
+def test_a_file_is_replaced_although_a_reader_has_it_open_for_a_while():
+    write_atomically(path := Path("checkpoint.json"), b"old")
+    threading.Timer(0.5, path.open("rb").close).start()
+    write_atomically(path, b"new")
+    assert path.read_bytes() == b"new"

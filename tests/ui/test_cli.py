@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -69,3 +70,9 @@ def test_output_that_cannot_be_written_gives_no_traceback(redirection, status, m
     done = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE, text=True)
     os.close(writer)
     assert (done.returncode, done.stderr) == (status, message)
+
+
+def test_redirected_output_is_utf8():
+    shutil.copy(SCREENSHOT, "игра.png")
+    done = subprocess.run([sys.executable, "-m", "screenbot", "see", "dino", "игра.png"], capture_output=True)
+    assert done.stdout.decode().startswith("игра.png: ")

@@ -1,14 +1,19 @@
 """Finds the installed browser."""
 
 import os
+import re
 import shutil
 import sys
 import tempfile
 from pathlib import Path
 
 from screenbot.spec.errors import NotFoundError
+from screenbot.spec.launch import Launch
+from screenbot.spec.page import PageSpec
+from screenbot.spec.system import install_advice
 
-_COMMANDS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "microsoft-edge")
+EDGE_ADVICE = "Other games work in Edge: try `screenbot play flappy`. For Chrome's own, get Chrome."
+_COMMANDS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
 _SHELLS = ("chromium-headless-shell", "chrome-headless-shell")
 _MAC_APPS = ("Google Chrome", "Chromium", "Microsoft Edge")
 _WINDOWS_PATHS = (
@@ -16,6 +21,7 @@ _WINDOWS_PATHS = (
     "Chromium/Application/chrome.exe",
     "Microsoft/Edge/Application/msedge.exe",
 )
+_EDGE = re.compile(r"msedge|microsoft[ -]edge", re.IGNORECASE)
 _SNAP = Path("/snap/bin/chromium")
 # The browser makes a socket two folders further down, and a socket's path has at most about 100 bytes.
 _LONGEST_PARENT = 32
@@ -30,7 +36,23 @@ def find_browser(named: str | None = None) -> Path:
     for place in _usual_places():
         if found := shutil.which(place):
             return Path(found)
-    raise NotFoundError("No browser was found. Install Chrome, Chromium or Edge, or name one with --browser.")
+    raise NotFoundError(
+        f"No browser was found. Name one with --browser, or get Chrome. {install_advice('chrome')}"
+    )
+
+
+def is_edge(browser: Path) -> bool:
+    return bool(_EDGE.match(browser.name))
+
+
+def check_browser_has(page: PageSpec, launch: Launch) -> None:
+    """Raise an error if the game is one of Chrome's own pages, and the browser would be Edge."""
+    address = launch.source or page.source.url or ""
+    if address.startswith("chrome:") and is_edge(browser := find_browser(launch.browser)):
+        raise NotFoundError(
+            f"{page.name} is built into Chrome and Chromium, and Edge ({browser}) does not have it.\n"
+            f"{EDGE_ADVICE} {install_advice('chrome')}"
+        )
 
 
 def find_headless_shell(named: str | None = None) -> Path | None:
@@ -47,13 +69,14 @@ def is_headless_shell(browser: Path) -> bool:
 
 
 def _usual_places() -> list[str]:
+    """Return where browsers are installed. Edge is last wherever the others are, as it has fewer pages."""
     if sys.platform == "win32":
-        roots = filter(None, map(os.environ.get, ("PROGRAMFILES", "PROGRAMFILES(X86)", "LOCALAPPDATA")))
-        return [str(Path(root, path)) for root in roots for path in _WINDOWS_PATHS]
+        roots = [*filter(None, map(os.environ.get, ("PROGRAMFILES", "PROGRAMFILES(X86)", "LOCALAPPDATA")))]
+        return [str(Path(root, path)) for path in _WINDOWS_PATHS for root in roots]
     if sys.platform == "darwin":
-        roots = (Path("/Applications"), Path.home() / "Applications")
-        return [str(root / f"{app}.app/Contents/MacOS/{app}") for root in roots for app in _MAC_APPS]
-    return [*_COMMANDS, str(_SNAP)]
+        roots = [Path("/Applications"), Path.home() / "Applications"]
+        return [str(root / f"{app}.app/Contents/MacOS/{app}") for app in _MAC_APPS for root in roots]
+    return [*_COMMANDS, str(_SNAP), "microsoft-edge"]
 
 
 def profile_parent(browser: Path) -> Path | None:

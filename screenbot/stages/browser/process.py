@@ -18,6 +18,7 @@ from screenbot.stages import cleanup
 from screenbot.stages.browser.devtools import DevTools, lost_browser
 from screenbot.stages.browser.find import find_browser, profile_parent
 from screenbot.stages.browser.guard import PageGuard
+from screenbot.stages.processes import detached
 
 _FLAGS = (
     "--remote-debugging-pipe",
@@ -40,6 +41,10 @@ _FLAGS = (
     "--force-text-direction=ltr",
     "--password-store=basic",
     "--use-mock-keychain",
+    # On Windows the browser could otherwise start itself again, and lose the pipe: from an Administrator's
+    # terminal, or under a compatibility layer.
+    "--do-not-de-elevate",
+    "--edge-skip-compat-layer-relaunch",
     "--test-type",  # This hides the warning bars above the page.
 )
 _ON_DEMAND_FLAGS = (
@@ -137,6 +142,7 @@ def _spawn(
             stdout=log,
             stderr=log,
             startupinfo=subprocess.STARTUPINFO(lpAttributeList={"handle_list": handles}),
+            **detached(),
         )
     # The browser wants its pipe at descriptors 3 and 4, which Popen cannot arrange.
     shell = ["/bin/sh", "-c", 'exec "$@" 3<&0 4>&1 </dev/null >&2', "-"]
@@ -146,5 +152,5 @@ def _spawn(
         stdin=commands,
         stdout=replies,
         stderr=log,
-        start_new_session=True,
+        **detached(),
     )

@@ -41,11 +41,18 @@ class GameInput:
         for key in direct:
             self._dispatch("down", key)
         if pressed:  # As on a keyboard, only the last key repeats.
-            self._repeating = direct[-1] if direct else None
+            self._repeating = pressed[-1]
             self._repeat_due = time.perf_counter() + _REPEAT_DELAY_SECONDS
-        elif self._repeating in self._in_browser and (now := time.perf_counter()) >= self._repeat_due:
+        self.repeat()
+
+    def repeat(self) -> None:
+        """Repeat the last key that was pressed, if it is still held and a repeat is due."""
+        if self._repeating in self._held and (now := time.perf_counter()) >= self._repeat_due:
             self._repeat_due = max(self._repeat_due + _REPEAT_SECONDS, now)
-            self._dispatch("repeat", self._repeating)
+            if self._repeating in self._in_browser:
+                self._dispatch("repeat", self._repeating)
+            else:
+                self._sender.repeat(self._repeating)
 
     def release_all(self) -> None:
         self.hold(NO_INPUT)

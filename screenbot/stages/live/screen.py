@@ -10,13 +10,16 @@ import mss
 import numpy as np
 
 from screenbot.desktop.connection import Desktop, connecting_to
+from screenbot.desktop.profile import display_profiles
+from screenbot.spec.colour import to_srgb
 from screenbot.spec.errors import NotFoundError, StageLostError
 from screenbot.spec.geometry import Area, View
 from screenbot.spec.images import Pixels
 from screenbot.spec.page import BorderFinder, PageSpec
 from screenbot.stages.browser.process import Browser
-from screenbot.vision.images import sample
+from screenbot.vision.images import grey, sample
 from screenbot.vision.locate import locate
+from screenbot.vision.profiles import likeliest_profile
 
 _COVER_COLOUR = (97, 23, 131)
 _PAINT_SECONDS = 0.1
@@ -47,16 +50,20 @@ class Screen:
         self.bounds = everything
         # Monitors may differ in density, so each is searched alone before all are together.
         self._searched = list(dict.fromkeys([*monitors, everything]))
+        self._profile = display_profiles((0, 0))[0]
+        """The colour profile of the game's pixels: the one in which it was last found."""
 
     def picture(self) -> Pixels:
-        """Return the whole desktop in RGB."""
-        return cv2.cvtColor(self._grab(self.bounds), cv2.COLOR_BGRA2RGB)
+        """Return the whole desktop in sRGB."""
+        return to_srgb(cv2.cvtColor(self._grab(self.bounds), cv2.COLOR_BGRA2RGB), self._profile)
 
     def find(self, page: PageSpec) -> View | None:
         for box in self._searched:
-            picture = cv2.cvtColor(self._grab(box), cv2.COLOR_BGRA2RGB)
-            if view := locate(page, picture):
-                density = picture.shape[1] / (box[2] - box[0])
+            captured = cv2.cvtColor(self._grab(box), cv2.COLOR_BGRA2RGB)
+            profile = likeliest_profile(page, captured, display_profiles(box[:2]))
+            if view := locate(page, to_srgb(captured, profile)):
+                self._profile = profile
+                density = captured.shape[1] / (box[2] - box[0])
                 left, top = box[0] + view.left / density, box[1] + view.top / density
                 return replace(view, left=left, top=top, scale=view.scale / density)
         return None
@@ -70,10 +77,17 @@ class Screen:
         density = grab.shape[1] / (box[2] - box[0])
         left, top = (view.left - box[0]) * density, (view.top - box[1]) * density
         within = replace(view, left=left, top=top, scale=view.scale * density)
-        return {area: sample(grab, within, area) for area in areas}
+        return {area: self._sample(grab, within, area) for area in areas}
 
     def close(self) -> None:
         self._capture.close()
+
+    def _sample(self, grab: Pixels, view: View, area: Area) -> Pixels:
+        if not self._profile:
+            return sample(grab, view, area)
+        # An area has far fewer pixels to convert than the capture has.
+        pixels = to_srgb(sample(grab, view, area._replace(colour=True)), self._profile)
+        return pixels if area.colour else grey(pixels)
 
     def _bounding_box(self, view: View, areas: Collection[Area]) -> _Box:
         lefts = [area.left_when(view.shortfall) for area in areas]

@@ -122,6 +122,7 @@ class LiveStage:
         while (left := self._tick - time.perf_counter()) > _FOCUS_CHECK_SECONDS:
             time.sleep(min(_FOCUS_CHECK_SECONDS, left - _FOCUS_CHECK_SECONDS / 2))
             self._check_focus()  # A held key repeats into whichever window has the focus.
+            self._input.repeat()
         time.sleep(max(0, self._tick - time.perf_counter()))
         self._check_focus()  # Checking before the capture means that the next input need not wait for it.
         now, pixels = time.perf_counter(), self._devices.screen.look(self.view, areas)
@@ -204,10 +205,11 @@ class LiveStage:
     def _take_focus(self) -> None:
         """Click the game, as the focus may be in the address bar. Our browser hides this click."""
         self._pointer = nearest_inside(self._page.focus_point, (self.view.width, self.view.size[1]))
+        point = self._on_screen(self._pointer)
         with self._tab.browser.guard.hiding_click() if self._tab else contextlib.nullcontext():
-            self._devices.sender.click(self._on_screen(self._pointer))
+            self._devices.sender.click(point)
             time.sleep(_FOCUS_SECONDS)
-        self._devices.focus.claim()
+        self._devices.focus.claim(point)
 
     def _on_screen(self, point: Pixel) -> Pixel:
         x, y = self.view.to_screen(point[0] + 0.5, point[1] + 0.5)

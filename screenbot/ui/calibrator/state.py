@@ -1,7 +1,6 @@
 """Describe a session and its frames as JSON for the calibrator's page."""
 
 import base64
-import shlex
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -16,12 +15,13 @@ from screenbot.spec.images import Pixels, decode, encode_png
 from screenbot.spec.inputs import KEYS
 from screenbot.spec.sensors.base import ColourMask, ReaderBase
 from screenbot.spec.sensors.state import NumberSpec, ProbeSpec, StillSpec
+from screenbot.spec.system import command_line
 from screenbot.store.games import USER_CALIBRATIONS
 
 
 def describe(session: Session) -> dict[str, Any]:
     folder = session.folder
-    game = folder.start.name if folder.path.parent == USER_CALIBRATIONS else shlex.quote(str(folder.path))
+    game = folder.start.name if folder.path.parent == USER_CALIBRATIONS else command_line([str(folder.path)])
     stage = "" if session.is_page else " --stage screen"
     automatic = session.found.uncorrected(session.annotations)
     state = {

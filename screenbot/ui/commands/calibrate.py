@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from typer import Argument, Option
 
 from screenbot.spec.errors import BadInputError
+from screenbot.spec.inputs import KEYS, MOUSE
 from screenbot.spec.launch import LaunchOptions
 from screenbot.ui import options
 from screenbot.ui.commands.dashboard import has_terminal
@@ -22,11 +23,12 @@ if TYPE_CHECKING:
     from screenbot.api.calibrate import CalibrateResult
     from screenbot.calibrate.session import Session
 
+_BUTTONS = ", ".join([*sorted(key for key in KEYS if len(key) > 1), "a letter", "a digit", MOUSE])
 Viewport = Annotated[
     str | None, Option("--viewport", metavar="WxH", help="The size of the game's page. [default: 1024x720]")
 ]
 Buttons = Annotated[
-    str | None, Option("--buttons", metavar="LIST", help="The controls to try, as in left,right,space,mouse.")
+    str | None, Option("--buttons", metavar="A,B,...", help=f"The controls to try, from: {_BUTTONS}.")
 ]
 _Stage = Annotated[Literal["screen"] | None, Option("--stage", help="screen: the game is already open.")]
 _VIEWPORT_SIDES = range(200, 2561)
@@ -37,7 +39,7 @@ _PATIENCE_SECONDS = 60
 def calibrate(
     name: Annotated[str, Argument(metavar="NAME", help="A new name, or a calibration to open again.")],
     base: Annotated[
-        str | None, Option("--from", metavar="GAME", help="A bundled calibration to start from.")
+        str | None, Option("--from", metavar="GAME", help="A game from `screenbot games` to start from.")
     ] = None,
     viewport: Viewport = None,
     auto: Annotated[bool, Option("--auto", help="Explore the game by itself.")] = False,

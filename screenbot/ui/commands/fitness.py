@@ -1,13 +1,13 @@
 """The `screenbot fitness` command."""
 
 import os
-import shlex
 from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
 from screenbot.spec.errors import BadInputError
+from screenbot.spec.system import command_line
 from screenbot.ui import options
 from screenbot.ui.output import say
 
@@ -27,5 +27,5 @@ def fitness(
     if os.path.lexists(out):
         raise BadInputError(f"{out} exists already. Edit it, or name another file with --out.")
     write_atomically(out, source.encode())
-    command = shlex.join(["screenbot", "train", game, "--fitness", f"{out}:score"])
+    command = command_line(["screenbot", "train", game, "--fitness", f"{out}:score"])
     say(f"Wrote {out}. Edit it, then: {command}")

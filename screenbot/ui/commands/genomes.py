@@ -1,6 +1,5 @@
 """The `screenbot genomes` command."""
 
-import shlex
 from pathlib import Path
 from statistics import median
 from typing import Annotated, Any
@@ -8,13 +7,16 @@ from typing import Annotated, Any
 import typer
 
 from screenbot.spec.errors import BadInputError
+from screenbot.spec.system import command_line
 from screenbot.ui import options
 from screenbot.ui.output import number, print_json, print_line, print_table, say
 
-app = typer.Typer(help="List, show and import genomes.", rich_markup_mode=None)
+app = typer.Typer(
+    help="List, show and import genomes.", rich_markup_mode=None, epilog=options.examples("genomes list")
+)
 
 
-@app.command("list")
+@app.command("list", epilog=options.examples("genomes list dino"))
 def list_genomes(
     game: Annotated[str | None, typer.Argument(metavar="[GAME]", help="Only this game's.")] = None,
     as_json: options.Json = False,
@@ -54,7 +56,7 @@ def _about(path: Path) -> dict[str, Any]:
     return about | {"game": genome.game, "learner": learner, "score": median(scores) if scores else None}
 
 
-@app.command()
+@app.command(epilog=options.examples("genomes show dino/champion"))
 def show(
     genome: Annotated[str, typer.Argument(metavar="G", help="A file, GAME/NAME, a run folder or latest.")],
     as_json: options.Json = False,
@@ -84,7 +86,7 @@ def show(
         print_line(f"{title + ':':<17}{text}")
 
 
-@app.command("import")
+@app.command("import", epilog=options.examples("genomes import saved.json"))
 def import_file(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="Another bot's genomes, or its log.")],
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where to write them.")] = Path("genomes"),
@@ -100,5 +102,5 @@ def import_file(
         else:
             print_line(str(path))
     path, genome = next(iter(written.items()))
-    command = shlex.join(["screenbot", "play", genome.game, "--genome", str(path)])
+    command = command_line(["screenbot", "play", genome.game, "--genome", str(path)])
     say(f"Imported {len(written)}. Play one: {command}")

@@ -13,7 +13,9 @@ from screenbot.ui.output import number, print_json, print_line
 _Stage = Annotated[
     str | None, Option("--stage", metavar="window|screen", help="In a new window, or already open.")
 ]
-_Seat = Annotated[str | None, Option("--seat", metavar="NAME", help="The double's seat.")]
+_Seat = Annotated[
+    str | None, Option("--seat", metavar="NAME", help="The double's seat, from `screenbot games`.")
+]
 _Episodes = Annotated[int | None, Option("--episodes", metavar="N", help="Stop after this many games.")]
 _Minutes = Annotated[float | None, Option("--minutes", metavar="M", help="Stop after this long.")]
 

@@ -1,6 +1,5 @@
 """The `screenbot train` command."""
 
-import shlex
 import time
 from collections.abc import Mapping
 from pathlib import Path
@@ -11,6 +10,7 @@ from typer import Option
 
 from screenbot.spec.errors import ScreenbotError
 from screenbot.spec.launch import LaunchOptions
+from screenbot.spec.system import command_line
 from screenbot.ui import options
 from screenbot.ui.output import duration, messages, number, print_json, print_line, say
 
@@ -19,15 +19,19 @@ if TYPE_CHECKING:
     from screenbot.learn.run import TrainResult
 
 _SECONDS_BETWEEN_LINES = 3
+# The table of learners takes a second to import, so a test keeps this list equal to it.
+_LEARNERS = "cma, ga, imitate, keys, neat, paced, physics, q"
 
 
 @options.launch_flags(seat=None)
 def train(
     game: options.Game,
     learner: Annotated[
-        str | None, Option(metavar="NAME", help="How to learn. The game has a default.")
+        str | None, Option(metavar="NAME", help=f"One of {_LEARNERS}. The game has a default.")
     ] = None,
-    preset: Annotated[str | None, Option(metavar="NAME", help="Settings that the calibration names.")] = None,
+    preset: Annotated[
+        str | None, Option(metavar="NAME", help="Named settings from `screenbot games`.")
+    ] = None,
     config: Annotated[Path | None, Option(metavar="FILE", help="Training settings, in TOML.")] = None,
     population: Annotated[int | None, Option(metavar="N", help="Candidates in a generation.")] = None,
     genome: options.Genome = None,
@@ -131,7 +135,7 @@ class _Display:
 
     def _offer(self, label: str, command: list[str], *flags: str) -> None:
         given = [word for name in flags if (value := self._flags[name]) for word in (f"--{name}", str(value))]
-        say(f"{label} {shlex.join(['screenbot', *command, *given])}")
+        say(f"{label} {command_line(['screenbot', *command, *given])}")
 
     def start(self, run: Path) -> None:
         self._run = run

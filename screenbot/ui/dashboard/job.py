@@ -1,8 +1,6 @@
 """The process that calibrates, plays or trains for the dashboard, so that drawing never delays the loop."""
 
-import _thread
 import logging
-import os
 import signal
 import sys
 import threading
@@ -10,7 +8,9 @@ from collections.abc import Iterable
 
 from screenbot.api.play import PlayResult, play
 from screenbot.api.train import train
+from screenbot.desktop.connection import interrupt_main_thread
 from screenbot.spec.errors import ScreenbotError
+from screenbot.stages.processes import take_input
 from screenbot.store.games import load_game
 from screenbot.ui.dashboard.messages import (
     Calibrated,
@@ -69,10 +69,7 @@ def _listen(lines: Iterable[bytes], reporter: Reporter | None) -> None:
     for line in lines:
         if reporter:
             reporter.real_time = Pace.model_validate_json(line).real_time
-    if sys.platform == "win32":
-        _thread.interrupt_main()
-    else:
-        os.kill(os.getpid(), signal.SIGINT)  # A real signal also ends a wait for a worker or the browser.
+    interrupt_main_thread()
 
 
 def _serve() -> int:
@@ -82,8 +79,7 @@ def _serve() -> int:
     log = logging.getLogger("screenbot")
     log.setLevel(logging.INFO)
     log.addHandler(outbox)
-    # The input is unbuffered, as Python cannot exit while a thread waits on a buffered sys.stdin.
-    lines = open(sys.stdin.fileno(), "rb", buffering=0, closefd=False)  # noqa: SIM115
+    lines = take_input()
     try:
         order = FirstLine.model_validate_json(lines.readline()).root
         if isinstance(order, CalibrateOrder):

@@ -2,7 +2,6 @@
 
 import contextlib
 import subprocess
-import sys
 import threading
 import time
 from collections import deque
@@ -11,6 +10,7 @@ from typing import IO
 
 from pydantic import ValidationError
 
+from screenbot.stages.processes import start_module
 from screenbot.ui.dashboard.messages import CalibrateOrder, Event, FrameUpdate, Line, Note, Order, Pace
 
 _STOP_SECONDS = 10
@@ -23,13 +23,9 @@ class Link:
         self._stopped_at: float | None = None
         self._events: deque[Event] = deque(maxlen=_MOST_UNREAD_EVENTS)
         self._updates: deque[FrameUpdate] = deque(maxlen=1)
-        self._process = process = subprocess.Popen(
-            [sys.executable, "-P", "-m", f"{__package__}.job"],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            start_new_session=True,  # The job must outlive a closed terminal to save its checkpoint.
-        )
+        # The job outlives a closed terminal, to save its checkpoint.
+        process = start_module(f"{__package__}.job", stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+        self._process = process
         self._readers = [
             threading.Thread(target=self._read, args=(pipe,), daemon=True)
             for pipe in (process.stdout, process.stderr)

@@ -1,7 +1,6 @@
 """Render the report's template from the review of a run."""
 
 import json
-import shlex
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
@@ -16,6 +15,7 @@ from screenbot.learn.review import Review
 from screenbot.spec.genome import Genome
 from screenbot.spec.network import NetworkSpec
 from screenbot.spec.results import EpisodeRecord
+from screenbot.spec.system import command_line
 from screenbot.store.plays import Play
 from screenbot.ui.output import duration, number, plain
 from screenbot.ui.report import charts, network, pictures
@@ -99,7 +99,7 @@ def _play_command(review: Review, game: str | None, stepped: bool) -> str:
     words = ["screenbot", "play", game or settings.game, "--genome", str(review.run.folder)]
     words += ["--episodes", "5", "--seconds", f"{review.summaries[-1].limit:g}"]
     words += ["--source", settings.launch.source] if settings.launch.source else []
-    return plain(shlex.join([*words, *["--stage", "stepped"] * stepped]))
+    return plain(command_line([*words, *["--stage", "stepped"] * stepped]))
 
 
 def _fields(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
