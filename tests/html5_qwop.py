@@ -1,6 +1,7 @@
 """Pictures that are laid out like QWOP's HTML5 build, made from those of its Flash build."""
 
 import json
+import shutil
 
 import numpy as np
 from PIL import Image
@@ -26,3 +27,12 @@ def html5(name):
         picture[96:300, 124:507] = picture[103:307, 124:507].copy()
         picture[22:50, 210:412] = np.minimum(picture[22:50, 210:412], 100)
     return picture
+
+
+def write_site(tmp_path):
+    """Write a WebGL page that shows these pictures, and return its path."""
+    folder = tmp_path / "a site"
+    folder.mkdir()
+    for name in ("intro", "standing", "fallen", "finished"):
+        Image.fromarray(html5(name)).save(folder / f"{name}.png", compress_level=1)
+    return shutil.copy(ROOT / "tests/webgl_qwop.html", folder / "index.html")

@@ -1,10 +1,10 @@
-"""Adds a picture to the error of a page that hangs, never loads or floods dialogs."""
+"""Adds a picture to the error of a page that cannot be reached, hangs, never loads or floods dialogs."""
 
 import binascii
 import contextlib
 from collections.abc import Callable, Iterator
 
-from screenbot.spec.errors import ScreenbotError
+from screenbot.spec.errors import NotFoundError, ScreenbotError
 from screenbot.spec.images import Pixels, decode
 from screenbot.stages.browser.devtools import DevTools, PageError
 from screenbot.store.failures import save_failure, see_picture
@@ -12,14 +12,20 @@ from screenbot.store.failures import save_failure, see_picture
 _PICTURE_SECONDS = 5
 
 
+class UnreachableError(NotFoundError):
+    """The browser got no page from the address."""
+
+    has_been_shown = False
+
+
 @contextlib.contextmanager
 def showing_failure(
     devtools: DevTools, game: str, take: Callable[[], Pixels] | None = None
 ) -> Iterator[None]:
-    """On a `PageError`, stop the page, save its picture and name that in the error."""
+    """On an error of the page, stop it, save its picture and name that in the error."""
     try:
         yield
-    except PageError as error:
+    except (PageError, UnreachableError) as error:
         if error.has_been_shown:
             raise
         patience, devtools.patience = devtools.patience, _PICTURE_SECONDS

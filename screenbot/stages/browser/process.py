@@ -16,8 +16,9 @@ from screenbot.spec.errors import NotFoundError, StageLostError
 from screenbot.spec.launch import Launch
 from screenbot.stages import cleanup
 from screenbot.stages.browser.devtools import DevTools, lost_browser
+from screenbot.stages.browser.failures import UnreachableError
 from screenbot.stages.browser.find import find_browser, profile_parent
-from screenbot.stages.browser.guard import PageGuard
+from screenbot.stages.browser.guard import OWN_SCRIPT, PageGuard
 from screenbot.stages.processes import detached
 
 _FLAGS = (
@@ -53,6 +54,15 @@ _ON_DEMAND_FLAGS = (
     "--disable-new-content-rendering-timeout",
 )
 _ENGLISH = {"LANGUAGE": "en_US", "LC_ALL": "C.UTF-8"}  # On Linux the browser ignores --lang.
+_SCROLL_TO_CANVAS = """((width, height) => {
+  for (const canvas of document.querySelectorAll("canvas")) {
+    const box = canvas.getBoundingClientRect();
+    if (!box.width || ![canvas, box].some((each) => each.width === width && each.height === height)) continue;
+    if (box.height >= innerHeight || (box.top >= 0 && box.bottom <= innerHeight)) return false;
+    canvas.scrollIntoView({ block: "center", behavior: "instant" });
+    return true;
+  }
+})"""
 
 
 def graphics_flags(webgl: bool) -> list[str]:
@@ -76,7 +86,13 @@ class Browser:
         error = self.devtools.load(url)
         # A built-in page, such as chrome://dino, may report an error and still load.
         if error and url.startswith("http"):
-            raise NotFoundError(f"Cannot open {url}: {error}. Check the address and the network.")
+            raise UnreachableError(f"Cannot open {url}: {error}. Check the address and the network.")
+
+    def scroll_to_canvas(self, size: tuple[int, int]) -> bool:
+        """Bring a canvas of this size into sight in a long page, and return whether the page scrolled."""
+        return bool(
+            self.devtools.evaluate(f"{_SCROLL_TO_CANVAS}({size[0]}, {size[1]})\n//# sourceURL={OWN_SCRIPT}")
+        )
 
     def set_viewport(self, size: tuple[int, int]) -> None:
         """Lay pages out at this size, whatever the window's."""

@@ -21,6 +21,7 @@ from screenbot.stages.browser.failures import showing_failure
 from screenbot.stages.browser.process import Browser
 from screenbot.stages.live.game_input import GameInput
 from screenbot.stages.live.screen import Screen, find_by_cover
+from screenbot.store.failures import save_failure, see_picture
 
 log = logging.getLogger(__name__)
 
@@ -192,15 +193,25 @@ class LiveStage:
 
     def _search(self, seconds: float) -> View:
         deadline = time.perf_counter() + seconds
-        while not (view := self._at_known_place() or self._devices.screen.find(self._page)):
+        while not (view := self._at_known_place() or self._find_in_page()):
             self._check_stop_key()
             if self._tab:
                 self._tab.browser.check_alive()
             if time.perf_counter() > deadline:
                 hint = "Check --source" if self._tab else "Open it, with all of it in sight"
-                raise NotFoundError(f"{self._page.name} was not found on the screen. {hint}, and try again.")
+                picture = see_picture(
+                    save_failure(self._page.name, "not-found", self._devices.screen.picture())
+                )
+                raise NotFoundError(
+                    f"{self._page.name} was not found on the screen. {hint}, and try again.{picture}"
+                )
             time.sleep(_FOCUS_SECONDS)
         return view
+
+    def _find_in_page(self) -> View | None:
+        if self._tab and not self._page.source.at and self._tab.browser.scroll_to_canvas(self._page.size):
+            time.sleep(_FOCUS_SECONDS)  # The screen still shows the page as it was.
+        return self._devices.screen.find(self._page)
 
     def _take_focus(self) -> None:
         """Click the game, as the focus may be in the address bar. Our browser hides this click."""

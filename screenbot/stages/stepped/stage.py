@@ -7,6 +7,7 @@ import time
 from collections.abc import Collection
 from dataclasses import replace
 from importlib import resources
+from pathlib import Path
 from typing import Literal
 from urllib.parse import urldefrag
 
@@ -27,6 +28,7 @@ from screenbot.stages.stepped.input import RealInput
 from screenbot.stages.stepped.link import Link
 from screenbot.stages.stepped.pixels import PixelReader, describe_areas
 from screenbot.stages.stepped.timing import START_MS, PageEvent, Timeline
+from screenbot.store.failures import save_failure, see_picture
 from screenbot.vision.locate import locate
 
 _Place = Literal["size", "shape"] | tuple[float, float, float, float]
@@ -46,8 +48,9 @@ _LOADS_PER_COLLECTION = 10
 class NotSteppableError(NotFoundError):
     """The page cannot run on our clock, but may well be played live."""
 
-    def __init__(self, page: PageSpec, cause: str) -> None:
-        super().__init__(f"{page.name} cannot be stepped: {cause}. Check --source, or use --stage virtual.")
+    def __init__(self, page: PageSpec, cause: str, picture: Path | None = None) -> None:
+        hint = f"Check --source, or use --stage virtual.{see_picture(picture)}"
+        super().__init__(f"{page.name} cannot be stepped: {cause}. {hint}")
         self.cause = cause
 
 
@@ -264,6 +267,8 @@ class SteppedStage:
         self._window.render()
 
     def _select_game(self, place: _Place, takes_focus: bool = True) -> bool:
+        if place == "size" and self._browser.scroll_to_canvas(self.view.size):
+            self._window.render()  # Until the next frame, a click would land where the page was.
         if not (region := self.devtools.evaluate(f"screenbot.selectGame({json.dumps(place)})")):
             return False
         self._link.connect(self.devtools)  # Until the game is found, the page may still navigate away.
@@ -297,7 +302,7 @@ class SteppedStage:
             return "shape"
         width, height = self.view.size
         cause = f"no finder sees it, and its page has no canvas shaped like {width}x{height}"
-        raise UnseenError(self._page, cause)
+        raise UnseenError(self._page, cause, save_failure(self._page.name, "not-found", self.screenshot()))
 
     def _enter_frame(self, address: str, box: tuple[int, int, int, int]) -> None:
         """Open a frame from another origin by itself, as our clock cannot reach into it."""
