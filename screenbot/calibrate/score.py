@@ -24,15 +24,17 @@ from screenbot.spec.protocols import Mask
 from screenbot.spec.sensors.state import DecimalMark
 from screenbot.vision.ink import INKED, MARGIN, ink_map
 from screenbot.vision.learned_font import Shape, shapes_to_strip
-from screenbot.vision.number_line import Wanted, numbers_of, recognise_ink
-from screenbot.vision.number_reader import NumberReader
+from screenbot.vision.number_line import Wanted, numbers_of, recognise, recognise_ink
+from screenbot.vision.number_reader import SURE, NumberReader
 from screenbot.vision.numbers import parse_number
 
 _MOST_FRAMES = 150
 _MOST_RECOGNITIONS = 25
 _GOOD_SHARE = 0.9
 _GOOD_COST = 0.1
+_MISREADING_COST = 5
 _MOST_TRIED = 3
+_WITNESSED = 12
 # The area leaves room on both sides for this many times the text's height, within these limits in pixels.
 _ROOM, _ROOM_LIMITS = 8, (60, 140)
 
@@ -100,10 +102,15 @@ def score_sensor(
 
 
 def put_score(draft: Draft, sensor: ScoreSensor) -> None:
+    draft.put("score", add_number(draft, "score", sensor))
+
+
+def add_number(draft: Draft, name: str, sensor: ScoreSensor) -> str:
+    """Add a sensor with its glyphs, and return the name of its value."""
     images = {field: draft.add_image("digits", pixels) for field, pixels in sensor.images.items()}
     characters = "".join(shape.character for shape in sensor.shapes)
     table = sensor.table | images | {"characters": characters or None}
-    draft.put("score", draft.add_sensor("score", table) + ".value")
+    return draft.add_sensor(name, table) + ".value"
 
 
 def add_score(
@@ -156,10 +163,28 @@ def _best(
     best = None
     for lettering in itertools.islice(letterings, _MOST_TRIED):
         sensor = _sensor_for(lettering, frames, box, typed)
+        if not lettering.odd_font:
+            sensor = replace(
+                sensor, cost=sensor.cost + _MISREADING_COST * _share_misread(sensor, frames, box)
+            )
         best = sensor if not best or sensor.cost < best.cost - _GOOD_COST / 2 else best
         if best.cost <= _GOOD_COST:
             break
     return best
+
+
+def _share_misread(sensor: ScoreSensor, frames: Sequence[Pixels], box: Rectangle) -> float:
+    """Return the share of some readings that are none of the numbers which the recogniser is sure of.
+
+    A wrong ink can erase digits, and what it leaves is then read quickly and on every frame.
+    """
+    read = [(frame, value) for frame, value in zip(frames, sensor.values, strict=True) if value is not None]
+    misread = 0
+    for frame, value in spread(read, _WITNESSED):
+        numbers = numbers_of(recognise(cut(frame, box), (0, box[2])), sensor.table.get("decimal"))
+        is_sure = bool(numbers) and all(each.confidence >= SURE for each in numbers)
+        misread += is_sure and all(each.value != value for each in numbers)
+    return max(0, misread - 1) / _WITNESSED  # The recogniser too can be wrong.
 
 
 def _is_print(sensor: ScoreSensor, crops: Sequence[Pixels]) -> bool:

@@ -25,6 +25,8 @@ from screenbot.vision.numbers import numbers_in
 from screenbot.vision.ocr import read_print
 
 _LONGEST_SECONDS = 20
+# The seeds and seconds of further games, for a score that only time can confirm.
+_FURTHER_GAMES = ((2, 60), (3, 60), (4, 60))
 _SAMPLES = 5
 _CONFIRMED_SHARE = 0.6
 _LEAST_COUNTED = 4
@@ -42,8 +44,14 @@ def check_score(trials: Trials, steps: Sequence[Values]) -> Finding:
     spec = trials.calibration.sensors.get(name)
     if finding.verdict == "failed" or not isinstance(spec, NumberSpec | DigitsSpec):
         return finding
-    looks, final = _play(trials, spec)
-    agreed, detail, look = compare_readings(spec, looks)
+    first = 1, min(_LONGEST_SECONDS, max(trial.seconds for trial in trials.played) + 1)
+    for seed, seconds in (first, *_FURTHER_GAMES):
+        looks, final = _play(trials, spec, seed, seconds)
+        agreed, detail, look = compare_readings(spec, looks)
+        values = [each.value or 0 for each in _lasting(looks)]
+        is_too_short = _may_count_up(values) and len(set(values)) < _LEAST_COUNTED
+        if agreed or not (is_too_short and isinstance(spec, NumberSpec)):
+            break
     if agreed and final is None:
         agreed, detail, look = False, "it could not be read when the game ended", looks[-1]
     if agreed:
@@ -54,13 +62,7 @@ def check_score(trials: Trials, steps: Sequence[Values]) -> Finding:
 
 def compare_readings(spec: NumberSpec | DigitsSpec, looks: Sequence[Look]) -> tuple[bool, str, Look]:
     """Return whether other readings confirm those of one game, how, and the look that shows it best."""
-    # A value that lasts for two looks is not a passing misreading, which an episode would ignore.
-    groups = [
-        list(group) for value, group in itertools.groupby(looks, lambda look: look.value) if value is not None
-    ]
-    lasting = [group for group in groups if len(group) > 1]
-    read = [group[-1] for group in (lasting if 2 * len(lasting) >= len(groups) else groups)]
-    if not read:
+    if not (read := _lasting(looks)):
         return False, "it was never read in one game", looks[-1]
     samples = [
         read[index] for index in sorted({*np.linspace(0, len(read) - 1, _SAMPLES).round().astype(int)})
@@ -95,10 +97,23 @@ def compare_readings(spec: NumberSpec | DigitsSpec, looks: Sequence[Look]) -> tu
     return False, f"no second reading agrees with its {unconfirmed[-1].value:g}. {advice}", unconfirmed[-1]
 
 
+def _lasting(looks: Sequence[Look]) -> list[Look]:
+    """Return a look at each value in turn, without the passing misreadings that an episode would ignore."""
+    groups = [
+        list(group) for value, group in itertools.groupby(looks, lambda look: look.value) if value is not None
+    ]
+    lasting = [group for group in groups if len(group) > 1]
+    return [group[-1] for group in (lasting if 2 * len(lasting) >= len(groups) else groups)]
+
+
+def _may_count_up(values: Sequence[float]) -> bool:
+    return bool(values) and values[0] == 0 and list(values) == sorted(values)
+
+
 def _counts_up(values: Sequence[float]) -> bool:
     """Return whether time confirms the values. Misread digits would make a rising score fall."""
     is_enough = len(set(values)) >= _LEAST_COUNTED or set(values) == {0}
-    return is_enough and values[0] == 0 and list(values) == sorted(values)
+    return is_enough and _may_count_up(values)
 
 
 def _by_tesseract(spec: NumberSpec | DigitsSpec, look: Look, found_ink: Ink | None) -> list[float]:
@@ -126,14 +141,15 @@ def _views(spec: NumberSpec | DigitsSpec, picture: Pixels, ink: Ink | None) -> I
     yield cv2.resize(grey(picture), None, fx=zoom, fy=zoom, interpolation=cv2.INTER_CUBIC), ""
 
 
-def _play(trials: Trials, spec: NumberSpec | DigitsSpec) -> tuple[list[Look], float | None]:
+def _play(
+    trials: Trials, spec: NumberSpec | DigitsSpec, seed: int, seconds: float
+) -> tuple[list[Look], float | None]:
     """Play one random game, and return its looks at the score and its final score."""
     area, score = Area(*spec.area, colour=True, anchor=spec.anchor), trials.calibration.score or ""
     episode = Episode(trials.game, trials.stage, Needs((score,), {"score": area}))
-    seconds = min(_LONGEST_SECONDS, max(trial.seconds for trial in trials.played) + 1)
-    observation = episode.reset(1, Limits(seconds))
+    observation = episode.reset(seed, Limits(seconds))
     looks: list[Look] = []
-    for action in trials.random_keys(1):
+    for action in trials.random_keys(seed):
         picture = observation.images["score"]
         look = Look(
             np.ascontiguousarray(picture[:, ::-1] if episode.frame.mirrored else picture),

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from screenbot.env.callbacks import Callback, StepInfo
 from screenbot.env.frame_picture import draw_reading
 from screenbot.env.reset import GameResetter
+from screenbot.env.restart_guard import RestartGuard
 from screenbot.env.reward import Measures, weighted_sum
 from screenbot.env.schedule import ReadSchedule
 from screenbot.env.scoring import Scorekeeper
@@ -20,7 +21,7 @@ from screenbot.sensors.reader import Reader, Reading, ReadPlan
 from screenbot.spec.calibration import Game
 from screenbot.spec.errors import ScreenbotError, StageLostError
 from screenbot.spec.geometry import Area
-from screenbot.spec.inputs import NO_INPUT
+from screenbot.spec.inputs import NO_INPUT, InputState
 from screenbot.spec.protocols import (
     NO_ACTION,
     NO_NEEDS,
@@ -87,6 +88,7 @@ class Episode:
         self._stage, self._needs, self._callbacks = stage, needs, callbacks
         self.reader = Reader(game)
         self._resetter = GameResetter(game, stage, self.reader)
+        self._guard = RestartGuard(calibration)
         self._schedule = ReadSchedule(calibration, self.reader, needs, stage.realtime)
         self._image_areas = {
             name: each if isinstance(each, Area) else thumbnail_area(calibration.size, each)
@@ -109,6 +111,7 @@ class Episode:
         self._starting_wall, self._stepping_wall = time.perf_counter() - self._began_wall, 0.0
         self.reader.reset()
         self._schedule.reset()
+        self._guard.reset()
         self._measures = Measures(self._calibration.measures)
         self.end = self.loss = None
         self._scorekeeper = Scorekeeper(self._calibration, self.reader)
@@ -298,7 +301,7 @@ class Episode:
                 is_late or self.frame.time - since >= _STEADY_SECONDS
             ):
                 break
-            self._hold(NO_ACTION, plan.areas)
+            self._send(self._guard.at_ending(), plan.areas)
             reading = self.reader.read(self.frame, plan)
             goes_on = reading.phase in ("playing", "waiting")
             if goes_on and (is_late or self._scorekeeper.has_fallen(reading)):
@@ -310,14 +313,16 @@ class Episode:
             phase = reading.phase if reading.phase in ("over", "won") else phase
             if shown != (shown := (reading.phase, reading.score)):
                 since = self.frame.time
-        self.end = "won" if phase == "won" else "over"
+        self._end("won" if phase == "won" else "over")
 
     def _cut_off(self) -> None:
-        """End at the limit, after reading on for a moment if the score blinks or has just jumped."""
-        began = self.frame.time
-        while self._scorekeeper.final() is None and self.frame.time - began < _SETTLE_SECONDS:
+        """End at the limit, after reading on while the score is hidden, counts up or has just jumped."""
+        began, scorekeeper = self.frame.time, self._scorekeeper
+        while self.frame.time - began < _UNCOVER_SECONDS:
+            if scorekeeper.final() is not None and not scorekeeper.is_counting_up:
+                break
             self._read(NO_ACTION, self._schedule.full)
-            if self.frame.ended:
+            if self.frame.ended or scorekeeper.has_restarted:
                 break
         self._end("limit")
 
@@ -345,12 +350,15 @@ class Episode:
         self._measures.add(self.frame.time, self.reading.values)
 
     def _hold(self, action: Action, areas: tuple[Area, ...]) -> None:
+        self._send(self._guard.in_play(self._input_state(action)), areas)
+
+    def _send(self, inputs: InputState, areas: tuple[Area, ...]) -> None:
         if self._image_areas or self._callbacks:
             requested = (area for callback in self._callbacks for area in callback.areas())
             areas = tuple(dict.fromkeys((*areas, *self._image_areas.values(), *requested)))
         seconds, self._step_offset = self._calibration.timing.decide_seconds + self._step_offset, 0
         began = time.perf_counter()
-        self.frame = self._stage.step(self._input_state(action), seconds, areas)
+        self.frame = self._stage.step(inputs, seconds, areas)
         self._stepping_wall += time.perf_counter() - began
         for callback in self._callbacks:
             callback.on_frame(self.frame, self._stage.view)

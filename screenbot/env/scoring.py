@@ -22,6 +22,8 @@ class Scorekeeper:
         self._ends_at_zero, self._zeros = calibration.ends_at_zero, 0
         self._tracker = ScoreTracker()
         self._seconds_of_play = 0.0
+        self._at_ending: float | None = None
+        """The final score when an ending last showed, until a later reading says that play went on."""
         # An ending may hide the score, so the last frames of play are kept until they are needed.
         self._unread: deque[tuple[float, Frame]] = deque(maxlen=_KEPT_FRAMES)
 
@@ -40,7 +42,14 @@ class Scorekeeper:
 
     def final(self) -> float | None:
         """Return the score on which the episode would end now, or None if it is in doubt."""
+        if self.has_restarted and self._at_ending is not None:
+            return self._at_ending
         return self._tracker.final() if self._is_shown else self._seconds_of_play
+
+    @property
+    def is_counting_up(self) -> bool:
+        """Whether the number shown may still be on its way to the score."""
+        return self._tracker.is_counting_up
 
     def set_seconds_of_play(self, seconds: float) -> None:
         self._seconds_of_play = seconds
@@ -70,6 +79,10 @@ class Scorekeeper:
             self._add(time, reading, reading.phase)
         elif reading.phase == "playing" and self._can_read_later(frame):
             self._unread.append((time, frame))
+        if reading.phase in ("ready", "over", "won"):
+            self._at_ending = self._tracker.final()
+        elif reading.score:
+            self._at_ending = None
 
     def _is_own(self, reading: Reading) -> bool:
         """Return whether a number shown after the game is its score, and not the next one or a record."""

@@ -1,5 +1,6 @@
 """Checking an episode's readings of the score against each other."""
 
+import math
 from collections import deque
 from typing import NamedTuple
 
@@ -9,6 +10,8 @@ from screenbot.spec.steps import Phase
 _HIDDEN_SECONDS = 0.75
 _UNWATCHED_SECONDS = 0.35
 _STEP_MARGIN = 3
+_MOST_CHANGING_SHARE = 0.5
+_COUNTING_SECONDS = 0.12
 
 
 class _Sample(NamedTuple):
@@ -28,7 +31,8 @@ class ScoreTracker:
         self.running_since = 0.0
         """The time at which the running score was first read."""
         self._recent = deque([_Sample(0, 0)], maxlen=3)
-        self._count = 0
+        self._count = self._changes = 0
+        self._rose_at = -math.inf
         self._last_nonzero = 0.0
         self._largest_step = 0.0
         self._may_fall = False
@@ -57,6 +61,8 @@ class ScoreTracker:
         else:
             self._missing, self._unclear = None, False
             self._count += 1
+            self._changes += value != self._recent[-1].value
+            self._rose_at = time if value > self._recent[-1].value else self._rose_at
             self._last_nonzero = value or self._last_nonzero
             self._recent.append(_Sample(time, value))
             self._confirm()
@@ -65,6 +71,13 @@ class ScoreTracker:
     def settled(self) -> bool:
         """Whether `final` has a value. If not, a few more readings may give it one."""
         return self.final() is not None
+
+    @property
+    def is_counting_up(self) -> bool:
+        """Whether a score that usually rests has just risen. Some games show points bit by bit."""
+        now = self._recent[-1].time
+        usually_rests = self._changes < _MOST_CHANGING_SHARE * min(self._count, now / _COUNTING_SECONDS)
+        return usually_rests and not self._ending and now - self._rose_at < _COUNTING_SECONDS
 
     def final(self) -> float | None:
         """Return the score on which the episode ends, or None if it is in doubt."""

@@ -7,7 +7,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, JsonValue, model_validator
 
 from screenbot.spec.base import Bounds, Model, Name, Point, Range, Seconds, Share, Size, ValueName
-from screenbot.spec.inputs import MOUSE, InputState, nearest_inside
+from screenbot.spec.inputs import MOUSE, InputState, KeyName, nearest_inside
 from screenbot.spec.network import Input
 from screenbot.spec.page import USUAL_DELAY_MS, FinderSpec, LandmarkFinder, PageSpec, PairFinder, Source
 from screenbot.spec.planner import PlannerModel
@@ -92,13 +92,16 @@ class Calibration(Model):
     ends_at_zero: bool = False
     """Whether a score that falls back to 0 is an ending, for a game that can start again with no screen
     in between."""
+    spare_key: KeyName | None = None
+    """A key with no effect, for a game that one of its `actions` restarts the moment that it ends. A tap of
+    it keeps that action's key from repeating, and that key is not released until the ending has been read."""
     player: ValueName | None = None
     """A value that the keys move. With it, training can tell that the keys have no effect."""
     focus: Point | None = None
     """Where a click gives the game the focus and does no harm. By default, its middle."""
     buttons: dict[Name, Button] = {}
     """Each is a key, a point to click, or `"mouse"` for the mouse button wherever the pointer is. No other
-    key is ever pressed for the game."""
+    key but `spare_key` is ever pressed for the game."""
     actions: tuple[Name, ...] = ()
     """The buttons that a player uses. Only a game with `pointer` may have none."""
     pointer: bool = False
@@ -257,7 +260,7 @@ class Game:
             files=self.files,
             finders=calibration.find,
             focus=calibration.focus,
-            buttons=calibration.buttons,
+            buttons=calibration.buttons | {f"spare {key}": key for key in [calibration.spare_key] if key},
             seats=calibration.seats,
             delay_ms=timing.delay_ms,
             lag_ms=calibration.training.lag_ms,

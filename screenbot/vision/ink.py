@@ -47,6 +47,19 @@ def ink_map(picture: Pixels, ink: Ink) -> Pixels:
     return _upright(levels, ink.slant) if ink.slant else levels
 
 
+def without_scenery(levels: Pixels) -> Pixels | None:
+    """Return an ink map without the shapes that reach its top or bottom, or None if it has no such shape.
+
+    An area is taller than its text, so these are not text, though one may have a character joined to it.
+    """
+    if max(levels[0].max(), levels[-1].max()) < INKED:
+        return None
+    inked = levels >= INKED
+    labels = cv2.connectedComponents(inked.view(np.uint8))[1]
+    cleared: Pixels = levels * grown(inked & ~np.isin(labels, labels[[0, -1]]), 1)
+    return cleared
+
+
 def likely_inks(picture: Pixels) -> list[Ink]:
     """Return the inks in which the text of a tightly cut RGB picture may be drawn, likeliest first."""
     edge = np.concatenate([picture[0], picture[-1]])

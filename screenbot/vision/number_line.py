@@ -11,6 +11,7 @@ import numpy as np
 from screenbot.spec.images import Pixels
 from screenbot.spec.sensors.state import DecimalMark
 from screenbot.vision.ink import INKED
+from screenbot.vision.masks import runs
 from screenbot.vision.numbers import Number, is_labelled, numbers_in
 from screenbot.vision.text import LOOKALIKES, Line, read_line
 
@@ -28,6 +29,8 @@ _LEAST_SPACE, _MOST_SPACE = 0.7, 1.3
 _CACHED_LINES = 2048
 _PRINT_HEIGHT, _MARGIN = 32, 8
 _PRINT_STROKE = 0.1
+_PRINT_GAP = 0.3
+_PRINT_WIDTHS = (1, 0.75)
 
 
 class Found(NamedTuple):
@@ -121,14 +124,38 @@ def recognise_ink(levels: Pixels, span: tuple[int, int], characters: str = "", *
     return line._replace(centres=tuple((each - _MARGIN) / zoom + left + span[0] for each in line.centres))
 
 
+def recognise_hairlines(levels: Pixels, span: tuple[int, int], characters: str) -> list[Line]:
+    """Recognise thin characters, set apart and made bolder, as the recogniser skips some that stand close.
+
+    Only readings with a character for each mark are returned, and none for strokes as heavy as print.
+    """
+    part = levels[:, span[0] : span[1]]
+    _, top, _, height = cv2.boundingRect((part >= INKED).view(np.uint8))
+    if not height or _stroke((part >= INKED).view(np.uint8)) > 1.5 * _PRINT_STROKE * height:
+        return []
+    marks, gap = runs(part.max(axis=0) >= INKED), round(_PRINT_GAP * height)
+    apart = np.hstack([np.pad(part[top : top + height, a:b], ((1, 1), (1, gap))) for a, b in marks])
+    large = cv2.resize(apart[:, : apart.shape[1] + 1 - gap], None, fx=3, fy=3)
+    bold = cv2.GaussianBlur(cv2.dilate(large, np.ones((3, 3), np.uint8)), (0, 0), 1.5)
+    pages = (as_print(cv2.resize(bold, None, fx=share, fy=1)) for share in _PRINT_WIDTHS)
+    lines = (recognise(page, (0, page.shape[1]), characters) for page in pages)
+    centres = tuple(span[0] + (left + right) / 2 for left, right in marks)
+    return [line._replace(centres=centres) for line in lines if len(line.text) == len(marks)]
+
+
+def _stroke(inked: Pixels) -> float:
+    """Return the mean width of the strokes in a picture of zeros and ones."""
+    outlines = cv2.findContours(np.pad(inked, 1), cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0]
+    return 2 * int(inked.sum()) / max(1, sum(cv2.arcLength(each, True) for each in outlines))
+
+
 def as_print(levels: Pixels, *, thin: bool = False) -> Pixels:
     """Return a tightly cut ink map as black on white, at the size and with the margins of print."""
     height, width = levels.shape
     size = max(1, round(width * _PRINT_HEIGHT / height)), _PRINT_HEIGHT
     if thin:
         large = (cv2.resize(levels, (3 * size[0], 3 * size[1])) >= INKED).view(np.uint8)
-        outlines = cv2.findContours(np.pad(large, 1), cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0]
-        stroke = 2 * int(large.sum()) / max(1, sum(cv2.arcLength(each, True) for each in outlines))
+        stroke = _stroke(large)
         excess = int(np.clip(stroke - _PRINT_STROKE * len(large), 0, 0.55 * stroke))
         disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (excess + 1,) * 2)
         levels = 255 * cv2.erode(large, disc, borderType=cv2.BORDER_CONSTANT, borderValue=[0])

@@ -14,9 +14,16 @@ import numpy as np
 
 from screenbot.spec.images import Pixels
 from screenbot.vision.images import best_match, grey
-from screenbot.vision.ink import INKED, Ink, ink_map, likely_inks
+from screenbot.vision.ink import INKED, Ink, ink_map, likely_inks, without_scenery
 from screenbot.vision.learned_font import LearnedFont, Placed, Shape, digit_run, run_at
-from screenbot.vision.number_line import Found, Wanted, leaves_out_ink, recognise, recognise_ink
+from screenbot.vision.number_line import (
+    Found,
+    Wanted,
+    leaves_out_ink,
+    recognise,
+    recognise_hairlines,
+    recognise_ink,
+)
 from screenbot.vision.spelling import Speller
 from screenbot.vision.text import Line
 
@@ -31,6 +38,7 @@ _EDGE_NOISE = 70
 _MOST_INKS_TRIED = 4
 _TRUSTED_AFTER_FALLS = 2
 # After this many recognitions that taught nothing, a changing picture is left to pass for some looks.
+# One of them is forgotten in as many looks, so a number that changes after a calm is read at once.
 _MOST_WASTED, _PASSING_LOOKS = 2, 8
 
 
@@ -63,10 +71,11 @@ class NumberReader:
         """On how many looks the recogniser was needed."""
         self._pixels, self._result, self._is_final = b"", Result(None), False
         self._levels: Pixels | None = None
+        self._is_cleared = False
         self._known: _Known | None = None
         self._last_picture: Pixels | None = None
-        self._unread_looks = self._wasted = self._falls = self._ones_counted = 0
-        self._step = 1.0
+        self._unread_looks = self._falls = self._ones_counted = 0
+        self._step, self._wasted = 1.0, 0.0
 
     @property
     def shapes(self) -> list[Shape]:
@@ -75,9 +84,10 @@ class NumberReader:
     def read(self, picture: Pixels, *, insist: bool = False) -> Result:
         """Read the next look. Unless asked to `insist`, it may wait for a changing picture to settle."""
         pixels = picture.tobytes()
+        self._wasted = max(0, min(self._wasted, _MOST_WASTED + 1) - 1 / _PASSING_LOOKS)
         if pixels != self._pixels or not self._is_final:
             rgb = picture if picture.ndim == 3 else cv2.cvtColor(picture, cv2.COLOR_GRAY2RGB)
-            levels = ink_map(rgb, self.ink) if self.ink else np.zeros(rgb.shape[:2], np.uint8)
+            levels = self._cleared(ink_map(rgb, self.ink) if self.ink else np.zeros(rgb.shape[:2], np.uint8))
             self._result = self._read(rgb, levels, is_frozen=insist or pixels == self._pixels)
             self._pixels, self._levels = pixels, levels
             if self._result.value is not None:
@@ -85,6 +95,17 @@ class NumberReader:
             elif self._result.unclear and self._is_fading(rgb):
                 self._result = Result(None)
         return self._result
+
+    def _cleared(self, levels: Pixels) -> Pixels:
+        """Remove scenery of the ink's colour, unless it has strokes near the number that may be a digit."""
+        self._is_cleared = False
+        if not self._known or (cleared := without_scenery(levels)) is None:
+            return levels
+        (columns, character), width = self._own(self._known), self._speller.font.digit_width
+        strokes = cv2.morphologyEx(levels - cleared, cv2.MORPH_TOPHAT, np.ones((len(levels) // 5 | 1,) * 2))
+        near = strokes[:, max(0, columns.start - width) : columns.stop + width]
+        self._is_cleared = int(near[near >= INKED].sum()) < character / 3
+        return cleared if self._is_cleared else levels
 
     def _is_fading(self, picture: Pixels) -> bool:
         """Return whether each character of the last number is still there, only with another contrast."""
@@ -121,7 +142,7 @@ class NumberReader:
         if not (is_frozen or is_still) and self._known and self._is_covered(levels, marks, self._known):
             return Result(self._known.found.value)
         self._unread_looks += 1
-        if not (is_frozen or self._is_due(is_still, has_ink=bool(marks))):
+        if not (is_frozen or self._is_due(levels, is_still, has_ink=bool(marks))):
             return Result(
                 None,
                 unclear=bool(levels[near].max(initial=0) >= INKED and self._is_like_digits(levels, marks)),
@@ -135,7 +156,7 @@ class NumberReader:
             return False
         return self._falls < _TRUSTED_AFTER_FALLS or abs(found.value) < abs(last) / 2
 
-    def _is_due(self, is_still: bool, *, has_ink: bool) -> bool:
+    def _is_due(self, levels: Pixels, is_still: bool, *, has_ink: bool) -> bool:
         """Return whether to spend time on the recogniser, though the picture is changing."""
         looks = self._unread_looks
         if not has_ink:
@@ -144,7 +165,8 @@ class NumberReader:
             return True
         # Whatever passes an odd font would be taken for its digits.
         is_cheap = not self._odd_font and self._wasted < _MOST_WASTED
-        return is_cheap or (looks >= _PASSING_LOOKS and looks % 4 == 0)
+        has_changed = not (self._known and self._keeps_ink(levels, self._known))
+        return (is_cheap and has_changed) or (looks >= _PASSING_LOOKS and looks % 4 == 0)
 
     def _near(self, levels: Pixels) -> tuple[slice, slice]:
         """Return the columns of the last number, with room for another digit on each side."""
@@ -156,16 +178,21 @@ class NumberReader:
     def _is_covered(self, levels: Pixels, marks: Sequence[Placed], known: _Known) -> bool:
         """Return whether all of the last number's ink is still there, and any other ink near it is moving."""
         assert self._levels is not None
-        found, near, half = known.found, self._near(levels), self._speller.font.digit_width / 2
-        own = np.s_[:, max(0, int(found.left - half)) : int(found.right + half) + 1]
-        character = known.levels[own].sum() / (found.number.end - found.number.start)
+        near, character = self._near(levels), self._own(known)[1]
         if _excess(levels[near], known.levels[near]) > character / 4 and self._is_like_digits(levels, marks):
             return False
         lasting = np.minimum(levels[near], self._levels[near])
-        return bool(
-            _excess(known.levels[own], levels[own]) <= 0.03 * character
-            and _excess(lasting, known.levels[near]) <= 0.1 * character
-        )
+        return self._keeps_ink(levels, known) and _excess(lasting, known.levels[near]) <= 0.1 * character
+
+    def _keeps_ink(self, levels: Pixels, known: _Known) -> bool:
+        columns, character = self._own(known)
+        return _excess(known.levels[:, columns], levels[:, columns]) <= 0.03 * character
+
+    def _own(self, known: _Known) -> tuple[slice, float]:
+        """Return the columns of the last number, and the mean ink of its characters."""
+        found, half = known.found, self._speller.font.digit_width / 2
+        columns = slice(max(0, int(found.left - half)), int(found.right + half) + 1)
+        return columns, float(known.levels[:, columns].sum()) / (found.number.end - found.number.start)
 
     def _is_like_digits(self, levels: Pixels, marks: Sequence[Placed]) -> bool:
         return bool(digit_run(levels, marks, self._wanted.column, self._speller.font))
@@ -177,6 +204,8 @@ class NumberReader:
         for edge, distance in ((0, found.left), (-1, width - found.right)):
             if distance < height and not self._wanted.flush[edge] and levels[:, edge].max() >= INKED:
                 return Result(None, unclear=True)
+        if self._is_cleared and found.value < last:  # A new digit may have gone with the scenery.
+            return Result(None, unclear=True)
         if found.value > last:
             self._step = found.value - last
             self._ones_counted = max(0, self._ones_counted + (1 if self._step == 1 else -1))
@@ -268,6 +297,7 @@ class NumberReader:
             recognise_ink(levels, span),
             recognise_ink(levels, span, DIGITS),
             recognise_ink(levels, span, DIGITS, thin=True),
+            *recognise_hairlines(levels, span, DIGITS),
         )
         readings = [found for line in lines if line.text.isdigit() and (found := Wanted().find(line, 0))]
         last = self._known.found.value if self._known else 0

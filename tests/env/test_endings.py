@@ -144,3 +144,16 @@ def test_a_start_screen_that_blinks_is_not_taken_for_play():
     stage = ScriptedStage(game.page, [("ready", None, shown), ("playing", None, 9)])
     Episode(game, stage).reset(0)
     assert stage.pressed == {"space"}
+
+
+def test_a_score_that_counts_up_is_read_to_its_end_at_the_time_limit():
+    counting = [("playing", score, 0.0667) for score in range(42, 60, 2)]
+    script = [("playing", 38, 1.5), ("playing", 40, 1.5), *counting, ("playing", 60, 9)]
+    episode, *_ = play(script, ("[timing]", "[timing]\nscore_seconds = 0"), seconds=3.1)
+    assert (episode.end, episode.score) == ("limit", 60)
+
+
+def test_a_score_that_always_rises_is_taken_at_the_time_limit():
+    script = [("playing", score, 0.05) for score in range(10, 200)]
+    episode, *_ = play(script, ("[timing]", "[timing]\nscore_seconds = 0"), seconds=2)
+    assert episode.score == pytest.approx(50, abs=4)

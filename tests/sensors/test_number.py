@@ -1,6 +1,7 @@
 import itertools
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pytest
 
@@ -130,3 +131,25 @@ def test_a_page_is_read_right_by_a_new_calibration_and_never_wrongly_by_an_old_o
     sensor = {"kind": "digits", "area": box, "glyphs": "digits.png"} | font
     old = scores_in(with_sensor(sensor, mask, {"digits.png": (PAGES / f"{page}.png").read_bytes()}), frames)
     assert all(one in (other, None) for one, other in zip(old, scores, strict=True) if other is not None)
+
+
+def beside_scenery(text, step):
+    """Draw a wedge of the text's colour that reaches the line's top, and moves near the number."""
+    frame = drawn(text).copy()
+    cv2.fillPoly(frame, [np.array([(61 + step % 3, 0), (61 + step % 3, 30), (110, 0)])], (255, 255, 255))
+    return frame
+
+
+def test_scenery_of_the_inks_colour_beside_the_number_hides_nothing():
+    game = calibrated([drawn(text) for text in ("0", "123", "456", "789")], BOX)
+    texts = ["123"] * 4 + ["456"] * 4 + ["789"] * 4
+    frames = [drawn("120"), *(beside_scenery(text, step) for step, text in enumerate(texts))]
+    assert scores_in(game, frames)[1:] == [*map(int, texts)]
+
+
+def test_a_new_digit_that_a_line_joins_to_the_edge_is_not_taken_for_scenery():
+    game = calibrated([drawn(text) for text in ("0", "123", "456", "789")], BOX)
+    crossed = [
+        cv2.line(drawn("120").copy(), (47 + step, 0), (47 + step, 25), (255,) * 3) for step in range(3)
+    ]
+    assert set(scores_in(game, [drawn("12"), *crossed])[2:]) <= {120, None}

@@ -148,6 +148,7 @@ class _KeyTest:
                 # Space is the usual key for a game's one action.
                 kept, dropped = (key, twin) if key == "space" else (twin, key)
                 self.keys = [kept if each == dropped else each for each in self.keys]
+                outcomes[kept] = outcomes.pop(twin)
                 self.left_out[dropped] = f"it does the same as {kept}"
             elif key not in ARROWS and known and self._pauses(seed, known, key):
                 self.left_out[key] = "it pauses"

@@ -7,7 +7,7 @@ from itertools import islice, pairwise
 from screenbot.calibrate.auto import boxes, signs, words
 from screenbot.calibrate.auto.controls import Controls
 from screenbot.calibrate.auto.explorer import Control, Explorer, idle, random_play, tap, ticks
-from screenbot.calibrate.auto.games import HELD_SECONDS, STILL_SECONDS, Played, RandomPlayer
+from screenbot.calibrate.auto.games import HELD_SECONDS, Played, RandomPlayer
 from screenbot.calibrate.auto.signs import Sign
 from screenbot.calibrate.auto.start import SEED, Start
 from screenbot.calibrate.auto.words import Recogniser, Text
@@ -16,6 +16,7 @@ from screenbot.spec.images import Pixels
 RESTART_SECONDS = 1.5
 """Many games ignore input for a moment after they end."""
 _MOST_TESTED = 3
+_SELDOM_USED_KEYS = ("j", "u", "8")
 
 
 class ReadySigns:
@@ -76,7 +77,9 @@ def find_end(
     shortest = min(ended, key=lambda game: len(game.script))
     still = None
     if player.runs_by_itself and all(game.ending == "still" for game in ended):
-        still = min(max(_longest_pause(explorer, game) for game in games) + HELD_SECONDS, STILL_SECONDS)
+        still = min(
+            max(_longest_pause(explorer, game) for game in games) + HELD_SECONDS, player.still_seconds
+        )
     for sign in signs.ranked(found, showings, play)[:_MOST_TESTED]:
         # Games that simply stop may share a picture by chance, such as an enemy at the bottom.
         if still and not sign.text:
@@ -140,3 +143,24 @@ def find_restart(explorer: Explorer, start: Start, end: End, games: Sequence[Pla
             alone, without = (explorer.trial(game.seed, before, s, (8,))[0] for s in (tap(control), ()))
             return control if not sign.is_on(alone) and sign.is_on(without) else None
     return None
+
+
+def find_spare_key(
+    explorer: Explorer, keys: Sequence[str], sign: Sign | None, games: Sequence[Played]
+) -> str | None:
+    """Return a key with no effect, if one of `keys` restarts a game in the moment that its sign appears."""
+    ended = [game for game in games if sign and sign.is_on(game.pictures[-1])]
+    if not (keys and sign and ended):
+        return None
+    game = min(ended, key=lambda each: len(each.script))
+    seen = onset(game, sign)
+    unseen = max((tick + 1 for tick in game.looks if tick + 1 < seen), default=0)
+    before, between = game.before + tuple(game.script[:unseen]), tuple(game.script[unseen:seen])
+    pictures = explorer.trial(game.seed, before, between, range(len(between)))
+    before += between[: 1 + next((i for i, each in enumerate(pictures) if sign.is_on(each)), len(between))]
+    if all(any(map(sign.is_on, explorer.trial(game.seed, before, tap(key), (3, 6)))) for key in keys):
+        return None
+    unused = (
+        k for k in _SELDOM_USED_KEYS if explorer.first_effect(game.seed, game.before, tap(k), (3,)) is None
+    )
+    return next(unused, None)

@@ -110,7 +110,7 @@ class Explorer:
         self.stage = stage
         self.window: Rectangle = (0, 0, *stage.view.size)
         self.ignored: Mask = np.zeros(stage.view.size[::-1], np.bool_)
-        """The pixels that differ between equal runs, such as those of an animated picture."""
+        """The pixels that differ between equal runs, such as those of a video."""
         self.page_ended = False
         """Whether the page showed an alert or reloaded itself, between the last two looks."""
         self.loads = self.looks = self.ticks = 0

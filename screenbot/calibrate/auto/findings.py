@@ -3,10 +3,18 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from screenbot.calibrate.auto import region
 from screenbot.calibrate.auto.controls import Controls, find_controls
-from screenbot.calibrate.auto.endings import End, ReadySigns, find_end, find_restart, play_frames
+from screenbot.calibrate.auto.endings import (
+    End,
+    ReadySigns,
+    find_end,
+    find_restart,
+    find_spare_key,
+    play_frames,
+)
 from screenbot.calibrate.auto.explorer import Control, Explorer, idle, ticks
 from screenbot.calibrate.auto.games import Played, RandomPlayer
 from screenbot.calibrate.auto.score import Candidate, find_scores, read_value
@@ -20,6 +28,8 @@ log = logging.getLogger(__name__)
 
 # The second attempt is for a page that is slow to load, or that takes an unusual key.
 _ATTEMPTS = ((1.5, False), (10, True))
+_STILL_SECONDS = 4
+_LONGEST_PAUSE_SECONDS = 12
 
 
 @dataclass(frozen=True)
@@ -31,6 +41,7 @@ class Findings:
     ready: Sign | None
     end: End
     restart: Control | None
+    spare_key: str | None
     may_restart: bool
     """A control may restart a lost game before its ending is seen."""
     field: Rectangle
@@ -59,8 +70,11 @@ def explore(explorer: Explorer, hint: Sequence[str] = ()) -> Findings:
     explorer.begin(SEED, start.script + idle(controls.countdown + 0.3))
     explorer.stage.check_clock()
     log.info("Playing at random, to see the score and the ending.")
-    findings = _observe(explorer, recogniser, start, controls, ReadySigns(explorer, start, controls))
-    if _start_screen_is_a_pause(explorer, recogniser, findings):
+    ready_signs = ReadySigns(explorer, start, controls)
+    findings = _observe(explorer, recogniser, start, controls, ready_signs)
+    if _standstill_is_a_pause(explorer, recogniser, findings):
+        findings = _observe(explorer, recogniser, start, controls, ready_signs, _LONGEST_PAUSE_SECONDS)
+    elif _start_screen_is_a_pause(explorer, recogniser, findings):
         step = start.steps[-1]
         if isinstance(step, str):
             controls = replace(controls, keys=list(dict.fromkeys([*controls.keys, step])))
@@ -76,7 +90,7 @@ def explore(explorer: Explorer, hint: Sequence[str] = ()) -> Findings:
 
 def _start_screen_is_a_pause(explorer: Explorer, recogniser: Recogniser, findings: Findings) -> bool:
     """Return whether play goes on with its score from the start screen, as after "Press Space to serve"."""
-    if not (findings.scores and findings.end.returns):
+    if not (findings.scores and findings.scores[0].rises and findings.end.returns):
         return False
     score, start = findings.scores[0], findings.start
     for game in (each for each in findings.games if each.ending == "start"):
@@ -87,17 +101,35 @@ def _start_screen_is_a_pause(explorer: Explorer, recogniser: Recogniser, finding
     return False
 
 
+def _standstill_is_a_pause(explorer: Explorer, recogniser: Recogniser, findings: Findings) -> bool:
+    """Return whether a game that stood still goes on by itself with its score, as between two waves."""
+    if not (findings.scores and findings.scores[0].rises and findings.end.still_seconds) or findings.end.sign:
+        return False
+    score, looks = findings.scores[0], range(10, ticks(_LONGEST_PAUSE_SECONDS - _STILL_SECONDS), 10)
+    for game in sorted(findings.games, key=lambda each: len(each.script)):
+        if game.ending == "still" and (
+            last := read_value(recogniser, score, game.pictures[-1], findings.page)
+        ):
+            later = explorer.trial(game.seed, game.before + tuple(game.script), (), looks)
+            moving = [after for before, after in pairwise(later) if explorer.differ(before, after)][:2]
+            values = [read_value(recogniser, score, each, findings.page) or 0 for each in moving]
+            return len(values) == 2 and min(values) >= last
+    return False
+
+
 def _observe(
     explorer: Explorer,
     recogniser: Recogniser,
     start: Start,
     controls: Controls,
     ready_signs: ReadySigns | None,
+    still_seconds: float = _STILL_SECONDS,
 ) -> Findings:
     """Play at random, and find the ending, the restart, the playing field and the score."""
     explorer.begin(SEED, idle(start.wait))
     first_picture = explorer.look(colour=True)
-    player = RandomPlayer(explorer, recogniser, start, controls, ready_signs.best() if ready_signs else None)
+    ready = ready_signs.best() if ready_signs else None
+    player = RandomPlayer(explorer, recogniser, start, controls, ready, still_seconds)
     games = player.play_games()
     ready = ready_signs.best(games) if ready_signs else None
     for game in games:
@@ -105,6 +137,8 @@ def _observe(
             game.ending = "inert"  # It only shares something with the start screen, such as a logo.
     end = find_end(explorer, recogniser, player, games)
     restart = find_restart(explorer, start, end, games)
+    starting = [key for key in controls.keys if key in (*start.steps, restart)]
+    spare_key = find_spare_key(explorer, starting, end.sign or ready, games)
 
     activity = region.activity(explorer, games)
     field = region.playing_field(explorer, player.layout, activity)
@@ -123,6 +157,7 @@ def _observe(
         ready=ready and ready.kept_within(field),
         end=replace(end, sign=end.sign and end.sign.kept_within(field)),
         restart=restart,
+        spare_key=spare_key,
         may_restart=player.may_restart,
         field=field,
         page=page,

@@ -21,7 +21,6 @@ Ending = Literal["start", "banner", "still", "inert", "page"]
 """The start screen came back, a text said so, the picture stood still, input no longer had an effect, or
 the page showed an alert or reloaded itself."""
 
-STILL_SECONDS = 4
 HELD_SECONDS = 1.5
 """A screen must last this long to count as an ending."""
 _LONGEST_SECONDS = 150
@@ -71,8 +70,16 @@ class RandomPlayer:
     """
 
     def __init__(
-        self, explorer: Explorer, recogniser: Recogniser, start: Start, controls: Controls, ready: Sign | None
+        self,
+        explorer: Explorer,
+        recogniser: Recogniser,
+        start: Start,
+        controls: Controls,
+        ready: Sign | None,
+        still_seconds: float,
     ) -> None:
+        self.still_seconds = still_seconds
+        """A game whose picture stands still for this long has ended."""
         self._explorer, self._recogniser, self._controls, self._ready = explorer, recogniser, controls, ready
         self._before = start.script + idle(controls.countdown)
         self.frame_log = FrameLog()
@@ -137,7 +144,7 @@ class RandomPlayer:
         while True:
             if serves:
                 yield from islice(everything, ticks(3))
-            yield from islice(safe, ticks(15 if self._safe else 2 * STILL_SECONDS))
+            yield from islice(safe, ticks(15 if self._safe else 2 * self.still_seconds))
 
     def _aiming(self, seed: int, *, clicks: bool) -> Iterator[InputState]:
         chance, layout = random.Random(seed), self._controls.layout
@@ -217,7 +224,7 @@ class RandomPlayer:
         # Play with every control goes on through a quick loss, as it is to show the score rising.
         if game.looks[-1] < game.may_restart_until and not self._controls.pointer:
             return None
-        still = game.last(STILL_SECONDS)
+        still = game.last(self.still_seconds)
         if is_still := bool(still) and not any(self._explorer.differ(still[-1], each) for each in still[:-1]):
             self._search_for_banner(game, -1)
         if held := game.last(HELD_SECONDS):
@@ -226,7 +233,9 @@ class RandomPlayer:
             if self._ready and all(map(self._ready.is_on, held)):
                 return "start"
         # A game that waits for each move is over only if every move has been tried.
-        tried = {state for state in game.script[-ticks(STILL_SECONDS) :] if state.keys or state.mouse_down}
+        tried = {
+            state for state in game.script[-ticks(self.still_seconds) :] if state.keys or state.mouse_down
+        }
         has_tried = len(tried) >= len(self._all) and not self._controls.pointer
         return "still" if is_still and not self._banners and (self.runs_by_itself or has_tried) else None
 

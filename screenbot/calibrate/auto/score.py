@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import pairwise, repeat
 
 import cv2
 import numpy as np
@@ -22,6 +22,7 @@ Timeline = Sequence[tuple[int, Pixels]]
 
 _LABELS = (
     (r"best|high|^hi|top|record|max|fps|^ms|lives|life|level|lvl|stage|wave|health|^hp|fuel|ammo|speed", -6),
+    (r"computer|^cpu|^ai$|opponent|enemy$|rival", -6),
     (r"time|timer|^sec|left|online|moves|next|round|miss", -3),
     (r"sc[o0]re|p[o0]ints|pts|punkte|puntos|得分|分数", 4),
     (r"rows|lines|dist|coins|length|apples|kills|hits|caught|height", 1),
@@ -81,10 +82,12 @@ def find_scores(
     found: list[Candidate] = []
     rated: list[Candidate] = []
     texts: list[Text] = []
-    for _, picture in moments:
-        texts = recogniser.find(picture, page)
-        for candidate in _numbers(texts):
-            _merge(found, candidate)
+    for (_, picture), faint in [*zip(moments, repeat(False)), (moments[0], True)]:
+        lines = recogniser.find(picture, page, faint=faint)
+        texts = texts + lines if faint else lines
+        for candidate in _numbers(lines):
+            if candidate.label_worth or not faint:  # Raised contrast also makes digits of scenery.
+                _merge(found, candidate)
         likeliest = sorted(found, key=lambda each: -each.label_worth)[:_MOST_FOLLOWED]
         rated = [_follow_text(recogniser, each, games, page) for each in likeliest if each.label_worth > -6]
         if any(each.is_sure and each.rises and each.label_worth > 1 for each in rated):
@@ -199,7 +202,10 @@ def best_sensor(
         except BadInputError:
             continue
         values = iter(sensor.values)
-        rated = _rated(number, [{tick: next(values) for tick, _ in game} for game in games])
+        # A mark may turn out to be a whole line, such as "Best: 0".
+        named = replace(number, label=sensor.table.get("label", ""))
+        named = named if named.label_worth and not number.label else number
+        rated = _rated(named, [{tick: next(values) for tick, _ in game} for game in games])
         found.append((rated, sensor))
         is_read = sensor.values.count(None) < len(frames) / 2
         if is_read and (rated.is_sure or (not number.rises and not any(sensor.values))):

@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
+import cv2
+
 from screenbot.calibrate.frame_log import Rectangle, cut
 from screenbot.spec.images import Pixels
 from screenbot.spec.inputs import KEYS
@@ -29,6 +31,8 @@ _KEY_NAMES = re.compile(
     re.VERBOSE,
 )
 _MOST_LINES = 60
+_GROUND_SIDE = 31
+_FAINT_GAIN = 2.5
 
 
 class Text(NamedTuple):
@@ -74,11 +78,13 @@ class Recogniser:
             self._lines[key] = read_line(picture)
         return self._lines[key]
 
-    def find(self, picture: Pixels, within: Rectangle | None = None) -> list[Text]:
+    def find(self, picture: Pixels, within: Rectangle | None = None, *, faint: bool = False) -> list[Text]:
+        """Return the lines of text in a grey picture. With `faint`, search it with its contrast raised."""
         part, (x, y) = (cut(picture, within), within[:2]) if within else (picture, (0, 0))
-        if (key := _key(part)) not in self._boxes:
+        searched = _dark_on_white(part) if faint else part
+        if (key := _key(searched)) not in self._boxes:
             self.searches += 1
-            self._boxes[key] = find_lines(part)[:_MOST_LINES]
+            self._boxes[key] = find_lines(searched)[:_MOST_LINES]
         texts = (Text((x + b[0], y + b[1], b[2], b[3]), self.read(cut(part, b))) for b in self._boxes[key])
         return [text for text in texts if text.squeezed]
 
@@ -98,6 +104,11 @@ def keys_named_for(purpose: re.Pattern[str], texts: Iterable[Text]) -> list[str]
         for clause in re.split(r"[,;|]|\.\s", text.line.text)
     )
     return named_keys(clause for clause in clauses if clause.says(purpose))
+
+
+def _dark_on_white(picture: Pixels) -> Pixels:
+    detail = cv2.absdiff(picture, cv2.medianBlur(picture, _GROUND_SIDE))
+    return cv2.bitwise_not(cv2.convertScaleAbs(detail, alpha=_FAINT_GAIN))
 
 
 def _key(picture: Pixels) -> bytes:

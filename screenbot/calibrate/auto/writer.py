@@ -8,11 +8,12 @@ from screenbot.calibrate.auto.endings import RESTART_SECONDS
 from screenbot.calibrate.auto.explorer import Control
 from screenbot.calibrate.auto.findings import Findings
 from screenbot.calibrate.auto.score import Candidate, best_sensor
+from screenbot.calibrate.auto.sides import find_sides
 from screenbot.calibrate.auto.signs import Sign
 from screenbot.calibrate.auto.start import ARROWS, STEP_SECONDS
 from screenbot.calibrate.draft import Draft, Table
 from screenbot.calibrate.frame_log import Rectangle, cut, spread
-from screenbot.calibrate.score import ScoreSensor, put_score
+from screenbot.calibrate.score import ScoreSensor, add_number, put_score
 from screenbot.calibrate.settings import UNMARKED_TIMING, UNMARKED_TRAINING
 from screenbot.spec.inputs import MOUSE, Pixel
 
@@ -35,7 +36,8 @@ class Writer:
         self.summary = Summary()
         self.region = self._region(None)
         self.score: Candidate | None = None
-        self._add_score()
+        if not self._add_two_scores():
+            self._add_score()
         draft.put("size", self.region[2:])
         draft.put("source.viewport", findings.frame_log.size)
         draft.put("source.at", self.region[:2])
@@ -46,6 +48,8 @@ class Writer:
         self._add_restart()
         draft.put("timing", UNMARKED_TIMING)
         draft.put("training", UNMARKED_TRAINING)
+        if draft.get("measures.opponent"):
+            draft.put("training.fitness.opponent", -1)
 
     def _region(self, score: Rectangle | None) -> Rectangle:
         findings = self._findings
@@ -76,6 +80,24 @@ class Writer:
                 yield best
                 if best[0].is_sure:
                     return
+
+    def _add_two_scores(self) -> bool:
+        """Add the player's score and the opponent's, if the game has both."""
+        findings, region = self._findings, self.region
+        if any(each.label_worth > 0 for each in findings.scores):
+            return False
+        kept = spread(findings.play, _MOST_SCORE_FRAMES)
+        frames = [cut(findings.frame_log.picture(index), region) for index in kept]
+        if not (sides := find_sides(frames, boxes.relative(findings.field, region))):
+            return False
+        own, other = sides
+        put_score(self._draft, own.sensor)
+        measure = {"value": add_number(self._draft, "opponent", other.sensor), "take": "max"}
+        self._draft.put("measures.opponent", measure | {"about": "The opponent's score."})
+        self.score = Candidate((region[0] + own.box[0], region[1] + own.box[1], *own.box[2:]))
+        places = (*boxes.centre(own.box), *boxes.centre(other.box))
+        self.summary.found["score"] = "the number at {}, {}, against the opponent's at {}, {}".format(*places)
+        return True
 
     def _add_score(self) -> None:
         summary = self.summary
@@ -173,6 +195,8 @@ class Writer:
 
     def _add_restart(self) -> None:
         findings = self._findings
+        if findings.spare_key:
+            self._draft.put("spare_key", findings.spare_key)
         if findings.restart:
             steps = [{"wait": RESTART_SECONDS}, self._step(findings.restart), *self._countdown()]
             self._put_steps("restart", [*steps, {"until": ["playing", "ready"]}])

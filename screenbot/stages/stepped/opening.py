@@ -21,10 +21,11 @@ _FLAGS = (
     "--font-render-hinting=slight",  # The shell would otherwise draw text unlike the whole browser.
     "--in-process-gpu",  # This saves a copy of each screenshot. It is undone for WebGL.
     "--allow-pre-commit-input",  # Otherwise input is dropped until the first real frame.
-    # With these three, a picture never shows work that the browser does on the real clock.
+    # With these four, a picture never shows work that the browser does on the real clock.
     "--disable-threaded-animation",
     "--disable-checker-imaging",
     "--disable-smooth-scrolling",
+    "--blink-settings=imageAnimationPolicy=2",  # An animated picture keeps its first frame.
     # This replaces the general list. The browser's own pages and a spare process cost more than a load does.
     "--disable-features=Translate,BackForwardCache,InitialWebUI,WebUIOmniboxPopup,WebUIOmniboxAimPopup,"
     "RenderDocument,SpareRendererForSitePerProcess,DeferRendererTasksAfterInput,PaintHolding",

@@ -8,6 +8,7 @@ from screenbot.api.learn import name_for
 from screenbot.calibrate.auto import signs, words
 from screenbot.calibrate.auto.explorer import Layout
 from screenbot.calibrate.auto.score import find_scores
+from screenbot.calibrate.auto.sides import find_sides
 from screenbot.vision.text import Line
 
 
@@ -70,7 +71,7 @@ class Scoreboard:
     def read(self, crop):
         return text(f"{self._labels[crop[0, 0] // 1000]} {crop[0, 0] % 1000}").line
 
-    def find(self, picture, page):
+    def find(self, picture, page, faint):
         rows = range(len(self._labels))
         return [words.Text((0, 50 * row, 100, 20), self.read(picture[50 * row :])) for row in rows]
 
@@ -117,3 +118,24 @@ def test_a_length_that_random_play_never_raised_beats_a_bare_zero():
 )
 def test_a_game_is_named_after_its_address(source, name):
     assert name_for(source) == name
+
+
+def court(left, right):
+    picture = np.zeros((160, 320, 3), np.uint8)
+    for top in range(0, 160, 16):
+        picture[top : top + 8, 157:163] = 255
+    for number, x in ((left, 110), (right, 186)):
+        cv2.putText(picture, str(number), (x, 50), cv2.FONT_HERSHEY_SIMPLEX, 1.2, (255, 255, 255), 3)
+    return picture
+
+
+@pytest.mark.parametrize("side", [0, 1])
+def test_of_two_scores_the_one_that_beats_random_play_is_the_opponents(side):
+    pairs = [(int(lost > 3), lost) for lost in range(6) for _ in range(3)]
+    own, other = find_sides([court(*pair[:: -1 if side else 1]) for pair in pairs], (0, 0, 320, 160))
+    assert [*zip(own.sensor.values, other.sensor.values, strict=True)] == pairs
+    assert (own.sensor.table["x"] > 160) == side
+
+
+def test_two_zeros_that_never_rise_are_not_a_match():
+    assert find_sides([court(0, 0)] * 3, (0, 0, 320, 160)) is None
