@@ -22,8 +22,12 @@ _LEAST_CONTRAST = 4
 _TOLERANCE = 10
 _SURROUNDINGS = 40
 _OTHER_ZOOM = 0.8
+_DESKTOP_SHADE = 128
 _MOST_TRIALS = 10
 _MOST_FINDERS = 4
+
+_Lasting = tuple[tuple[int, Rectangle], ...]
+"""Some frames, each with a box that looks the same whenever its phase shows."""
 
 
 @dataclass(frozen=True)
@@ -39,9 +43,12 @@ class _Candidate:
         return self.finder | {"image": draft.add_image("landmark", self.picture)}
 
 
-def add_finders(draft: Draft, clip: Clip, frames: Sequence[int]) -> None:
-    """Add finders that locate the game on `frames`, which show its phases."""
-    candidates = clip.once(_working_candidates, tuple(frames))
+def add_finders(draft: Draft, clip: Clip, frames: Sequence[int], lasting: _Lasting = ()) -> None:
+    """Add finders that locate the game on `frames`, which show its phases.
+
+    What lasts in each phase is found from the neighbouring frames, unless `lasting` says so.
+    """
+    candidates = clip.once(_working_candidates, tuple(frames), lasting)
     is_placed = bool(draft.get("source.at"))
     if not candidates and not is_placed:
         raise BadInputError(
@@ -66,15 +73,15 @@ def surroundings(clip: Clip, index: int) -> tuple[Pixels, View]:
     return np.ascontiguousarray(picture), View(left - x, top - y, clip.view.scale, clip.size)
 
 
-def _working_candidates(clip: Clip, frames: tuple[int, ...]) -> list[_Candidate]:
+def _working_candidates(clip: Clip, frames: tuple[int, ...], lasting: _Lasting) -> list[_Candidate]:
     kept: list[_Candidate] = []
     unserved, trials = set(frames), 0
-    for candidate in _candidates(clip, frames):
+    for candidate in _candidates(clip, frames, lasting):
         # One spare finder is kept, in case the game changes in a way that the recording does not show.
         if not candidate.serves & (unserved or set(frames)):
             continue
         trials += 1
-        if _works(clip, candidate, min(candidate.serves & unserved or candidate.serves)):
+        if _works(clip, candidate, min(candidate.serves & unserved or candidate.serves), frames):
             kept.append(candidate)
             unserved -= candidate.serves
         if trials == _MOST_TRIALS or len(kept) == _MOST_FINDERS or (not unserved and len(kept) > 1):
@@ -82,7 +89,7 @@ def _working_candidates(clip: Clip, frames: tuple[int, ...]) -> list[_Candidate]
     return kept
 
 
-def _candidates(clip: Clip, frames: tuple[int, ...]) -> Iterator[_Candidate]:
+def _candidates(clip: Clip, frames: tuple[int, ...], lasting: _Lasting) -> Iterator[_Candidate]:
     """Yield candidate finders. Large ones come first, as they give the scale more exactly."""
     shown = [clip[i] for i in (*frames, *spread(range(len(clip) // 10, len(clip)), 9))]
     usual = np.sort([grey(frame) for frame in shown], axis=0)[len(shown) // 2]
@@ -94,7 +101,9 @@ def _candidates(clip: Clip, frames: tuple[int, ...]) -> Iterator[_Candidate]:
         patches.edges(usual) & ~changing, (width // 3, height // 3), 2, changing
     ):
         yield from _landmark(clip, frames, usual, box)
-    for index in frames:
+    for index, box in lasting:
+        yield from _landmark(clip, frames, grey(clip[index]), box)
+    for index in () if lasting else frames:
         picture = grey(clip[index])
         nearby = spread(clip.frame_log.near(index, 0.4, 0.4), 5)
         changing = grown(patches.ever_changing(clip[i] for i in nearby), 1)
@@ -128,13 +137,28 @@ def _borders(clip: Clip, frames: Sequence[int]) -> Iterator[_Candidate]:
             yield _Candidate(finder, frozenset(i for i in frames if boxes[i] == box))
 
 
-def _works(clip: Clip, candidate: _Candidate, index: int) -> bool:
+def _works(clip: Clip, candidate: _Candidate, index: int, frames: Sequence[int]) -> bool:
+    """Return whether a finder finds the game on one frame, and on no other frame finds it elsewhere."""
     trial = Draft(Start("trial", {"title": ""}))
     trial.put("size", clip.size)
     trial.put("find", [candidate.add_to(trial)])
-    game, (picture, truth) = trial.game(), surroundings(clip, index)
+    page = trial.game().page
+
+    def error(frame: int, zoom: float) -> float | None:
+        picture, truth = surroundings(clip, frame)
+        # A desktop has strong edges, which a landmark with little in it matches as well as it does the game.
+        margin = max(picture.shape) // 6
+        picture = np.pad(
+            picture, ((margin, margin), (margin, margin), (0, 0)), constant_values=_DESKTOP_SHADE
+        )
+        if not (
+            view := locate(page, cv2.resize(picture, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA))
+        ):
+            return None
+        found = np.array(view.region) / zoom - (margin, margin, 0, 0)
+        return float(np.abs(found - truth.region).max() / truth.scale)
+
     for zoom, slack in ((1, 1), (_OTHER_ZOOM, 4)):
-        view = locate(game.page, cv2.resize(picture, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA))
-        if not view or np.abs(np.array(view.region) / zoom - truth.region).max() > slack * truth.scale:
+        if (off := error(index, zoom)) is None or off > slack:
             return False
-    return True
+    return all((error(other, 1) or 0) <= 2 for other in frames if other not in candidate.serves)

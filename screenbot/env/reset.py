@@ -18,7 +18,8 @@ _POLL_SECONDS = 1
 _REFIND_SECONDS = 0.5
 _FADE_IN_SECONDS = 15
 _WAITING_SECONDS = 30
-_TRIES = 5
+_TRIES = 6
+_RELOADING_TRY = 3
 
 
 class GameResetter:
@@ -29,55 +30,55 @@ class GameResetter:
         self._plan = reader.plan(phase=True)
 
     def new_game(self, seed: int) -> None:
-        if is_new := self._stage.reset(seed):
-            self._pass_start_screen()
-        self._begin(is_new)
+        is_new = self._stage.reset(seed)
+        self._begin(self._first_phase() if is_new else self._wait_for(_ANY_PHASE), is_new)
         # A stepped page is loaded for each episode, but most live games follow a lost one.
         share = self._game.calibration.timing.restarted_share
         if not self._stage.realtime and random.Random(f"restart {seed}").random() < share:
             self._wait_for(("ready", "over", "won"), _RUN_OUT_SECONDS, every=_POLL_SECONDS)
-            self._begin(is_new=False)
+            self._begin(self._wait_for(_ANY_PHASE), is_new=False)
 
     def resume(self) -> None:
         """Take the steps that lead from `waiting` back to play."""
         self._run_steps(self._game.calibration.steps.resume)
 
-    def _begin(self, is_new: bool) -> None:
+    def _begin(self, phase: Phase | None, is_new: bool) -> None:
+        """Go on from the phase that was just seen, until a new game is under way."""
         steps = self._game.calibration.steps
-        phase = None
         for attempt in range(_TRIES):
-            phase = self._wait_for(_ANY_PHASE)
             if phase == "playing" and is_new:
                 return
-            if phase in (None, "waiting") or attempt == _TRIES - 2:
-                if not self._reload() and phase is None:
-                    break
-            elif phase == "ready":
-                self._run_steps(steps.start or [Until(until=("playing",))])
-            elif exit_steps := steps.abandon if phase == "playing" else steps.restart:
-                self._run_steps(exit_steps)
-            elif not self._reload():
+            is_new, is_stuck = True, phase in (None, "waiting") or attempt == _RELOADING_TRY
+            if phase == "ready":
+                own_steps = steps.start or (Until(until=("playing",)),)
+            else:
+                own_steps = steps.abandon if phase == "playing" else steps.restart
+            if own_steps and not is_stuck:
+                self._run_steps(own_steps)
+            elif self._stage.reload():
+                phase = self._first_phase()
+                continue
+            elif phase is None:
+                break
+            elif not is_stuck:
                 # With no way to end a game or to leave its last screen, wait for it to do so itself.
                 self._wait_for([each for each in _ANY_PHASE if each != phase], _RUN_OUT_SECONDS)
-            is_new = True
+            phase = self._wait_for(_ANY_PHASE)
         shown = f"it stays {phase}: check its steps" if phase else "none of its phases matches"
         raise EpisodeInterruptedError(f"{self._game.name} did not start, as {shown}")
 
-    def _reload(self) -> bool:
-        if reloaded := self._stage.reload():
-            self._pass_start_screen()
-        return reloaded
-
-    def _pass_start_screen(self) -> None:
-        """Wait for the start screen and leave it. While it fades in or blinks, it can look like play."""
+    def _first_phase(self) -> Phase | None:
+        """Return the phase of a newly loaded page, whose start screen can look like play as it fades in."""
         calibration = self._game.calibration
-        if calibration.steps.start and any(rule.phase == "ready" for rule in calibration.phases):
-            if self._wait_for(("ready", "over", "won"), _FADE_IN_SECONDS) == "ready":
-                self._wait_for(_ANY_PHASE)  # One more frame, as a page may draw before it takes input.
-                self._run_steps(calibration.steps.start)
-        elif calibration.steps.start:  # With no rule for a start screen, a new page is taken to show one.
+        if not calibration.steps.start:
+            return self._wait_for(_ANY_PHASE)
+        if not any(rule.phase == "ready" for rule in calibration.phases):
             self._wait_for((*_ANY_PHASE, "waiting"))
-            self._run_steps(calibration.steps.start)
+            return "ready"  # With no rule for a start screen, a new page is taken to show one.
+        first = self._wait_for(("ready", "over", "won"), _FADE_IN_SECONDS)
+        # One more frame, as a page may draw before it takes input. A blinking start screen may be off in it.
+        second = self._wait_for(_ANY_PHASE)
+        return first if first == "ready" else second
 
     def _run_steps(self, steps: Iterable[Press | Click | Wait | Until]) -> None:
         for step in steps:

@@ -19,6 +19,8 @@ class RestartGuard:
 
     def __init__(self, calibration: Calibration) -> None:
         self._spare, self._step_seconds = calibration.spare_key, calibration.timing.decide_seconds
+        if self._spare in calibration.buttons.values():  # It has since been made a control.
+            self._spare = None
         steps = (*calibration.steps.start, *calibration.steps.restart) if self._spare else ()
         self._starting = {calibration.buttons[step.press] for step in steps if isinstance(step, Press)}
         self.reset()

@@ -1,18 +1,16 @@
 """Finds a game in a single screenshot, reads its sensors, and draws the result."""
 
-import contextlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from screenbot.policies.flappy_planner.policy import FlappyPlanner
+from screenbot.policies.factory import build_policy
 from screenbot.sensors.reader import Reader
 from screenbot.spec.calibration import Game
 from screenbot.spec.colour import display_p3, to_srgb
 from screenbot.spec.errors import BadInputError
 from screenbot.spec.images import Pixels
 from screenbot.spec.inputs import NO_INPUT
-from screenbot.spec.planner import PlannerSpec
 from screenbot.spec.protocols import Observation, Overlay, Values
 from screenbot.spec.steps import Phase
 from screenbot.stages.recorded import RecordedStage
@@ -53,21 +51,19 @@ def read_picture(game: Game, image: Path, picture: Pixels) -> tuple[Sighting, Pi
     caption = reading.phase + ("" if reading.score is None else f" {reading.score:g}")
     # The caption is drawn at the first corner. The bottom one is clear of the sensors' labels.
     outline = Overlay("box", [(0, view.size[1]), (view.size[0] - view.shortfall, 0)], _REGION_COLOUR, caption)
-    route = route_overlays(game, reading.values) if reading.phase == "playing" else ()
-    drawn = with_overlays(picture, view, [outline, *reader.overlays(shortfall=view.shortfall), *route])
+    planned = _policy_overlays(game, reading.values) if reading.phase == "playing" else ()
+    drawn = with_overlays(picture, view, [outline, *reader.overlays(shortfall=view.shortfall), *planned])
     return Sighting(image, True, reading.phase, region, reading.score, dict(reading.values)), drawn
 
 
-def route_overlays(game: Game, values: Values) -> Sequence[Overlay]:
-    """Return the Flappy planner's route. One picture shows no speed, so the vertical speed is zero."""
-    if not (model := game.calibration.planner):
+def _policy_overlays(game: Game, values: Values) -> Sequence[Overlay]:
+    """Return what the game's own genome draws after one look, such as a planned route."""
+    try:
+        policy = build_policy(load_genome(None, game)[1], game.calibration)
+    except BadInputError:  # A new calibration has no genome yet.
         return ()
-    spec = PlannerSpec()
-    with contextlib.suppress(BadInputError):  # A new calibration has no genome yet.
-        if isinstance(policy := load_genome(None, game)[1].controller, PlannerSpec):
-            spec = policy
-    if not (spec.physics or model.physics):
+    if policy.needs.images:
         return ()
-    planner = FlappyPlanner(spec, game.calibration)
-    planner.act(Observation(0, values))
-    return planner.overlays()
+    policy.reset(0)
+    policy.act(Observation(0, values))
+    return policy.overlays()

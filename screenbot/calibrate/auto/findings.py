@@ -51,7 +51,21 @@ class Findings:
     frame_log: FrameLog
     play: list[int]
     """The frames of the log that show play."""
-    first_picture: Pixels
+    first_frame: int
+    """The frame of the log that shows the page before it is started."""
+
+    @property
+    def key_frames(self) -> dict[str, int]:
+        """A frame of the log for each phase that was seen."""
+        frames = {"ready": self.first_frame} if self.start.steps else {}
+        second_game = self.frame_log.segment_of(self.games[1].first_frame)
+        busiest = [index for index in self.play if index in second_game] or [0]
+        frames["playing"] = busiest[len(busiest) // 2]
+        sign = self.end.sign
+        for game in self.games:
+            if sign.is_on(game.pictures[-1]) if sign else game.ending not in (None, "page"):
+                return frames | {"over": game.first_frame + len(game.pictures) - 1}
+        return frames
 
 
 class NoGameError(Exception):
@@ -151,6 +165,8 @@ def _observe(
     aside = [*(each.box for each in scores[:1]), *(sign.area for sign in (ready, end.sign) if sign)]
     field = region.playing_field(explorer, player.layout, region.without(activity, aside))
     play = [game.first_frame + index for game, each in pairs for index in each]
+    player.frame_log.segments.append(len(player.frame_log))
+    player.frame_log.add(player.frame_log.times[-1] + 1, first_picture)
     return Findings(
         start=start,
         controls=controls,
@@ -165,7 +181,7 @@ def _observe(
         games=games,
         frame_log=player.frame_log,
         play=play,
-        first_picture=first_picture,
+        first_frame=len(player.frame_log) - 1,
     )
 
 

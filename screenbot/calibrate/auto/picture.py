@@ -19,18 +19,7 @@ _SIGN_COLOUR = "#ff3080"
 
 def key_frames(findings: Findings) -> dict[str, Pixels]:
     """Return a picture of the window in each phase that was seen."""
-    log, games = findings.frame_log, findings.games
-    frames = {"ready": findings.first_picture} if findings.start.steps else {}
-    busiest = [index for index in findings.play if index in log.segment_of(games[1].first_frame)] or [0]
-    frames["playing"] = log.picture(busiest[len(busiest) // 2])
-    sign = findings.end.sign
-    if ended := [
-        game
-        for game in games
-        if (sign.is_on(game.pictures[-1]) if sign else game.ending not in (None, "page"))
-    ]:
-        frames["over"] = log.picture(ended[0].first_frame + len(ended[0].pictures) - 1)
-    return frames
+    return {phase: findings.frame_log.picture(index) for phase, index in findings.key_frames.items()}
 
 
 def annotated(

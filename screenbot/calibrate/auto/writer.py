@@ -12,9 +12,11 @@ from screenbot.calibrate.auto.sides import find_sides
 from screenbot.calibrate.auto.signs import Sign
 from screenbot.calibrate.auto.start import ARROWS, STEP_SECONDS
 from screenbot.calibrate.draft import Draft, Table
-from screenbot.calibrate.frame_log import Rectangle, cut, spread
+from screenbot.calibrate.finders import add_finders
+from screenbot.calibrate.frame_log import Clip, Rectangle, cut, spread
 from screenbot.calibrate.score import ScoreSensor, add_number, put_score
 from screenbot.calibrate.settings import UNMARKED_TIMING, UNMARKED_TRAINING
+from screenbot.spec.geometry import View
 from screenbot.spec.inputs import MOUSE, Pixel
 
 _MOST_SCORE_FRAMES = 120
@@ -46,6 +48,7 @@ class Writer:
         self._add_start()
         self._add_phases()
         self._add_restart()
+        self._add_finders()
         draft.put("timing", UNMARKED_TIMING)
         draft.put("training", UNMARKED_TRAINING)
         if draft.get("measures.opponent"):
@@ -192,6 +195,20 @@ class Writer:
         self.summary.found["ending"] = ", or ".join(endings) or "none, so games run to their time limit"
         if not endings:
             self.summary.doubts["ending"] = "No ending was seen in random play."
+
+    def _add_finders(self) -> None:
+        """Add finders, for a picture or a screen on which the game's place is not known."""
+        findings, frames = self._findings, self._findings.key_frames
+        shown = {
+            "ready": findings.ready and findings.ready.area,
+            "playing": self.score and self.score.box,
+            "over": findings.end.sign and findings.end.sign.area,
+        }
+        lasting = (
+            (frames[phase], boxes.relative(box, self.region)) for phase in frames if (box := shown[phase])
+        )
+        clip = Clip(findings.frame_log, View(*self.region[:2], 1, self.region[2:]))
+        add_finders(self._draft, clip, list(frames.values()), tuple(lasting))
 
     def _add_restart(self) -> None:
         findings = self._findings

@@ -44,7 +44,19 @@ class StillSpec(ReaderBase):
         return ("seconds", "on")
 
 
-class NumberSpec(ReaderBase):
+class _NumberBase(ReaderBase):
+    glyphs: ImageName | None = None
+
+    @property
+    def fields(self) -> tuple[str, ...]:
+        return ("value",)
+
+    @property
+    def images(self) -> tuple[str, ...]:
+        return (self.glyphs,) if self.glyphs else ()
+
+
+class NumberSpec(_NumberBase):
     """A number in a line of text, as `value`: in any font, with separators, a suffix or as a time. Only
     `area` is required, and `screenbot calibrate` finds the rest. It ignores `mask`."""
 
@@ -81,16 +93,8 @@ class NumberSpec(ReaderBase):
             raise ValueError("glyphs and odd_font need colour")
         return self
 
-    @property
-    def fields(self) -> tuple[str, ...]:
-        return ("value",)
 
-    @property
-    def images(self) -> tuple[str, ...]:
-        return (self.glyphs,) if self.glyphs else ()
-
-
-class DigitsSpec(ReaderBase):
+class DigitsSpec(_NumberBase):
     """The first number in a line of text, as `value`, for a font whose every character is known."""
 
     kind: Literal["digits"]
@@ -115,11 +119,3 @@ class DigitsSpec(ReaderBase):
         if self.smooth and not self.pitch:
             raise ValueError("smooth needs pitch")
         return self
-
-    @property
-    def fields(self) -> tuple[str, ...]:
-        return ("value",)
-
-    @property
-    def images(self) -> tuple[str, ...]:
-        return (self.glyphs,) if self.glyphs else ()

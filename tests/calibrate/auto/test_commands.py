@@ -51,6 +51,8 @@ def test_a_game_in_a_frame_is_learned_from_its_address(cli):
     left, top, width, _ = calibration.sensors["score"].area
     assert 200 < left < 420 < left + width and top < 20, "it is Score, and not Best"
     assert decode(Path("calibration/pong/exploration/found.png").read_bytes()).std() > 0
+    seen = cli("see", "pong", "calibration/pong/exploration/over.png", "--json")
+    assert [json_lines(seen.stdout)[0][key] for key in ("phase", "region")] == ["over", [50, 74, 480, 400]]
 
     shutil.copytree("site", "mirror")
     findings = check_game("pong", {"source": "mirror"}, seconds=20)
