@@ -40,6 +40,10 @@ if not exist .venv\Scripts\python.exe "%screenbot_uv%" venv --quiet --clear --se
 if not exist .venv\Scripts\python.exe goto failed
 "%screenbot_uv%" pip install --quiet --python .venv --constraint constraints.txt --editable ".%screenbot_extras%"
 if errorlevel 1 goto failed
+rem Older Pythons read this file in the code page, which may lack letters of the folder's own path.
+for %%f in (.venv\Lib\site-packages\*screenbot.pth) do set "screenbot_link=%%f"
+del "%screenbot_link%"
+>"%screenbot_link%" echo ..\..\..
 >.venv\installed echo %screenbot_stamp% %screenbot_extras%.
 
 :run

@@ -9,6 +9,7 @@ import time
 from pathlib import Path
 
 import psutil
+import pytest
 
 from screenbot.spec.genome import Genome
 from screenbot.spec.launch import Launch
@@ -19,6 +20,7 @@ from screenbot.store.games import load_game
 
 ROOT = Path(__file__).parent.parent
 BREEZE = ROOT / "tests/games/breeze"
+needs_dev_full = pytest.mark.skipif(sys.platform != "linux", reason="Only Linux has /dev/full.")
 
 
 def copy_of_breeze(pointer=False):
@@ -65,6 +67,14 @@ def started(*arguments):
             yield process
         finally:
             process.kill()
+
+
+def symlink(path, target):
+    """Make a link, or skip the test: on Windows that takes a privilege, and Wine only pretends to."""
+    with contextlib.suppress(OSError):
+        path.symlink_to(target)
+    if not path.is_symlink():
+        pytest.skip("Links cannot be made here.")
 
 
 def json_lines(text):

@@ -16,6 +16,7 @@ from screenbot.store.games import load_game
 from screenbot.store.listing import is_unused
 from tests import footage
 from tests.footage import BLUE, ORANGE, annotations, box, on_page, session_of
+from tests.support import symlink
 
 FILE = Path("calibration/drops/game.toml")
 PLAYER = {"is_player": True}
@@ -271,7 +272,7 @@ def test_a_name_that_is_no_plain_folder_name_is_refused(name):
 def test_saving_follows_no_link_out_of_the_folder(tmp_path):
     session = annotated(score="time")
     (outside := tmp_path / "outside").mkdir()
-    (FILE.parent / "fixtures").symlink_to(outside)
+    symlink(FILE.parent / "fixtures", outside)
     with pytest.raises(BadInputError, match="leads out of the folder"):
         session.save()
     assert not list(outside.iterdir())

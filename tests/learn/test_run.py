@@ -10,7 +10,7 @@ import screenbot
 from screenbot.store.genomes import read_genome
 from screenbot.store.runs import Run
 from screenbot.workers.jobs import InProcess, JobResult
-from tests.support import BREEZE
+from tests.support import BREEZE, needs_dev_full
 
 pytestmark = pytest.mark.usefixtures("in_memory")
 
@@ -82,6 +82,7 @@ def test_the_order_in_which_episodes_end_leaves_no_trace_in_the_game_time(monkey
     assert game_seconds(1) == game_seconds(-1) > 0
 
 
+@needs_dev_full
 def test_a_full_disk_is_a_clear_error_and_the_last_checkpoint_opens():
     def fill_the_disk(result):
         (result.run / ".checkpoint.json.part").symlink_to("/dev/full")

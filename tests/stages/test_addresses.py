@@ -1,6 +1,7 @@
 """Sources and browsers, as users type them."""
 
 import contextlib
+import sys
 from pathlib import Path
 
 import pytest
@@ -34,7 +35,8 @@ from screenbot.stages.sources import game_address
 )
 def test_a_source_is_completed(tmp_path, typed, full):
     Path("my.games").mkdir()
-    typed, full = (each.replace("HERE", str(tmp_path)) for each in (typed, full))
+    typed = typed.replace("HERE", tmp_path.as_uri().removeprefix("file://"))
+    full = str(tmp_path / full.removeprefix("HERE/")) if full.startswith("HERE") else full
     assert make_launch({"source": typed}, "stepped").source == full
     assert make_launch({"source": full}, "stepped").source == full
 
@@ -52,9 +54,9 @@ def test_a_local_page_is_served_with_its_query():
         assert address.endswith("/game%20%231.html?level=2#top")
 
 
-@pytest.mark.parametrize("typed", ["./x", "x", Path("x"), "~/x"])
+@pytest.mark.parametrize("typed", ["./x.exe", "x.exe", Path("x.exe"), "~/x.exe"])
 def test_a_browser_may_be_named_by_a_relative_path(tmp_path, monkeypatch, typed):
-    monkeypatch.setenv("HOME", str(tmp_path))
-    Path("x").touch(0o755)
-    assert find_browser(make_launch({"browser": typed}, "stepped").browser) == tmp_path / "x"
+    monkeypatch.setenv("USERPROFILE" if sys.platform == "win32" else "HOME", str(tmp_path))
+    Path("x.exe").touch(0o755)
+    assert find_browser(make_launch({"browser": typed}, "stepped").browser) == tmp_path / "x.exe"
     assert make_launch({"browser": "sh"}, "stepped").browser == "sh"

@@ -4,6 +4,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from screenbot.stages.server import files_under, serving
+from tests.support import symlink
 
 
 @pytest.mark.parametrize(
@@ -14,7 +15,8 @@ def test_only_the_folder_is_served_and_only_under_its_secret_name(tmp_path, path
     (tmp_path / "game").mkdir()
     (tmp_path / "game/page.html").write_text("page")
     (tmp_path / "secret").write_text("secret")
-    (tmp_path / "game/link").symlink_to(tmp_path / "secret")
+    if path == "/link":
+        symlink(tmp_path / "game/link", tmp_path / "secret")
     with serving(files_under(tmp_path / "game")) as address:
         connection = http.client.HTTPConnection("127.0.0.1", urlsplit(address).port)
         connection.request(

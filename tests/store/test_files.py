@@ -15,6 +15,7 @@ from screenbot.store import bundled
 from screenbot.store.files import write_atomically
 from screenbot.store.games import load_game
 from screenbot.store.genomes import load_genome, read_genome
+from tests.support import symlink
 
 GENOME = (bundled.GENOMES / "dino/champion.json").read_text()
 CALIBRATION = (bundled.CALIBRATIONS / "dino/game.toml").read_text()
@@ -100,7 +101,7 @@ def test_a_fault_in_a_calibration_is_named_with_its_place(calibration, old, new,
 
 def test_a_calibration_cannot_link_to_files_outside_its_folder(calibration, tmp_path):
     (calibration.parent / "digits.png").rename(tmp_path / "private.png")
-    (calibration.parent / "digits.png").symlink_to(tmp_path / "private.png")
+    symlink(calibration.parent / "digits.png", tmp_path / "private.png")
     with pytest.raises(BadInputError, match="leads out of the folder"):
         load_game(calibration)
 

@@ -10,7 +10,7 @@ from PIL import Image
 import screenbot
 from screenbot.spec.errors import BadInputError
 from screenbot.store.outputs import write_output
-from tests.support import ROOT
+from tests.support import ROOT, symlink
 
 SCREENSHOT = ROOT / "fixtures/dino/offline-4.png"
 HEADING = b"generation,round,candidate,fitness,score,end,game_seconds,wall_seconds,seed,symptoms,measure.x"
@@ -44,11 +44,13 @@ def test_our_output_is_replaced_until_the_user_edits_it(kind):
 @pytest.mark.parametrize("kind", ["png", "gif", "html", "csv"])
 def test_other_files_links_and_folders_are_refused(kind):
     Path("empty").touch()
-    Path("link").symlink_to("nowhere")
     Path("mine").write_bytes(b"a,b\r\n1,2\r\n" if kind == "csv" else sample(kind, 1))
-    for name in ("empty", "link", "mine", ".", "mine/below"):
+    for name in ("empty", "mine", ".", "mine/below"):
         with pytest.raises(BadInputError, match=name):
             write_output(Path(name), kind, sample(kind, 2))
+    symlink(Path("link"), "nowhere")
+    with pytest.raises(BadInputError, match="link"):
+        write_output(Path("link"), kind, sample(kind, 2))
 
 
 def test_an_unmarked_report_is_replaced_only_in_its_run_folder():

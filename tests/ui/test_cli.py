@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support import ROOT
+from tests.support import ROOT, needs_dev_full
 
 SCREENSHOT = ROOT / "fixtures/dino/offline-4.png"
 RECORDING = ROOT / "tests/released/recording-dino"
@@ -55,6 +55,7 @@ def test_a_name_that_is_too_long_is_a_bad_argument(cli, command):
     assert names["LONG"] in done.stderr
 
 
+@needs_dev_full
 @pytest.mark.parametrize(
     ("redirection", "status", "message"),
     [

@@ -10,7 +10,7 @@ import threading
 
 PIPES, PROFILE = "--remote-debugging-io-pipes=", "--user-data-dir="
 # A Linux process cannot inherit Wine's pipes. Chromium exits when this connection closes.
-SCRIPT = """profile=$(mktemp -d)
+SCRIPT = """profile=$(mktemp -d -p /tmp) || exit
 TMPDIR=$profile chromium --user-data-dir="$profile" $([ "$(id -u)" = 0 ] && echo --no-sandbox) "$@" \
     3<>"/dev/tcp/127.0.0.1/$0" 4>&3 >/dev/null 2>&1
 rm -rf "$profile"

@@ -59,7 +59,7 @@ def in_terminal(*arguments):
 
 
 def test_doctor_passes_and_advises_windows_installers():
-    done = run("wine", "cmd", "/c", r"C:\мои игры\screenbot\run.cmd", "screenbot", "doctor", "--json")
+    done = run("wine", "cmd", "/c", r"C:\моя папка\screenbot\run.cmd", "screenbot", "doctor", "--json")
     findings = {each["check"]: each for each in json_lines(done.stdout)}
     assert done.returncode == 0, findings
     assert findings["browser"]["verdict"] == findings["recogniser"]["verdict"] == "ok"

@@ -48,7 +48,11 @@ def is_edge(browser: Path) -> bool:
 def check_browser_has(page: PageSpec, launch: Launch) -> None:
     """Raise an error if the game is one of Chrome's own pages, and the browser would be Edge."""
     address = launch.source or page.source.url or ""
-    if address.startswith("chrome:") and is_edge(browser := find_browser(launch.browser)):
+    try:
+        browser = find_browser(launch.browser)
+    except NotFoundError:
+        return  # Starting the browser reports this, after any fault of the display.
+    if address.startswith("chrome:") and is_edge(browser):
         raise NotFoundError(
             f"{page.name} is built into Chrome and Chromium, and Edge ({browser}) does not have it.\n"
             f"{EDGE_ADVICE} {install_advice('chrome')}"

@@ -1,4 +1,6 @@
 import lzma
+import shlex
+import subprocess
 import sys
 import zlib
 from pathlib import Path
@@ -38,8 +40,14 @@ def npm(tmp_path, monkeypatch):
     monkeypatch.setattr(platformdirs, "user_cache_path", lambda name: tmp_path / "cache")
 
     def write(script):
-        Path("npm").write_text(f"#!{sys.executable}\n{script}")
-        Path("npm").chmod(0o755)
+        Path("script.py").write_text(script)
+        words = [sys.executable, str(tmp_path / "script.py")]
+        if sys.platform == "win32":
+            Path("npm.cmd").write_text("@%NPM_COMMAND% %*")  # cmd would read a path here in its code page.
+            monkeypatch.setenv("NPM_COMMAND", subprocess.list2cmdline(words))
+        else:
+            Path("npm").write_text(f'#!/bin/sh\nexec {shlex.join(words)} "$@"')
+            Path("npm").chmod(0o755)
 
     return write
 
@@ -82,7 +90,7 @@ def test_ruffle_is_installed_once_and_served_with_the_file_unchanged(npm):
     assert site("game.swf") == movie()
     assert site("ruffle.js") == f"@ruffle-rs/ruffle@{VERSION}".encode()
     assert b"width: 640px" in site(PAGE)
-    Path("npm").unlink()
+    Path("script.py").unlink()
     assert (find_ruffle() / "ruffle.js").is_file()
 
 
