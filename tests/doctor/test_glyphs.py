@@ -1,9 +1,9 @@
 import shutil
 from pathlib import Path
 
-import cv2
 import numpy as np
 import pytest
+from PIL import Image, ImageDraw, ImageFont
 
 from screenbot.doctor.glyphs import relearn
 from screenbot.spec.images import decode
@@ -16,11 +16,11 @@ TEXTS = ("10", "2.3", "45.6", "-7.8", "92", "30.4")
 
 
 def line(text):
-    """In a font unlike the game's."""
-    picture = np.zeros((28, 202), np.uint8)
+    """In a font unlike the game's. It is Pillow's, as OpenCV's differs between versions."""
+    draw = ImageDraw.Draw(picture := Image.new("L", (202, 28)))
     for place, character in enumerate(text):
-        cv2.putText(picture, character, (4 + 24 * place, 24), cv2.FONT_HERSHEY_SIMPLEX, 0.9, 255, 1)
-    return picture > 127
+        draw.text((4 + 24 * place, 24), character, 255, ImageFont.load_default(26), anchor="ls")
+    return np.asarray(picture) > 127
 
 
 def learn(reference, texts=TEXTS):
