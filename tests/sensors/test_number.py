@@ -5,7 +5,8 @@ import cv2
 import numpy as np
 import pytest
 
-from screenbot.calibrate.score import score_sensor
+from screenbot.calibrate.lettering import Lettering
+from screenbot.calibrate.score import _best, score_sensor
 from screenbot.sensors.reader import Reader
 from screenbot.spec.errors import BadInputError
 from screenbot.spec.geometry import Area, View
@@ -15,6 +16,7 @@ from screenbot.spec.page import PageSpec
 from screenbot.spec.protocols import Frame
 from screenbot.stages.factory import open_stage
 from screenbot.vision.images import sample
+from screenbot.vision.ink import Ink
 from tests.scores import SIZE, calibrated, drawn, scores_in, with_sensor
 
 PAGES = Path(__file__).parent / "score_pages"
@@ -153,3 +155,18 @@ def test_a_new_digit_that_a_line_joins_to_the_edge_is_not_taken_for_scenery():
         cv2.line(drawn("120").copy(), (47 + step, 0), (47 + step, 25), (255,) * 3) for step in range(3)
     ]
     assert set(scores_in(game, [drawn("12"), *crossed])[2:]) <= {120, None}
+
+
+def test_an_ink_that_erases_digits_is_not_preferred_for_being_quick():
+    def passed_by_a_sprite(text):
+        frame = drawn(text).copy()
+        sprite = frame[:60, 43:52]
+        np.maximum(sprite, np.array((200, 230, 90), np.uint8), out=sprite)
+        return frame
+
+    frames = [drawn("12"), drawn("12"), *map(passed_by_a_sprite, ["121", "122", "123", "124", "125", "126"])]
+    erasing, right = (
+        Lettering(Ink((255, 255, 255), contrast, style), (23 - BOX[1], 38 - BOX[1]), 20, "", ["12"], False)
+        for contrast, style in ((226, "outlined"), (113, "plain"))
+    )
+    assert _best([erasing, right], frames, BOX, {}).values == [12, 12, 121, 122, 123, 124, 125, 126]

@@ -176,7 +176,7 @@ class SteppedStage:
         (messages, picture), (later_messages, later_picture) = after_a_pause(), after_a_pause()
         if later_messages - messages > _MAX_STRAY_MESSAGES:
             raise NotSteppableError(self._page, "it keeps time by a worker or a server")
-        # A screenshot may differ by no more than an animated picture, which does no harm.
+        # A screenshot may differ by no more than a video, which does no harm.
         if screenshots == self.pixel_reader.screenshots and not np.array_equal(picture, later_picture):
             raise NotSteppableError(self._page, "its canvas changes while the page's clock stands still")
 

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from screenbot.api.calibrate import calibrate
 from screenbot.doctor.game import check_game
 from screenbot.spec.images import decode
 from screenbot.store.games import load_game
@@ -97,3 +98,53 @@ def test_bad_arguments_are_refused_before_any_work(cli, arguments, cause):
     done = cli(*arguments)
     assert (done.returncode, cause in done.stderr) == (2, True), done.stderr
     assert [*Path("calibration").rglob("*")] == [own.parent, own] and own.read_text() == 'extends = "pong"'
+
+
+SMALL_GAME = """<body style="margin: 0"><canvas id="board" width="320" height="200"></canvas><script>
+const g = board.getContext("2d");
+let frame = 0, score = 0, shot = 0, x = 150;
+function draw(message) {
+  g.fillStyle = "#123"; g.fillRect(0, 0, 320, 200);
+  g.fillStyle = "#fff"; g.font = "bold 22px sans-serif";
+  g.fillText("Score: " + score, 10, 30); g.fillText(message, 90, 100);
+  g.fillRect(x, 180 - shot, 20, 10); g.fillRect(frame * 2 % 320, 130, 10, 10);
+}
+const steer = (event) => (x += { ArrowLeft: -5, ArrowRight: 5 }[event.key] ?? 0);
+RULES</script>"""
+RESTARTS_AT_ONCE = """
+onkeydown = (event) => {
+  if (event.key === " " && frame >= 300) frame = score = 0;
+  else if (event.key === " ") (shot = 30), (score += 10);
+  else if (frame < 300) steer(event);
+};
+setInterval(() => {
+  frame = Math.min(frame + 1, 300);
+  shot = Math.max(shot - 1, 0);
+  draw(frame < 300 ? "" : "GAME OVER");
+}, 16);
+"""
+PAUSES_BETWEEN_WAVES = """
+let clock = 0;
+const pauses = () => clock % 600 > 200 || clock > 1200;
+onkeydown = (event) => pauses() || steer(event);
+setInterval(() => { clock++; if (!pauses()) { frame++; score += 10 * (clock % 50 === 0); draw("") } }, 16);
+"""
+
+
+def calibrated(rules):
+    Path("page.html").write_text(SMALL_GAME.replace("RULES", rules))
+    calibrate("small", "page.html", viewport=(320, 200))
+    return load_game("small").calibration
+
+
+@pytest.mark.browser
+def test_a_game_that_its_fire_key_restarts_at_once_gets_a_spare_key():
+    calibration = calibrated(RESTARTS_AT_ONCE)
+    assert (calibration.actions, calibration.spare_key) == (("left", "right", "space"), "j")
+
+
+@pytest.mark.browser
+def test_a_pause_between_waves_is_shorter_than_the_standstill_that_ends_a_game():
+    calibration = calibrated(PAUSES_BETWEEN_WAVES)
+    assert calibration.sensors["still"].after > 400 * 0.016
+    assert calibration.spare_key is None

@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 import pytest
+from PIL import Image, ImageDraw
 
 from screenbot.api.learn import name_for
 from screenbot.calibrate.auto import signs, words
@@ -10,6 +11,7 @@ from screenbot.calibrate.auto.explorer import Layout
 from screenbot.calibrate.auto.score import find_scores
 from screenbot.calibrate.auto.sides import find_sides
 from screenbot.vision.text import Line
+from tests.scores import font
 
 
 def text(said, left=0, top=0, height=20):
@@ -139,3 +141,11 @@ def test_of_two_scores_the_one_that_beats_random_play_is_the_opponents(side):
 
 def test_two_zeros_that_never_rise_are_not_a_match():
     assert find_sides([court(0, 0)] * 3, (0, 0, 320, 160)) is None
+
+
+def test_a_faint_label_in_a_corner_of_a_large_page_is_found():
+    page = Image.new("L", (1024, 720), 134)
+    ImageDraw.Draw(page).rectangle((30, 30, 990, 670), 19)
+    ImageDraw.Draw(page).text((48, 696), "Length: 1", 255, font("DejaVuSans", 14), "ls")
+    games = [[(tick, np.asarray(page)) for tick in range(3)]] * 2
+    assert find_scores(words.Recogniser(), games, *[(0, 0, 1024, 720)] * 2)[0].label == "length"

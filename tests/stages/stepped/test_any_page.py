@@ -3,14 +3,17 @@ import functools
 import http.server
 import io
 import threading
+import time
 import wave
 
 import numpy as np
 import pytest
+from PIL import Image
 
 from screenbot.env.episode import Episode
 from screenbot.spec.geometry import Area, View
 from screenbot.spec.inputs import NO_INPUT, InputState
+from screenbot.spec.page import PageSpec
 from screenbot.spec.protocols import NO_ACTION, Action, Needs
 from screenbot.stages.stepped.stage import NotSteppableError
 from screenbot.store.games import load_game
@@ -230,3 +233,13 @@ def test_transitions_sounds_and_loads_keep_to_the_games_clock(open_catch):
     stage.step(NO_INPUT, 1, [WHOLE])
     ended = stage.devtools.evaluate("ended")
     assert ended == {"request": 100, "sound": 600, "transition": pytest.approx(325, abs=26)}
+
+
+def test_an_animated_picture_does_not_follow_the_real_clock(open_page, tmp_path):
+    first, *others = (Image.new("L", (200, 120), shade) for shade in range(0, 250, 10))
+    first.save(tmp_path / "shades.gif", save_all=True, append_images=others, duration=20, loop=0)
+    (tmp_path / "page.html").write_text('<body style="margin: 0"><img src="shades.gif">')
+    stage = open_page(PageSpec.whole_window("shades", (200, 120)), str(tmp_path / "page.html"))
+    for _ in range(4):
+        time.sleep(0.03)
+        assert stage.screenshot().max() == 0
