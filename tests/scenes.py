@@ -9,7 +9,9 @@ SCENE = SceneSpec(
     size=(SIDE, SIDE),
     step=1,
     palette=((0, 0, 0), (255, 255, 255), (255, 0, 0)),
-    background=Array.of(np.zeros((SIDE, SIDE)), "uint8"),
+    kinds=(0, 1, 2, 3),
+    object_kinds=(2,),
+    background=Array.of(np.ones((SIDE, SIDE)), "uint16"),
     active=(0, 0, SIDE, SIDE),
     player=PlayerSpec(weights=(0, 1, 0), size=(5, 5), area=(0, 0, SIDE, SIDE)),
 )

@@ -73,12 +73,12 @@ class Champion:
         trials = self._settings.training.trials
         return trials + (self._new_games() if self.genome else 0)
 
-    def challenge(self, genome: Genome, candidate: int, patience: int | None = None) -> None:
+    def challenge(self, genome: Genome, candidate: int, *, needs_proof: bool = True) -> None:
         """Compare a genome with the champion, and make it champion if the games show that it is better.
 
         A comparison that is still open when its share of time is spent goes on in the next generation,
-        and that generation's own challenger is passed over. With `patience`, a challenger that was
-        made more than so many generations ago gives way to the new one.
+        and that generation's own challenger is passed over. Without `needs_proof`, as for a later stage
+        of the champion's own network, it is enough to score no less in the first games.
         """
         evaluator, trials = self._evaluator, self._settings.training.trials
         if self._limit != evaluator.limit:  # Fitnesses under different limits cannot be compared.
@@ -89,11 +89,13 @@ class Champion:
         if not self.genome:
             self._promote(genome, self._origin(genome))
             return
-        if self._challenger and (patience is None or self._age(self._challenger.genome) <= patience):
+        if self._challenger:
             candidate = CARRIED_OVER
         else:
             self._challenger = Challenger(genome=genome)
         verdict = self._play_pairs(trials, candidate, self._new_games())
+        if not needs_proof:
+            verdict = "better" if (gains := self._gains()) and fmean(gains) >= 0 else "not better"
         while verdict == "open" and (count := self._affordable_pairs()):
             verdict = self._play_pairs(count, candidate)
         challenger = self._challenger
@@ -109,8 +111,10 @@ class Champion:
         self._limit, self._games, self._challenger = state.limit, list(state.games), state.challenger
         self._range, self._games_in_range = state.fitness_range, state.games_in_range
 
-    def _age(self, genome: Genome) -> int:
-        return self._evaluator.generation - ((genome.trained and genome.trained.generation) or 0)
+    def _gains(self) -> list[float]:
+        assert self._challenger
+        pairs = ((game.fitness, self._games[index].fitness) for index, game in self._challenger.games.items())
+        return [new - old for new, old in pairs if new is not None and old is not None]
 
     def _new_games(self) -> int:
         """Return how many games the champion is to play anyway, so that its interval narrows."""
@@ -129,17 +133,15 @@ class Champion:
         played = self._play(total, challenger.genome, indices, candidate)
         games = challenger.games | dict(zip(indices, played, strict=True))
         self._challenger = challenger.model_copy(update={"games": games})
-        pairs = ((game.fitness, self._games[index].fitness) for index, game in games.items())
-        gains = [new - old for new, old in pairs if new is not None and old is not None]
         low, high = self._range or (0, 0)
-        verdict = judge(gains, high - low)
+        verdict = judge(self._gains(), high - low)
         return "not better" if verdict == "open" and len(games) >= MOST_PAIRS else verdict
 
     def _affordable_pairs(self) -> int:
         """Return how many more pairs to play before the challenger is judged again."""
         assert self._challenger
         games, evaluations = self._challenger.games, self._evaluator.evaluations
-        if self._evaluator.is_out_of_time:
+        if self._evaluator.seconds_left <= 0:
             return 0
         if len(games) < LEAST_PAIRS:
             return LEAST_PAIRS - len(games)

@@ -39,8 +39,8 @@ class Evaluator:
         self._settings, self._workers = settings, workers
         self._fitness, self._on_progress = fitness, on_progress
         self._speed = SpeedReport(settings.launch)
-        self.is_out_of_time = False
-        """Whether the run's minutes are spent, so that no optional episode should begin."""
+        self.seconds_left = math.inf
+        """What remains of the run's minutes. At 0, no optional episode should begin."""
         self.game_seconds = 0.0
         """The game time of the whole run so far."""
         self.on_trajectory: Callable[[Trajectory], None] | None = None

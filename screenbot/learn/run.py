@@ -2,6 +2,7 @@
 
 import contextlib
 import logging
+import math
 import time
 from collections.abc import Callable, Generator
 from dataclasses import dataclass, replace
@@ -109,17 +110,19 @@ class TrainingRun:
 
     def _is_finished(self) -> bool:
         most = self._settings.generations
-        return self._algorithm.is_finished or bool(most and self._generation > most) or self._is_out_of_time()
+        return (
+            self._algorithm.is_finished or bool(most and self._generation > most) or self._budget_left() <= 0
+        )
 
-    def _is_out_of_time(self) -> bool:
+    def _budget_left(self) -> float:
         # The first generation is always finished, so that every run has a champion.
         minutes = self._settings.minutes
-        return bool(minutes and self._checkpoint and self._wall_seconds >= 60 * minutes)
+        return 60 * minutes - self._wall_seconds if minutes and self._checkpoint else math.inf
 
     def _after_episode(self, progress: Progress) -> None:
         self._on_progress(replace(progress, seconds_left=self._seconds_left(progress)))
-        self._evaluator.is_out_of_time = self._is_out_of_time()
-        if self._evaluator.is_out_of_time and progress.episodes_done < progress.episodes:
+        self._evaluator.seconds_left = self._budget_left()
+        if self._evaluator.seconds_left <= 0 and progress.episodes_done < progress.episodes:
             raise _OutOfTimeError
 
     def _seconds_left(self, progress: Progress) -> float | None:

@@ -18,6 +18,8 @@ class Area(NamedTuple):
     step_y: int = 1
     colour: bool = False
     anchor: Anchor = "left"
+    exact: bool = False
+    """Never take it from a reduced screenshot, which blurs and may leave thin things out."""
 
     @property
     def columns(self) -> int:

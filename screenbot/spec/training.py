@@ -128,9 +128,9 @@ class QSettings(Model):
     """How many stored steps are learned from for each step that is played."""
     replay_steps: Annotated[int, Field(ge=1000, le=1_000_000)] = 300_000
     """How many steps are stored."""
-    batches: Annotated[int, Field(ge=1, le=1000)] = 5
+    batches: Annotated[int, Field(ge=1, le=1000)] = 8
     """How many batches of games a generation plays, each with a newer network."""
-    batch_steps: Annotated[int, Field(ge=100, le=1_000_000)] = 4000
+    batch_steps: Annotated[int, Field(ge=100, le=1_000_000)] = 2500
     """About how many steps a batch has."""
 
 

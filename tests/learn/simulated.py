@@ -47,13 +47,13 @@ class Workers:
 
 
 class Simulation:
-    def __init__(self, game, seed=0, trials=2, patience=None):
+    def __init__(self, game, seed=0, trials=2, needs_proof=True):
         settings = RunSettings(
             game="made-up", launch=Launch(stage="stepped"), seed=seed, training=Training(trials=trials)
         )
         self.evaluator = Evaluator(settings, Workers(game), lambda record: record.score, lambda _: None)
         self.champion = Champion(settings, self.evaluator, None, 0)
-        self._generation, self._patience = 0, patience
+        self._generation, self._needs_proof = 0, needs_proof
 
     def generation(self, skills, limit=60):
         """Let the best of one game each challenge the champion, and return the champion's skill."""
@@ -63,7 +63,7 @@ class Simulation:
         winner = max(range(len(skills)), key=lambda index: played[index][0].fitness or 0)
         origin = Origin(learner="made-up", generation=self._generation)
         challenger = genome(skills[winner]).model_copy(update={"trained": origin})
-        self.champion.challenge(challenger, winner + 1, self._patience)
+        self.champion.challenge(challenger, winner + 1, needs_proof=self._needs_proof)
         return skill_of(self.champion.genome)
 
     def trial_share(self):

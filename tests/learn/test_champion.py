@@ -60,10 +60,10 @@ def test_an_open_trial_goes_on_in_later_generations_within_its_share_of_time():
     assert carried
 
 
-def test_with_patience_an_old_challenger_gives_way_to_a_new_one():
-    run = Simulation(steady, patience=1)
+def test_without_proof_a_small_gain_is_enough_and_a_loss_is_not():
+    run = Simulation(steady, needs_proof=False)
     run.generation([0, *[50] * 15])
-    assert [run.generation([0, *[skill] * 15]) for skill in (51, 90, 99)] == [50, 50, 99]
+    assert [run.generation([0, *[skill] * 15]) for skill in (51, 40, 52)] == [51, 51, 52]
 
 
 def test_a_champions_fitness_comes_from_later_games_under_one_limit():

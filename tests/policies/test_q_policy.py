@@ -44,7 +44,7 @@ def test_a_click_goes_to_the_object_and_is_released_in_place():
 
 @pytest.mark.parametrize(("bonus", "held"), [(0, {"right"}), (2, set())])
 def test_the_network_replaces_the_rule_only_by_more_than_the_bonus(bonus, held):
-    layer = np.zeros((SPEC.input_count + 1, len(CHOICES)))
+    layer = np.zeros((SPEC.input_count - SPEC.object_input_count + 1, len(CHOICES)))
     layer[-1, 2] = 1
     assert (
         actions([picture((30, 50))], layers=(Array.of(layer, "float16"),), rule_bonus=bonus)[0].buttons
@@ -71,3 +71,17 @@ def test_weights_from_a_stranger_are_checked(shape, data, message):
     given = SPEC.model_dump() | {"layers": [{"shape": shape, "type": "float16", "data": data}]}
     with pytest.raises(BadInputError, match=message):
         validated(QPolicySpec, given, "genome.json")
+
+
+def test_object_layers_must_fit_the_scene():
+    layer = Array.of(np.zeros((SPEC.input_count - SPEC.object_input_count + 1, len(CHOICES))), "float16")
+    given = dict(SPEC) | {"layers": [layer], "object_layers": [Array.of(np.zeros((3, 4)), "float16")]}
+    with pytest.raises(BadInputError, match="object_layers do not lead"):
+        validated(QPolicySpec, given, "genome.json")
+
+
+def test_a_network_that_is_stuck_on_a_still_picture_tries_other_keys():
+    layer = np.zeros((SPEC.input_count - SPEC.object_input_count + 1, len(CHOICES)))
+    taken = actions([picture((30, 50))] * 50, layers=(Array.of(layer, "float16"),))
+    assert set(taken[:30]) == {Action()}
+    assert {name for action in taken for name in action.buttons} == {"left", "right"}

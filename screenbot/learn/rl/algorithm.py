@@ -2,6 +2,7 @@
 
 import logging
 import math
+import time
 from collections import defaultdict
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -22,6 +23,7 @@ from screenbot.learn.rl.choices import choice_symmetries, list_choices, list_rul
 from screenbot.learn.rl.q_learning import QLearner
 from screenbot.learn.rl.replay import ReplayBuffer
 from screenbot.learn.rl.scene_fit import fit_scene
+from screenbot.policies.scene_features import Symmetry
 from screenbot.spec.base import derive_seed
 from screenbot.spec.errors import BadInputError, NotFoundError, UnreadableScoreError
 from screenbot.spec.genome import Genome, Origin
@@ -38,15 +40,16 @@ from screenbot.store.trajectories import (
     unpack_arrays,
     unpack_trajectories,
 )
-from screenbot.vision.scene import Symmetry
 from screenbot.workers.jobs import Job
 
 log = logging.getLogger(__name__)
 
-_RULE_ROUNDS = (Round(seconds=15), Round(share=0.25, episodes=2, seconds=30), Round(share=0.08, episodes=2))
-_BATCH_EPISODES = (3, 60)
+_RULE_ROUNDS = (Round(seconds=12), Round(share=0.2, episodes=2, seconds=25), Round(share=0.06, episodes=2))
+_BATCH_EPISODES = (4, 60)
 _BONUSES = (0, 0.01, 0.03, 0.1, 0.3)
 _EXPLORATIONS = (0.01, 0.04, 0.01, 0.15)
+_TIME_MARGIN = 1.5
+_LENGTH_EPISODES = 8
 _FOLDER = "learner"
 
 
@@ -136,7 +139,7 @@ class QLearning:
         return standings.first_round
 
     def _first_candidates(self) -> list[QPolicySpec]:
-        context, parent, scene = self._context, self._context.settings.parent, None
+        context, parent, scene, motion = self._context, self._context.settings.parent, None, None
         if parent and isinstance(parent.controller, QPolicySpec):
             return [parent.controller]
         calibration = context.game.calibration.deciding_every(self._settings.decide_seconds)
@@ -145,56 +148,55 @@ class QLearning:
             with EpisodeRunner(
                 replace(context.game, calibration=calibration), context.settings.launch
             ) as runner:
-                scene = fit_scene(runner, context.settings.seed)
+                scene, motion = fit_scene(runner, context.settings.seed)
             found = "a player" if scene.player else "no single player"
-            log.info("Found %d kinds of object and %s.", len(scene.palette), found)
+            log.info("Found %d kinds of object and %s.", scene.kind_count - 1, found)
         choices = tuple(Choice(buttons=each) for each in self._settings.choices)
         base = QPolicySpec(
             scene=scene,
+            motion=motion,
             sensors=len(self._sensors),
             decide_seconds=self._settings.decide_seconds,
             choices=choices or list_choices(calibration, scene),
         )
-        return [
-            base.model_copy(update={"rule": rule}) for rule in list_rules(calibration, scene, base.choices)
-        ]
+        return [base.model_copy(update={"rule": rule}) for rule in list_rules(calibration, base)]
 
     def _improve(self, buffer: ReplayBuffer) -> Iteration:
-        context, evaluator = self._context, self._context.evaluator
-        levels = [
-            self._bonus_level,
-            max(self._bonus_level - 1, 0),
-            min(self._bonus_level + 1, len(_BONUSES) - 1),
-        ]
-        episodes = min(
-            max(round(self._settings.batch_steps / self._mean_steps), _BATCH_EPISODES[0]), _BATCH_EPISODES[1]
-        )
-        evaluator.planned += self._settings.batches * episodes + context.champion.trial_episodes
-        fitnesses, steps_before = defaultdict[int, list[float]](list), buffer.added
-        for batch in range(self._settings.batches):
-            policy = self._policy.model_copy(update={"layers": self._learner.layers()})
-            numbers = range(batch * episodes, (batch + 1) * episodes)
+        context, evaluator, batches = self._context, self._context.evaluator, self._settings.batches
+        level, fitnesses = self._bonus_level, defaultdict[int, list[float]](list)
+        levels = [level, max(level - 1, 0), min(level + 1, len(_BONUSES) - 1)]
+        trials, began = context.champion.trial_episodes + context.settings.training.trials, time.monotonic()
+        for batch in range(batches):
+            done = len(evaluator.evaluations)
+            episodes = int(np.clip(round(self._settings.batch_steps / self._mean_steps), *_BATCH_EPISODES))
+            # A generation that the minutes cut short is lost, so leave time for the trial.
+            if (
+                done
+                and evaluator.seconds_left
+                < (episodes + _TIME_MARGIN * trials) * (time.monotonic() - began) / done
+            ):
+                break
+            evaluator.planned = done + (batches - batch) * episodes + context.champion.trial_episodes
+            policy = self._policy.model_copy(update=self._learner.layers())
+            numbers = range(done, done + episodes)
             used = [levels[number % len(levels)] for number in numbers]
-            jobs = [
-                self._exploring_job(policy, level, number)
-                for level, number in zip(used, numbers, strict=True)
-            ]
+            jobs = [self._exploring_job(policy, *each) for each in zip(used, numbers, strict=True)]
             with ThreadPoolExecutor(1) as thread:
                 learning = thread.submit(self._learn, buffer, batch + 1)
                 if context.settings.launch.realtime:  # Learning beside a live game would delay its keys.
                     learning.result()
-                played = evaluator.run(jobs, [level + 1 for level in used], 1)
+                played = evaluator.run(jobs, [each + 1 for each in used], 1)
                 learning.result()
             self._store_pending(buffer)
-            for level, evaluation in zip(used, played, strict=True):
-                fitnesses[level] += known([_with_survival(evaluation)])
-        self._mean_steps = max(1, (buffer.added - steps_before) / (self._settings.batches * episodes))
+            for each, evaluation in zip(used, played, strict=True):
+                fitnesses[each] += known([_with_survival(evaluation)])
+        evaluator.planned = len(evaluator.evaluations) + context.champion.trial_episodes
         if not (means := {level: fmean(each) for level, each in fitnesses.items() if each}):
             raise UnreadableScoreError
         self._bonus_level = level = max(means, key=means.__getitem__)
-        changes = {"layers": self._learner.layers(), "rule_bonus": _BONUSES[level]}
+        changes = self._learner.layers() | {"rule_bonus": _BONUSES[level]}
         context.champion.challenge(
-            self._genome(self._policy.model_copy(update=changes), level + 1), level + 1, patience=1
+            self._genome(self._policy.model_copy(update=changes), level + 1), level + 1, needs_proof=False
         )
         self._store_pending(buffer)
         return Iteration(means[level], median(means.values()))
@@ -204,7 +206,7 @@ class QLearning:
         discount = math.exp(-calibration.timing.decide_seconds / self._settings.horizon_seconds)
         symmetries = {Symmetry(): np.arange(len(policy.choices))}
         if policy.scene:
-            symmetries = choice_symmetries(calibration, policy.choices)
+            symmetries = choice_symmetries(calibration, policy.scene, policy.choices)
         self._policy = policy
         self._learner = QLearner(policy, self._settings, discount, symmetries, self._seed("weights"))
         self._buffer = ReplayBuffer(self._settings.replay_steps, policy.input_count)
@@ -214,6 +216,8 @@ class QLearning:
         for trajectory in self._pending:
             buffer.add(trajectory)
             self._unlearned_steps += len(trajectory.choices)
+        if latest := self._pending[-_LENGTH_EPISODES:]:
+            self._mean_steps = (self._mean_steps + fmean(len(each.choices) for each in latest)) / 2
         self._unsaved += self._pending
         self._pending.clear()
 

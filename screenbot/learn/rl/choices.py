@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from screenbot.policies.q_policy import button_directions
+from screenbot.policies.scene_features import SYMMETRIES, Symmetry
 from screenbot.spec.calibration import Calibration
 from screenbot.spec.inputs import MOUSE
-from screenbot.spec.q_policy import MAX_ACTIONS, Choice, Rule, SceneSpec
-from screenbot.vision.scene import Symmetry
+from screenbot.spec.q_policy import MAX_ACTIONS, Choice, QPolicySpec, Rule, SceneSpec
 
 _TAP_PERIODS = (2, 7)
 _SWEEP_STEPS = 12
@@ -23,7 +23,7 @@ def list_choices(calibration: Calibration, scene: SceneSpec | None) -> tuple[Cho
 
     The first choice holds nothing.
     """
-    directions = list(button_directions(calibration))
+    directions = list(button_directions(calibration, scene))
     clicks = [
         name for name in calibration.actions if calibration.pointer and calibration.buttons[name] == MOUSE
     ]
@@ -31,14 +31,15 @@ def list_choices(calibration: Calibration, scene: SceneSpec | None) -> tuple[Cho
     held: list[tuple[str, ...]] = [(), *((name,) for name in directions + others)]
     held += itertools.product(directions, others) if directions else itertools.combinations(others, 2)
     aimed = [
-        Choice(buttons=tuple(clicks[:1]), aim=kind) for kind in range(len(scene.palette) if scene else 0)
+        Choice(buttons=tuple(clicks[:1]), aim=kind) for kind in (scene.object_kinds if scene else ())
     ] * calibration.pointer
     return (*(Choice(buttons=each) for each in held[: MAX_ACTIONS - len(aimed)]), *aimed)
 
 
-def list_rules(calibration: Calibration, scene: SceneSpec | None, choices: Sequence[Choice]) -> list[Rule]:
-    """List held and tapped choices, sweeps from side to side, and steering toward each kind."""
-    directions = button_directions(calibration)
+def list_rules(calibration: Calibration, policy: QPolicySpec) -> list[Rule]:
+    """List held and tapped choices, sweeps, steering toward each kind, and plans that avoid objects."""
+    scene, choices = policy.scene, policy.choices
+    directions = button_directions(calibration, scene)
     numbers = {frozenset(choice.buttons): n for n, choice in enumerate(choices) if choice.aim is None}
 
     def number(*buttons: str) -> int:
@@ -48,8 +49,15 @@ def list_rules(calibration: Calibration, scene: SceneSpec | None, choices: Seque
     extra = others[:1]
     rules = [Rule(cycle=(n,)) for n in range(len(choices))]
     if scene and scene.player and directions:
-        followed = itertools.product(_LEADS, range(len(scene.palette)))
+        followed = itertools.product(_LEADS, scene.object_kinds)
         rules += [Rule(cycle=(number(*extra), 0), follow=kind, lead=lead) for lead, kind in followed]
+    if scene and policy.motion:
+        moving = {name for buttons in policy.motion.choices for name in buttons}
+        cycle = (number(*[name for name in others if name not in moving][:1]), 0)
+        every = tuple(range(scene.kind_count))
+        rules += [Rule(cycle=cycle, avoid=every, avoid_border=border) for border in (False, True)]
+        for kind in scene.object_kinds if len(directions) > 1 else ():
+            rules.append(Rule(cycle=cycle, avoid=every, avoid_border=len(directions) > 2, follow=kind))
     for name in others:
         rules += [Rule(cycle=(number(name), *[0] * (period - 1))) for period in _TAP_PERIODS]
         rules += [Rule(cycle=(number(way, name), number(way))) for way in directions]
@@ -67,14 +75,14 @@ def list_rules(calibration: Calibration, scene: SceneSpec | None, choices: Seque
 
 
 def choice_symmetries(
-    calibration: Calibration, choices: Sequence[Choice]
+    calibration: Calibration, scene: SceneSpec, choices: Sequence[Choice]
 ) -> dict[Symmetry, NDArray[np.intp]]:
     """Return the symmetries that the direction keys allow, each with what every choice becomes."""
-    directions = button_directions(calibration)
+    directions = button_directions(calibration, scene)
     names = {direction: name for name, direction in directions.items()}
     numbers = {(frozenset(choice.buttons), choice.aim): n for n, choice in enumerate(choices)}
     found = {}
-    for symmetry in itertools.starmap(Symmetry, itertools.product((False, True), repeat=3)):
+    for symmetry in SYMMETRIES:
         # A flip along an axis with no keys would turn gravity or scrolling round.
         if (symmetry.flip_x and (1, 0) not in names) or (symmetry.flip_y and (0, 1) not in names):
             continue

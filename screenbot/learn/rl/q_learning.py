@@ -15,10 +15,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from screenbot.learn.rl.replay import ReplayBuffer, Sequences
-from screenbot.policies.q_policy import INPUT_LEVELS, action_values
+from screenbot.policies.q_network import INPUT_LEVELS, Network
+from screenbot.policies.scene_features import Symmetry, feature_symmetry
 from screenbot.spec.q_policy import ACTION_INPUTS, Array, QPolicySpec
 from screenbot.spec.training import QSettings
-from screenbot.vision.scene import Floats, Symmetry, feature_symmetry
+from screenbot.vision.palette import Floats
 
 _RUN_STEPS = 48
 _RUNS = 170
@@ -27,7 +28,8 @@ _ADAM_DECAYS = (0.9, 0.99)
 _AVERAGE_DECAY = 0.8
 # After a step that the network would not take, less of the return is taken from the steps that followed.
 _OFF_POLICY_LAMBDA = 0.7
-_GRID_SCALE = 0.5
+_GRID_SCALE = 0.3
+_OBJECT_WIDTHS = (48, 48)
 
 
 class QLearner:
@@ -43,14 +45,21 @@ class QLearner:
         self._choices = len(policy.choices)
         self._symmetries = [self._input_symmetry(*each) for each in symmetries.items()]
         generator = np.random.default_rng(seed)
+        self._objects = policy.object_input_count
         # The symmetry in use is an input too, so the network can tell where a game is not in fact symmetric.
         hidden = [layer.shape[1] for layer in policy.layers[:-1]] if policy.layers else settings.hidden
-        widths = [policy.input_count + len(symmetries), *hidden, self._choices + 1]
+        widths = [policy.input_count - self._objects + len(symmetries), *hidden, self._choices + 1]
         self.weights: list[Floats] = []
         for depth, (inputs, outputs) in enumerate(itertools.pairwise(widths)):
             spread = inputs**-0.5 if depth < len(hidden) else 0.01
             self.weights.append(generator.normal(0, spread, (inputs, outputs)).astype(np.float32))
             self.weights.append(np.zeros(outputs, np.float32))
+        self._trunk = len(self.weights)
+        shapes = [layer.shape for layer in policy.object_layers]
+        if policy.scene and not policy.layers:
+            shapes = [*itertools.pairwise([policy.scene.object_feature_count, *_OBJECT_WIDTHS, widths[1]])]
+        for shape in shapes:
+            self.weights.append(generator.normal(0, shape[0] ** -0.5, shape).astype(np.float32))
         self.average = [each.copy() for each in self.weights]
         self._moments = [[np.zeros_like(each) for each in self.weights] for _ in _ADAM_DECAYS]
         self._updates = 0
@@ -58,7 +67,7 @@ class QLearner:
         self.mean = np.zeros(policy.input_count, np.float32)
         self.scale = np.full(policy.input_count, 1 / INPUT_LEVELS, np.float32)
         if policy.scene:
-            self.scale[: policy.scene.grid_feature_count] *= _GRID_SCALE
+            self.scale[self._objects :][: policy.scene.grid_feature_count] *= _GRID_SCALE
 
     def learn(self, buffer: ReplayBuffer, steps: float, generator: np.random.Generator) -> None:
         """Learn from about `steps` of the stored steps."""
@@ -66,8 +75,9 @@ class QLearner:
             sample = buffer.sample(_RUNS, _RUN_STEPS, generator).inputs.reshape(_RUNS * _RUN_STEPS, -1)
             means = [sample.mean(axis=0)[order] * signs for order, signs, _ in self._symmetries]
             self.mean = np.mean(means, axis=0).astype(np.float32)
+            self.mean[: self._objects] = 0  # An empty slot must stay 0.
             if self._policy.layers:
-                self._start_from(self._policy.layers)
+                self._start_from(self._policy)
         gains = np.abs(buffer.rewards[buffer.rewards != 0])
         unit = float(np.median(gains)) if len(gains) else 1
 
@@ -84,14 +94,17 @@ class QLearner:
             rewards = squashed(runs.rewards) / size - runs.lost * self._settings.loss_penalty
             self._pass(runs._replace(rewards=rewards.astype(np.float32)), generator)
 
-    def layers(self) -> tuple[Array, ...]:
-        """Return the averaged network, for unscaled inputs and the picture as it is."""
-        layers = self._folded(self.average)
-        weights, biases = layers[0]
-        count = self._policy.input_count
-        scaled = weights[:count] * self.scale[:, None]
-        layers[0] = scaled * INPUT_LEVELS, biases + weights[count] - self.mean @ scaled
-        return tuple(Array.of(np.vstack(layer), "float16") for layer in layers)
+    def layers(self) -> dict[str, tuple[Array, ...]]:
+        """Return the averaged network as a policy's fields, for unscaled inputs and the picture as it is."""
+        network = self._network(self.average)
+        (weights, biases), *later = network.layers
+        mean, scale = self.mean[self._objects :], self.scale[self._objects :]
+        scaled = weights[: len(scale)] * scale[:, None]
+        first = scaled * INPUT_LEVELS, biases + weights[len(scale)] - mean @ scaled
+        return {
+            "layers": tuple(Array.of(np.vstack(layer), "float16") for layer in (first, *later)),
+            "object_layers": tuple(Array.of(layer, "float16") for layer in network.object_layers),
+        }
 
     def arrays(self) -> dict[str, Any]:
         """Return all that `restore` needs to go on from here."""
@@ -103,14 +116,16 @@ class QLearner:
             each[:] = arrays[f"array_{number}"].reshape(each.shape)
         self._updates, self.mean = int(arrays["updates"]), arrays["mean"].reshape(self.scale.shape)
 
-    def _start_from(self, layers: Sequence[Array]) -> None:
+    def _start_from(self, policy: QPolicySpec) -> None:
         """Take the weights of a genome, which undoes `layers`."""
-        matrices = [layer.decode().astype(np.float32) for layer in layers]
+        matrices = [layer.decode().astype(np.float32) for layer in policy.layers]
+        mean, scale = self.mean[self._objects :], self.scale[self._objects :]
         first, biases = matrices[0][:-1] / INPUT_LEVELS, matrices[0][-1]
         unused = np.zeros((len(self._symmetries), len(biases)))
-        matrices[0] = np.vstack([first / self.scale[:, None], unused, biases + self.mean @ first])
+        matrices[0] = np.vstack([first / scale[:, None], unused, biases + mean @ first])
         matrices[-1] = np.hstack([matrices[-1], matrices[-1].mean(axis=1, keepdims=True)])
         given = [part for matrix in matrices for part in (matrix[:-1], matrix[-1])]
+        given += [layer.decode() for layer in policy.object_layers]
         for weights, average, values in zip(self.weights, self.average, given, strict=True):
             weights[:] = average[:] = values
 
@@ -130,7 +145,7 @@ class QLearner:
             inputs[part, :, count + number] = 1
             choices[part] = becomes[choices[part]]
         flat = inputs.reshape(_RUNS * _RUN_STEPS, -1)
-        values = action_values(self._folded(self.weights), flat).reshape(*choices.shape, -1)
+        values = self._network(self.weights).action_values(flat).reshape(*choices.shape, -1)
         returns, usable = lambda_returns(
             runs._replace(choices=choices), values, self._discount, self._settings.trace_decay
         )
@@ -141,15 +156,16 @@ class QLearner:
         for average, weights in zip(self.average, self.weights, strict=True):
             average += (1 - _AVERAGE_DECAY) * (weights - average)
 
-    def _folded(self, weights: Sequence[Floats]) -> list[tuple[Floats, Floats]]:
+    def _network(self, weights: Sequence[Floats]) -> Network:
         """Pair weights with biases, and fold the dueling head's state value and advantages into one layer."""
         count = self._choices
         dueling = np.vstack([np.eye(count) - 1 / count, np.ones(count)]).astype(np.float32)
-        layers = list(zip(weights[::2], weights[1::2], strict=True))
-        return [*layers[:-1], (anp.dot(layers[-1][0], dueling), anp.dot(layers[-1][1], dueling))]
+        layers = list(zip(weights[: self._trunk : 2], weights[1 : self._trunk : 2], strict=True))
+        last = anp.dot(layers[-1][0], dueling), anp.dot(layers[-1][1], dueling)
+        return Network([*layers[:-1], last], weights[self._trunk :])
 
     def _loss(self, weights: Sequence[Floats], inputs: Floats, taken: Floats, returns: Floats) -> object:
-        values = action_values(self._folded(list(weights)), inputs, anp)
+        values = self._network(list(weights)).action_values(inputs, anp)
         errors = anp.sum(values * taken, axis=1) - returns
         return anp.sum(errors * errors) / np.float32(len(inputs))
 

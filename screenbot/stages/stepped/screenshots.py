@@ -171,7 +171,7 @@ class Screenshots:
 
 def _is_coarse(area: Area, view: View) -> bool:
     is_large = area.width * area.height >= _LARGE_SHARE * view.size[0] * view.size[1]
-    return is_large and min(area.step_x, area.step_y) * view.scale >= 2
+    return is_large and not area.exact and min(area.step_x, area.step_y) * view.scale >= 2
 
 
 def _clip(box: _Box, scale: float) -> dict[str, float]:

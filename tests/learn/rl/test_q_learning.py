@@ -5,11 +5,11 @@ import pytest
 
 from screenbot.learn.rl.q_learning import QLearner, lambda_returns
 from screenbot.learn.rl.replay import ReplayBuffer, Sequences
-from screenbot.policies.q_policy import action_values
+from screenbot.policies.q_network import Network
+from screenbot.policies.scene_features import Symmetry
 from screenbot.spec.q_policy import Array, Choice, QPolicySpec
 from screenbot.spec.training import QSettings
 from screenbot.spec.trajectory import Trajectory
-from screenbot.vision.scene import Symmetry
 from tests.scenes import SCENE
 
 
@@ -43,7 +43,7 @@ def test_what_is_learned_on_one_side_is_learned_on_the_other(side, monkeypatch):
     policy = QPolicySpec(scene=SCENE, choices=(Choice(buttons=("left",)), Choice(buttons=("right",))))
     symmetries = {Symmetry(): np.array([0, 1]), Symmetry(flip_x=True): np.array([1, 0])}
     learner = QLearner(policy, QSettings(hidden=(16,), learning_rate=0.01), 0.1, symmetries, seed=0)
-    generator, object_x = np.random.default_rng(0), SCENE.grid_feature_count
+    generator, object_x = np.random.default_rng(0), 0
     # The object is only ever seen on the right, where going right scores.
     inputs, choices = np.zeros((500, policy.input_count), np.int8), generator.integers(2, size=500)
     inputs[:, object_x] = 100
@@ -51,10 +51,10 @@ def test_what_is_learned_on_one_side_is_learned_on_the_other(side, monkeypatch):
     buffer.add(Trajectory(inputs, choices, choices.astype(np.float32), lost=False))
     learner.learn(buffer, 15_000, generator)
 
-    seen = np.zeros(policy.input_count)
-    seen[object_x] = side * 100 / 127
-    layers = [(layer.decode()[:-1], layer.decode()[-1]) for layer in learner.layers()]
-    assert action_values(layers, seen).argmax() == (side > 0)
+    seen = np.zeros((1, policy.input_count))
+    seen[0, object_x] = side * 100 / 127
+    learned = QPolicySpec.model_validate(dict(policy) | learner.layers())
+    assert Network.of(learned).action_values(seen).argmax() == (side > 0)
 
 
 def test_training_from_a_genome_starts_with_its_action_values():
@@ -69,5 +69,5 @@ def test_training_from_a_genome_starts_with_its_action_values():
     inputs = generator.integers(127, size=(100, policy.input_count))
     buffer.add(Trajectory(inputs, np.zeros(100), np.zeros(100), lost=False))
     learner.learn(buffer, 0, generator)
-    for given, taken in zip(layers, learner.layers(), strict=True):
+    for given, taken in zip(layers, learner.layers()["layers"], strict=True):
         assert taken.decode() == pytest.approx(given.decode(), abs=0.01)
