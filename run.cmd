@@ -49,6 +49,8 @@ del "%screenbot_link%"
 :run
 popd
 set "PATH=%~dp0.venv\Scripts;%PATH%"
+rem pytest sends its workers their path in UTF-8, which they would read in the code page.
+if /i "%~1"=="pytest" set "PYTHONIOENCODING=utf-8"
 %*
 exit /b %errorlevel%
 

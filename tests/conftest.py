@@ -38,7 +38,7 @@ def isolated(request, tmp_path, monkeypatch):
     """No test sees the user's files or touches the user's desktop."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("screenbot.store.failures.failures_folder", lambda: tmp_path / "failures")
-    for name in ("DISPLAY", "WAYLAND_DISPLAY", "XDG_SESSION_TYPE"):
+    for name in ("DISPLAY", "WAYLAND_DISPLAY", "XDG_SESSION_TYPE", "PYTHONIOENCODING"):
         monkeypatch.delenv(name, raising=False)
     if not request.node.get_closest_marker("browser"):
         monkeypatch.setenv("SCREENBOT_BROWSER", "this-test-lacks-the-browser-marker")

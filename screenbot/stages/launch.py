@@ -31,7 +31,7 @@ def make_launch(options: LaunchOptions, default_stage: StageName, muted: bool = 
     # A bare name is looked for on the PATH, and a `Path` has lost any `./` that it began with.
     browser = options.get("browser")
     if browser and (
-        Path(browser).name != str(browser) or (not shutil.which(browser) and is_file(Path(browser)))
+        Path(browser).name != str(browser) or (not shutil.which(str(browser)) and is_file(Path(browser)))
     ):
         given["browser"] = str(absolute_path(browser))
     return validated(Launch, {"stage": default_stage, "muted": muted, **given}, "")

@@ -27,7 +27,13 @@ from screenbot.stages.sources import game_address
         ("missing.html", "HERE/missing.html"),
         ("games/missing", "HERE/games/missing"),
         ("my.games/missing.html", "HERE/my.games/missing.html"),
-        ("~nobody-has-this-name/x.html", "HERE/~nobody-has-this-name/x.html"),
+        pytest.param(
+            "~nobody-has-this-name/x.html",
+            "HERE/~nobody-has-this-name/x.html",
+            marks=pytest.mark.skipif(
+                sys.platform == "win32", reason="Python guesses any user's folder there."
+            ),
+        ),
         ("file://HERE/a%20b.html", "HERE/a b.html"),
         ("file://localhostHERE/x.html?a=1", "HERE/x.html?a=1"),
         ("FILE:HERE/x.html", "HERE/x.html"),

@@ -93,7 +93,7 @@ def test_any_change_to_a_genome_reads_or_is_refused_plainly(data):
     ],
 )
 def test_a_fault_in_a_calibration_is_named_with_its_place(calibration, old, new, words):
-    calibration.write_text(CALIBRATION.replace(old, new))
+    calibration.write_text(CALIBRATION.replace(old, new), "utf-8")
     with pytest.raises(BadInputError, match=r"game\.toml") as caught:
         load_game(calibration)
     assert words in str(caught.value)

@@ -1,6 +1,7 @@
 """No command overwrites a file that it did not make."""
 
 import io
+import re
 import shutil
 from pathlib import Path
 
@@ -46,7 +47,7 @@ def test_other_files_links_and_folders_are_refused(kind):
     Path("empty").touch()
     Path("mine").write_bytes(b"a,b\r\n1,2\r\n" if kind == "csv" else sample(kind, 1))
     for name in ("empty", "mine", ".", "mine/below"):
-        with pytest.raises(BadInputError, match=name):
+        with pytest.raises(BadInputError, match=re.escape(str(Path(name)))):
             write_output(Path(name), kind, sample(kind, 2))
     symlink(Path("link"), "nowhere")
     with pytest.raises(BadInputError, match="link"):
@@ -59,7 +60,7 @@ def test_an_unmarked_report_is_replaced_only_in_its_run_folder():
         'style-src \'unsafe-inline\'">\n<link rel="icon" href="data:,">'
     )
     report = Path("report.html")
-    report.write_text(old)
+    report.write_bytes(old.encode())
     with pytest.raises(BadInputError):
         write_output(report, "html", b"new")
     Path("run.json").touch()

@@ -20,6 +20,8 @@ SCREENBOT = ["wine", str(CHECKOUT / ".venv/Scripts/screenbot.exe")]
 TRAIN = ["train", "dino", "--workers", "2", "--population", "4", "--seconds", "10"]
 CTRL_C = "\x03"
 
+pytestmark = pytest.mark.timeout(900)  # Wine starts processes slowly.
+
 
 @pytest.fixture(autouse=True)
 def leaves_no_process(isolated, monkeypatch):
@@ -42,7 +44,7 @@ def started_by_test():
 
 
 def run(*command):
-    done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=200)
+    done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=600)
     output, messages = done.stdout.decode(), done.stderr.decode()
     assert "Traceback" not in messages, messages
     return subprocess.CompletedProcess(command, done.returncode, output, messages)
@@ -106,7 +108,7 @@ def test_the_dashboard_trains():
     with in_terminal("dashboard", "latest", "--workers=2") as terminal:
         terminal.shows("Ready")
         terminal.type("t")
-        eventually(lambda: terminal.drawn() and [each for each in find_runs()[1:] if each.checkpoint()], 200)
+        eventually(lambda: terminal.drawn() and [each for each in find_runs()[1:] if each.checkpoint()], 600)
         terminal.type("s")
         terminal.shows("Stopped.")
         terminal.type(CTRL_C)
