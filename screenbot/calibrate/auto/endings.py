@@ -6,12 +6,13 @@ from itertools import islice, pairwise
 
 from screenbot.calibrate.auto import boxes, signs, words
 from screenbot.calibrate.auto.controls import Controls
-from screenbot.calibrate.auto.explorer import Control, Explorer, idle, random_play, tap, ticks
+from screenbot.calibrate.auto.explorer import Control, Explorer, Script, idle, random_play, tap, ticks
 from screenbot.calibrate.auto.games import HELD_SECONDS, Played, RandomPlayer
 from screenbot.calibrate.auto.signs import Sign
 from screenbot.calibrate.auto.start import SEED, Start
 from screenbot.calibrate.auto.words import Recogniser, Text
 from screenbot.spec.images import Pixels
+from screenbot.spec.inputs import InputState
 
 RESTART_SECONDS = 1.5
 """Many games ignore input for a moment after they end."""
@@ -160,7 +161,18 @@ def find_spare_key(
     before += between[: 1 + next((i for i, each in enumerate(pictures) if sign.is_on(each)), len(between))]
     if all(any(map(sign.is_on, explorer.trial(game.seed, before, tap(key), (3, 6)))) for key in keys):
         return None
-    unused = (
-        k for k in _SELDOM_USED_KEYS if explorer.first_effect(game.seed, game.before, tap(k), (3,)) is None
-    )
-    return next(unused, None)
+    for spare in _SELDOM_USED_KEYS:
+        if explorer.first_effect(game.seed, game.before, tap(spare), (3,)) is None:
+            return None if any(_needs_repeats(explorer, game, key, spare) for key in keys) else spare
+    return None
+
+
+def _needs_repeats(explorer: Explorer, game: Played, key: str, spare: str) -> bool:
+    """Return whether holding a key goes on acting only by its repeats, as with some games' rapid fire."""
+    repeating = (InputState.holding(key),) * ticks(2)
+    steady = (repeating[0], InputState.holding(key, spare), *repeating[2:])
+
+    def goes_on_acting(script: Script) -> bool:
+        return explorer.first_effect(game.seed, game.before, script, (9, 14, 19), steady[:5]) is not None
+
+    return goes_on_acting(repeating) and not goes_on_acting(steady)

@@ -114,7 +114,7 @@ RULES</script>"""
 RESTARTS_AT_ONCE = """
 onkeydown = (event) => {
   if (event.key === " " && frame >= 300) frame = score = 0;
-  else if (event.key === " ") (shot = 30), (score += 10);
+  else if (event.key === " " && (RAPID || !event.repeat)) (shot = 30), (score += 10);
   else if (frame < 300) steer(event);
 };
 setInterval(() => {
@@ -138,9 +138,10 @@ def calibrated(rules):
 
 
 @pytest.mark.browser
-def test_a_game_that_its_fire_key_restarts_at_once_gets_a_spare_key():
-    calibration = calibrated(RESTARTS_AT_ONCE)
-    assert (calibration.actions, calibration.spare_key) == (("left", "right", "space"), "j")
+@pytest.mark.parametrize(("fires_on_repeats", "spare_key"), [("false", "j"), ("true", None)])
+def test_a_fire_key_that_restarts_gets_a_spare_key_unless_its_repeats_matter(fires_on_repeats, spare_key):
+    calibration = calibrated(RESTARTS_AT_ONCE.replace("RAPID", fires_on_repeats))
+    assert (calibration.actions, calibration.spare_key) == (("left", "right", "space"), spare_key)
 
 
 @pytest.mark.browser
