@@ -26,7 +26,9 @@ if TYPE_CHECKING:  # The picker opens without numpy.
 
 MEGABYTE = 1_000_000
 MAX_NESTING = 32
-BAD_NAME_ERRORS = (errno.ENAMETOOLONG, errno.ELOOP, errno.ENOTDIR, errno.EISDIR)
+BAD_NAME_ERRORS = [errno.ENAMETOOLONG, errno.ELOOP, errno.ENOTDIR, errno.EISDIR]
+if sys.platform == "win32":  # It reports a name that is too long, or has a forbidden character, as these.
+    BAD_NAME_ERRORS += [errno.EINVAL, errno.ENOENT]
 _KEY_PART = r"""[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+'"""
 _DEEP_KEY = re.compile(rf"(?:\.[ \t]*+(?:{_KEY_PART})[ \t]*+){{{MAX_NESTING}}}")
 _NAME_RULE = "A name should be up to 64 of the letters A to Z, digits, - and _"
@@ -59,6 +61,8 @@ def read_bytes(path: Path, limit: int) -> bytes:
         if path.stat().st_size > limit:
             raise BadInputError(f"{path}: larger than the limit of {limit // MEGABYTE} MB.")
         return _when_free(path, path.read_bytes, _READ_PATIENCE_SECONDS)
+    except FileNotFoundError:  # Windows has several wordings of this.
+        raise BadInputError(f"{path}: No such file or directory.") from None
     except OSError as error:
         raise BadInputError(f"{path}: {error.strerror}.") from None
 

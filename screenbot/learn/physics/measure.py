@@ -49,7 +49,9 @@ def measure(flights: Sequence[Flight], model: PlannerModel) -> Measurement:
             f"{presses}. Record more play, or check planner.floor and planner.ceiling."
         )
     fit = fit_arcs(traces)
-    if not fit.error <= _WORST_ERROR_SHARE * model.body[1] or fit.impulse <= fit.gravity:
+    # For a height that never changes, both are zero but for rounding.
+    is_kicked = fit.impulse > fit.gravity + 1e-6
+    if not (fit.error <= _WORST_ERROR_SHARE * model.body[1] and is_kicked):
         raise BadInputError(
             f"{model.height} does not move as a falling body that {model.button} kicks upwards. "
             "Check its sensor, and that the key reaches the game."

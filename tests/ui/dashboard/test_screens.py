@@ -2,6 +2,7 @@
 
 import asyncio
 import shutil
+import sys
 import time
 from pathlib import Path
 
@@ -126,6 +127,7 @@ def test_a_genome_from_a_windows_editor_is_listed_as_the_clean_one():
     assert entries("breeze")[-1].genome == breeze_genome()
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows allows no such names of files.")
 def test_the_mouse_picks_and_only_a_sound_genome_opens():
     Path("genomes/cut.json").write_text("{")
     Path("genomes/stale.json").write_text(genome_text().replace('"left"', '"jump"'))

@@ -1,6 +1,7 @@
 """`screenbot report`, read in a real browser."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -85,7 +86,7 @@ def test_without_its_game_a_report_says_why_it_has_no_pictures():
 def test_a_spoiled_file_is_named_and_nothing_is_written(file, text, words):
     run = made_up_run()
     (run.folder / file).write_text(text)
-    with pytest.raises(BadInputError, match=f"{file}: .*{words}"):
+    with pytest.raises(BadInputError, match=f"{re.escape(str(Path(file)))}: .*{words}"):
         report(folder=run.folder, csv=Path("games.csv"))
     assert not [*Path().rglob("*.csv"), *Path().rglob("*.html")]
 

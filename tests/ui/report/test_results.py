@@ -4,6 +4,7 @@ import html
 import re
 import shlex
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -14,7 +15,6 @@ from screenbot.store.plays import Play, note_play
 from screenbot.store.runs import Run
 from screenbot.ui.report.page import render
 from tests.made_up import episode, install_breeze, made_up_run
-from tests.support import json_lines
 
 pytestmark = pytest.mark.usefixtures("in_memory")
 
@@ -33,14 +33,15 @@ def test_other_games_and_sources_are_kept_apart_and_the_command_runs(cli):
         assert not cli("compare", "breeze", result.run, "--episodes=2", "--seconds=1", *flags).returncode
     seed = review(Run(result.run)).games[-1].episode.seed
     note_play(result.champion, Play(stage="stepped", limit=1, episode=episode(77, seed=seed), game="gale"))
-    page = Path(json_lines(cli("report", result.run, "--no-film", "--json").stdout)[0]["report"]).read_text()
+    page = Path(cli("report", result.run, "--no-film").stdout.strip()).read_text("utf-8")
     assert {label: cells[0] for label, cells in rows(page).items()} == {
         "stepped, 1 s limit": "3",
         "stepped, 1 s limit, gale, its usual source": "1",
         "stepped, 1 s limit, its usual source": "2",
         "random input, stepped, 1 s limit": "8",
     }
-    command = shlex.split(html.unescape(re.search("<code>screenbot (play breeze.*)</code>", page)[1]))
+    line = html.unescape(re.search("<code>screenbot (play breeze.*)</code>", page)[1])
+    command = shlex.split(line.replace("\\", "/") if sys.platform == "win32" else line)
     assert Path(command[command.index("--source") + 1]).samefile(source)
     assert "Median of 5" in cli(*command, "--stage=stepped").stdout
 
