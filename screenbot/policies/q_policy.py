@@ -55,6 +55,10 @@ class QPolicy(Policy):
         self._directions = button_directions(calibration, spec.scene)
         self._mouse = frozenset(name for name in calibration.actions if calibration.buttons[name] == MOUSE)
         self._by_buttons = {frozenset(c.buttons): n for n, c in enumerate(spec.choices) if c.aim is None}
+        self._fading = None
+        if spec.memory_seconds and not spec.scene:
+            seconds = spec.decide_seconds or calibration.timing.decide_seconds
+            self._fading = math.exp(-seconds / spec.memory_seconds)
         self.reset(0)
 
     def reset(self, seed: int) -> None:
@@ -63,10 +67,15 @@ class QPolicy(Policy):
             self._planner.reset(derive_seed(seed, "plans"))
         self._random = random.Random(f"exploration {seed}")
         self._steps = self._exploring_steps = self._choice = self._choice_before = 0
+        self._shares = np.zeros(len(self._spec.choices), np.float32)
         self._action = Action()
 
     def act(self, observation: Observation) -> Action:
         features = self._encoder.features(observation)
+        if self._fading is not None:
+            self._shares *= self._fading
+            self._shares[self._choice] += 1 - self._fading
+            features = np.concatenate([features, self._shares])
         suggested = self._rule_choice()
         recent = np.zeros((ACTION_INPUTS, len(self._spec.choices)), np.float32)
         recent[range(ACTION_INPUTS), [suggested, self._choice, self._choice_before]] = 1

@@ -202,6 +202,8 @@ class QPolicySpec(Model):
     sensors: Annotated[int, Field(ge=0, le=MAX_NODES)] = 0
     """The number of those."""
     decide_seconds: Annotated[float, Field(ge=0.005, le=10)] | None = None
+    memory_seconds: Annotated[float, Field(gt=0, le=60)] | None = None
+    """With this, the sensors are followed by each choice's recent share, which fades in this time."""
     choices: Annotated[tuple[Choice, ...], Field(min_length=1, max_length=MAX_ACTIONS)]
     rule: Rule = Rule()
     motion: MotionSpec | None = None
@@ -221,7 +223,9 @@ class QPolicySpec(Model):
 
     @property
     def feature_count(self) -> int:
-        return self.scene.feature_count if self.scene else VALUE_FEATURES * self.sensors
+        if self.scene:
+            return self.scene.feature_count
+        return VALUE_FEATURES * self.sensors + (len(self.choices) if self.memory_seconds else 0)
 
     @property
     def input_count(self) -> int:

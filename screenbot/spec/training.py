@@ -109,6 +109,10 @@ class QSettings(Model):
     """The sets of actions to choose among. By default, each action alone and in likely pairs."""
     decide_seconds: Annotated[float, Field(ge=0.005, le=10)] | None = None
     """The time from one choice to the next. By default, `timing.decide_seconds`."""
+    memory_seconds: Annotated[float, Field(gt=0, le=60)] | None = None
+    """With an observation, also give the network how much it took each choice in about this many seconds."""
+    prefers_rule: bool = True
+    """Whether the network must value a choice higher than the base rule's by a margin."""
     rewards: Literal["logarithmic", "linear"] = "logarithmic"
     """`logarithmic` keeps a rare bonus from outweighing all other points. `linear` suits a distance."""
     hidden: Annotated[tuple[Annotated[int, Field(ge=8, le=512)], ...], Field(min_length=1, max_length=4)] = (

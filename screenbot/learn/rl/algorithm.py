@@ -157,6 +157,7 @@ class QLearning:
             motion=motion,
             sensors=len(self._sensors),
             decide_seconds=self._settings.decide_seconds,
+            memory_seconds=self._settings.memory_seconds,
             choices=choices or list_choices(calibration, scene),
         )
         return [base.model_copy(update={"rule": rule}) for rule in list_rules(calibration, base)]
@@ -165,6 +166,7 @@ class QLearning:
         context, evaluator, batches = self._context, self._context.evaluator, self._settings.batches
         level, fitnesses = self._bonus_level, defaultdict[int, list[float]](list)
         levels = [level, max(level - 1, 0), min(level + 1, len(_BONUSES) - 1)]
+        levels = levels if self._settings.prefers_rule else [0]
         trials, began = context.champion.trial_episodes + context.settings.training.trials, time.monotonic()
         for batch in range(batches):
             done = len(evaluator.evaluations)
