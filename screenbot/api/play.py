@@ -11,6 +11,7 @@ from screenbot.env.callbacks import Callback
 from screenbot.env.episode import Limits
 from screenbot.env.recorder import make_recorder
 from screenbot.env.runner import EpisodeRunner
+from screenbot.learn.adapting import advice_to_adapt
 from screenbot.learn.fitness import GivenFitness, chosen_fitness
 from screenbot.spec.base import derive_seed
 from screenbot.spec.errors import BadInputError, require_positive
@@ -102,6 +103,7 @@ def play(
     fitness_of = chosen_fitness(loaded, fitness)
     log.info("Playing %s with %s, on the %s stage.", loaded.name, name, opened.stage)
     results = []
+    may_advise = keys is None and genome in (None, loaded.calibration.genome)
     with contextlib.ExitStack() as stack:
         if record:
             recorder = make_recorder(Path(record), game, loaded, opened, chosen, seconds)
@@ -117,6 +119,9 @@ def play(
             )
             if on_episode:
                 on_episode(results[-1])
+            if may_advise and (advice := advice_to_adapt(game, loaded.calibration, opened, played)):
+                log.warning("%s", advice)
+                may_advise = False
             if runner.loss:
                 raise runner.loss
     return results

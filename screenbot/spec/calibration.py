@@ -46,6 +46,15 @@ class Measure(Model):
     about: str = ""
 
 
+class Adapting(Model):
+    """What `play` advises when the default genome loses at once, as it may in another build of the game."""
+
+    below_score: float
+    """A game that is lost with less than this score was lost at once."""
+    preset: Name
+    """The preset that trains that genome further."""
+
+
 class Timing(Model):
     decide_seconds: Annotated[float, Field(ge=0.005, le=10)] = 1 / 30
     """The time from one decision to the next."""
@@ -111,6 +120,7 @@ class Calibration(Model):
     observations: dict[Name, tuple[Input, ...]] = {}
     """Named lists of the values that a policy observes."""
     measures: dict[Name, Measure] = {}
+    adapting: Adapting | None = None
     planner: PlannerModel | None = None
     """A model of the game, for genomes that plan."""
     timing: Timing = Timing()
@@ -200,6 +210,8 @@ class Calibration(Model):
         for name, inputs in self.observations.items():
             yield from ((f"observations.{name}", each.value, values) for each in inputs)
         yield from ((f"measures.{name}", measure.value, values) for name, measure in self.measures.items())
+        if self.adapting:
+            yield "adapting.preset", self.adapting.preset, list(self.presets)
         if self.planner:
             yield from self._planner_references(self.planner)
         for action, weights in self.training.network.leanings.items():
