@@ -107,7 +107,8 @@ class PathPlanner:
         order = np.argsort(nearness)
         is_followed = objects.has_kind[order, rule.follow or 0] & (rule.follow is not None)
         # A speck that has just appeared is mostly noise.
-        is_real = (objects.ages >= _LEAST_AGE) | (objects.amounts.sum(axis=1) > _SPECK_CELLS)
+        cells = objects.amounts.sum(axis=1)
+        is_real = ((objects.ages >= _LEAST_AGE) | (cells > _SPECK_CELLS)) & (cells >= rule.least_cells)
         avoided = order[(np.isin(objects.kinds, rule.avoid) & is_real)[order] & ~is_followed][:_MOST_OBJECTS]
         across, down = (
             abs(paths[..., axis] - ahead[avoided, :, axis, None]) - reaches[avoided, axis, None, None]

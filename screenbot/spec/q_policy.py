@@ -189,6 +189,8 @@ class Rule(Model):
     """Steer toward where that object will be after this many steps."""
     avoid: Annotated[tuple[_Kind, ...], Field(max_length=MAX_KINDS)] = ()
     """Plan ahead with the motion model, to keep clear of objects of these kinds."""
+    least_cells: Annotated[int, Field(ge=0)] = 0
+    """Smaller objects are not avoided."""
     avoid_border: bool = False
     """In those plans, also keep off the ends of the player's range."""
 

@@ -16,7 +16,8 @@ from screenbot.spec.q_policy import SceneSpec
 from screenbot.vision.palette import Floats, Labels, label_colours
 from screenbot.vision.player import PlayerTracker, window
 
-_LARGEST_MOVE = 14
+_LARGEST_MOVE_SHARE = 0.1
+_COLOUR_MISS = 14
 _TRACKED_OF_A_KIND = 8
 _PLAYER_MARGIN = 3
 _THIN_SHARE = 0.2
@@ -71,6 +72,7 @@ class SceneReader:
         self._spec, self._background = spec, spec.background.decode()
         self._kind_of = np.pad(spec.kinds, (0, 256 - len(spec.kinds))).astype(np.uint8)
         self._tracker = spec.player and PlayerTracker(spec.player, self._background.shape)
+        self._largest_move = _LARGEST_MOVE_SHARE * max(self._background.shape)
         left, top, width, height = spec.active
         self.middle = np.array([left + (width - 1) / 2, top + (height - 1) / 2], np.float32)
         self.player_size = np.array(spec.player.size if spec.player else (0, 0), np.float32)
@@ -88,7 +90,7 @@ class SceneReader:
         player = self._tracker.find(colours, is_background) if self._tracker else None
         origin = player if player is not None else last.origin if last else self.middle
         velocity = origin - (last.origin if last else origin)
-        if abs(velocity).max() > _LARGEST_MOVE:
+        if abs(velocity).max() > self._largest_move:
             velocity = np.zeros(2, np.float32)
         foreground = ~is_background
         if player is not None:
@@ -98,7 +100,7 @@ class SceneReader:
             cut(foreground, self._spec.ignored)[:] &= cut(changed, self._spec.ignored)
         objects = self._objects(kinds, foreground, origin)
         if last and len(objects.kinds) and len(last.objects.kinds):
-            objects = _follow(objects, last.objects)
+            objects = _follow(objects, last.objects, self._largest_move)
         self._last = Scene(kinds, changed, origin, player is not None, velocity, objects)
         return self._last
 
@@ -139,18 +141,18 @@ def ranks(kinds: NDArray[np.intp]) -> NDArray[np.intp]:
     return np.arange(len(kinds)) - np.searchsorted(kinds, kinds)
 
 
-def _follow(objects: Objects, before: Objects) -> Objects:
+def _follow(objects: Objects, before: Objects, largest_move: float) -> Objects:
     """Take each object for the most alike one of the last picture, and so give it a velocity and an age."""
     moves = objects.places[:, None] - before.places
     misses = (abs(moves - before.velocities) + abs(objects.sizes[:, None] - before.sizes) / 2).sum(axis=2)
     shares, earlier_shares = (
         np.sqrt(each / each.sum(axis=1, keepdims=True)) for each in (objects.amounts, before.amounts)
     )
-    misses += _LARGEST_MOVE * (1 - shares @ earlier_shares.T)
+    misses += _COLOUR_MISS * (1 - shares @ earlier_shares.T)
     match, rows = misses.argmin(axis=1), np.arange(len(moves))
     least = misses[rows, match]
     # Where two objects claim one, the farther is new.
-    is_same = (least <= _LARGEST_MOVE) & (least <= misses.min(axis=0)[match] + 1)
+    is_same = (least <= largest_move) & (least <= misses.min(axis=0)[match] + 1)
     move, earlier, ages = moves[rows, match], before.velocities[match], before.ages[match]
     # Where it grows or shrinks, as when it touches another, its middle moves for that reason too.
     growth = (objects.sizes - before.sizes[match]) / 2

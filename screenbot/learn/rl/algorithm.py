@@ -46,7 +46,7 @@ log = logging.getLogger(__name__)
 
 _RULE_ROUNDS = (Round(seconds=12), Round(share=0.2, episodes=2, seconds=25), Round(share=0.06, episodes=2))
 _BATCH_EPISODES = (4, 60)
-_BONUSES = (0, 0.01, 0.03, 0.1, 0.3)
+_BONUSES = (0, 0.01, 0.04, 0.15, 0.6)
 _EXPLORATIONS = (0.01, 0.04, 0.01, 0.15)
 _TIME_MARGIN = 1.5
 _LENGTH_EPISODES = 8
@@ -134,6 +134,7 @@ class QLearning:
         winner = candidates[standings.winner]
         context.champion.challenge(self._genome(winner, standings.winner + 1), standings.winner + 1)
         buffer = self._set_up(winner)
+        self._bonus_level += bool(winner.rule.avoid)  # A plan is spoiled by a single other choice.
         self._store_pending(buffer)
         self._learn(buffer, 0)
         return standings.first_round

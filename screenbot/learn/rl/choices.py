@@ -1,6 +1,7 @@
 """The actions among which a Q policy chooses, their symmetries, and the simple rules to try first."""
 
 import itertools
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -16,6 +17,7 @@ _TAP_PERIODS = (2, 7)
 _SWEEP_STEPS = 12
 _LEADS = (0, 4)
 _MOST_RULES = 60
+_LARGE_SHARE = 0.12
 
 
 def list_choices(calibration: Calibration, scene: SceneSpec | None) -> tuple[Choice, ...]:
@@ -51,11 +53,14 @@ def list_rules(calibration: Calibration, policy: QPolicySpec) -> list[Rule]:
     if scene and scene.player and directions:
         followed = itertools.product(_LEADS, scene.object_kinds)
         rules += [Rule(cycle=(number(*extra), 0), follow=kind, lead=lead) for lead, kind in followed]
-    if scene and policy.motion:
+    if scene and scene.player and policy.motion:
         moving = {name for buttons in policy.motion.choices for name in buttons}
         cycle = (number(*[name for name in others if name not in moving][:1]), 0)
         every = tuple(range(scene.kind_count))
-        rules += [Rule(cycle=cycle, avoid=every, avoid_border=border) for border in (False, True)]
+        # Specks may be shots, or they may be stars and gravel.
+        large = math.ceil(_LARGE_SHARE * math.prod(scene.player.size))
+        for border, least in itertools.product((False, True), (0, large)):
+            rules.append(Rule(cycle=cycle, avoid=every, avoid_border=border, least_cells=least))
         for kind in scene.object_kinds if len(directions) > 1 else ():
             rules.append(Rule(cycle=cycle, avoid=every, avoid_border=len(directions) > 2, follow=kind))
     for name in others:

@@ -28,6 +28,7 @@ _ADAM_DECAYS = (0.9, 0.99)
 _AVERAGE_DECAY = 0.8
 # After a step that the network would not take, less of the return is taken from the steps that followed.
 _OFF_POLICY_LAMBDA = 0.7
+_GAP = 0
 _GRID_SCALE = 0.3
 _OBJECT_WIDTHS = (48, 48)
 
@@ -209,4 +210,4 @@ def lambda_returns(
         later = best[:, step + 1] + decays[:, step + 1] * (returns[:, step + 1] - best[:, step + 1])
         target = runs.rewards[:, step] + discount * later * ~runs.lost[:, step]
         returns[:, step] = np.where(usable[:, step], target, best[:, step])
-    return returns, usable
+    return returns + _GAP * (taken - best), usable

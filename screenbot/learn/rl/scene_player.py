@@ -68,14 +68,20 @@ def fit_player(
         return None
     weights = np.square(np.minimum(weights / (0.7 * weights.max()), 1))
     weights[weights < 0.15] = 0
-    touched = (_touched_shape(weights[colours] > 0, cells) for colours, cells in compact)
-    if not (shapes := [bounds(shape) for shape in touched if shape.any()]):
+    # Without the key it has its usual shape, where with the key it may duck or turn.
+    shapes = [_shape(weights[label_colours(each.last[0], palette)] > 0, each.cells) for each in effects]
+    if not (shapes := [shape for shape in shapes if shape[2]]):
         return None
+    areas = np.prod(shapes, axis=1, where=[False, False, True, True])
+    shapes = [
+        shape
+        for shape, area in zip(shapes, areas, strict=True)
+        if 0.5 <= area / np.sort(areas)[len(areas) // 2] <= 2
+    ]
     lefts, tops, widths, heights = np.transpose(shapes)
     firsts = [(weights[label_colours(each.first[1], palette)] > 0, differs(*each.first)) for each in effects]
     heads = [head for own, cells in firsts if (head := _head(own, cells))]
-    sizes = heads if len(heads) > len(effects) / 2 else shapes
-    width, height = map(int, np.median(sizes, axis=0)[2:])
+    width, height = map(int, np.median(heads if len(heads) > len(effects) / 2 else shapes, axis=0)[2:])
     if width > _LARGEST_PLAYER_SHARE * columns or height > _LARGEST_PLAYER_SHARE * rows:
         return None
     left, across = _lane(lefts + widths / 2, width, columns)
@@ -85,7 +91,7 @@ def fit_player(
     levels = [
         cv2.blur(cut(weights[colours], shape), (width, height), borderType=cv2.BORDER_CONSTANT).max()
         for colours, cells in compact
-        if (shape := bounds(_touched_shape(weights[colours] > 0, cells)))[2]
+        if (shape := _shape(weights[colours] > 0, cells))[2]
     ]
     return PlayerSpec(
         weights=tuple(weights[:-1].round(3).tolist()),
@@ -131,6 +137,10 @@ def _compact_part(cells: Mask) -> Mask | None:
     return part if is_small and part.sum() > 0.4 * cells.sum() else None
 
 
+def _shape(own: Mask, cells: Mask) -> Box:
+    return bounds(_touched_shape(own, cells))
+
+
 def _head(own: Mask, cells: Mask) -> Box | None:
     """Return the part that a key moved, if it left the rest of the shape in place, as with a snake."""
     shape, head = _touched_shape(own, cells), bounds(own & cells)
@@ -153,7 +163,7 @@ def _touched_shape(mask: Mask, cells: Mask) -> Mask:
 def _lane(places: NDArray[np.float64], size: int, extent: int) -> tuple[int, int]:
     """Return the start and the length of the range along one axis in which the player stays."""
     low, high = np.percentile(places, (15, 85))
-    if high - low > max(1, size / 3):
+    if high - low > max(1, size / 2):
         return 0, extent
     start = max(0, round(low - size))
     return start, min(extent, round(high + size) + 1) - start
