@@ -128,7 +128,7 @@ class QSettings(Model):
     """What losing the game costs, where 1 is about the reward of `horizon_seconds` of play."""
     learning_rate: Annotated[float, Field(gt=0, le=1)] = 0.001
     weight_decay: Annotated[float, Field(ge=0, le=10)] = 0.1
-    replay_ratio: Annotated[float, Field(gt=0, le=1000)] = 16
+    replay_ratio: Annotated[float, Field(gt=0, le=1000)] = 28
     """How many stored steps are learned from for each step that is played."""
     replay_steps: Annotated[int, Field(ge=1000, le=1_000_000)] = 300_000
     """How many steps are stored."""

@@ -1,5 +1,6 @@
 """The learner `q`: race some simple rules, then improve on the best by learning from each step."""
 
+import itertools
 import logging
 import math
 import time
@@ -168,18 +169,13 @@ class QLearning:
         level, fitnesses = self._bonus_level, defaultdict[int, list[float]](list)
         levels = [level, max(level - 1, 0), min(level + 1, len(_BONUSES) - 1)]
         levels = levels if self._settings.prefers_rule else [0]
-        trials, began = context.champion.trial_episodes + context.settings.training.trials, time.monotonic()
-        for batch in range(batches):
+        began = time.monotonic()
+        for batch in itertools.count():
             done = len(evaluator.evaluations)
             episodes = int(np.clip(round(self._settings.batch_steps / self._mean_steps), *_BATCH_EPISODES))
-            # A generation that the minutes cut short is lost, so leave time for the trial.
-            if (
-                done
-                and evaluator.seconds_left
-                < (episodes + _TIME_MARGIN * trials) * (time.monotonic() - began) / done
-            ):
+            if done and self._is_time_for_trial(batch, episodes, (time.monotonic() - began) / done):
                 break
-            evaluator.planned = done + (batches - batch) * episodes + context.champion.trial_episodes
+            evaluator.planned = done + max(batches - batch, 1) * episodes + context.champion.trial_episodes
             policy = self._policy.model_copy(update=self._learner.layers())
             numbers = range(done, done + episodes)
             used = [levels[number % len(levels)] for number in numbers]
@@ -203,6 +199,13 @@ class QLearning:
         )
         self._store_pending(buffer)
         return Iteration(means[level], median(means.values()))
+
+    def _is_time_for_trial(self, batches_done: int, episodes: int, episode_seconds: float) -> bool:
+        """A generation that the minutes cut short is lost, so the last one is made to fit them."""
+        context = self._context
+        trials = context.champion.trial_episodes + context.settings.training.trials
+        needed, left = (episodes + _TIME_MARGIN * trials) * episode_seconds, context.evaluator.seconds_left
+        return left < needed or (batches_done >= self._settings.batches and left > 2.5 * needed)
 
     def _set_up(self, policy: QPolicySpec) -> ReplayBuffer:
         calibration = self._context.game.calibration.deciding_every(policy.decide_seconds)

@@ -28,7 +28,7 @@ _ADAM_DECAYS = (0.9, 0.99)
 _AVERAGE_DECAY = 0.8
 # After a step that the network would not take, less of the return is taken from the steps that followed.
 _OFF_POLICY_LAMBDA = 0.7
-_GAP = 0
+_GAP_GAIN = 0.6
 _GRID_SCALE = 0.3
 _OBJECT_WIDTHS = (48, 48)
 
@@ -150,6 +150,10 @@ class QLearner:
         returns, usable = lambda_returns(
             runs._replace(choices=choices), values, self._discount, self._settings.trace_decay
         )
+        # Advantage learning: one short step changes little, so widen the gap to the choices that are worse.
+        returns += _GAP_GAIN * (
+            np.take_along_axis(values, choices[..., None], axis=2)[..., 0] - values.max(axis=2)
+        )
         order = generator.permutation(np.flatnonzero(usable))
         taken = np.eye(self._choices, dtype=np.float32)[choices.ravel()]
         for batch in np.array_split(order, max(1, len(order) // _BATCH)):
@@ -210,4 +214,4 @@ def lambda_returns(
         later = best[:, step + 1] + decays[:, step + 1] * (returns[:, step + 1] - best[:, step + 1])
         target = runs.rewards[:, step] + discount * later * ~runs.lost[:, step]
         returns[:, step] = np.where(usable[:, step], target, best[:, step])
-    return returns + _GAP * (taken - best), usable
+    return returns, usable
