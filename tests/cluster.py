@@ -8,11 +8,17 @@ import sys
 from pathlib import Path
 
 import psutil
+import pytest
 
 from tests.support import eventually
 
 # Without these, Dask listens on every interface.
 _ON_LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+
+
+def skip_under_wine():
+    if os.environ.get("SCREENBOT_WINE_DISPLAY"):
+        pytest.skip("Dask's scheduler does not start under Wine.")
 
 
 @contextlib.contextmanager
@@ -35,6 +41,7 @@ def _dask(role, *arguments, **environment):
 @contextlib.contextmanager
 def scheduler(folder, *flags):
     """Start a scheduler, and yield its address and its process."""
+    skip_under_wine()
     note = folder / "scheduler.json"
 
     def address():

@@ -4,6 +4,8 @@ import sys
 import time
 from pathlib import Path
 
+import pytest
+
 from screenbot.desktop.sender import InputSender
 from screenbot.env.screenshot import read_picture
 from screenbot.spec.inputs import InputState
@@ -42,6 +44,7 @@ def test_a_person_can_play_without_a_click_and_closing_the_window_ends_it(deskto
             process.terminate()
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="Other systems always have a display.")
 def test_with_no_display_it_says_so(cli):
     done = cli("open", "lander")
     assert done.returncode == 1

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import shutil
 import socket
 import subprocess
 from pathlib import Path
@@ -13,7 +14,7 @@ from dask.config import set as configure
 import screenbot
 from screenbot.store.runs import Run
 from screenbot.workers import cluster, messages
-from tests.cluster import browsers_of, scheduler, worker
+from tests.cluster import browsers_of, scheduler, skip_under_wine, worker
 from tests.support import BREEZE, eventually, still_running
 
 
@@ -33,6 +34,9 @@ def outcome(result):
 @pytest.fixture(scope="module")
 def certificates(tmp_path_factory):
     """Two authorities, each of which has signed one certificate, made as docs/speed.md says."""
+    skip_under_wine()
+    if not shutil.which("openssl"):
+        pytest.skip("OpenSSL is not installed.")
     folder = tmp_path_factory.mktemp("tls")
     request = ["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-noenc"]
     for name in ("ours", "theirs"):

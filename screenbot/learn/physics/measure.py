@@ -20,6 +20,7 @@ Flight = Sequence[Decision]
 _FEWEST_PRESSES = 6
 _MOST_PRESSES = 80
 _LEAST_SCROLLING_SECONDS = 1
+_LEAST_GRAVITY = 0.01
 _WORST_ERROR_SHARE = 0.15
 """The largest error to accept, as a share of the body's height."""
 _SAMPLES_PER_ARC = 3
@@ -49,9 +50,9 @@ def measure(flights: Sequence[Flight], model: PlannerModel) -> Measurement:
             f"{presses}. Record more play, or check planner.floor and planner.ceiling."
         )
     fit = fit_arcs(traces)
-    # For a height that never changes, both are zero but for rounding.
-    is_kicked = fit.impulse > fit.gravity + 1e-6
-    if not (fit.error <= _WORST_ERROR_SHARE * model.body[1] and is_kicked):
+    # A height that never changes gives a gravity of about zero, on either side of the impulse.
+    is_falling = fit.impulse > fit.gravity >= _LEAST_GRAVITY
+    if not (fit.error <= _WORST_ERROR_SHARE * model.body[1] and is_falling):
         raise BadInputError(
             f"{model.height} does not move as a falling body that {model.button} kicks upwards. "
             "Check its sensor, and that the key reaches the game."
