@@ -1,5 +1,6 @@
 """Runs the benchmark's steps for one game, through the command line that a user has."""
 
+import contextlib
 import json
 import os
 import shutil
@@ -9,12 +10,17 @@ import time
 import tomllib
 from pathlib import Path
 
+import numpy as np
+import psutil
+
 from benchmarks.arcade.referee import serving
 from screenbot.store.files import write_atomically
 
 HERE = Path(__file__).resolve().parent
 GAMES = json.loads((HERE / "games.json").read_text())
 GAME_SECONDS = 120
+SAMPLE_SECONDS = 15
+PPO = "benchmarks.arcade.ppo"
 # For each step that plays: the genome, and how many games on each stage.
 PLAYS = {
     "check": ("random", {"stepped": 2}),
@@ -23,8 +29,9 @@ PLAYS = {
     "parity": ("random", {"stepped": 20, "virtual": 20}),
     "stepped": ("latest", {"stepped": 9}),
     "live": ("latest", {"virtual": 3}),
+    "ppo": ("ppo", {"stepped": 9}),
 }
-STEPS = ("calibrate", "check", "scores", "random", "parity", "train", "stepped", "live")
+STEPS = ("calibrate", "check", "scores", "random", "parity", "train", "stepped", "live", "latency", "ppo")
 # Calibration explores with the lowest seeds, and it was developed on those from 1001, so these are others.
 FIRST_SEED = 5001
 
@@ -49,6 +56,20 @@ def game_entry(name, folder):
     return entry | framed | {"entry": "portal.html", "viewport": [1000, 800]}
 
 
+def _wait_for(process):
+    """Return its output, and samples of the memory that it took with its browsers."""
+    megabytes = []
+    while True:
+        try:
+            return process.communicate(timeout=SAMPLE_SECONDS)[0], megabytes
+        except subprocess.TimeoutExpired:
+            with contextlib.suppress(psutil.Error):
+                own = psutil.Process(process.pid)
+                megabytes.append(
+                    sum(each.memory_full_info().pss for each in (own, *own.children(True))) / 1e6
+                )
+
+
 class Runner:
     def __init__(self, name, entry, work, results, minutes, workers):
         self._name, self._entry, self._minutes, self._workers = name, entry, minutes, workers
@@ -66,6 +87,11 @@ class Runner:
                 self._train()
             if step == "check" and "doctor" not in self._result:
                 self._save(doctor=self._screenbot("doctor", "--json")["lines"])
+            if step == "latency" and step not in self._result:
+                self._save(latency=self._lines("latency", module="benchmarks.arcade.latency")[0])
+            if step == "ppo" and step not in self._result:
+                flags = ["--minutes", f"{self._training_minutes:.2f}", "--workers", str(self._workers or 2)]
+                self._save(ppo={"minutes": self._minutes, **self._lines("train", *flags, module=PPO)[0]})
             if step in PLAYS:
                 genome, counts = PLAYS[step]
                 for stage, count in counts.items():
@@ -77,10 +103,12 @@ class Runner:
             shutil.rmtree(self._calibration, ignore_errors=True)
         if step in ("calibrate", "train"):
             shutil.rmtree(self._work / "runs", ignore_errors=True)
-            dropped = ["training", "latest stepped", "latest virtual"]
+            dropped = ["training", "latest stepped", "latest virtual", "latency"]
+        elif step == "latency":
+            dropped = [step]
         else:
             genome, counts = PLAYS[step]
-            dropped = [*(f"{genome} {stage}" for stage in counts), *["doctor"] * (step == "check")]
+            dropped = [*(f"{genome} {stage}" for stage in counts), "doctor" if step == "check" else step]
         self._result = {key: value for key, value in self._result.items() if key not in dropped}
 
     def _calibrate(self):
@@ -99,20 +127,24 @@ class Runner:
         if error := self._result["calibration"]["error"]:
             raise StepFailedError(error)
 
+    @property
+    def _training_minutes(self):
+        """As in `screenbot learn`, the minutes include the calibration."""
+        return max(self._minutes - self._result["calibration"]["seconds"] / 60, 0.05)
+
     def _train(self):
         done = self._result.get("training")
         if done and done["minutes"] != self._minutes:
             raise StepFailedError(f"it was trained for {done['minutes']} minutes; add --again to train anew")
         if done and not done["error"]:
             return
-        # As in `screenbot learn`, the minutes include the calibration.
-        minutes = max(self._minutes - self._result["calibration"]["seconds"] / 60, 0.05)
-        flags = ["--minutes", f"{minutes:.2f}", "--seed", "1", "--json"]
+        flags = ["--minutes", f"{self._training_minutes:.2f}", "--seed", "1", "--json"]
         flags += ["--workers", str(self._workers)] if self._workers else []
         flags += ["--resume"] if any((self._work / "runs" / self._name).glob("*")) else []
         ran = self._screenbot("train", *flags)
         last = ran["lines"][-1] if ran["lines"] else {}
         totals = {key: last.get(key) for key in ("generation", "game_seconds", "wall_seconds")}
+        totals["megabytes"] = [round(max(part)) for part in np.array_split(ran["megabytes"], 4) if len(part)]
         self._save(training={"minutes": self._minutes, "error": ran["error"], **totals})
         if ran["error"]:
             raise StepFailedError(ran["error"])
@@ -124,8 +156,13 @@ class Runner:
         while len(games := self._result.get(key, [])) < count:
             # Live games take seeds of their own, so that the two samples of random input are independent.
             seed = FIRST_SEED + len(games) + (1000 if stage == "virtual" else 0)
-            flags = ["--genome", genome, "--stage", stage, "--seed", str(seed), "--episodes", "1"]
-            ran = self._screenbot("play", *flags, "--seconds", str(GAME_SECONDS), "--json")
+            flags = ["--seed", str(seed), "--seconds", str(GAME_SECONDS)]
+            if genome == "ppo":
+                ran = self._screenbot("play", *flags, module=PPO)
+            else:
+                ran = self._screenbot(
+                    "play", *flags, "--genome", genome, "--stage", stage, "--episodes", "1", "--json"
+                )
             said = ran["lines"][0] if ran["lines"] else {}
             reported = {
                 "reported": said.get("score"),
@@ -138,27 +175,40 @@ class Runner:
                 f"{key}: {game['score']} by the referee, and {game['reported']} reported ({game['end']})"
             )
 
-    def _screenbot(self, command, *flags):
+    def _lines(self, command, *flags, module):
+        ran = self._screenbot(command, *flags, module=module)
+        if ran["error"]:
+            raise StepFailedError(ran["error"])
+        return ran["lines"]
+
+    def _screenbot(self, command, *flags, module="screenbot"):
         """Run a command on the game while the referee serves it, and keep its messages in a log."""
         if command != "play":
             self._say(command)
         search_path = os.pathsep.join(filter(None, [str(HERE.parent.parent), os.environ.get("PYTHONPATH")]))
-        log = self._work / f"{command}.log"
+        log = self._work / f"{module}-{command}.log".removeprefix("screenbot-")
         with serving(self._entry, self._entry["path"]) as referee, log.open("w") as messages:
             began = time.monotonic()
-            ran = subprocess.run(
-                [sys.executable, "-m", "screenbot", command, self._name, "--source", referee.url, *flags],
+            ran = subprocess.Popen(
+                [sys.executable, "-m", module, command, self._name, "--source", referee.url, *flags],
                 cwd=self._work,
                 env=os.environ | {"PYTHONPATH": search_path},
                 stdout=subprocess.PIPE,
                 stderr=messages,
                 text=True,
             )
+            output, megabytes = _wait_for(ran)
             seconds = round(time.monotonic() - began, 1)
-        lines = [json.loads(line) for line in ran.stdout.splitlines() if line.startswith("{")]
+        lines = [json.loads(line) for line in output.splitlines() if line.startswith("{")]
         last_message = ["", *log.read_text().splitlines()][-1].partition(" See ")[0]
         error = (last_message or f"exit status {ran.returncode}") if ran.returncode else None
-        return {"lines": lines, "seconds": seconds, "error": error, "referee": referee.result()}
+        return {
+            "lines": lines,
+            "seconds": seconds,
+            "megabytes": megabytes,
+            "error": error,
+            "referee": referee.result(),
+        }
 
     def _save(self, **results):
         self._result |= results

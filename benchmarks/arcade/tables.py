@@ -18,6 +18,7 @@ def tables(folder):
     for title, row_of in (
         ("Calibration", _calibration),
         ("Learning", _learning),
+        ("Costs", _costs),
         ("Stepped and live", _parity),
     ):
         rows = [
@@ -84,8 +85,21 @@ def _learning(entry, result):
         "Target": f"{entry['target']:,}",
         "Stepped": _median(stepped),
         "Live": _median(live),
+        "PPO": _median(_scores(result, "ppo stepped")),
         "Beats blind by half": _yes(median(stepped) >= 1.5 * entry["blind"] and median(stepped) > 0),
         "Reaches the target": _yes(median(stepped) >= entry["target"]),
+    }
+
+
+def _costs(entry, result):
+    megabytes, latency = result.get("training", {}).get("megabytes"), result.get("latency")
+    if not (megabytes or latency):
+        return None
+    return {
+        "Training's MB, by quarter": ", ".join(f"{each:,}" for each in megabytes or ()),
+        "Live decision in ms: median, 99th percentile": f"{latency['median']}, {latency['99th']}"
+        if latency
+        else "",
     }
 
 
