@@ -20,11 +20,11 @@ from screenbot.spec.q_policy import MotionSpec, Rule
 from screenbot.vision.palette import Floats
 from screenbot.vision.scene import Scene
 
-_PLANS, _STEPS = 128, 16
+_PLANS, _STEPS = 192, 16
 _NEW_PLANS = 32
 _DISCOUNT = 0.88
 # A path costs less and less as it passes farther from an object, by a factor of e in this distance.
-_SOFTNESS = 1.2
+_SOFTNESS = 1.8
 _BORDER_MARGIN = 2
 _FOLLOWING_COST = 0.01
 _PRESSING_COST = 0.002

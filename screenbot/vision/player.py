@@ -60,10 +60,15 @@ class PlayerTracker:
         last, self._place = self._place, None
         if match < _LEAST_MATCH * _FAR_WEIGHT:
             return None
-        rows, columns = window(middle, (self._spec.size[0] // 2 + 1, self._spec.size[1] // 2 + 1))
-        moments = cv2.moments(levels[rows, columns])
-        centre = np.array([moments["m10"], moments["m01"]]) / moments["m00"]
-        self._place = self._expected = np.asarray(np.add(centre, (columns.start, rows.start)), np.float32)
+        # Its whole outline has a steadier middle than its own colours have.
+        centre = middle.astype(np.float32)
+        for _ in range(2):
+            rows, columns = window(centre, (self._spec.size[0] // 2 + 1, self._spec.size[1] // 2 + 1))
+            moments = cv2.moments((covered[rows, columns] | ~is_background[rows, columns]).view(np.uint8))
+            if moments["m00"]:
+                inside = np.array([moments["m10"], moments["m01"]]) / moments["m00"]
+                centre = np.add(inside, (columns.start, rows.start)).astype(np.float32)
+        self._place = self._expected = centre
         if last is not None and abs(self._place - last).max() <= _REACH:
             self._expected = self._place + (self._place - last) / 2
         return self._place
