@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from screenbot.spec.q_policy import Array, PlayerSpec, SceneSpec
+from screenbot.spec.arrays import Array
+from screenbot.spec.scene import PlayerSpec, SceneSpec
 
 SIDE = 61
 SCENE = SceneSpec(

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from screenbot.spec.q_policy import MOTION_STATE_TERMS
+from screenbot.spec.scene import MOTION_STATE_TERMS
 from screenbot.vision.palette import Floats
 
 Choices = NDArray[np.intp]

@@ -16,7 +16,8 @@ from screenbot.policies.motion import (
     choice_terms,
     set_place_terms,
 )
-from screenbot.spec.q_policy import MotionSpec, Rule
+from screenbot.spec.q_policy import Rule
+from screenbot.spec.scene import MotionSpec
 from screenbot.vision.palette import Floats
 from screenbot.vision.scene import Scene
 

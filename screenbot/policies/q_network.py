@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from screenbot.spec.q_policy import OBJECT_SLOTS, QPolicySpec
+from screenbot.spec.q_policy import QPolicySpec
+from screenbot.spec.scene import OBJECT_SLOTS
 
 INPUT_LEVELS = 127
 """Inputs are rounded to this many levels on each side of 0, so that a transition takes a byte for each."""

@@ -4,43 +4,24 @@ import math
 import random
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
-from screenbot.policies.path_planner import PathPlanner
 from screenbot.policies.q_inputs import Encoder, ValueEncoder
 from screenbot.policies.q_network import INPUT_LEVELS, Network
+from screenbot.policies.q_rule import RulePlayer
 from screenbot.policies.scene_features import SceneEncoder
-from screenbot.spec.base import derive_seed
 from screenbot.spec.calibration import Calibration
 from screenbot.spec.images import Pixels
 from screenbot.spec.inputs import MOUSE
 from screenbot.spec.network import Input
 from screenbot.spec.protocols import Action, Observation, Overlay, Policy
-from screenbot.spec.q_policy import ACTION_INPUTS, QPolicySpec, SceneSpec
+from screenbot.spec.q_policy import ACTION_INPUTS, QPolicySpec
 from screenbot.spec.trajectory import Decided
 
-Direction = tuple[int, int]
-
-_ARROWS = {"left": (-1, 0), "right": (1, 0), "up": (0, -1), "down": (0, 1)}
-_LETTERS = {"a": (-1, 0), "d": (1, 0), "w": (0, -1), "s": (0, 1)}
 _LONGEST_EXPLORATION = 20
-_LONGEST_STILL = 30
-_DEAD_ZONE_SHARE = 0.2
+_LONGEST_STILL = 15
 _PLAYER_COLOUR, _OBJECT_COLOUR, _AIM_COLOUR = (0, 190, 80), (255, 150, 0), (255, 0, 0)
-
-
-def button_directions(calibration: Calibration, scene: SceneSpec | None = None) -> dict[str, Direction]:
-    """Return the direction of each action that is an arrow key, or one of W, A, S and D in that role.
-
-    Where there is none, the moves that were seen in the scene count.
-    """
-    keys = {action: calibration.buttons[action] for action in calibration.actions}
-    known: dict[Any, Direction] = _ARROWS | (_LETTERS if {"a", "d"} <= set(keys.values()) else {})
-    seen = scene.player.moves if scene and scene.player else {}
-    named = {action: known[key] for action, key in keys.items() if key in known}
-    return named or {action: _ARROWS[way] for action, way in seen.items() if action in keys}
 
 
 class QPolicy(Policy):
@@ -49,12 +30,8 @@ class QPolicy(Policy):
         self._scenes = SceneEncoder(spec.scene, calibration.size) if spec.scene else None
         self._encoder: Encoder = self._scenes or ValueEncoder(sensors)
         self.needs = replace(self._encoder.needs, decide_seconds=spec.decide_seconds)
-        self._network, self._planner = Network.of(spec), None
-        if spec.rule.avoid and spec.motion and spec.scene and spec.scene.player:
-            self._planner = PathPlanner(spec.motion, spec.rule, spec.scene.player.size)
-        self._directions = button_directions(calibration, spec.scene)
+        self._network, self._rule = Network.of(spec), RulePlayer(spec, calibration)
         self._mouse = frozenset(name for name in calibration.actions if calibration.buttons[name] == MOUSE)
-        self._by_buttons = {frozenset(c.buttons): n for n, c in enumerate(spec.choices) if c.aim is None}
         self._fading = None
         if spec.memory_seconds and not spec.scene:
             seconds = spec.decide_seconds or calibration.timing.decide_seconds
@@ -63,10 +40,9 @@ class QPolicy(Policy):
 
     def reset(self, seed: int) -> None:
         self._encoder.reset()
-        if self._planner:
-            self._planner.reset(derive_seed(seed, "plans"))
+        self._rule.reset(seed)
         self._random = random.Random(f"exploration {seed}")
-        self._steps = self._exploring_steps = self._choice = self._choice_before = 0
+        self._exploring_steps = self._choice = self._choice_before = 0
         self._shares = np.zeros(len(self._spec.choices), np.float32)
         self._action = Action()
 
@@ -76,12 +52,11 @@ class QPolicy(Policy):
             self._shares *= self._fading
             self._shares[self._choice] += 1 - self._fading
             features = np.concatenate([features, self._shares])
-        suggested = self._rule_choice()
+        suggested = self._rule.choose(self._scenes.scene if self._scenes else None, self._action.buttons)
         recent = np.zeros((ACTION_INPUTS, len(self._spec.choices)), np.float32)
         recent[range(ACTION_INPUTS), [suggested, self._choice, self._choice_before]] = 1
         self._inputs = np.rint(np.concatenate([features, recent.ravel()]) * INPUT_LEVELS).astype(np.int8)
         self._choice_before, self._choice = self._choice, self._choose(suggested)
-        self._steps += 1
         self._action = self._action_of(self._choice)
         return self._action
 
@@ -105,10 +80,8 @@ class QPolicy(Policy):
         ]
         if player and scene.has_player:
             shown.append(box(scene.origin, player.size, _PLAYER_COLOUR, "player"))
-        if self._planner:
-            shown.append(
-                Overlay("path", [(x, y) for x, y in (self._planner.path * step).tolist()], _PLAYER_COLOUR)
-            )
+        if planner := self._rule.planner:
+            shown.append(Overlay("path", [(x, y) for x, y in (planner.path * step).tolist()], _PLAYER_COLOUR))
         if self._action.pointer:
             shown.append(
                 box(np.array(self._action.pointer, np.float32) / step, (6, 6), _AIM_COLOUR, "pointer")
@@ -126,37 +99,11 @@ class QPolicy(Policy):
         if not self._network.layers:
             return suggested
         # A picture that stands still gives the same choice for ever, so press something else.
-        if self._scenes and self._scenes.still_steps > _LONGEST_STILL and len(self._by_buttons) > 1:
-            return self._random.choice([*self._by_buttons.values()])
+        if self._scenes and self._scenes.still_steps > _LONGEST_STILL and len(self._rule.by_buttons) > 1:
+            return self._random.choice([*self._rule.by_buttons.values()])
         values = self._network.action_values(self._inputs[None].astype(np.float32) / INPUT_LEVELS)[0]
         values[suggested] += self._spec.rule_bonus
         return int(values.argmax())
-
-    def _rule_choice(
-        self,
-    ) -> int:
-        rule, scene = self._spec.rule, self._scenes and self._scenes.scene
-        player = self._spec.scene and self._spec.scene.player
-        choice = rule.cycle[self._steps % len(rule.cycle)]
-        if self._planner and scene:
-            planned = self._planner.choose(scene, self._action.buttons)
-            return self._by_buttons.get(frozenset([*self._spec.choices[choice].buttons, *planned]), choice)
-        if rule.follow is None or not (player and scene):
-            return choice
-        if not (is_followed := scene.objects.has_kind[:, rule.follow]).any():
-            return choice
-        distances = np.where(is_followed, np.hypot(*(scene.objects.places - scene.origin).T), np.inf)
-        place, velocity = (
-            scene.objects.places[distances.argmin()],
-            scene.objects.velocities[distances.argmin()],
-        )
-        x, y = (place + rule.lead * velocity - scene.origin).tolist()
-        gains = {
-            name: x * right + y * down - _DEAD_ZONE_SHARE * player.size[abs(down)]
-            for name, (right, down) in self._directions.items()
-        }
-        toward = [name for name in sorted(gains, key=gains.__getitem__)[-1:] if gains[name] > 0]
-        return self._by_buttons.get(frozenset([*self._spec.choices[choice].buttons, *toward]), choice)
 
     def _action_of(self, number: int) -> Action:
         choice = self._spec.choices[number]

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from screenbot.spec.errors import BadInputError
 from screenbot.spec.protocols import Needs, Observation
-from screenbot.spec.q_policy import GRID_SIDE, OBJECT_SLOTS, SceneSpec
+from screenbot.spec.scene import GRID_SIDE, OBJECT_SLOTS, SceneSpec
 from screenbot.vision.palette import Floats
 from screenbot.vision.scene import Scene, SceneReader, ranks
 

@@ -5,7 +5,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from screenbot.spec.protocols import Mask
-from screenbot.spec.q_policy import PlayerSpec
+from screenbot.spec.scene import PlayerSpec
 from screenbot.vision.palette import Floats, Labels
 
 _REACH = 16
@@ -61,14 +61,10 @@ class PlayerTracker:
         if match < _LEAST_MATCH * _FAR_WEIGHT:
             return None
         # Its whole outline has a steadier middle than its own colours have.
-        centre = middle.astype(np.float32)
-        for _ in range(2):
-            rows, columns = window(centre, (self._spec.size[0] // 2 + 1, self._spec.size[1] // 2 + 1))
-            moments = cv2.moments((covered[rows, columns] | ~is_background[rows, columns]).view(np.uint8))
-            if moments["m00"]:
-                inside = np.array([moments["m10"], moments["m01"]]) / moments["m00"]
-                centre = np.add(inside, (columns.start, rows.start)).astype(np.float32)
-        self._place = self._expected = centre
+        rows, columns = window(middle, (self._spec.size[0] // 2 + 1, self._spec.size[1] // 2 + 1))
+        moments = cv2.moments((covered[rows, columns] | ~is_background[rows, columns]).view(np.uint8))
+        centre = np.array([moments["m10"], moments["m01"]]) / moments["m00"]
+        self._place = self._expected = np.asarray(np.add(centre, (columns.start, rows.start)), np.float32)
         if last is not None and abs(self._place - last).max() <= _REACH:
             self._expected = self._place + (self._place - last) / 2
         return self._place

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from screenbot.spec.images import Pixels
 from screenbot.spec.protocols import Mask
-from screenbot.spec.q_policy import SceneSpec
+from screenbot.spec.scene import SceneSpec
 from screenbot.vision.palette import Floats, Labels, label_colours
 from screenbot.vision.player import PlayerTracker, window
 

@@ -7,10 +7,11 @@ import numpy as np
 import pytest
 
 from screenbot.policies.q_policy import QPolicy
+from screenbot.spec.arrays import Array
 from screenbot.spec.calibration import Calibration
 from screenbot.spec.errors import BadInputError
 from screenbot.spec.protocols import Action, Observation
-from screenbot.spec.q_policy import Array, Choice, QPolicySpec, Rule
+from screenbot.spec.q_policy import Choice, QPolicySpec, Rule
 from screenbot.store.files import validated
 from tests.scenes import SCENE, picture
 
@@ -83,5 +84,5 @@ def test_object_layers_must_fit_the_scene():
 def test_a_network_that_is_stuck_on_a_still_picture_tries_other_keys():
     layer = np.zeros((SPEC.input_count - SPEC.object_input_count + 1, len(CHOICES)))
     taken = actions([picture((30, 50))] * 50, layers=(Array.of(layer, "float16"),))
-    assert set(taken[:30]) == {Action()}
+    assert set(taken[:15]) == {Action()}
     assert {name for action in taken for name in action.buttons} == {"left", "right"}

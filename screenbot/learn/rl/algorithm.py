@@ -21,6 +21,7 @@ from screenbot.learn.algorithm import AlgorithmContext, Iteration
 from screenbot.learn.evolution.algorithm import entrants, race
 from screenbot.learn.fitness import known
 from screenbot.learn.rl.choices import choice_symmetries, list_choices, list_rules
+from screenbot.learn.rl.files import LearnerFiles
 from screenbot.learn.rl.q_learning import QLearner
 from screenbot.learn.rl.replay import ReplayBuffer
 from screenbot.learn.rl.scene_fit import fit_scene
@@ -33,14 +34,6 @@ from screenbot.spec.q_policy import Choice, QPolicySpec
 from screenbot.spec.runs import Evaluation
 from screenbot.spec.training import Round
 from screenbot.spec.trajectory import Trajectory
-from screenbot.store.files import read_bytes, write_atomically
-from screenbot.store.trajectories import (
-    MAX_BYTES,
-    pack_arrays,
-    pack_trajectories,
-    unpack_arrays,
-    unpack_trajectories,
-)
 from screenbot.workers.jobs import Job
 
 log = logging.getLogger(__name__)
@@ -51,7 +44,6 @@ _BONUSES = (0, 0.01, 0.04, 0.15, 0.6)
 _EXPLORATIONS = (0.01, 0.04, 0.01, 0.15)
 _TIME_MARGIN = 1.5
 _LENGTH_EPISODES = 8
-_FOLDER = "learner"
 
 
 class QLearning:
@@ -70,9 +62,7 @@ class QLearning:
         self._bonus_level = len(_BONUSES) // 2
         self._mean_steps = 300.0
         self._unlearned_steps = 0
-        self._unsaved: list[Trajectory] = []
-        self._saved_steps: dict[int, int] = {}
-        """For each generation whose transitions are on disk, their number."""
+        self._files = LearnerFiles(self._settings.replay_steps)
         self._buffer: ReplayBuffer | None = None
         self._pending: list[Trajectory] = []
         context.evaluator.on_trajectory = self._pending.append
@@ -81,39 +71,20 @@ class QLearning:
         return self._improve(self._buffer) if self._buffer is not None else self._begin()
 
     def save(self, folder: Path) -> JsonValue:
-        generation, folder = self._context.evaluator.generation, folder / _FOLDER
-        write_atomically(_network_file(folder, generation), pack_arrays(**self._learner.arrays()))
-        if self._unsaved:
-            write_atomically(_steps_file(folder, generation), pack_trajectories(self._unsaved))
-            self._saved_steps[generation] = sum(len(each.choices) for each in self._unsaved)
-        self._unsaved = []
-        # The checkpoint on disk is still the last generation's, so its files must stay too.
-        kept = {_network_file(folder, generation - 1), _network_file(folder, generation)}
-        kept |= {_steps_file(folder, each) for each in self._saved_steps}
-        for path in {*folder.glob("network-*.zst"), *folder.glob("steps-*.zst")} - kept:
-            path.unlink()
-        while sum(list(self._saved_steps.values())[1:]) >= self._settings.replay_steps:
-            del self._saved_steps[min(self._saved_steps)]
+        generation = self._context.evaluator.generation
+        stored = self._files.save(folder, generation, self._learner.arrays())
         return {
             "generation": generation,
             "policy": self._policy.model_dump(mode="json"),
             "bonus_level": self._bonus_level,
             "mean_steps": self._mean_steps,
             "unlearned_steps": self._unlearned_steps,
-            "steps": [*self._saved_steps],
+            "steps": [*stored],
         }
 
     def load(self, folder: Path, state: Any) -> None:
-        folder = folder / _FOLDER
         buffer = self._set_up(QPolicySpec.model_validate(state["policy"]))
-        self._learner.restore(
-            unpack_arrays(read_bytes(_network_file(folder, state["generation"]), MAX_BYTES))
-        )
-        for generation in map(int, state["steps"]):
-            before = buffer.added
-            for trajectory in unpack_trajectories(read_bytes(_steps_file(folder, generation), MAX_BYTES)):
-                buffer.add(trajectory)
-            self._saved_steps[generation] = buffer.added - before
+        self._learner.restore(self._files.load(folder, state["generation"], state["steps"], buffer))
         self._bonus_level, self._mean_steps = int(state["bonus_level"]), float(state["mean_steps"])
         self._unlearned_steps = int(state["unlearned_steps"])
 
@@ -224,7 +195,7 @@ class QLearning:
             self._unlearned_steps += len(trajectory.choices)
         if latest := self._pending[-_LENGTH_EPISODES:]:
             self._mean_steps = (self._mean_steps + fmean(len(each.choices) for each in latest)) / 2
-        self._unsaved += self._pending
+        self._files.unsaved += self._pending
         self._pending.clear()
 
     def _learn(self, buffer: ReplayBuffer, batch: int) -> None:
@@ -279,11 +250,3 @@ def _with_survival(evaluation: Evaluation) -> float | None:
     if evaluation.fitness is None:
         return None
     return evaluation.fitness + 1e-6 * evaluation.episode.game_seconds
-
-
-def _network_file(folder: Path, generation: int) -> Path:
-    return folder / f"network-{generation:06}.zst"
-
-
-def _steps_file(folder: Path, generation: int) -> Path:
-    return folder / f"steps-{generation:06}.zst"

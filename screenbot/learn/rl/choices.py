@@ -7,11 +7,12 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from screenbot.policies.q_policy import button_directions
+from screenbot.policies.q_rule import button_directions
 from screenbot.policies.scene_features import SYMMETRIES, Symmetry
 from screenbot.spec.calibration import Calibration
 from screenbot.spec.inputs import MOUSE
-from screenbot.spec.q_policy import MAX_ACTIONS, Choice, QPolicySpec, Rule, SceneSpec
+from screenbot.spec.q_policy import MAX_ACTIONS, Choice, QPolicySpec, Rule
+from screenbot.spec.scene import SceneSpec
 
 _TAP_PERIODS = (2, 7)
 _SWEEP_STEPS = 12

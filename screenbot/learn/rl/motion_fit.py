@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from screenbot.policies.motion import EARLIER_CHOICES, MOVES, choice_of, choice_terms, set_place_terms
-from screenbot.spec.q_policy import MOTION_STATE_TERMS, Array, MotionSpec, SceneSpec
+from screenbot.spec.arrays import Array
+from screenbot.spec.scene import MOTION_STATE_TERMS, MotionSpec, SceneSpec
 from screenbot.vision.palette import Floats
 from screenbot.vision.scene import Scene
 

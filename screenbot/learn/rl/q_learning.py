@@ -17,7 +17,8 @@ from numpy.typing import NDArray
 from screenbot.learn.rl.replay import ReplayBuffer, Sequences
 from screenbot.policies.q_network import INPUT_LEVELS, Network
 from screenbot.policies.scene_features import Symmetry, feature_symmetry
-from screenbot.spec.q_policy import ACTION_INPUTS, Array, QPolicySpec
+from screenbot.spec.arrays import Array
+from screenbot.spec.q_policy import ACTION_INPUTS, QPolicySpec
 from screenbot.spec.training import QSettings
 from screenbot.vision.palette import Floats
 

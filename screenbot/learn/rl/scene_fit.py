@@ -20,13 +20,14 @@ from screenbot.learn.rl.scene_kinds import (
     small_things,
 )
 from screenbot.learn.rl.scene_player import Box, KeyEffect, bounds, check_player, differs, fit_player
-from screenbot.policies.q_policy import button_directions
+from screenbot.policies.q_rule import button_directions
+from screenbot.spec.arrays import Array
 from screenbot.spec.base import derive_seed
 from screenbot.spec.calibration import Calibration
 from screenbot.spec.geometry import Area
 from screenbot.spec.images import Pixels
 from screenbot.spec.protocols import NO_ACTION, Action, Needs, Observation, Policy
-from screenbot.spec.q_policy import Array, MotionSpec, SceneSpec
+from screenbot.spec.scene import MotionSpec, SceneSpec
 from screenbot.vision.palette import label_colours
 from screenbot.vision.scene import SceneReader, cut
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from screenbot.spec.images import Pixels
 from screenbot.spec.protocols import Mask
-from screenbot.spec.q_policy import PlayerSpec, SceneSpec
+from screenbot.spec.scene import PlayerSpec, SceneSpec
 from screenbot.vision.palette import Floats, Labels, Palette, label_colours
 from screenbot.vision.scene import SceneReader, cut
 

@@ -7,7 +7,8 @@ from screenbot.learn.rl.q_learning import QLearner, lambda_returns
 from screenbot.learn.rl.replay import ReplayBuffer, Sequences
 from screenbot.policies.q_network import Network
 from screenbot.policies.scene_features import Symmetry
-from screenbot.spec.q_policy import Array, Choice, QPolicySpec
+from screenbot.spec.arrays import Array
+from screenbot.spec.q_policy import Choice, QPolicySpec
 from screenbot.spec.training import QSettings
 from screenbot.spec.trajectory import Trajectory
 from tests.scenes import SCENE

@@ -1,0 +1,55 @@
+"""The files in a run's `learner` folder, from which the network and its replay buffer are restored."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from screenbot.learn.rl.replay import ReplayBuffer
+from screenbot.spec.trajectory import Trajectory
+from screenbot.store.files import read_bytes, write_atomically
+from screenbot.store.trajectories import (
+    MAX_BYTES,
+    pack_arrays,
+    pack_trajectories,
+    unpack_arrays,
+    unpack_trajectories,
+)
+
+_FOLDER = "learner"
+
+
+class LearnerFiles:
+    def __init__(self, capacity: int) -> None:
+        self._capacity = capacity
+        self.unsaved: list[Trajectory] = []
+        self._saved_steps: dict[int, int] = {}
+        """For each generation whose transitions are on disk, their number."""
+
+    def save(self, run: Path, generation: int, network: dict[str, Any]) -> list[int]:
+        """Write the network and the unsaved steps, and return the generations that the buffer still holds."""
+        write_atomically(_file(run, "network", generation), pack_arrays(**network))
+        if self.unsaved:
+            write_atomically(_file(run, "steps", generation), pack_trajectories(self.unsaved))
+            self._saved_steps[generation] = sum(len(each.choices) for each in self.unsaved)
+        self.unsaved = []
+        # The checkpoint on disk is still the last generation's, so its files must stay too.
+        kept = {_file(run, "network", generation - 1), _file(run, "network", generation)}
+        kept |= {_file(run, "steps", each) for each in self._saved_steps}
+        for path in {*run.glob(f"{_FOLDER}/network-*.zst"), *run.glob(f"{_FOLDER}/steps-*.zst")} - kept:
+            path.unlink()
+        while sum(list(self._saved_steps.values())[1:]) >= self._capacity:
+            del self._saved_steps[min(self._saved_steps)]
+        return list(self._saved_steps)
+
+    def load(self, run: Path, generation: int, stored: Iterable[int], buffer: ReplayBuffer) -> dict[str, Any]:
+        """Fill the buffer with the steps of the `stored` generations, and return the network's arrays."""
+        for each in map(int, stored):
+            before = buffer.added
+            for trajectory in unpack_trajectories(read_bytes(_file(run, "steps", each), MAX_BYTES)):
+                buffer.add(trajectory)
+            self._saved_steps[each] = buffer.added - before
+        return unpack_arrays(read_bytes(_file(run, "network", generation), MAX_BYTES))
+
+
+def _file(run: Path, kind: str, generation: int) -> Path:
+    return run / _FOLDER / f"{kind}-{generation:06}.zst"
