@@ -22,6 +22,9 @@ from screenbot.workers.jobs import Workers
 
 log = logging.getLogger(__name__)
 
+# A generation that is cut short is lost, so one that has reached its trial gets a little longer.
+_TRIAL_OVERRUN_SHARE = 0.05
+
 
 @dataclass(frozen=True)
 class TrainResult:
@@ -110,19 +113,20 @@ class TrainingRun:
 
     def _is_finished(self) -> bool:
         most = self._settings.generations
-        return (
-            self._algorithm.is_finished or bool(most and self._generation > most) or self._budget_left() <= 0
-        )
+        is_late = bool(self._checkpoint) and self._budget_left() <= 0
+        return self._algorithm.is_finished or bool(most and self._generation > most) or is_late
 
     def _budget_left(self) -> float:
-        # The first generation is always finished, so that every run has a champion.
         minutes = self._settings.minutes
-        return 60 * minutes - self._wall_seconds if minutes and self._checkpoint else math.inf
+        return 60 * minutes - self._wall_seconds if minutes else math.inf
 
     def _after_episode(self, progress: Progress) -> None:
         self._on_progress(replace(progress, seconds_left=self._seconds_left(progress)))
-        self._evaluator.seconds_left = self._budget_left()
-        if self._evaluator.seconds_left <= 0 and progress.episodes_done < progress.episodes:
+        self._evaluator.seconds_left = left = self._budget_left()
+        if not progress.latest.round:
+            left += _TRIAL_OVERRUN_SHARE * 60 * (self._settings.minutes or 0)
+        # The first generation is always finished, so that every run has a champion.
+        if left <= 0 and self._checkpoint and progress.episodes_done < progress.episodes:
             raise _OutOfTimeError
 
     def _seconds_left(self, progress: Progress) -> float | None:

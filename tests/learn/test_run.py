@@ -50,6 +50,19 @@ def test_the_first_generation_is_finished_even_when_the_minutes_have_run_out():
     assert train(generations=None, minutes=1e-6, seconds=0.2).generation == 1
 
 
+@pytest.mark.parametrize(
+    ("in_trial", "seconds", "generations"), [(True, 6100, 2), (True, 6400, 1), (False, 6100, 1)]
+)
+def test_only_a_generation_in_its_trial_may_overrun_the_minutes_a_little(
+    monkeypatch, in_trial, seconds, generations
+):
+    def pass_time(progress):
+        if progress.generation == 2 and (progress.latest.round is None) == in_trial:
+            monkeypatch.setattr("screenbot.learn.run.TrainingRun._wall_seconds", seconds)
+
+    assert train(generations=None, minutes=100, seconds=0.2, on_progress=pass_time).generation == generations
+
+
 def test_a_damaged_checkpoint_is_refused():
     path = train(generations=1, seconds=0.2).run / "checkpoint.json"
     path.write_text(json.dumps(json.loads(path.read_text()) | {"learner": {}}))

@@ -39,6 +39,8 @@ from screenbot.workers.jobs import Job
 log = logging.getLogger(__name__)
 
 _RULE_ROUNDS = (Round(seconds=12), Round(share=0.2, episodes=2, seconds=25), Round(share=0.06, episodes=2))
+# The race stops between such groups when the run's minutes have run out.
+_RULES_AT_ONCE = 12
 _BATCH_EPISODES = (4, 60)
 _BONUSES = (0, 0.01, 0.04, 0.15, 0.6)
 _EXPLORATIONS = (0.01, 0.04, 0.01, 0.15)
@@ -98,8 +100,11 @@ class QLearning:
         evaluator.planned += context.champion.trial_episodes
 
         def play_round(number: int, entered: Sequence[int], episodes: int) -> list[list[float | None]]:
-            entries: dict[int | None, Genome] = {n + 1: self._genome(candidates[n], n + 1) for n in entered}
-            played = evaluator.play(entries, number, episodes, _RULE_ROUNDS[number - 1].seconds)
+            played: list[list[Evaluation]] = []
+            while (part := entered[len(played) :][:_RULES_AT_ONCE]) and evaluator.seconds_left > 0:
+                entries: dict[int | None, Genome] = {n + 1: self._genome(candidates[n], n + 1) for n in part}
+                played += evaluator.play(entries, number, episodes, _RULE_ROUNDS[number - 1].seconds)
+            played += [[]] * (len(entered) - len(played))
             return [[_with_survival(each) for each in evaluations] for evaluations in played]
 
         standings = race(len(candidates), _RULE_ROUNDS, play_round)

@@ -48,6 +48,13 @@ def test_it_finds_the_player_and_resumes_to_the_network_of_an_unbroken_run(train
         train(out="parts", generations=4, resume=True)
 
 
+def test_the_race_of_rules_stops_when_the_minutes_have_run_out(train, monkeypatch):
+    monkeypatch.setattr("screenbot.learn.rl.algorithm._RULES_AT_ONCE", 2)
+    progress = []
+    assert train(out="run", minutes=1e-6, on_progress=progress.append).champion.exists()
+    assert {each.latest.candidate for each in progress} == {1, 2, None}
+
+
 def test_it_learns_from_sensors_at_its_own_pace_and_goes_on_from_a_genome(train, tmp_path):
     (tmp_path / "q.toml").write_text(
         'q = { hidden = [8], replay_ratio = 1, sees = "observation", decide_seconds = 0.25, '
