@@ -26,6 +26,7 @@ _NEW_PLANS = 32
 _DISCOUNT = 0.88
 # A path costs less and less as it passes farther from an object, by a factor of e in this distance.
 _SOFTNESS = 1.8
+_KEY_JITTER = 0.6
 _BORDER_MARGIN = 2
 _FOLLOWING_COST = 0.01
 _PRESSING_COST = 0.002
@@ -111,8 +112,13 @@ class PathPlanner:
         cells = objects.amounts.sum(axis=1)
         is_real = ((objects.ages >= _LEAST_AGE) | (cells > _SPECK_CELLS)) & (cells >= rule.least_cells)
         avoided = order[(np.isin(objects.kinds, rule.avoid) & is_real)[order] & ~is_followed][:_MOST_OBJECTS]
+        # A key arrives a little late or early, so a sharp turn makes the place uncertain.
+        earlier = np.broadcast_to([[scene.origin - scene.velocity], [scene.origin]], (2, *paths.shape[1:]))
+        spreads = _KEY_JITTER * abs(np.diff(paths, 2, axis=0, prepend=earlier))
         across, down = (
-            abs(paths[..., axis] - ahead[avoided, :, axis, None]) - reaches[avoided, axis, None, None]
+            abs(paths[..., axis] - ahead[avoided, :, axis, None])
+            - spreads[..., axis]
+            - reaches[avoided, axis, None, None]
             for axis in (0, 1)
         )
         costs = _contact(np.maximum(across, down)).sum(axis=0)

@@ -1,4 +1,4 @@
-"""The simple rule from which a Q policy starts: a cycle of choices, with steering or planning on top."""
+"""The simple rule from which a Q policy starts: a cycle of choices, with steering, dodging or planning."""
 
 from collections.abc import Collection
 from typing import Any
@@ -17,6 +17,8 @@ Direction = tuple[int, int]
 _ARROWS = {"left": (-1, 0), "right": (1, 0), "up": (0, -1), "down": (0, 1)}
 _LETTERS = {"a": (-1, 0), "d": (1, 0), "w": (0, -1), "s": (0, 1)}
 _DEAD_ZONE_SHARE = 0.2
+# In many games a jump is higher if its key is held.
+_DODGE_STEPS = 3
 
 
 def button_directions(calibration: Calibration, scene: SceneSpec | None = None) -> dict[str, Direction]:
@@ -40,10 +42,10 @@ class RulePlayer:
         self.planner = None
         if spec.rule.avoid and spec.motion and self._player:
             self.planner = PathPlanner(spec.motion, spec.rule, self._player.size)
-        self._steps = 0
+        self._steps = self._dodging_until = 0
 
     def reset(self, seed: int) -> None:
-        self._steps = 0
+        self._steps = self._dodging_until = 0
         if self.planner:
             self.planner.reset(derive_seed(seed, "plans"))
 
@@ -51,11 +53,23 @@ class RulePlayer:
         """Return the number of the rule's choice, given the buttons that were really held last."""
         choice = self._rule.cycle[self._steps % len(self._rule.cycle)]
         self._steps += 1
-        if not scene or not (
-            added := self.planner.choose(scene, held) if self.planner else self._steer(scene)
-        ):
+        if not scene:
+            return choice
+        added = self.planner.choose(scene, held) if self.planner else self._dodge(scene) or self._steer(scene)
+        if not added:
             return choice
         return self.by_buttons.get(frozenset([*self._choices[choice].buttons, *added]), choice)
+
+    def _dodge(self, scene: Scene) -> tuple[str, ...]:
+        rule, objects = self._rule, scene.objects
+        if rule.dodge is None or not self._player:
+            return ()
+        times = np.arange(1, rule.lead + 1)[:, None, None]
+        gaps = abs(objects.places + times * objects.velocities - scene.origin)
+        hits = (gaps < (objects.sizes + self._player.size) / 2).all(axis=2)
+        if (hits & (objects.amounts.sum(axis=1) >= rule.least_cells)).any():
+            self._dodging_until = self._steps + _DODGE_STEPS
+        return (rule.dodge,) if self._steps < self._dodging_until else ()
 
     def _steer(self, scene: Scene) -> tuple[str, ...]:
         """Return the direction key, if any, that leads toward the nearest object of the followed kind."""

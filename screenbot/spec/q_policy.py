@@ -32,12 +32,14 @@ class Rule(Model):
     """The choices to take in turn, one for each step."""
     follow: Kind | None = None
     """Steer toward the nearest object of this kind."""
+    dodge: Name | None = None
+    """Hold this button, such as a jump, while an object is about to hit the player."""
     lead: Annotated[float, Field(ge=0, le=60)] = 0
-    """Steer toward where that object will be after this many steps."""
+    """How many steps `follow` and `dodge` look ahead."""
     avoid: Annotated[tuple[Kind, ...], Field(max_length=MAX_KINDS)] = ()
     """Plan ahead with the motion model, to keep clear of objects of these kinds."""
     least_cells: Annotated[int, Field(ge=0)] = 0
-    """Smaller objects are not avoided."""
+    """Smaller objects are not avoided or dodged."""
     avoid_border: bool = False
     """In those plans, also keep off the ends of the player's range."""
 

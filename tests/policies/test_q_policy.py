@@ -38,6 +38,13 @@ def test_a_rule_steers_toward_its_kind():
     assert [set(action.buttons) for action in taken] == [{"left"}, set(), {"right"}]
 
 
+@pytest.mark.parametrize(("row", "least_cells", "first"), [(50, 0, 5), (40, 0, None), (50, 10, None)])
+def test_a_rule_dodges_only_what_is_large_and_about_to_hit(row, least_cells, first):
+    pictures = [picture((10, 50), (x, row)) for x in range(40, 15, -3)]
+    taken = actions(pictures, rule=Rule(dodge="left", lead=4, least_cells=least_cells))
+    assert next((step for step, action in enumerate(taken) if action.buttons), None) == first
+
+
 def test_a_click_goes_to_the_object_and_is_released_in_place():
     pressed, released = actions([picture((30, 50), (12, 20))] * 2, rule=Rule(cycle=(3,)))
     assert (pressed, released) == (Action(frozenset(["click"]), (12, 20)), Action())

@@ -17,6 +17,8 @@ from screenbot.spec.scene import SceneSpec
 _TAP_PERIODS = (2, 7)
 _SWEEP_STEPS = 12
 _LEADS = (0, 4)
+_DODGE_LEADS = (2, 3, 5)
+_MOST_RUNNER_BUTTONS = 3
 _MOST_RULES = 60
 _LARGE_SHARE = 0.12
 
@@ -40,7 +42,7 @@ def list_choices(calibration: Calibration, scene: SceneSpec | None) -> tuple[Cho
 
 
 def list_rules(calibration: Calibration, policy: QPolicySpec) -> list[Rule]:
-    """List held and tapped choices, sweeps, steering toward each kind, and plans that avoid objects."""
+    """List held and tapped choices, sweeps, steering toward each kind, dodges and plans."""
     scene, choices = policy.scene, policy.choices
     directions = button_directions(calibration, scene)
     numbers = {frozenset(choice.buttons): n for n, choice in enumerate(choices) if choice.aim is None}
@@ -54,12 +56,15 @@ def list_rules(calibration: Calibration, policy: QPolicySpec) -> list[Rule]:
     if scene and scene.player and directions:
         followed = itertools.product(_LEADS, scene.object_kinds)
         rules += [Rule(cycle=(number(*extra), 0), follow=kind, lead=lead) for lead, kind in followed]
+    # Specks may be shots, or they may be stars and gravel.
+    large = math.ceil(_LARGE_SHARE * math.prod(scene.player.size)) if scene and scene.player else 0
+    if large and len(calibration.actions) <= _MOST_RUNNER_BUTTONS and (-1, 0) not in directions.values():
+        dodges = itertools.product(calibration.actions, _DODGE_LEADS)
+        rules += [Rule(dodge=name, lead=lead, least_cells=large) for name, lead in dodges]
     if scene and scene.player and policy.motion:
         moving = {name for buttons in policy.motion.choices for name in buttons}
         cycle = (number(*[name for name in others if name not in moving][:1]), 0)
         every = tuple(range(scene.kind_count))
-        # Specks may be shots, or they may be stars and gravel.
-        large = math.ceil(_LARGE_SHARE * math.prod(scene.player.size))
         for border, least in itertools.product((False, True), (0, large)):
             rules.append(Rule(cycle=cycle, avoid=every, avoid_border=border, least_cells=least))
         for kind in scene.object_kinds if len(directions) > 1 else ():
