@@ -46,21 +46,32 @@ class _Candidate:
 def add_finders(draft: Draft, clip: Clip, frames: Sequence[int], lasting: _Lasting = ()) -> None:
     """Add finders that locate the game on `frames`, which show its phases.
 
-    What lasts in each phase is found from the neighbouring frames, unless `lasting` says so.
+    What lasts in each phase is found from the neighbouring frames, unless `lasting` says so. In that case
+    the first frame shows the game as it loads, and finders that all miss it are of no use.
     """
     candidates = clip.once(_working_candidates, tuple(frames), lasting)
     is_placed = bool(draft.get("source.at"))
+    if lasting and not any(frames[0] in candidate.serves for candidate in candidates):
+        candidates = []
     if not candidates and not is_placed:
         raise BadInputError(
             "Nothing in the region stands still enough to find the game by. "
             "Drag it out wider, so that it takes in the game's border or title."
         )
-    draft.put("find", [candidate.add_to(draft) for candidate in candidates])
+    if candidates or draft.get("find"):
+        draft.put("find", [candidate.add_to(draft) for candidate in candidates])
     if missed := set(frames).difference(*(candidate.serves for candidate in candidates)):
         searchers = "`see` and `--stage screen`" if is_placed else "screenbot"
         draft.notes["save"].append(
             f"{searchers} cannot find the game while it looks as in frame {min(missed)}."
         )
+
+
+def stays_alike(clip: Clip, frames: Sequence[int], box: Rectangle) -> bool:
+    """Return whether a box looks much the same in most of the frames, as a labelled score does."""
+    parts = [grey(cut(clip[i], box)) for i in spread(frames, 9)]
+    likenesses = [best_match(part, parts[len(parts) // 2], False).likeness for part in parts]
+    return bool(np.percentile(likenesses, 25) >= _LIKENESS)
 
 
 def surroundings(clip: Clip, index: int) -> tuple[Pixels, View]:

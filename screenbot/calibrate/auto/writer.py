@@ -12,7 +12,7 @@ from screenbot.calibrate.auto.sides import find_sides
 from screenbot.calibrate.auto.signs import Sign
 from screenbot.calibrate.auto.start import ARROWS, STEP_SECONDS
 from screenbot.calibrate.draft import Draft, Table
-from screenbot.calibrate.finders import add_finders
+from screenbot.calibrate.finders import add_finders, stays_alike
 from screenbot.calibrate.frame_log import Clip, Rectangle, cut, spread
 from screenbot.calibrate.score import ScoreSensor, add_number, put_score
 from screenbot.calibrate.settings import UNMARKED_TIMING, UNMARKED_TRAINING
@@ -199,15 +199,18 @@ class Writer:
     def _add_finders(self) -> None:
         """Add finders, for a picture or a screen on which the game's place is not known."""
         findings, frames = self._findings, self._findings.key_frames
+        clip = Clip(findings.frame_log, View(*self.region[:2], 1, self.region[2:]))
+        score = self.score and self.score.box
+        if score and not stays_alike(clip, findings.play, boxes.relative(score, self.region)):
+            score = None
         shown = {
             "ready": findings.ready and findings.ready.area,
-            "playing": self.score and self.score.box,
+            "playing": score,
             "over": findings.end.sign and findings.end.sign.area,
         }
         lasting = (
             (frames[phase], boxes.relative(box, self.region)) for phase in frames if (box := shown[phase])
         )
-        clip = Clip(findings.frame_log, View(*self.region[:2], 1, self.region[2:]))
         add_finders(self._draft, clip, list(frames.values()), tuple(lasting))
 
     def _add_restart(self) -> None:

@@ -10,6 +10,9 @@ from screenbot.calibrate.auto import signs, words
 from screenbot.calibrate.auto.explorer import Layout
 from screenbot.calibrate.auto.score import find_scores
 from screenbot.calibrate.auto.sides import find_sides
+from screenbot.calibrate.finders import stays_alike
+from screenbot.calibrate.frame_log import Clip, FrameLog
+from screenbot.spec.geometry import View
 from screenbot.vision.text import Line
 from tests.scores import font
 
@@ -149,3 +152,13 @@ def test_a_faint_label_in_a_corner_of_a_large_page_is_found():
     ImageDraw.Draw(page).text((48, 696), "Length: 1", 255, font("DejaVuSans", 14), "ls")
     games = [[(tick, np.asarray(page)) for tick in range(3)]] * 2
     assert find_scores(words.Recogniser(), games, *[(0, 0, 1024, 720)] * 2)[0].label == "length"
+
+
+@pytest.mark.parametrize(("label", "is_landmark"), [("Your score so far: ", True), ("", False)])
+def test_a_score_is_a_landmark_only_by_its_label(label, is_landmark):
+    log = FrameLog()
+    for time, score in enumerate((0, 4, 12, 36, 72, 88, 140, 272, 516)):
+        picture = np.zeros((30, 220, 3), np.uint8)
+        cv2.putText(picture, f"{label}{score}", (4, 20), cv2.FONT_HERSHEY_PLAIN, 1, (255, 255, 255))
+        log.add(time, picture)
+    assert stays_alike(Clip(log, View(0, 0, 1, (220, 30))), range(9), (0, 0, 220, 30)) == is_landmark
