@@ -127,7 +127,7 @@ class Episode:
         frozen_seconds = self._calibration.timing.frozen_seconds
         self._watchdog = Watchdog(self._stage, frozen_seconds, self._schedule.minimal.areas, self.frame)
         self._diagnostics = EpisodeDiagnostics(self._calibration, self._needs.values, self.reading.values)
-        return self._observe()
+        return self.observe()
 
     @property
     def score(self) -> float | None:
@@ -149,12 +149,12 @@ class Episode:
         # A final score that is in doubt earns nothing more, and takes nothing back.
         measures = {"score": self.running_score} | self.measures()
         before, self._fitness = self._fitness, weighted_sum(self._calibration.training.fitness, measures)
-        return Transition(self._observe(), self._fitness - before, self.end)
+        return Transition(self.observe(), self._fitness - before, self.end)
 
     def abandon(self) -> Transition:
         """End an interrupted episode as `lost`, for a caller that cannot play it again."""
         self.end = "lost"
-        return Transition(self._observe(), 0, self.end)
+        return Transition(self.observe(), 0, self.end)
 
     def play(
         self,
@@ -234,7 +234,8 @@ class Episode:
             return None
         return save_failure(self._name, label, draw_reading(frame, self._stage.view, self.reader, reading))
 
-    def _observe(self) -> Observation:
+    def observe(self) -> Observation:
+        """Return what the policy needs of the latest frame."""
         images = {}
         for name, wanted in self._needs.images.items():
             pixels = self.frame.pixels[self._image_areas[name]]

@@ -72,14 +72,13 @@ def compare_with_recording(
     game: Game, recorded: RecordedEpisode, genome: Genome | None, gif: "GifWriter | None"
 ) -> ReplayResult:
     """Replay an episode, and return its result with the steps on which the genome acts differently."""
-    inputs = genome.sensors if genome else next(iter(game.calibration.observations.values()), ())
-    needs = Needs.of(inputs)
     policy = build_policy(genome, game.calibration) if genome else _IdlePolicy()
+    needs = policy.needs if genome else Needs.of(next(iter(game.calibration.observations.values()), ()))
     run = Replay(game, recorded, needs, [gif] if gif else [])
     differences, decisions = _Differences(needs.values), 0
     policy.reset(recorded.opening.seed)
     for decision in run.decisions():
-        action = policy.act(Observation(decision.time, decision.values)) if genome else decision.action
+        action = policy.act(run.episode.observe()) if genome else decision.action
         differences.add(decision, action.buttons)
         decisions += 1
         if gif:

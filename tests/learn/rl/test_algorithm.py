@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 
 import screenbot
+from screenbot.api.replay import replay
+from screenbot.env.replay_comparison import GifRange
 from screenbot.spec.q_policy import QPolicySpec
 from screenbot.spec.training import Round
 from screenbot.store.genomes import read_genome
@@ -46,6 +48,14 @@ def test_it_finds_the_player_and_resumes_to_the_network_of_an_unbroken_run(train
     (parts.run / "learner/network-000003.zst").write_bytes(b"damaged")
     with pytest.raises(screenbot.BadInputError, match="checkpoint does not fit"):
         train(out="parts", generations=4, resume=True)
+
+
+def test_a_recording_of_its_champion_replays_with_the_same_decisions(train, tmp_path):
+    champion, gif = train(out="run", generations=2).champion, tmp_path / "play.gif"
+    screenbot.play(BREEZE, genome=champion, stage="stepped", seconds=1, record="recorded")
+    (result,) = replay("recorded", clip=GifRange(gif))
+    assert result.decisions > 0 and not result.differences
+    assert gif.read_bytes().startswith(b"GIF")
 
 
 def test_the_race_of_rules_stops_when_the_minutes_have_run_out(train, monkeypatch):
