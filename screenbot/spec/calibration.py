@@ -278,5 +278,8 @@ class Game:
             lag_ms=calibration.training.lag_ms,
             reload_minutes=timing.reload_minutes,
             reloadable=timing.reloadable,
+            starts_on_load=not (
+                calibration.steps.start or any(rule.phase == "ready" for rule in calibration.phases)
+            ),
             colours=tuple(each.colour for each in calibration.masks.values() if each.kind == "colour"),
         )

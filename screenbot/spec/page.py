@@ -137,6 +137,8 @@ class PageSpec:
     lag_ms: float = 0
     reload_minutes: float | None = None
     reloadable: bool = True
+    starts_on_load: bool = False
+    """The game has no start screen, so it runs while a live stage finds it and takes the focus."""
     colours: tuple[tuple[int, int, int], ...] = ()
     """The colours of the game's masks, by which a capture's colour profile is told."""
 

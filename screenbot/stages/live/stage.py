@@ -28,6 +28,7 @@ log = logging.getLogger(__name__)
 _SEARCH_SECONDS = 5
 _LOAD_SECONDS = 30
 _RELOAD_SECONDS = 1
+_PAINT_SECONDS = 0.1
 _FOCUS_SECONDS = 0.25
 _FOCUS_CHECK_SECONDS = 0.04
 _FOCUS_VALID_SECONDS = 0.01
@@ -81,7 +82,11 @@ class LiveStage:
         just_loaded, self._just_loaded = self._just_loaded, False
         due = self._reload_minutes and time.perf_counter() - self._loaded >= 60 * self._reload_minutes
         # A page that has reloaded itself may have lost the focus, or be some way into its next game.
-        return bool((due or self._has_reloaded_itself) and self.reload()) or just_loaded
+        if (due or self._has_reloaded_itself) and self.reload():
+            return True
+        if just_loaded:
+            self._begin_unplayed()
+        return just_loaded
 
     def reload(self) -> bool:
         if not (self._tab or self._page.reloadable):
@@ -100,7 +105,16 @@ class LiveStage:
         self.view = self._search(_LOAD_SECONDS)
         self._await_focus()
         self._take_focus()
+        self._begin_unplayed()
         return True
+
+    def _begin_unplayed(self) -> None:
+        """Load a game that starts by itself once more, now that it has a known place and the focus."""
+        if self._tab and self._page.starts_on_load and self._page.source.at:
+            with showing_failure(self._tab.browser.devtools, self._page.name):
+                self._tab.browser.open(self._tab.address)
+            self._tab.browser.guard.forget()
+            time.sleep(_PAINT_SECONDS)
 
     def find(self) -> bool:
         # The game is not where it was, so here its finders come before its place in the page.
