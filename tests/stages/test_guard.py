@@ -2,6 +2,7 @@
 
 import contextlib
 import logging
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -100,6 +101,18 @@ def test_an_unruly_webgl_page_stays_on_its_game_and_reports_its_endings(way, cap
         with pytest.raises(PageError, match="dialogs without end") as flood:
             eventually(lambda: step() is None, 10)
         assert picture_of(flood.value)[9, 9].tolist() == [0, 255, 0]
+
+
+def test_a_live_game_that_starts_by_itself_is_loaded_anew_once_it_has_the_focus():
+    Path("page.html").write_text(
+        "<script>loads = sessionStorage.loads = 1 + Number(sessionStorage.loads ?? 0); seen = [];"
+        "onkeydown = (event) => seen.push(event.key)</script>"
+    )
+    page = replace(PageSpec.whole_window("page", SIZE), starts_on_load=True)
+    with open_stage(page, Launch(stage="virtual", source="page.html")) as stage:
+        assert stage.reset(0)
+        tap(stage, "w")
+        eventually(lambda: stage._tab.browser.devtools.evaluate("[loads, seen[0]]") == [2, "w"], 10)
 
 
 def test_the_headless_shell_draws_text_as_the_whole_browser_does():
