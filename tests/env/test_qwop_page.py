@@ -7,6 +7,8 @@ import pytest
 from PIL import Image
 
 import screenbot
+from screenbot.spec.errors import StageLostError
+from screenbot.stages.browser.devtools import DevTools
 from tests.html5_qwop import write_site
 
 pytestmark = pytest.mark.browser
@@ -52,7 +54,15 @@ def test_a_covered_game_is_an_error_with_its_picture(page, monkeypatch):
     assert picture.getpixel((600, 390)) == (238, 238, 238)
 
 
-def test_a_site_that_cannot_be_reached_is_an_error_with_its_picture():
+def test_a_site_that_cannot_be_reached_is_an_error_with_its_picture(monkeypatch):
+    call, refusals = DevTools.call, [StageLostError("Not attached to an active page.")]
+
+    def refuse_once(devtools, method, **params):
+        if method == "Page.stopLoading" and refusals:
+            raise refusals.pop()
+        return call(devtools, method, **params)
+
+    monkeypatch.setattr(DevTools, "call", refuse_once)
     with socket.socket() as unanswered:
         unanswered.bind(("127.0.0.1", 0))
         message, picture = failure(f"http://127.0.0.1:{unanswered.getsockname()[1]}/", "stepped")

@@ -2,6 +2,7 @@
 
 import binascii
 import contextlib
+import time
 from collections.abc import Callable, Iterator
 
 from screenbot.spec.errors import NotFoundError, ScreenbotError
@@ -10,6 +11,7 @@ from screenbot.stages.browser.devtools import DevTools, PageError
 from screenbot.store.failures import save_failure, see_picture
 
 _PICTURE_SECONDS = 5
+_PICTURE_PAUSES = (0, 0.3, 1)
 
 
 class UnreachableError(NotFoundError):
@@ -30,10 +32,14 @@ def showing_failure(
             raise
         patience, devtools.patience = devtools.patience, _PICTURE_SECONDS
         path = None
-        with contextlib.suppress(ScreenbotError):  # The browser may be past answering.
-            devtools.send("Runtime.terminateExecution")
-            devtools.call("Page.stopLoading")
-            path = save_failure(game, "page", take() if take else _screenshot(devtools))
+        # The browser may be past answering, or refuse calls while it changes to its error page.
+        for pause in _PICTURE_PAUSES:
+            time.sleep(pause)
+            with contextlib.suppress(ScreenbotError):
+                devtools.send("Runtime.terminateExecution")
+                devtools.call("Page.stopLoading")
+                path = save_failure(game, "page", take() if take else _screenshot(devtools))
+                break
         devtools.patience = patience
         error.args, error.has_been_shown = (f"{error}{see_picture(path)}",), True
         raise
