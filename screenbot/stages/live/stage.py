@@ -95,9 +95,7 @@ class LiveStage:
         self._input.release_all()
         self._await_focus()
         if self._tab:
-            with showing_failure(self._tab.browser.devtools, self._page.name):
-                self._tab.browser.open(self._tab.address)
-            self._tab.browser.guard.forget()
+            self._open(self._tab)
         else:
             self._devices.sender.press_reload()
         time.sleep(_RELOAD_SECONDS)  # The old page stays on the screen for a moment.
@@ -108,12 +106,15 @@ class LiveStage:
         self._begin_unplayed()
         return True
 
+    def _open(self, tab: Tab) -> None:
+        with showing_failure(tab.browser.devtools, self._page.name):
+            tab.browser.open(tab.address)
+        tab.browser.guard.forget()
+
     def _begin_unplayed(self) -> None:
         """Load a game that starts by itself once more, now that it has a known place and the focus."""
         if self._tab and self._page.starts_on_load and self._page.source.at:
-            with showing_failure(self._tab.browser.devtools, self._page.name):
-                self._tab.browser.open(self._tab.address)
-            self._tab.browser.guard.forget()
+            self._open(self._tab)
             time.sleep(_PAINT_SECONDS)
 
     def find(self) -> bool:
