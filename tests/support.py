@@ -53,7 +53,7 @@ def opened_by_user(game, desktop):
     """A browser that shows the game, as the screen stage expects to find it."""
     with contextlib.ExitStack() as stack:
         launch = Launch(stage="window", muted=True)
-        page = open_tab(game.page, launch, game_address(game.page, None, stack), desktop, stack)
+        page = open_tab(game.page, launch, game_address(game.page, launch, stack), desktop, stack)
         page.browser.open(page.address)
         yield page.browser
 

@@ -146,12 +146,12 @@ def test_an_agent_drags_in_a_pointer_game(in_memory, action_type, press, release
 @pytest.mark.browser
 def test_a_page_that_cannot_be_stepped_is_played_live(caplog):
     page = copy_of_breeze() / "game.html"
-    worker = "new Worker(URL.createObjectURL(new Blob(['setInterval(() => postMessage(0), 16)'])))"
+    worker = "new Worker(URL.createObjectURL(new Blob(['requestAnimationFrame(() => {})'])))"
     page.write_text(f"{page.read_text()}<script>const ticker = {worker}</script>")
     with breeze(page.parent) as env:
         env.reset(seed=1)
         assert env.unwrapped._runner.stage.realtime
-    assert "cannot be stepped: it keeps time by a worker" in caplog.text
+    assert "cannot be stepped: a worker paints it" in caplog.text
 
 
 @pytest.mark.browser

@@ -20,6 +20,7 @@ from screenbot.spec.images import Pixels, encode_png
 from screenbot.spec.inputs import MOUSE, key_name
 from screenbot.spec.system import command_line
 from screenbot.stages.launch import make_launch
+from screenbot.stages.network.folder import one_visit
 from screenbot.stages.sources import is_url
 from screenbot.stages.stepped.stage import NotSteppableError
 from screenbot.store import bundled
@@ -30,7 +31,7 @@ log = logging.getLogger(__name__)
 
 _EXPLORATION = "exploration"
 _PICTURE = f"{_EXPLORATION}/found.png"
-_PARTS = ("region", "start", "controls", "score", "ending", "restart")
+_PARTS = ("uncover", "region", "start", "controls", "score", "ending", "restart")
 
 
 @dataclass(frozen=True)
@@ -39,11 +40,13 @@ class CalibrateResult:
     folder: Path
     picture: Path
     found: dict[str, str]
-    """A phrase for each of the region, start, controls, score, ending and restart."""
+    """A phrase for each of the region, start, controls, score, ending and restart, and for what uncovers
+    the game if anything must."""
     doubts: dict[str, str]
     """A sentence for each of those parts that may be wrong."""
 
 
+@one_visit()
 def calibrate(
     name: str,
     source: str | Path,
@@ -51,6 +54,7 @@ def calibrate(
     viewport: tuple[int, int] | None = None,
     buttons: Sequence[str] = (),
     browser: str | Path | None = None,
+    online: bool = False,
 ) -> CalibrateResult:
     """Calibrate a game from its address alone, and write `./calibration/NAME`.
 
@@ -60,19 +64,21 @@ def calibrate(
         viewport: The width and height at which to show its page.
         buttons: The keys to test as controls, and `"mouse"`. By default, they are searched for.
         browser: The path of Chrome, Chromium or Edge.
+        online: Let the page send to the network.
 
     Raises:
         BadInputError: An argument is wrong, or the calibration exists.
         NotFoundError: The page shows no game that can be learned. The message names a picture of it.
     """
     hint, folder = [_button(each) for each in buttons], Folder(name, from_scratch=True)
-    launch = make_launch({"source": source, "browser": browser}, "stepped", muted=True)
+    launch = make_launch({"source": source, "browser": browser, "online": online}, "stepped", muted=True)
     if not launch.source:
         raise BadInputError(f"Say where {name} is: --source URL or FILE.")
     by_hand = f"`{command_line(['screenbot', 'calibrate', name, '--source', launch.source])}`"
     try:
         with exploring(name, viewport or VIEWPORT, launch) as explorer:
             findings = explore(explorer, hint)
+            uncover = explorer.uncover
     except NotSteppableError as error:
         raise NotFoundError(
             f"The page cannot be explored, as {error.cause}. Mark it with {by_hand}."
@@ -83,10 +89,14 @@ def calibrate(
         advice = (
             f"Check the address and --viewport, name the controls with --buttons, or mark it with {by_hand}."
         )
-        _fail(name, {"page": error.picture}, f"{tried} has an effect on {seen}.", advice)
+        _fail(name, {"page": error.picture}, f"{tried} has an effect on {seen}.{error.problems}", advice)
     draft = Draft(folder.start)
     draft.put("source", source_table(launch.source))
+    if uncover:
+        draft.put("source.uncover", uncover)
     writer = Writer(draft, findings)
+    if uncover:
+        writer.summary.found["uncover"] = "press " + ", then ".join(f'"{words}"' for words in uncover)
     if not (writer.score or findings.end.is_found):
         advice = f"If it shows a score, try a larger --viewport, or box the score with {by_hand}."
         _fail(name, key_frames(findings), "No score and no ending were found, so there is no aim.", advice)
@@ -119,7 +129,7 @@ def _fail(name: str, frames: dict[str, Pixels], cause: str, advice: str) -> NoRe
 def _save(folder: Folder, draft: Draft, findings: Findings, writer: Writer) -> CalibrateResult:
     """Save the calibration, with the key frames and the boxes from which a person can correct it."""
     frames, summary = key_frames(findings), writer.summary
-    found = {part: summary.found[part] for part in _PARTS}
+    found = {part: summary.found[part] for part in _PARTS if part in summary.found}
     marks = {phase: {"region": writer.region} for phase in frames}
     if writer.score:
         marks["playing"]["score"] = writer.score.box

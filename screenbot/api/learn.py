@@ -52,8 +52,10 @@ class Preparation:
     def calibrate(self, viewport: tuple[int, int] | None, buttons: Sequence[str]) -> CalibrateResult | None:
         """Return what was found, or None if the game has a calibration already."""
         if not self._is_calibrated_as(self.name):
-            browser = self._launch.browser
-            return calibrate(self.name, self.source, viewport=viewport, buttons=buttons, browser=browser)
+            browser, online = self._launch.browser, self._launch.online
+            return calibrate(
+                self.name, self.source, viewport=viewport, buttons=buttons, browser=browser, online=online
+            )
         folder, calibration = USER_CALIBRATIONS / self.name, load_game(self.name).calibration
         if viewport not in (None, calibration.source.viewport) or not set(buttons) <= set(
             calibration.buttons

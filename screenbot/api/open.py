@@ -25,11 +25,12 @@ def open_game(game: str | Path, options: LaunchOptions) -> None:
     launch = make_launch(options, "window")
     check_browser_has(loaded.page, launch)
     with contextlib.ExitStack() as stack:
-        address = game_address(loaded.page, launch.source, stack)
+        address = game_address(loaded.page, launch, stack)
         if not has_display():
             raise NotFoundError("There is no display to show the game on. Run this on a desktop.")
-        window = open_tab(loaded.page, launch, address, {}, stack).browser
-        window.open(address)
+        tab = open_tab(loaded.page, launch, address, {}, stack)
+        tab.load()
+        window = tab.browser
         window.devtools.call("Page.bringToFront")  # Otherwise keys go to the address bar.
         log.info("%s is open. Close its window or press Ctrl-C to end.", loaded.calibration.title)
         # Poll the page rather than the process, which on macOS outlives its last window.

@@ -14,16 +14,19 @@ from screenbot.env.runner import EpisodeRunner
 from screenbot.learn.adapting import advice_to_adapt
 from screenbot.learn.fitness import GivenFitness, chosen_fitness
 from screenbot.spec.base import derive_seed
-from screenbot.spec.errors import BadInputError, require_positive
+from screenbot.spec.errors import BadInputError, NotFoundError, require_positive
 from screenbot.spec.launch import LaunchOptions
 from screenbot.spec.planner import Solver
 from screenbot.spec.results import End
 from screenbot.stages.launch import make_launch, visible_stage
+from screenbot.stages.network.folder import one_visit
 from screenbot.store.games import load_game
 from screenbot.store.genomes import key_genome, load_genome, with_solver
 from screenbot.store.plays import Play, note_play
 
 log = logging.getLogger(__name__)
+
+STUCK_SECONDS = 20
 
 
 @dataclass(frozen=True)
@@ -37,13 +40,15 @@ class PlayResult:
     fitness: float | None
     """None if it depends on a score that could not be read."""
     end: End
-    """`over` or `won` as the game said, `limit` when time ran out, or `lost` when the game vanished."""
+    """`over` or `won` as the game said, `limit` when time ran out, `stuck` on a screen that it did not
+    leave, or `lost` when the game vanished."""
     game_seconds: float
     wall_seconds: float
     measures: dict[str, float]
     """`score`, `seconds`, `won` (1 or 0) and the calibration's own measures."""
 
 
+@one_visit()
 def play(
     game: str | Path,
     *,
@@ -84,13 +89,14 @@ def play(
             `browser`: The path of Chrome, Chromium or Edge.
             `reload_minutes`: How often to reload a live page.
             `seat`: One of the game's other seats.
+            `online`: Let the page send to the network.
 
     Returns:
         One result for each episode.
 
     Raises:
         BadInputError: An argument or a file is wrong.
-        NotFoundError: The browser, the display or the game is missing or was lost.
+        NotFoundError: The browser, the display or the game is missing or was lost, or the game is stuck.
         ScreenbotError: The recording cannot be written.
     """
     require_positive(episodes=episodes, seconds=seconds)
@@ -102,7 +108,7 @@ def play(
     chosen = with_solver(chosen, solver) if solver else chosen
     fitness_of = chosen_fitness(loaded, fitness)
     log.info("Playing %s with %s, on the %s stage.", loaded.name, name, opened.stage)
-    results = []
+    results, limits = [], Limits(seconds, stuck_seconds=STUCK_SECONDS)
     may_advise = keys is None and genome in (None, loaded.calibration.genome)
     with contextlib.ExitStack() as stack:
         if record:
@@ -110,7 +116,7 @@ def play(
             callbacks = [*callbacks, stack.enter_context(recorder)]
         runner = stack.enter_context(EpisodeRunner(loaded, opened, callbacks))
         for number in range(1, episodes + 1):
-            played = runner.play(chosen, derive_seed(seed, "play", number), Limits(seconds))
+            played = runner.play(chosen, derive_seed(seed, "play", number), limits)
             if isinstance(name, Path):
                 note_play(name, Play.of(loaded, opened, seconds, played))
             times = played.game_seconds, played.wall_seconds
@@ -124,4 +130,9 @@ def play(
                 may_advise = False
             if runner.loss:
                 raise runner.loss
+            # A player may sit out a limit, as one does who finds no move. With none, it would wait for ever.
+            if runner.why_stuck and seconds is None:
+                raise NotFoundError(runner.why_stuck)
+            if runner.why_stuck:
+                log.warning("%s", runner.why_stuck)
     return results

@@ -14,6 +14,7 @@ from screenbot.learn.run import TrainingRun, TrainResult
 from screenbot.learn.settings import TrainRequest, plan_run
 from screenbot.spec.errors import require_positive
 from screenbot.spec.launch import Launch, LaunchOptions
+from screenbot.stages.network.folder import one_visit
 from screenbot.store.games import load_game
 from screenbot.store.heartbeat import writing_heartbeats
 from screenbot.store.runs import Run, new_run
@@ -22,6 +23,7 @@ from screenbot.workers.factory import open_workers
 log = logging.getLogger(__name__)
 
 
+@one_visit()
 def train(
     game: str | Path,
     *,
@@ -81,6 +83,7 @@ def train(
             `browser`: The path of Chrome, Chromium or Edge.
             `reload_minutes`: How often to reload a live page.
             `seat`: One of the game's other seats.
+            `online`: Let the page send to the network.
 
     Returns:
         The result of the last generation.

@@ -9,7 +9,7 @@ import contextlib
 import queue
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
 from importlib import resources
 from typing import Any, Protocol
@@ -21,11 +21,12 @@ from screenbot.spec.images import Pixels, decode
 from screenbot.spec.inputs import KEYS, InputEvent
 from screenbot.spec.launch import Launch
 from screenbot.stages.browser.devtools import Message, lost_browser
+from screenbot.stages.browser.entering import Entrance
 from screenbot.stages.browser.keys import key_event
-from screenbot.stages.browser.process import Browser, graphics_flags, start_browser
+from screenbot.stages.browser.process import SOFTWARE_GRAPHICS, Browser, start_browser
 from screenbot.stages.live.screen import Screen
 
-_HEADLESS_FLAGS = ("--headless", "--force-device-scale-factor=1")
+_HEADLESS_FLAGS = ("--headless", "--force-device-scale-factor=1", *SOFTWARE_GRAPHICS)
 _MOUSE_EVENTS = {"down": "mousePressed", "up": "mouseReleased"}
 _SHOWN_SECONDS = 1 / 30
 _KEPT_SECONDS = 1 / 15
@@ -47,10 +48,11 @@ class FrameSource(Protocol):
 class PageSource(FrameSource):
     """Runs a page in real time. Each segment has a new headless browser, so a hung page costs only that."""
 
-    def __init__(self, launch: Launch, address: str, viewport: tuple[int, int]) -> None:
-        self._launch, self._address, self.viewport = launch, address, viewport
+    def __init__(
+        self, launch: Launch, address: str, viewport: tuple[int, int], uncover: Sequence[str] = ()
+    ) -> None:
+        self._launch, self._address, self.viewport, self._uncover = launch, address, viewport, uncover
         self._unsent: queue.SimpleQueue[InputEvent] = queue.SimpleQueue()
-        self._needs_webgl: bool | None = None
 
     def check(self) -> None:
         """Open the page once, so that a wrong address fails the command."""
@@ -85,33 +87,25 @@ class PageSource(FrameSource):
 
     @contextlib.contextmanager
     def _opened(self) -> Iterator[Browser]:
-        flags = [*_HEADLESS_FLAGS, *graphics_flags(bool(self._needs_webgl))]
-        with start_browser(self._launch, flags, {}) as browser:
+        with start_browser(self._launch, _HEADLESS_FLAGS, {}) as browser:
             browser.set_viewport(self.viewport)
-            browser.answer_dialogs()
             browser.devtools.call("Emulation.setFocusEmulationEnabled", enabled=True)
             light = {"name": "prefers-color-scheme", "value": "light"}
             browser.devtools.call("Emulation.setEmulatedMedia", features=[light])
-            browser.open(self._address)
-            is_first = self._needs_webgl is None
-            if is_first:
-                self._needs_webgl = browser.guard.needs_webgl("The page")
-            if not (is_first and self._needs_webgl):
-                yield browser
-                return
-        with self._opened() as browser:
+            entrance = Entrance(browser, self._address, lambda: browser.open(self._address), time.sleep)
+            entrance.enter(self._uncover)
             yield browser
 
     def _ask(self, method: str, **params: Any) -> Message | None:
         """Return the reply to a call, or None, as a page that reloads may refuse it or never answer."""
         devtools, loads = self._devtools, list[Message]()
-        devtools.listeners["Page.frameNavigated"] = loads.append
-        number, deadline = devtools.start(method, **params), time.monotonic() + _REPLY_SECONDS
-        while not devtools.is_answered(number, _SHOWN_SECONDS):
-            if any("parentId" not in each["frame"] for each in loads) or time.monotonic() > deadline:
-                return None
+        with devtools.listening("Page.frameNavigated", loads.append):
+            reply, deadline = devtools.start(method, **params), time.monotonic() + _REPLY_SECONDS
+            while not devtools.is_answered(reply, _SHOWN_SECONDS):
+                if any("parentId" not in each["frame"] for each in loads) or time.monotonic() > deadline:
+                    return None
         try:
-            return devtools.result(number)
+            return devtools.result(reply)
         except StageLostError:
             return None
 

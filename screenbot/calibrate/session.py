@@ -51,8 +51,9 @@ def calibrating(
                 raise BadInputError(
                     f"Say where {name} is: --source URL or FILE, or --stage screen if it is open."
                 )
-            address = game_address(game.page, launch.source, stack)
-            frame_source = PageSource(launch, address, viewport or folder.start.viewport or VIEWPORT)
+            address = game_address(game.page, launch, stack)
+            size = viewport or folder.start.viewport or VIEWPORT
+            frame_source = PageSource(launch, address, size, game.page.source.uncover)
         else:
             open_desktop(game.page, launch, stack)
             frame_source = ScreenSource()

@@ -11,12 +11,13 @@ from typing import NamedTuple
 
 from screenbot.env.callbacks import Callback, StepInfo
 from screenbot.env.frame_picture import draw_reading
+from screenbot.env.recognition import Novelty, PlayRecogniser, glance_area
 from screenbot.env.reset import GameResetter
 from screenbot.env.restart_guard import RestartGuard
 from screenbot.env.reward import Measures, weighted_sum
 from screenbot.env.schedule import ReadSchedule
 from screenbot.env.scoring import Scorekeeper
-from screenbot.env.watchdog import EpisodeDiagnostics, Watchdog
+from screenbot.env.watchdog import EpisodeDiagnostics, GameVanishedError, Watchdog
 from screenbot.sensors.reader import Reader, Reading, ReadPlan
 from screenbot.spec.calibration import Game
 from screenbot.spec.errors import ScreenbotError, StageLostError
@@ -44,6 +45,7 @@ _SETTLE_SECONDS = 0.6
 _UNCOVER_SECONDS = 3
 _PATIENCE_SHARE = 0.15
 _RESUME_SECONDS = 1
+_GLANCE_SECONDS = 0.2
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,8 @@ class Limits:
     seconds: float | None = None
     stall_seconds: float | None = None
     """The longest time for which the score may stay at or below its best."""
+    stuck_seconds: float | None = None
+    """The longest time for which the game may show nothing new."""
 
     def cut_off(self, when: float, last_progress: float) -> bool:
         # The allowed stall grows with progress, so that a policy has time to pass a late obstacle.
@@ -94,6 +98,9 @@ class Episode:
             name: each if isinstance(each, Area) else thumbnail_area(calibration.size, each)
             for name, each in needs.images.items()
         }
+        self._glance = glance_area(calibration.size, self._image_areas.values())
+        playing = (rule for rule in calibration.phases if rule.phase == "playing")
+        self._assumes_play = any(not rule.probes for rule in playing)
         self._input_state = functools.lru_cache(maxsize=64)(calibration.input_state)
         self._step_offset = self._starting_wall = self._stepping_wall = 0.0
         self.frame, self.reading = Frame(0, {}), Reading(None, None, {})
@@ -119,6 +126,8 @@ class Episode:
         self._waiting_since: float | None = None
         self.time = self._waited = self._progress_time = self._fitness = 0.0
         self._best_score = -math.inf
+        self._recogniser, self._novelty = PlayRecogniser(), Novelty()
+        self._looks_like_play, self._glanced_at = True, -math.inf
         self._hold(NO_ACTION, self._schedule.full.areas)
         self._began = self.frame.time
         # A page may greet a new game with an alert.
@@ -254,17 +263,45 @@ class Episode:
             if self.frame.ended:
                 self._end("over")
             return
-        self._read(held, plan)
+        glances = plan.phase and self._is_glance_due()
+        self._hold(held, (*plan.areas, self._glance) if glances else plan.areas)
+        self._note(plan, self._recognised(self.reader.read(self.frame, plan), glances))
         self._count_step(action)
         self._schedule.note_read(plan, self.time)
         if self.frame.ended or self._scorekeeper.has_restarted:
             self._end("won" if self.reading.phase == "won" else "over")
         elif plan.phase:
             self._follow_phase()
+        if glances and not self.end:
+            self._check_novelty()
         if not self.end:
             self._watchdog.check_pixels(self.frame, self._waiting_since is not None)
             if is_last and self._limits.cut_off(soon, self._progress_time):
                 self._cut_off()
+
+    def _is_glance_due(self) -> bool:
+        is_wanted = self._assumes_play or self._limits.stuck_seconds is not None
+        return is_wanted and self.time - self._glanced_at >= _GLANCE_SECONDS
+
+    def _recognised(self, reading: Reading, has_glanced: bool) -> Reading:
+        """Return the reading with no phase, if play was only assumed and the picture is not like it."""
+        if has_glanced:
+            self._glanced_at = self.time
+        if not (self._assumes_play and reading.phase == "playing"):
+            return reading
+        if has_glanced:
+            picture = self.frame.pixels[self._glance]
+            self._looks_like_play = self._recogniser.recognises(picture, reading.score is not None)
+        return reading if self._looks_like_play else replace(reading, phase=None)
+
+    def _check_novelty(self) -> None:
+        if (limit := self._limits.stuck_seconds) is None:
+            return
+        score = self.running_score if self._calibration.score else None
+        stale = self._novelty.stale_seconds(self.time, self.frame.pixels[self._glance], score)
+        if stale >= limit:
+            self._scorekeeper.set_seconds_of_play(max(0, self.time - self._waited - stale))
+            self._end("stuck")
 
     def _count_step(self, action: Action) -> None:
         before, self.time = self.time, self.frame.time - self._began
@@ -272,6 +309,8 @@ class Episode:
         if self._waiting_since is not None:  # Waiting is neither play nor a stall.
             self._waited += self.time - before
             self._progress_time += self.time - before
+        elif self._watchdog.game_unrecognised:
+            self._waited += self.time - before
         scorekeeper = self._scorekeeper
         scorekeeper.set_seconds_of_play(self.time - self._waited)
         if scorekeeper.running > self._best_score:
@@ -280,7 +319,12 @@ class Episode:
 
     def _follow_phase(self) -> None:
         phase = self.reading.phase
-        self._watchdog.check_phase(self.frame.time, phase is not None)
+        try:
+            self._watchdog.check_phase(self.frame.time, phase is not None)
+        except GameVanishedError:
+            if self._stage.realtime or not self._assumes_play:
+                raise
+            self._end("stuck")  # Nothing can cover a stepped page, so this screen is the game's own.
         if phase == "playing":
             self._waiting_since = None
         elif phase == "waiting":

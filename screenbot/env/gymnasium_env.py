@@ -1,5 +1,6 @@
 """The Gymnasium environment."""
 
+import contextlib
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -22,6 +23,7 @@ from screenbot.spec.launch import LaunchOptions
 from screenbot.spec.protocols import NO_NEEDS, Action, Needs, Observation
 from screenbot.spec.training import Training
 from screenbot.stages.launch import make_launch
+from screenbot.stages.network.folder import one_visit
 from screenbot.store.failures import see_picture
 from screenbot.store.files import validated
 from screenbot.store.games import load_game
@@ -47,8 +49,8 @@ class GameEnv(gymnasium.Env[Pixels, Any]):
         fitness: A weight for each measure. By default, the calibration's.
         seconds: The game time at which an episode is truncated.
         render_mode: With `"rgb_array"`, `render` returns the whole game.
-        **launch: `stage`, `source`, `browser`, `reload_minutes` and `seat`, as for `screenbot.play`. By
-            default the page is stepped, or played live if it cannot be stepped.
+        **launch: `stage`, `source`, `browser`, `reload_minutes`, `seat` and `online`,
+            as for `screenbot.play`. By default the page is stepped, or played live if it cannot be stepped.
 
     Raises:
         BadInputError: An argument or the calibration is wrong.
@@ -107,6 +109,7 @@ class GameEnv(gymnasium.Env[Pixels, Any]):
         self._limits = Limits(seconds or training.longest_seconds or training.seconds, training.stall_seconds)
         self._callbacks = [_CaptureArea(self._whole)] if render_mode or self._needs == NO_NEEDS else []
         self._runner: EpisodeRunner | None = None
+        self._visit = contextlib.ExitStack()
         self._episode: Episode | None = None
 
     def reset(
@@ -120,7 +123,9 @@ class GameEnv(gymnasium.Env[Pixels, Any]):
         super().reset(seed=seed)
         game, self._episode = self._game, None
         self._memory.reset()
-        self._runner = self._runner or EpisodeRunner(game, unattended_launch(game, self._options))
+        if not self._runner:
+            self._visit.enter_context(one_visit())
+            self._runner = EpisodeRunner(game, unattended_launch(game, self._options))
         try:
             episode = Episode(game, self._runner.stage, self._needs, self._callbacks)
             observation = episode.reset(int(self.np_random.integers(2**32)), self._limits)
@@ -151,7 +156,8 @@ class GameEnv(gymnasium.Env[Pixels, Any]):
             show_failure(episode)
         if transition.end == "lost" and self._runner:
             self._runner.close()
-        terminated, truncated = transition.end in ("over", "won"), transition.end in ("limit", "lost")
+        terminated = transition.end in ("over", "won")
+        truncated = transition.end is not None and not terminated
         observation = self._as_array(episode, transition.observation)
         return observation, transition.reward, terminated, truncated, _info(episode)
 
@@ -168,6 +174,7 @@ class GameEnv(gymnasium.Env[Pixels, Any]):
         self._episode = None
         if self._runner:
             self._runner.close()
+        self._visit.close()
 
     def _decode(self, action: Any) -> Action:
         space, count = self.action_space, len(self.buttons)

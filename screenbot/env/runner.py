@@ -14,7 +14,7 @@ from screenbot.spec.calibration import Game
 from screenbot.spec.errors import EpisodeInterruptedError, FocusLostError, NotFoundError, StageLostError
 from screenbot.spec.genome import Genome
 from screenbot.spec.launch import Launch
-from screenbot.spec.protocols import Policy, Stage
+from screenbot.spec.protocols import Policy, Stage, problems_of
 from screenbot.spec.results import Costs, EpisodeRecord
 from screenbot.spec.trajectory import ChoosingPolicy, Trajectory, TrajectoryBuilder
 from screenbot.stages.browser.devtools import PageError
@@ -58,6 +58,8 @@ class EpisodeRunner:
         self._lost_in_a_row = 0
         self.loss: NotFoundError | None = None
         """Why the last episode ended as `lost`."""
+        self.why_stuck: str | None = None
+        """Why the last episode ended as `stuck`."""
         self.keeps_trajectories = False
         self.trajectory: Trajectory | None = None
         """The last episode's steps, if they are kept and its policy can be learned from."""
@@ -102,11 +104,13 @@ class EpisodeRunner:
                 see = see_picture(episode.save_failure(label)) if is_fault else ""
                 if not tries:
                     hint = f"`screenbot doctor {self.game.name}` tries the calibration"
-                    raise NotPlayedError(f"No game could be played through: {cause}. {hint}.{see}") from None
+                    failure = f"No game could be played through: {cause}.{problems_of(self.stage)}"
+                    raise NotPlayedError(f"{failure} {hint}.{see}") from None
                 log.warning("Playing the episode again: %s.%s", cause, see)
             else:
                 self.loss, self._has_played = episode.loss, self._has_played or not episode.loss
                 self._costs = episode.costs()
+                self.why_stuck = self._explain_stuck(episode) if record.end == "stuck" else None
                 show_failure(episode)
                 return record
 
@@ -134,6 +138,13 @@ class EpisodeRunner:
                 log.warning("%s. Opening the game again.", str(cause).partition(". ")[0].rstrip("."))
                 self.close()
                 time.sleep(_REOPEN_SECONDS)
+
+    def _explain_stuck(self, episode: Episode) -> str:
+        problems = problems_of(self.stage)
+        see = see_picture(episode.save_failure("stuck"))
+        if problems.errors:
+            return f"The game has stopped, as its script failed with {problems.errors[-1].rstrip('.')}.{see}"
+        return f"The game stays on a screen that the bot cannot leave, and shows nothing new.{problems}{see}"
 
     def _give_up(self, cause: NotFoundError, seed: int, wall_seconds: float) -> EpisodeRecord:
         self._lost_in_a_row += 1

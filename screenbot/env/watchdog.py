@@ -12,7 +12,6 @@ from screenbot.spec.protocols import NO_ACTION, Action, Frame, Stage, Values
 _REFIND_SECONDS = 2
 _LOST_SECONDS = 10
 _UNRECOGNISED_SECONDS = 0.5
-_MOVED_SHARE = 0.01
 _LATE_STEP_FACTOR = 1.5
 _MAX_LATE_SHARE = 0.2
 
@@ -60,10 +59,9 @@ class Watchdog:
         if time - self._first_miss > _LOST_SECONDS:
             raise GameVanishedError("The game vanished from the screen. Keep all of it in sight.")
         if time - self._searched > _REFIND_SECONDS:
-            self._searched, before = time, self._stage.view.region
+            self._searched, before = time, self._stage.view
             self._stage.find()
-            shifts = (abs(old - new) for old, new in zip(before, self._stage.view.region, strict=True))
-            if max(shifts) > _MOVED_SHARE * before[2]:
+            if self._stage.view.has_moved_from(before):
                 raise EpisodeInterruptedError("the game moved")
 
 

@@ -22,6 +22,7 @@ def advice_to_adapt(
     # Only a game that is already open must be trained live. Any other can be stepped, which is faster.
     where = ["--stage", "screen"] if launch.stage == "screen" else []
     where += ["--source", launch.source] if launch.source else []
+    where += ["--online"] if launch.online else []
     train = ["train", str(game), "--preset", adapting.preset, "--genome", calibration.genome]
     return (
         f"The {calibration.genome} lost at once, with a score of {played.score:g}. If it keeps doing so, "

@@ -13,7 +13,7 @@ from screenbot import EpisodeRecord
 # `score` is called after each episode, and returns a number: the higher, the better.
 # Reward near misses too. If all failures are worth the same, there is nothing to learn from them.
 #
-# episode.end            "won", "over", or "limit" when time ran out.
+# episode.end            "won", "over", "limit" when time ran out, or "stuck" on an unknown screen.
 # episode.score          {score}
 # episode.game_seconds   {seconds}
 # episode.measures       Numbers by name:

@@ -95,8 +95,8 @@ def plan_run(game: Game, request: TrainRequest) -> RunPlan:
 
 
 def _launch(game: Game, request: TrainRequest, saved: RunSettings | None) -> Launch:
-    # A run folder may come from a stranger, so it must not name a program to run.
-    inherited = saved.launch.model_dump(exclude={"browser", "muted"}) if saved else {}
+    # A run folder may come from a stranger, so it must not name a program to run or let a page send.
+    inherited = saved.launch.model_dump(exclude={"browser", "muted", "online"}) if saved else {}
     options = cast(
         LaunchOptions,
         inherited | {name: value for name, value in request.launch.items() if value is not None},

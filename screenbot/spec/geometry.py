@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 Anchor = Literal["left", "centre", "right"]
+_MOVED_SHARE = 0.01
 _SHIFT_SHARE: dict[Anchor, float] = {"left": 0, "centre": 0.5, "right": 1}
 
 
@@ -65,6 +66,11 @@ class View:
         """Left, top, width and height in screen pixels."""
         width, height = self.width * self.scale, self.size[1] * self.scale
         return round(self.left), round(self.top), round(width), round(height)
+
+    def has_moved_from(self, before: "View") -> bool:
+        """Return whether the place or the size differs by more than two searches of one picture may."""
+        shifts = (abs(old - new) for old, new in zip(before.region, self.region, strict=True))
+        return max(shifts) > _MOVED_SHARE * before.region[2]
 
     def to_screen(self, x: float, y: float) -> tuple[float, float]:
         x = self.width - x if self.mirrored else x

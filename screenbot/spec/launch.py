@@ -20,6 +20,8 @@ class Launch(Model):
     muted: bool = False
     seat: str | None = None
     """One of the calibration's seats to play from."""
+    online: bool = False
+    """The page may send to the network."""
 
     @property
     def realtime(self) -> bool:
@@ -39,6 +41,7 @@ class LaunchOptions(TypedDict, total=False):
     browser: str | Path | None
     reload_minutes: float | None
     seat: str | None
+    online: bool | None
 
 
 def is_realtime(stage: str) -> bool:

@@ -28,6 +28,9 @@ class Source(Model):
     at: Point | None = None
     """Where the game's top left corner lies in that viewport. The stepped stage then needs no search, and a
     live stage uses it when no finder locates the game."""
+    uncover: Annotated[tuple[Annotated[str, StringConstraints(min_length=1)], ...], Field(max_length=8)] = ()
+    """The words on the page's own buttons that uncover the game, such as a banner's refusal and "Run game".
+    They are pressed in this order after each load, in a browser that screenbot opens."""
     hint: str = ""
     """Tells users where to get the game."""
 

@@ -109,6 +109,35 @@ class Stage(Protocol):
         """Hold exactly `inputs`, let `seconds` pass since the last frame, and capture `areas`."""
 
 
+@dataclass(frozen=True)
+class PageProblems:
+    """What has gone wrong in a page since it loaded, each in words for the user."""
+
+    missing: tuple[str, ...] = ()
+    """The files that did not come, scripts first."""
+    errors: tuple[str, ...] = ()
+    """The errors that no script caught, oldest first."""
+    rejections: tuple[str, ...] = ()
+    """The same for promises. Most are harmless, as that of a post which was not sent is."""
+
+    def __str__(self) -> str:
+        """Return sentences on the likeliest causes of a game that does not run, each after a space."""
+        errors = self.errors or self.rejections
+        causes = [*self.missing[:2], *(f"Its script failed with {error}" for error in errors[:1])]
+        return "".join(f" {cause.rstrip('.')}." for cause in causes)
+
+
+@runtime_checkable
+class PageStage(Protocol):
+    """A stage that may have opened its game's page itself, and can then tell what went wrong in it."""
+
+    def problems(self) -> PageProblems: ...
+
+
+def problems_of(stage: Stage) -> PageProblems:
+    return stage.problems() if isinstance(stage, PageStage) else PageProblems()
+
+
 class Policy(Protocol):
     """Turns observations into actions."""
 

@@ -4,7 +4,7 @@ from typing import Literal
 
 from screenbot.spec.base import Model
 
-End = Literal["over", "won", "limit", "lost"]
+End = Literal["over", "won", "limit", "stuck", "lost"]
 
 
 class Costs(Model):
@@ -23,7 +23,8 @@ class EpisodeRecord(Model):
     score: float | None
     """The number that the game showed at the end, or None if it could not be read or the game was lost."""
     end: End
-    """`over` or `won` as the game said, `limit` when time ran out, `lost` when the game vanished."""
+    """`over` or `won` as the game said, `limit` when time ran out, `stuck` on a screen that it did not
+    leave, `lost` when the game vanished."""
     game_seconds: float
     wall_seconds: float
     measures: dict[str, float]

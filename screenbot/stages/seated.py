@@ -9,7 +9,7 @@ from screenbot.spec.errors import BadInputError
 from screenbot.spec.geometry import Anchor, Area, View
 from screenbot.spec.inputs import InputState
 from screenbot.spec.page import PageSpec
-from screenbot.spec.protocols import Frame, Stage
+from screenbot.spec.protocols import Frame, PageProblems, Stage, problems_of
 from screenbot.spec.steps import Seat
 
 _OPPOSITE: dict[Anchor, Anchor] = {"left": "right", "centre": "centre", "right": "left"}
@@ -87,6 +87,9 @@ class StageWrapper:
 
     def find(self) -> bool:
         return self._stage.find()
+
+    def problems(self) -> PageProblems:
+        return problems_of(self._stage)
 
     def step(self, inputs: InputState, seconds: float, areas: Collection[Area]) -> Frame:
         return self._stage.step(inputs, seconds, areas)

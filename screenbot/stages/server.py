@@ -2,9 +2,10 @@
 
 import contextlib
 import mimetypes
+import re
 import secrets
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -13,16 +14,26 @@ from urllib.parse import unquote, urlsplit
 Files = Callable[[str], bytes | None]
 """Returns the bytes at a relative path, or None."""
 
-# A local page runs offline, so that it plays the same every time and reports to no one.
-_OFFLINE = "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:"
-
-
+_OWN_ADDRESS = re.compile(r"http://[0-9a-f]{32}\.localhost:\d+/")
+# A Unity build names its compressed files so, and counts on the server to say what they are.
+_COMPRESSED = re.compile(r".*\.(?:js|wasm|data|json|css|html)\.(gz|br)")
 # Only the module's own functions consult the system, and Windows' registry may call a script plain text.
 _BUILT_IN_TYPES = mimetypes.MimeTypes()
 
 
+def is_served(address: str) -> bool:
+    """Return whether an address is one that `serving` gives."""
+    return bool(_OWN_ADDRESS.match(address))
+
+
 def _content_type(path: str) -> str:
     return _BUILT_IN_TYPES.guess_type(path)[0] or mimetypes.guess_type(path)[0] or "application/octet-stream"
+
+
+def _encoding(path: str) -> str | None:
+    """Return how the browser must unpack a file. A page unpacks any other archive by itself."""
+    compressed = _COMPRESSED.fullmatch(path)
+    return compressed and {"gz": "gzip", "br": "br"}[compressed[1]]
 
 
 class _Server(ThreadingHTTPServer):
@@ -30,11 +41,8 @@ class _Server(ThreadingHTTPServer):
 
 
 @contextlib.contextmanager
-def serving(files: Files, may_reach: str = "") -> Iterator[str]:
-    """Serve the files on loopback under a secret host name, and yield their address.
-
-    Apart from their own files, the pages can reach only the origin `may_reach`.
-    """
+def serving(files: Files, headers: Mapping[str, str]) -> Iterator[str]:
+    """Serve the files with these headers on loopback, under a secret host name, and yield their address."""
     host = f"{secrets.token_hex(16)}.localhost"
 
     class Handler(BaseHTTPRequestHandler):
@@ -52,7 +60,10 @@ def serving(files: Files, may_reach: str = "") -> Iterator[str]:
             self.send_response(HTTPStatus.OK)
             self.send_header("Content-Type", _content_type(path))
             self.send_header("Content-Length", str(len(body)))
-            self.send_header("Content-Security-Policy", f"{_OFFLINE} {may_reach}")
+            if encoding := _encoding(path):
+                self.send_header("Content-Encoding", encoding)
+            for name, value in headers.items():
+                self.send_header(name, value)
             # A page is loaded for each episode, and its files need be read and compiled only once.
             self.send_header("Cache-Control", "max-age=86400")
             self.end_headers()

@@ -6,9 +6,11 @@ import re
 from urllib.parse import quote
 
 from screenbot.spec.errors import BadInputError
+from screenbot.spec.launch import Launch
 from screenbot.spec.page import PageSpec
 from screenbot.stages.addresses import full_source, split_query
 from screenbot.stages.flash.site import PAGE, flash_site
+from screenbot.stages.network.rules import policy_headers
 from screenbot.stages.server import Files, files_under, serving
 from screenbot.store.games import remembered_source
 from screenbot.store.listing import is_file
@@ -20,13 +22,13 @@ def is_url(source: str) -> bool:
     return bool(re.match(r"(https?|chrome)://", source))
 
 
-def game_address(page: PageSpec, source: str | None, stack: contextlib.ExitStack, may_reach: str = "") -> str:
-    """Return the game's address.
+def game_address(page: PageSpec, launch: Launch, stack: contextlib.ExitStack, link: str = "") -> str:
+    """Return the game's address. A local game is served until `stack` closes.
 
-    A local game is served until `stack` closes. Its pages can reach no other origin than `may_reach`.
+    `link` is the origin of the stepped stage's socket.
     """
     own = page.source
-    if source := source or os.environ.get(own.variable or "") or remembered_source(own.remembered):
+    if source := launch.source or os.environ.get(own.variable or "") or remembered_source(own.remembered):
         if is_url(source := full_source(source)):
             return source
         files, entry = _site(source, page)
@@ -37,7 +39,7 @@ def game_address(page: PageSpec, source: str | None, stack: contextlib.ExitStack
     else:
         hint = own.hint or "Give its page with --source URL or FILE, or open it and use --stage screen."
         raise BadInputError(f"{page.name} does not come with screenbot. {hint}")
-    return stack.enter_context(serving(files, may_reach)) + entry
+    return stack.enter_context(serving(files, policy_headers(launch.online, link))) + entry
 
 
 def _site(source: str, page: PageSpec) -> tuple[Files, str]:

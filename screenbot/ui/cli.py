@@ -74,7 +74,10 @@ def screenbot(
         print_line(f"screenbot {metadata.version('screenbot')}")
         raise typer.Exit
     if context.invoked_subcommand:
+        from screenbot.stages.network.folder import one_visit
+
         show_log()
+        context.with_resource(one_visit())
     elif dashboard.has_terminal():
         dashboard.dashboard()
     else:

@@ -42,6 +42,10 @@ _LAUNCH_FLAGS: dict[str, Any] = {
         float | None, Option("--reload-minutes", metavar="M", help="How often to reload a live page.")
     ],
     "seat": Annotated[str | None, Option("--seat", metavar="NAME", help="A seat from `screenbot games`.")],
+    "online": Annotated[
+        bool | None,
+        Option("--online", help="Let the page send to the network, as a game with a server must."),
+    ],
 }
 
 

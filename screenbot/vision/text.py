@@ -6,6 +6,7 @@ The models run directly on ONNX Runtime, on one thread, so nothing is ever downl
 import functools
 import importlib.util
 import math
+import os
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -144,6 +145,8 @@ def _classes(characters: str) -> list[int]:
 
 def load_runtime() -> Any:
     """Import onnxruntime, which is slow, and which most games never need."""
+    # Otherwise the import itself writes a device's id, and queues reports. Later is too late.
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     try:
         import onnxruntime
     except ImportError as error:

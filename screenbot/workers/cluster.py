@@ -13,6 +13,7 @@ from urllib.parse import urlsplit
 from screenbot.spec.calibration import Game
 from screenbot.spec.errors import BadInputError, NotFoundError
 from screenbot.spec.launch import Launch
+from screenbot.stages.network.folder import folder_to_share
 from screenbot.workers import messages
 from screenbot.workers.jobs import Job, Results
 
@@ -34,7 +35,9 @@ _TLS_VARIABLES = "DASK_DISTRIBUTED__COMM__TLS__CA_FILE, ..._CLIENT__CERT and ...
 class Cluster:
     def __init__(self, game: Game, launch: Launch, address: str) -> None:
         # A browser's path is this machine's own; each worker finds its own browser.
-        self._setup = messages.write_setup(game, launch.model_copy(update={"browser": None}))
+        self._setup = messages.write_setup(
+            game, launch.model_copy(update={"browser": None}), folder_to_share()
+        )
         self._address = checked_address(address)
         self._client = _connect(self._address)
 

@@ -6,6 +6,7 @@ import socket
 from collections.abc import Callable, Iterator
 from functools import partial
 from importlib.metadata import version
+from pathlib import Path
 
 import cv2
 from pydantic import ConfigDict
@@ -17,13 +18,14 @@ from screenbot.spec.calibration import Game
 from screenbot.spec.errors import BadInputError, NotFoundError, ScreenbotError
 from screenbot.spec.launch import Launch
 from screenbot.spec.results import EpisodeRecord
+from screenbot.stages.network.folder import one_visit
 from screenbot.store.trajectories import pack_trajectories, unpack_trajectories
 from screenbot.workers.jobs import Job, JobResult
 
 _VERSION = version("screenbot")
 _ERRORS = {kind.__name__: kind for kind in (BadInputError, NotFoundError, ScreenbotError)}
-_idle: list[tuple[str, EpisodeRunner]] = []
-"""The runners that are not in use, each with its set-up message. Their browsers stay open."""
+_idle: list["_Kept"] = []
+"""The runners that are not in use. Their browsers stay open."""
 
 
 class _Setup(Model):
@@ -32,6 +34,7 @@ class _Setup(Model):
     version: str
     game: Game
     launch: Launch
+    site_copy: Path | None
 
 
 class _Request(Model):
@@ -48,8 +51,26 @@ class _Response(Model):
     host: str = ""
 
 
-def write_setup(game: Game, launch: Launch) -> str:
-    return _Setup(version=_VERSION, game=game, launch=launch).model_dump_json()
+class _Kept:
+    """A runner for one set-up message, which shares the trainer's copy of the site until it is closed."""
+
+    def __init__(self, setup: str) -> None:
+        if (theirs := json.loads(setup)["version"]) != _VERSION:
+            raise NotFoundError(
+                f"It has screenbot {_VERSION}, and the trainer {theirs}. Install the same on both."
+            )
+        parsed = _Setup.model_validate_json(setup)
+        self.setup, self.runner = setup, EpisodeRunner(parsed.game, parsed.launch)
+        self._visit = contextlib.ExitStack()
+        self._visit.enter_context(one_visit(parsed.site_copy))
+
+    def close(self) -> None:
+        with self._visit:
+            self.runner.close()
+
+
+def write_setup(game: Game, launch: Launch, site_copy: Path | None = None) -> str:
+    return _Setup(version=_VERSION, game=game, launch=launch, site_copy=site_copy).model_dump_json()
 
 
 def write_request(job: Job) -> str:
@@ -77,7 +98,7 @@ def close_idle_runners() -> None:
     """Close the browsers that are not in use."""
     with contextlib.suppress(IndexError):
         while True:
-            _idle.pop()[1].close()
+            _idle.pop().close()
 
 
 def _handle(setup: str, request: str) -> str:
@@ -97,25 +118,15 @@ def _handle(setup: str, request: str) -> str:
 def _borrowed_runner(setup: str) -> Iterator[EpisodeRunner]:
     """Lend a runner that no other thread is using. There are never more runners than threads."""
     try:
-        its_setup, runner = _idle.pop()
+        kept = _idle.pop()
     except IndexError:
-        runner = _new_runner(setup)
-    else:
-        if its_setup != setup:
-            runner.close()
-            runner = _new_runner(setup)
+        kept = _Kept(setup)
+    if kept.setup != setup:
+        kept.close()
+        kept = _Kept(setup)
     try:
-        yield runner
+        yield kept.runner
     except BaseException:
-        runner.close()
+        kept.close()
         raise
-    _idle.append((setup, runner))
-
-
-def _new_runner(setup: str) -> EpisodeRunner:
-    if (theirs := json.loads(setup)["version"]) != _VERSION:
-        raise NotFoundError(
-            f"It has screenbot {_VERSION}, and the trainer {theirs}. Install the same on both."
-        )
-    parsed = _Setup.model_validate_json(setup)
-    return EpisodeRunner(parsed.game, parsed.launch)
+    _idle.append(kept)

@@ -14,6 +14,7 @@ import psutil
 from screenbot.spec.calibration import Game
 from screenbot.spec.errors import ScreenbotError
 from screenbot.spec.launch import Launch
+from screenbot.stages.network.folder import folder_to_share
 from screenbot.stages.processes import start_module, take_input
 from screenbot.workers import messages
 from screenbot.workers.jobs import Job, JobResult, Results, completed
@@ -60,7 +61,7 @@ class _Worker:
 
 class Pool:
     def __init__(self, game: Game, launch: Launch, size: int) -> None:
-        self._setup = messages.write_setup(game, launch)
+        self._setup = messages.write_setup(game, launch, folder_to_share())
         self._workers: dict[int, _Worker] = {}
         self._closed = False
         self._lock = threading.Lock()

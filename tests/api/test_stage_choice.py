@@ -39,14 +39,14 @@ def test_a_page_that_does_not_start_on_our_clock_goes_live(caplog):
     assert "does not start on the stepped stage" in caplog.text
 
 
-def test_a_page_that_keeps_time_by_a_worker_says_so_and_is_trained_and_compared_live(caplog):
-    result = screenbot.train(copy_of_catch("loop=worker"), generations=1, seconds=0.2, out="run")
-    assert "cannot be stepped: it keeps time by a worker or a server" in caplog.text
+def test_a_page_that_a_worker_paints_says_so_and_is_trained_and_compared_live(caplog):
+    result = screenbot.train(copy_of_catch("loop=painter"), generations=1, seconds=0.2, out="run")
+    assert "cannot be stepped: a worker paints it on the real clock" in caplog.text
     assert Run(Path("run")).settings().launch.stage == "virtual"
     assert result.champion.exists()
 
     caplog.clear()
     (standing,) = compare("./catch", [result.champion], {}, episodes=1, seconds=0.2)
-    assert "cannot be stepped: it keeps time by a worker or a server" in caplog.text
+    assert "cannot be stepped: a worker paints it on the real clock" in caplog.text
     assert standing.episodes == 1
     assert [play.stage for play in read_plays(Run(result.run), result.champion)] == ["virtual"]

@@ -27,6 +27,8 @@ def quartz(monkeypatch):
         kCGHIDEventTap=0,
         kCGWindowListOptionOnScreenOnly=1,
         kCGWindowListOptionIncludingWindow=8,
+        session={},
+        CGSessionCopyCurrentDictionary=lambda: model.session,
         CGEventCreate=lambda source: None,
         CGEventGetLocation=lambda event: OLD_PLACE,
         CGEventCreateMouseEvent=lambda source, kind, point, button: (kind, point),

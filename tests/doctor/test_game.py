@@ -1,15 +1,11 @@
 """`screenbot doctor GAME`, on a sound calibration and on ones that are broken in known ways."""
 
 import contextlib
-import dataclasses
 from pathlib import Path
 
 import pytest
 
 from screenbot.doctor.game import check_game
-from screenbot.spec.launch import Launch
-from screenbot.stages.stepped import opening
-from screenbot.stages.stepped.opening import BrowserNeeds, start_stepped_browser
 from screenbot.store.files import read_image
 from tests.catch import copy_of_catch
 from tests.support import json_lines
@@ -19,22 +15,9 @@ pytestmark = pytest.mark.browser
 CHECKS = ["found", "starts", "keys", "sensors", "score", "ends", "restarts", "repeats", "speed", "trains"]
 
 
-@pytest.fixture(scope="module")
-def browser():
-    with start_stepped_browser(Launch(stage="stepped"), "--no-pings", BrowserNeeds()) as browser:
-        yield browser
-
-
 @pytest.fixture
-def faults(browser, monkeypatch):
-    """The findings that are not ok, up to a check. The tests share a browser, which is slow to start."""
-
-    def as_new(*_):
-        for method in ("Page.disable", "Page.enable"):  # This drops the scripts that earlier stages added.
-            browser.devtools.call(method)
-        return contextlib.nullcontext(dataclasses.replace(browser))
-
-    monkeypatch.setattr(opening, "start_stepped_browser", as_new)
+def faults():
+    """The findings that are not ok, up to a check."""
 
     def find(last, changes=None, query="", **options):
         found = []
@@ -113,4 +96,4 @@ def test_chance_that_cannot_be_seeded_is_a_warning(faults):
     ("stage", "last", "verdict"), [("stepped", "stepping", "failed"), (None, "starts", "warning")]
 )
 def test_a_page_that_cannot_be_stepped_is_tried_live_unless_a_stage_is_named(faults, stage, last, verdict):
-    assert faults(last, query="loop=worker", stage=stage)[0] == [("stepping", verdict, None)]
+    assert faults(last, query="loop=painter", stage=stage)[0] == [("stepping", verdict, None)]

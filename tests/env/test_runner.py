@@ -11,12 +11,14 @@ from screenbot.store.games import load_game
 from tests.memory_stage import MemoryStage
 from tests.support import BREEZE
 
+FAIR_GAME = SimpleNamespace(end="over")
+
 
 def play_with(monkeypatch, errors):
     def play(*_):
         if errors:
             raise errors.pop()
-        return "a fair game"
+        return FAIR_GAME
 
     monkeypatch.setattr(Episode, "play", play)
     monkeypatch.setattr(Episode, "score", 0)
@@ -27,7 +29,7 @@ def play_with(monkeypatch, errors):
 
 
 def test_the_user_may_take_the_focus_any_number_of_times(monkeypatch):
-    assert play_with(monkeypatch, [FocusLostError("away")] * 50) == "a fair game"
+    assert play_with(monkeypatch, [FocusLostError("away")] * 50) is FAIR_GAME
 
 
 def test_a_game_that_is_always_interrupted_is_given_up(monkeypatch):

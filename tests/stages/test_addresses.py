@@ -56,7 +56,7 @@ def test_a_local_page_is_served_with_its_query():
     (page := Path("game #1.html").absolute()).touch()
     launch = make_launch({"source": f"{page.as_uri()}?level=2#top"}, "stepped")
     with contextlib.ExitStack() as stack:
-        address = game_address(PageSpec.whole_window("game", (100, 100)), launch.source, stack)
+        address = game_address(PageSpec.whole_window("game", (100, 100)), launch, stack)
         assert address.endswith("/game%20%231.html?level=2#top")
 
 

@@ -1,7 +1,6 @@
 """A page that misbehaves, or needs more of the browser, is treated alike live and stepped."""
 
 import contextlib
-import logging
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,7 +10,6 @@ from screenbot.spec.images import decode
 from screenbot.spec.inputs import MOUSE, NO_INPUT, InputState
 from screenbot.spec.launch import Launch
 from screenbot.spec.page import PageSpec
-from screenbot.stages.browser import devtools as devtools_module
 from screenbot.stages.browser.devtools import PageError
 from screenbot.stages.browser.find import find_browser
 from screenbot.stages.factory import open_stage
@@ -72,8 +70,7 @@ def tap(stage, button, pointer=None):
 
 
 @pytest.mark.parametrize("way", ["virtual", "stepped", "stepped in the whole browser"])
-def test_an_unruly_webgl_page_stays_on_its_game_and_reports_its_endings(way, caplog):
-    caplog.set_level(logging.INFO, "screenbot")
+def test_an_unruly_webgl_page_stays_on_its_game_and_reports_its_endings(way):
     with opened(UNRULY, way.split()[0], str(find_browser()) if "whole" in way else None) as stage:
         devtools = stage._tab.browser.devtools if stage.realtime else stage._browser.devtools
 
@@ -82,7 +79,6 @@ def test_an_unruly_webgl_page_stays_on_its_game_and_reports_its_endings(way, cap
 
         eventually(lambda: step().pixels[WHOLE][9, 9].tolist() == [0, 255, 0], 10)
         assert (stage.view.scale, stage.view.region[2:]) == (1, SIZE)  # The page has a scroll bar.
-        assert "software WebGL is on" in caplog.text
 
         # Our click for the focus was not seen, and left the focus on the button.
         for key in ("enter", "down", "w"):
@@ -104,15 +100,14 @@ def test_an_unruly_webgl_page_stays_on_its_game_and_reports_its_endings(way, cap
 
 
 def test_a_live_game_that_starts_by_itself_is_loaded_anew_once_it_has_the_focus():
-    Path("page.html").write_text(
-        "<script>loads = sessionStorage.loads = 1 + Number(sessionStorage.loads ?? 0); seen = [];"
-        "onkeydown = (event) => seen.push(event.key)</script>"
-    )
+    Path("page.html").write_text("<script>seen = []; onkeydown = (event) => seen.push(event.key)</script>")
     page = replace(PageSpec.whole_window("page", SIZE), starts_on_load=True)
     with open_stage(page, Launch(stage="virtual", source="page.html")) as stage:
+        evaluate = stage._tab.browser.devtools.evaluate
+        evaluate("seen.push('the first load')")
         assert stage.reset(0)
         tap(stage, "w")
-        eventually(lambda: stage._tab.browser.devtools.evaluate("[loads, seen[0]]") == [2, "w"], 10)
+        eventually(lambda: evaluate("seen[0]") == "w", 10)
 
 
 def test_the_headless_shell_draws_text_as_the_whole_browser_does():
@@ -124,14 +119,11 @@ def test_the_headless_shell_draws_text_as_the_whole_browser_does():
     assert (pictures[0] == pictures[1]).all()
 
 
-def test_webgl_stays_off_for_a_page_that_only_asks_whether_it_is_there():
-    page = """<canvas id="canvas"></canvas><script>
-      var hasWebGl = Boolean(document.createElement("canvas").getContext("webgl"));
-      canvas.getContext("2d");
+def test_a_page_that_hangs_gives_an_error_with_its_picture():
+    page = """<script>
       onkeydown = () => { document.body.style.background = "red"; for (;;); };
     </script>"""
     with opened(page) as stage:
-        assert stage.devtools.evaluate("hasWebGl") is False
         stage.devtools.patience = 2
         with pytest.raises(PageError, match="stopped answering") as hung:
             stage.step(InputState.holding("a"), 0.1, [WHOLE])
@@ -139,7 +131,7 @@ def test_webgl_stays_off_for_a_page_that_only_asks_whether_it_is_there():
 
 
 def test_a_page_that_never_loads_gives_an_error_with_its_picture(monkeypatch):
-    monkeypatch.setattr(devtools_module, "_LOAD_SECONDS", 3)
+    monkeypatch.setattr("screenbot.stages.browser.process._STALLED_SECONDS", 3)
     page = '<body style="background: red"><script>onload = () => { for (;;); }</script>'
     with pytest.raises(PageError, match="did not load in 3 s") as failed, opened(page):
         pass

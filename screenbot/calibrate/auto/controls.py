@@ -7,7 +7,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from screenbot.calibrate.auto import boxes, words
-from screenbot.calibrate.auto.explorer import Explorer, Layout, Script, changed, idle, tap, ticks
+from screenbot.calibrate.auto.explorer import Explorer, Script, changed, idle, tap, ticks
+from screenbot.calibrate.auto.layout import Layout
 from screenbot.calibrate.auto.start import ARROWS, SEED, WASD, Start, steering_delay
 from screenbot.calibrate.auto.words import Recogniser
 from screenbot.calibrate.frame_log import Rectangle
@@ -48,7 +49,7 @@ class Controls:
 
 def surface_of(explorer: Explorer, layout: Layout) -> Rectangle:
     """Return the likeliest place of a game that has not been played yet."""
-    return max(layout.canvases or layout.frames or [explorer.window], key=boxes.area)
+    return layout.surface or explorer.window
 
 
 def find_controls(

@@ -4,13 +4,14 @@ import contextlib
 import functools
 import random
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
-from importlib import resources
+from dataclasses import replace
 
 import cv2
 import numpy as np
 
 from screenbot.calibrate.auto import boxes
+from screenbot.calibrate.auto.layout import Layout, read_layout
+from screenbot.calibrate.auto.uncover import uncover_game
 from screenbot.calibrate.frame_log import Rectangle
 from screenbot.calibrate.patches import CHANGE
 from screenbot.spec.geometry import Area
@@ -19,6 +20,7 @@ from screenbot.spec.inputs import NO_INPUT, InputState, Pixel
 from screenbot.spec.launch import Launch
 from screenbot.spec.page import PageSpec
 from screenbot.spec.protocols import Mask
+from screenbot.stages.browser.elements import page_elements
 from screenbot.stages.factory import open_stage
 from screenbot.stages.stepped.stage import SteppedStage
 from screenbot.vision.masks import grown
@@ -32,7 +34,6 @@ Control = str | Pixel
 # With a varying delay, one more key press would shift all later ones, and so seem to have an effect.
 _DELAY_MS = (20, 20)
 _LEAST_EFFECT_PIXELS = 6
-_LEAST_FRAME_SHARE = 0.15
 _TRIALS_KEPT = 24
 
 
@@ -64,50 +65,41 @@ def changed(one: Pixels, other: Pixels) -> Mask:
     return difference > CHANGE // 2
 
 
-@dataclass(frozen=True)
-class Layout:
-    """The boxes of a page's visible elements, in the window."""
-
-    canvases: list[Rectangle]
-    frames: list[Rectangle]
-    links: list[Rectangle]
-    buttons: list[Rectangle]
-    boxes: list[Rectangle]
-    """Every other large element."""
-
-    def may_click(self, point: Pixel) -> bool:
-        return not any(boxes.holds((x - 3, y - 3, w + 6, h + 6), point) for x, y, w, h in self.links)
-
-
 @contextlib.contextmanager
 def exploring(name: str, viewport: tuple[int, int], launch: Launch) -> Iterator["Explorer"]:
-    """Open a page for exploring. If the game seems to be in a frame, that frame gets the keys."""
+    """Open a page for exploring, and uncover its game. A game in a frame is given the focus."""
     page = replace(PageSpec.whole_window(name, viewport), delay_ms=_DELAY_MS)
     while True:
         with open_stage(page, launch) as stage:
             assert isinstance(stage, SteppedStage)
-            explorer = Explorer(stage)
+            explorer = Explorer(stage, page.source.uncover if page.focus else uncover_game(stage))
             frame = None if page.focus else _game_frame(explorer)
             if not frame or boxes.holds(frame, page.focus_point):
                 yield explorer
                 return
-        page = replace(page, focus=boxes.centre(frame))
+        source = page.source.model_copy(update={"uncover": explorer.uncover})
+        page = replace(page, source=source, focus=boxes.centre(frame))
 
 
 def _game_frame(explorer: "Explorer") -> Rectangle | None:
-    """Return the largest frame, unless a canvas is larger or it is as small as an advertisement."""
+    """Return where the game seems to be, if that is in a frame."""
     explorer.begin(0, idle(1))
     layout = explorer.layout()
-    largest = max([*layout.frames, *layout.canvases], key=boxes.area, default=explorer.window)
-    is_large = boxes.area(largest) >= _LEAST_FRAME_SHARE * boxes.area(explorer.window)
-    return largest if largest in layout.frames and is_large else None
+    holding = [
+        frame
+        for frame in layout.frames
+        if layout.surface and boxes.holds(frame, boxes.centre(layout.surface))
+    ]
+    return layout.surface if holding else None
 
 
 class Explorer:
     """Runs scripts from a fresh load, and counts the work that they take."""
 
-    def __init__(self, stage: SteppedStage) -> None:
+    def __init__(self, stage: SteppedStage, uncover: tuple[str, ...] = ()) -> None:
         self.stage = stage
+        self.uncover = uncover
+        """The words on the buttons that the stage presses after each load."""
         self.window: Rectangle = (0, 0, *stage.view.size)
         self.ignored: Mask = np.zeros(stage.view.size[::-1], np.bool_)
         """The pixels that differ between equal runs, such as those of a video."""
@@ -191,15 +183,4 @@ class Explorer:
 
     def layout(self) -> Layout:
         """Return the layout of the page as it is now."""
-        found = self.stage.devtools.evaluate((resources.files(__package__) / "layout.js").read_text("utf-8"))
-        # The stage opens a frame from another origin by itself, so its boxes are measured from its corner.
-        (x, y), (width, height) = self.stage.frame_corner, found.pop("size")
-        shown = boxes.common((x, y, width, height), self.window)
-        moved = {kind: [(b[0] + x, b[1] + y, b[2], b[3]) for b in listed] for kind, listed in found.items()}
-        moved["frames"] += [shown] * (shown != self.window)
-        return Layout(
-            **{
-                kind: [box for each in listed if boxes.area(box := boxes.common(each, shown))]
-                for kind, listed in moved.items()
-            }
-        )
+        return read_layout(page_elements(self.stage.devtools), self.window)

@@ -23,6 +23,7 @@ from screenbot.calibrate.auto.start import SEED, Start, find_start
 from screenbot.calibrate.auto.words import Recogniser
 from screenbot.calibrate.frame_log import FrameLog, Rectangle
 from screenbot.spec.images import Pixels
+from screenbot.spec.protocols import PageProblems
 
 log = logging.getLogger(__name__)
 
@@ -71,9 +72,9 @@ class Findings:
 class NoGameError(Exception):
     """No input has an effect on the page."""
 
-    def __init__(self, picture: Pixels, moves: bool) -> None:
+    def __init__(self, picture: Pixels, moves: bool, problems: PageProblems) -> None:
         super().__init__()
-        self.picture, self.moves = picture, moves
+        self.picture, self.moves, self.problems = picture, moves, problems
 
 
 def explore(explorer: Explorer, hint: Sequence[str] = ()) -> Findings:
@@ -194,4 +195,5 @@ def _find_way_in(explorer: Explorer, recogniser: Recogniser, hint: Sequence[str]
     explorer.begin(SEED, start.script + idle(0.5))
     picture = explorer.look(colour=True)
     first, *later = start.screens[0].pictures
-    raise NoGameError(picture, any(explorer.differ(first, each) for each in later))
+    moves = any(explorer.differ(first, each) for each in later)
+    raise NoGameError(picture, moves, explorer.stage.problems())

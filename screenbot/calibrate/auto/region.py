@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from screenbot.calibrate.auto import boxes
-from screenbot.calibrate.auto.explorer import Explorer, Layout
+from screenbot.calibrate.auto.explorer import Explorer
 from screenbot.calibrate.auto.games import Played
+from screenbot.calibrate.auto.layout import Layout
 from screenbot.calibrate.frame_log import Rectangle, cut, spread
 
 _CANVAS_SHARE = 0.6

@@ -8,7 +8,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from screenbot.calibrate.auto import boxes, words
-from screenbot.calibrate.auto.explorer import Control, Explorer, Layout, Script, idle, tap, ticks
+from screenbot.calibrate.auto.explorer import Control, Explorer, Script, idle, tap, ticks
+from screenbot.calibrate.auto.layout import Layout
 from screenbot.calibrate.auto.words import Recogniser, Text
 from screenbot.calibrate.frame_log import Rectangle, cut
 from screenbot.calibrate.patches import edges
@@ -136,7 +137,7 @@ def _candidates(
     texts, layout = screen.texts, screen.layout
     unwanted = [text.box for text in texts if text.says(words.LEAVING)]
     named = [text.box for text in texts if text.says(words.STARTING)]
-    surface = max([*layout.canvases, *layout.frames], key=boxes.area, default=explorer.window)
+    surface = layout.surface or explorer.window
     middle = boxes.centre(surface)
     others = [] if steers else [text.box for text in texts if text.is_wordy]
     buttons = sorted(layout.buttons, key=lambda box: np.hypot(*np.subtract(boxes.centre(box), middle)))

@@ -1,27 +1,38 @@
 """Speaks the DevTools protocol over a pipe. Unlike a port, a pipe is not open to other users."""
 
+import contextlib
+import itertools
 import json
-import math
 import os
-import select
-import sys
 import threading
 import time
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future
 from typing import Any
 
 from screenbot.spec.errors import StageLostError
 
 Message = dict[str, Any]
+Listener = Callable[[Message], object]
+BROWSER = ""
+"""The session of the browser itself, which covers all its pages and workers."""
 
 _PATIENCE_SECONDS = 30
-_LOAD_SECONDS = 25
+_FROZEN_SECONDS = 3
+# On Windows, Ctrl-C cannot interrupt a wait for a lock.
+_WAIT_SECONDS = 0.2
+_POLL_SECONDS = 0.05
 
 
 class PageError(StageLostError):
     """The page is at fault, and the browser may still answer."""
 
     has_been_shown = False
+
+
+class RefusedError(StageLostError):
+    """The browser refused a call, as it does when the frame or request that it concerns has gone."""
 
 
 def lost_browser(hung: bool) -> StageLostError:
@@ -36,24 +47,23 @@ def page_failure(description: str) -> PageError:
 
 
 class DevTools:
-    """Makes calls to a browser, and to its page once `attach` has been called."""
+    """Makes calls to a browser, and to its page once `attach` has been called. Any thread may call.
+
+    A thread reads the pipe at all times, as the page's requests wait for our answers.
+    """
 
     def __init__(self, commands: int, replies: int, kill: Callable[[], None]) -> None:
-        self._commands, self._replies, self._kill = commands, replies, kill
-        self._unread = b""
-        self._number = 0
-        self._session: dict[str, str] = {}
-        self._awaited: dict[int, tuple[str, Message | None]] = {}
-        self._waiting_since = math.inf
-        self._hung = False
-        self._closed = threading.Event()
+        self._commands, self._kill = commands, kill
+        self._numbers = itertools.count(1)
+        self._session = BROWSER
+        self._awaited: dict[int, tuple[str, Future[Message]]] = {}
+        self._listeners: defaultdict[str, list[Listener]] = defaultdict(list)
+        self._writing = threading.Lock()
+        self._loss: StageLostError | None = None
         self.patience: float = _PATIENCE_SECONDS
-        self.listeners: dict[str, Callable[[Message], object]] = {
-            "Page.javascriptDialogOpening": lambda _: self.send("Page.handleJavaScriptDialog", accept=True)
-        }
-        """What to call with the parameters of each kind of event."""
-        # A read from a pipe cannot time out on Windows, so a hung browser is killed to end the read.
-        threading.Thread(target=self._kill_when_hung, daemon=True).start()
+        self.top_frame = ""
+        self.on("Page.javascriptDialogOpening", self._accept_dialog)
+        threading.Thread(target=self._read, args=(replies,), daemon=True).start()
 
     def attach(self, frames_on_demand: bool) -> None:
         if frames_on_demand:
@@ -62,123 +72,160 @@ class DevTools:
             while not (
                 pages := [t for t in self.call("Target.getTargets")["targetInfos"] if t["type"] == "page"]
             ):
-                time.sleep(0.05)
-        self._session = self.call("Target.attachToTarget", targetId=pages[0]["targetId"], flatten=True)
+                time.sleep(_POLL_SECONDS)
+        self.top_frame = pages[0]["targetId"]
+        self._session = self.call("Target.attachToTarget", targetId=self.top_frame, flatten=True)["sessionId"]
         self.call("Page.enable")
         self.call("Inspector.enable")
+
+    def on(self, event: str, listener: Listener) -> None:
+        """Pass each such event to `listener`, with the `session` that it came from.
+
+        The listener runs in the reading thread, so it may wait for no call.
+        """
+        self._listeners[event] = [*self._listeners[event], listener]
+
+    @contextlib.contextmanager
+    def listening(self, event: str, listener: Listener) -> Iterator[None]:
+        self.on(event, listener)
+        try:
+            yield
+        finally:
+            self._listeners[event] = [each for each in self._listeners[event] if each is not listener]
 
     def call(self, method: str, **params: Any) -> Message:
         return self.result(self.start(method, **params))
 
-    def send(self, method: str, **params: Any) -> int:
-        """Make a call whose reply is of no interest, and return its number."""
-        self._number += 1
-        request = json.dumps({"id": self._number, "method": method, "params": params, **self._session})
-        unsent = request.encode() + b"\0"
-        try:
-            while unsent:
-                unsent = unsent[os.write(self._commands, unsent) :]
-        except OSError:
-            raise lost_browser(self._hung) from None
-        return self._number
+    def start(self, method: str, **params: Any) -> Future[Message]:
+        """Make a call to the page, without waiting for its result."""
+        return self.start_in(self._session, method, **params)
 
-    def start(self, method: str, **params: Any) -> int:
-        """Make a call, and return the number by which to ask for its result."""
-        number = self.send(method, **params)
-        self._awaited[number] = method, None
-        return number
+    def start_in(self, session: str, method: str, /, **params: Any) -> Future[Message]:
+        number, reply = next(self._numbers), Future[Message]()
+        request = {"id": number, "method": method, "params": params}
+        if session != BROWSER:
+            request["sessionId"] = session
+        self._awaited[number] = method, reply
+        self._write(json.dumps(request).encode() + b"\0")
+        if self._loss:
+            self._fail_all(self._loss)
+        return reply
 
-    def is_answered(self, number: int, seconds: float) -> bool:
-        return self.wait_until(lambda: self._awaited[number][1], seconds)
-
-    def result(self, number: int) -> Message:
-        while not (reply := self._awaited[number][1]):
-            self._receive()
-        method, _ = self._awaited.pop(number)
-        if "error" in reply:
-            raise StageLostError(f"The browser refused {method}: {reply['error']['message']}.")
-        result: Message = reply["result"]
-        return result
-
-    def wait_until(self, is_done: Callable[[], object], seconds: float) -> bool:
-        """Handle the browser's messages until `is_done()`. Return False if `seconds` pass first."""
+    def is_answered(self, reply: Future[Any], seconds: float) -> bool:
         deadline = time.monotonic() + seconds
-        while not is_done():
-            if b"\0" not in self._unread and not _is_readable(self._replies, deadline):
-                return False
-            self._receive()
-        return True
+        while not reply.done() and (left := deadline - time.monotonic()) > 0:
+            with contextlib.suppress(TimeoutError):
+                reply.exception(min(left, _WAIT_SECONDS))
+            self.check_alive()
+        return reply.done()
 
-    def evaluate(self, expression: str) -> Any:
+    def result(self, reply: Future[Message]) -> Message:
+        """Wait for a call. If only the page hangs, the browser is left running to give its picture."""
+        if self.is_answered(reply, self.patience):
+            return reply.result()
+        if not self.is_answered(self.start_in(BROWSER, "Browser.getVersion"), _FROZEN_SECONDS):
+            self._kill()
+        raise lost_browser(hung=True)
+
+    def check_alive(self) -> None:
+        if self._loss:
+            raise StageLostError(*self._loss.args)
+
+    def evaluate(self, expression: str, **where: Any) -> Any:
         reply = self.call(
             "Runtime.evaluate",
             expression=expression,
             returnByValue=True,
             awaitPromise=True,
             disableBreaks=True,
+            **where,
         )
         if details := reply.get("exceptionDetails"):
             raise page_failure(details.get("exception", {}).get("description", details["text"]))
         return reply["result"].get("value")
 
-    def load(self, url: str) -> str | None:
-        """Open a page and wait until it has loaded. Return the network error, if there is one."""
-        loads: list[Message] = []
-        self.listeners["Page.loadEventFired"] = loads.append
-        seconds = min(_LOAD_SECONDS, self.patience)
-        if self.is_answered(navigation := self.start("Page.navigate", url=url), seconds):
-            error: str | None = self.result(navigation).get("errorText")
+    def load(self, url: str, is_patient: Callable[[float], bool] | None = None) -> str | None:
+        """Open a page and wait until it has loaded. Return the network error, if there is one.
+
+        Raise `TimeoutError` once `is_patient` returns False for the seconds that have passed.
+        """
+        if "#" in url:  # From the same address, the page would only scroll.
+            self.load("about:blank")
+        began, loaded = time.monotonic(), Future[None]()
+
+        def wait_for(reply: Future[Any]) -> None:
+            while not self.is_answered(reply, _POLL_SECONDS):
+                seconds = time.monotonic() - began
+                if not (is_patient(seconds) if is_patient else seconds < self.patience):
+                    raise TimeoutError
+
+        def note_load(_: Message) -> None:
+            if not loaded.done():
+                loaded.set_result(None)
+
+        with self.listening("Page.loadEventFired", note_load):
+            navigation = self.start("Page.navigate", url=url)
+            wait_for(navigation)
+            error: str | None = navigation.result().get("errorText")
             # After an abort, as for a download, no page ever loads.
-            if error == "net::ERR_ABORTED" or self.wait_until(lambda: loads, seconds):
-                return error
-        raise PageError(
-            f"The page did not load in {seconds:g} s: it waits for a file, or a script never returns."
-        )
+            if error != "net::ERR_ABORTED":
+                wait_for(loaded)
+        return error
 
     def close(self) -> None:
-        self._closed.set()
-        os.close(self._commands)
-        os.close(self._replies)
+        self._kill()  # This frees a thread that is writing to a frozen browser.
+        with self._writing:
+            self._fail_all(lost_browser(hung=False))
+            os.close(self._commands)
 
-    def _receive(self) -> None:
-        self._waiting_since = time.monotonic()
+    def _accept_dialog(self, _: Message) -> None:
+        self.start("Page.handleJavaScriptDialog", accept=True)
+
+    def _write(self, request: bytes) -> None:
+        if not self._writing.acquire(timeout=_PATIENCE_SECONDS):
+            self._kill()
+            return
         try:
-            chunks = [self._unread]
-            while b"\0" not in chunks[-1]:
-                chunks.append(os.read(self._replies, 1 << 16))
-                if not chunks[-1]:
-                    raise lost_browser(self._hung)
-        finally:
-            self._waiting_since = math.inf
-        text, _, self._unread = b"".join(chunks).partition(b"\0")
-        message: Message = json.loads(text)
-        method = message.get("method")
-        if method in ("Inspector.targetCrashed", "Inspector.detached"):
-            raise StageLostError("The game's page crashed or was closed. Run the command again.")
-        if method in self.listeners:
-            self.listeners[method](message["params"])
-        elif (number := message.get("id")) in self._awaited:
-            self._awaited[number] = self._awaited[number][0], message
-
-    def _kill_when_hung(self) -> None:
-        while not self._closed.wait(1):
-            if time.monotonic() - self._waiting_since > self.patience:
-                self._hung = True
-                self._kill()
-                return
-
-
-def _is_readable(pipe: int, deadline: float) -> bool:
-    if sys.platform == "win32":
-        import _winapi
-        import msvcrt
-
-        try:
-            while not _winapi.PeekNamedPipe(msvcrt.get_osfhandle(pipe))[0]:
-                if time.monotonic() >= deadline:
-                    return False
-                time.sleep(0.0005)
+            unsent = memoryview(request)
+            while unsent and not self._loss:
+                unsent = unsent[os.write(self._commands, unsent) :]
         except OSError:
-            pass  # The pipe is closed, which reading it will report.
-        return True
-    return bool(select.select([pipe], [], [], max(0, deadline - time.monotonic()))[0])
+            self._fail_all(lost_browser(hung=False))
+        finally:
+            self._writing.release()
+
+    def _read(self, replies: int) -> None:
+        unfinished: list[bytes] = []
+        with contextlib.suppress(OSError):
+            while chunk := os.read(replies, 1 << 20):
+                *endings, rest = chunk.split(b"\0")
+                for ending in endings:
+                    self._dispatch(json.loads(b"".join([*unfinished, ending])))
+                    unfinished.clear()
+                unfinished.append(rest)
+        os.close(replies)
+        self._fail_all(lost_browser(hung=False))
+
+    def _dispatch(self, message: Message) -> None:
+        event = message.get("method", "")
+        if event in ("Inspector.targetCrashed", "Inspector.detached"):
+            if message.get("sessionId") == self._session:
+                self._fail_all(
+                    StageLostError("The game's page crashed or was closed. Run the command again.")
+                )
+        elif event:
+            for listener in self._listeners.get(event, ()):
+                listener({"session": message.get("sessionId", BROWSER), **message["params"]})
+        elif awaited := self._awaited.pop(message.get("id", 0), None):
+            method, reply = awaited
+            if error := message.get("error"):
+                reply.set_exception(RefusedError(f"The browser refused {method}: {error['message']}."))
+            else:
+                reply.set_result(message["result"])
+
+    def _fail_all(self, loss: StageLostError) -> None:
+        self._loss = self._loss or loss
+        with contextlib.suppress(KeyError):
+            while True:
+                _, (_, reply) = self._awaited.popitem()
+                reply.set_exception(StageLostError(*self._loss.args))

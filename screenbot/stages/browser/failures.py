@@ -36,7 +36,7 @@ def showing_failure(
         for pause in _PICTURE_PAUSES:
             time.sleep(pause)
             with contextlib.suppress(ScreenbotError):
-                devtools.send("Runtime.terminateExecution")
+                devtools.start("Runtime.terminateExecution")
                 devtools.call("Page.stopLoading")
                 path = save_failure(game, "page", take() if take else _screenshot(devtools))
                 break

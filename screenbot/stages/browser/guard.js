@@ -1,24 +1,70 @@
 // Keeps a page on its game, in the same way live and stepped. It runs in each frame before the page's own scripts.
-(() => {
+function guardPage({ online }) {
   const MAX_DIALOGS_IN_A_TASK = 1000;
   const { navigation, navigator, screenbotReport } = window; // A game may overwrite these globals.
-  const addEventListener = EventTarget.prototype.addEventListener.bind(window);
+  const realListen = EventTarget.prototype.addEventListener;
+  const addEventListener = realListen.bind(window);
 
-  // Frames of the page's origin share its guard.
-  function sharedGuard() {
+  // A frame shares the guard of a parent that has its origin.
+  const guard = window.frameElement?.ownerDocument.defaultView.screenbotGuard ?? makeGuard();
+  Object.defineProperty(window, "screenbotGuard", { value: guard });
+
+  function makeGuard() {
+    const heard = new WeakMap();
+    return {
+      // This says what our next click is for: "focus", "uncover" or "play".
+      click: "play",
+      hasHadInput: false,
+      report: (kind) => screenbotReport?.(kind),
+      listen: (target, ...given) => realListen.call(target, ...given),
+      hears: (target, type) => Boolean(heard.get(target)?.has(type) || target[`on${type}`]),
+      noteListener(target, type) {
+        if (!heard.has(target)) heard.set(target, new Set());
+        heard.get(target).add(type);
+      },
+      // The stepped stage replaces these, to load the next page itself and to wait for a frame's.
+      holdsNavigation: () => false,
+      noteNavigation() {},
+      noteUnload() {},
+    };
+  }
+
+  EventTarget.prototype.addEventListener = function (type, listener, options) {
+    realListen.call(this ?? window, type, listener, options);
+    guard.noteListener(this ?? window, type);
+  };
+
+  // guard.py sends these events, as they reach a frame of any origin.
+  for (const purpose of ["focus", "uncover", "play"]) addEventListener(`screenbot-${purpose}`, () => (guard.click = purpose));
+  let isForgotten = false;
+  addEventListener("screenbot-forget", () => ((isForgotten = true), forget()));
+
+  function forget() {
+    if (window === top) window.name = "";
     try {
-      return top.screenbotGuard;
+      sessionStorage.clear();
+      localStorage.clear();
     } catch {
-      return null;
+      // Some pages have no storage.
     }
   }
-  const guard = sharedGuard() ?? {
-    hidesClicks: false,
-    report: (kind) => screenbotReport?.(kind),
-    // The stepped stage replaces this, to load the next page itself.
-    holdsNavigation: () => false,
-  };
-  Object.defineProperty(window, "screenbotGuard", { value: guard });
+
+  // What a page saves or sends as it is left would outlast the emptying of its storage.
+  for (const type of ["pagehide", "unload", "visibilitychange"]) {
+    addEventListener(type, (event) => {
+      if (type === "pagehide") guard.noteUnload(window);
+      if (!isForgotten) return;
+      event.stopImmediatePropagation();
+      forget();
+    }, true);
+  }
+
+  // A service worker would answer for the site, or not, depending on how far it had got.
+  if (window.ServiceWorkerContainer) {
+    ServiceWorkerContainer.prototype.register = () => Promise.reject(new DOMException("It is disabled.", "SecurityError"));
+  }
+  // These connect with no request that the gate could hold back.
+  if (!online) for (const name of ["RTCPeerConnection", "webkitRTCPeerConnection", "WebTransport"]) delete window[name];
 
   // A dialog would wait for a person.
   let dialogs = 0;
@@ -49,15 +95,19 @@
   };
 
   // Until it has had input, a page may still be redirecting to the game.
+  for (const type of ["keydown", "pointerdown"]) {
+    addEventListener(type, () => (guard.hasHadInput ||= guard.click === "play"), true);
+  }
   navigation?.addEventListener("navigate", (event) => {
     const { url, sameDocument } = event.destination;
     if (sameDocument || !event.cancelable) return;
     if (event.downloadRequest !== null) return event.preventDefault();
-    if (!navigator.userActivation.hasBeenActive || !(window === top || document.hasFocus())) return;
-    if (new URL(url).origin !== location.origin) return event.preventDefault();
-    const isReload = url.split("#")[0] === location.href.split("#")[0];
+    const isGame = window === top || document.hasFocus();
+    if (isGame && guard.hasHadInput && new URL(url).origin !== location.origin) return event.preventDefault();
+    const isReload = isGame && navigator.userActivation.hasBeenActive && url.split("#")[0] === location.href.split("#")[0];
     if (isReload) guard.report("reload");
     if ((window === top || isReload) && guard.holdsNavigation(window === top ? url : null)) event.preventDefault();
+    else guard.noteNavigation(window);
   });
 
   // Prevents an event's default action after the page's own listeners, which thus see the event unchanged.
@@ -70,7 +120,7 @@
     const listening = new AbortController();
     preventLast.listening?.abort();
     preventLast.listening = listening;
-    for (const each of path) each.addEventListener(event.type, prevent, { signal: listening.signal });
+    for (const each of path) guard.listen(each, event.type, prevent, { signal: listening.signal });
   }
 
   // Scrolling would move the game from the place where it was found.
@@ -97,27 +147,19 @@
 
   // The page does not see our click for the focus, which could start the game or lose it.
   function hideClick(event) {
-    if (!guard.hidesClicks || !event.isTrusted) return;
+    if (guard.click !== "focus" || !event.isTrusted) return;
     event.stopImmediatePropagation();
     if (event.type === "mousedown") focus(event);
     if (!event.type.startsWith("pointer")) event.preventDefault();
-    if (event.type === "click") guard.hidesClicks = false;
+    if (event.type === "click") guard.click = "play";
   }
   for (const type of ["pointerdown", "mousedown", "pointerup", "mouseup", "click"]) addEventListener(type, hideClick, true);
 
-  // This notes what each canvas was asked for, and whether the browser gave it.
-  guard.canvases ??= [];
-  const asked = new WeakMap();
+  // A desktop has a GPU, so a page must not turn WebGL down for being drawn in software.
   const { getContext } = HTMLCanvasElement.prototype;
-  HTMLCanvasElement.prototype.getContext = function (kind, ...given) {
-    const context = getContext.call(this, kind, ...given);
-    if (!asked.has(this) && guard.canvases.length < 1000) {
-      asked.set(this, { canvas: new WeakRef(this), has2d: false, wasRefused: false });
-      guard.canvases.push(asked.get(this));
-    }
-    const note = asked.get(this) ?? {};
-    note.has2d ||= kind === "2d" && context !== null;
-    note.wasRefused ||= /webgl/.test(kind) && !context;
-    return context;
+  HTMLCanvasElement.prototype.getContext = function (kind, options) {
+    return getContext.call(this, kind, { ...options, failIfMajorPerformanceCaveat: false });
   };
-})();
+
+  guardPointer(guard, addEventListener);
+}

@@ -1,34 +1,16 @@
-"""Keeps a page on its game, and learns from it what the browser must provide."""
+"""Keeps a page on its game, and tells how the page ended one."""
 
 import contextlib
 import json
-import logging
+from collections import deque
 from collections.abc import Iterator
 from importlib import resources
+from typing import Literal
 
 from screenbot.spec.errors import EpisodeInterruptedError
 from screenbot.spec.protocols import PageEnding
-from screenbot.stages.browser.devtools import DevTools, Message, PageError
-
-log = logging.getLogger(__name__)
-
-OWN_SCRIPT = "screenbot:own"
-"""The address that marks a script as ours."""
-
-_SHOWN_CANVASES = """(async () => {
-  await window.screenbotLoaded;
-  const shown = (window.screenbotGuard?.canvases ?? []).filter(({ canvas }) => canvas.deref()?.isConnected);
-  return [shown.some((each) => each.wasRefused && !each.has2d), shown.some((each) => each.has2d)];
-})()"""
-_MARKUP_HAS = """(function has(window, word) {
-  try {
-    const { documentElement: root } = window.document;
-    const frames = [...root.querySelectorAll("iframe")];
-    return root.outerHTML.includes(word) || frames.some((frame) => has(frame.contentWindow, word));
-  } catch {
-    return false;
-  }
-})"""
+from screenbot.stages.browser.devtools import DevTools, Message, PageError, RefusedError
+from screenbot.stages.browser.frames import OWN_SCRIPT, in_frames
 
 
 def add_script(devtools: DevTools, source: str) -> str:
@@ -47,30 +29,30 @@ def as_ending(report: str) -> PageEnding:
 class PageGuard:
     """Answers dialogs, and refuses new windows, downloads, other sites and scrolling by keys."""
 
-    def __init__(self, devtools: DevTools) -> None:
+    def __init__(self, devtools: DevTools, online: bool) -> None:
         self._devtools = devtools
-        self._reports: list[str] = []
+        self._reports: deque[str] = deque()
         self._is_reloading = self._page_asked_to_reload = False
-        add_script(devtools, (resources.files(__package__) / "guard.js").read_text("utf-8"))
+        files = (resources.files(__package__) / name for name in ("guard.js", "pointer.js"))
+        library = "\n".join(file.read_text("utf-8") for file in files)
+        add_script(devtools, f"(() => {{ {library}; guardPage({json.dumps({'online': online})}); }})()")
         devtools.call("Browser.setDownloadBehavior", behavior="deny")
         devtools.call("Page.setInterceptFileChooserDialog", enabled=True)
-        devtools.listeners["Target.targetCreated"] = self._close_new_window
+        devtools.on("Target.targetCreated", self._close_new_window)
         devtools.call("Target.setDiscoverTargets", discover=True, filter=[{"type": "page"}])
 
     def listen(self) -> None:
         """Have the page report its endings to `take_ending`."""
-        self._devtools.listeners |= {
-            "Runtime.bindingCalled": self._note_report,
-            "Page.frameStartedNavigating": self._note_navigation,
-            "Page.frameNavigated": self._note_new_page,
-        }
+        self._devtools.on("Runtime.bindingCalled", self._note_report)
+        self._devtools.on("Page.frameStartedNavigating", self._note_navigation)
+        self._devtools.on("Page.frameNavigated", self._note_new_page)
         self._devtools.call("Runtime.enable")
         self._devtools.call("Runtime.addBinding", name="screenbotReport")
 
     def take_ending(self) -> PageEnding | None:
         """Return the last ending since the previous call, without waiting for the page."""
-        self._devtools.wait_until(lambda: False, 0)
-        reports, self._reports = self._reports, []
+        self._devtools.check_alive()
+        reports = [self._reports.popleft() for _ in range(len(self._reports))]
         if "interrupted" in reports:
             raise EpisodeInterruptedError("the game's page was reloaded from outside")
         return [as_ending(report) for report in reports][-1] if reports else None
@@ -79,43 +61,43 @@ class PageGuard:
         """Drop what the pages so far have reported."""
         self._reports.clear()
 
-    @contextlib.contextmanager
-    def hiding_click(self) -> Iterator[None]:
-        """Let a click within the block give the focus, and do nothing else."""
-        self._devtools.evaluate("window.screenbotGuard && (screenbotGuard.hidesClicks = true)")
-        yield
-        self._devtools.evaluate("window.screenbotGuard && (screenbotGuard.hidesClicks = false)")
+    def prepare_to_leave(self) -> None:
+        """Have the page empty the tab's own storage as it is left, and save nothing more."""
+        self._tell_frames("forget")
 
-    def mentions(self, word: str) -> bool:
-        """Return whether the markup or any script of the page that is open contains `word`."""
+    @contextlib.contextmanager
+    def clicking(self, purpose: Literal["focus", "uncover"]) -> Iterator[None]:
+        """Mark a click within the block as no part of play. One for the focus does nothing else."""
+        self._tell_frames(purpose)
+        yield
+        self._tell_frames("play")
+
+    def mentioned(self, *words: str) -> set[str]:
+        """Return those of the words that the markup or any script of the page contains."""
         devtools = self._devtools
         scripts: list[Message] = []
-        devtools.listeners["Debugger.scriptParsed"] = scripts.append
-        devtools.call("Debugger.enable")
-        try:
-            searches = (
-                devtools.call("Debugger.searchInContent", scriptId=script["scriptId"], query=word)["result"]
-                for script in list(scripts)
-                if script["url"] != OWN_SCRIPT
-            )
-            is_in_scripts = any(searches)
-        finally:
-            devtools.call("Debugger.disable")
-        markup_has = f"{_MARKUP_HAS}(window, {json.dumps(word)})\n//# sourceURL={OWN_SCRIPT}"
-        return is_in_scripts or bool(devtools.evaluate(markup_has))
+        with devtools.listening("Debugger.scriptParsed", scripts.append):
+            devtools.call("Debugger.enable")
+        sources = [
+            devtools.start("Debugger.getScriptSource", scriptId=script["scriptId"])
+            for script in scripts
+            if script["url"] != OWN_SCRIPT and script.get("scriptLanguage") != "WebAssembly"
+        ]
+        texts = []
+        for source in sources:
+            with contextlib.suppress(RefusedError):  # The script has been collected as garbage.
+                texts.append(devtools.result(source)["scriptSource"])
+        devtools.call("Debugger.disable")
+        texts += in_frames(devtools, "document.documentElement?.outerHTML ?? ''").values()
+        return {word for word in words if any(word in text for text in texts)}
 
-    def needs_webgl(self, name: str) -> bool:
-        """Return whether the page, open in a browser without WebGL, needs it. If so, tell the user."""
-        was_refused, draws_in_2d = self._devtools.evaluate(f"{_SHOWN_CANVASES}\n//# sourceURL={OWN_SCRIPT}")
-        # A page may ask only after its menu, or may ask on a canvas that it never shows.
-        if needs := was_refused or (not draws_in_2d and self.mentions("webgl")):
-            log.info("%s uses WebGL, so software WebGL is on. It lowers the browser's defences.", name)
-        return bool(needs)
+    def _tell_frames(self, what: str) -> None:
+        in_frames(self._devtools, f"dispatchEvent(new Event('screenbot-{what}'))")
 
     def _close_new_window(self, created: Message) -> None:
         """Close a window that got past guard.js, as one from a form does."""
         if "openerId" in (target := created["targetInfo"]):
-            self._devtools.send("Target.closeTarget", targetId=target["targetId"])
+            self._devtools.start("Target.closeTarget", targetId=target["targetId"])
 
     def _note_report(self, call: Message) -> None:
         self._reports.append(call["payload"])

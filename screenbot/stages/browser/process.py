@@ -1,26 +1,39 @@
 """Starts a browser with a new, empty profile."""
 
 import contextlib
-import functools
+import json
 import os
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
 from screenbot.desktop.connection import Desktop
 from screenbot.spec.errors import NotFoundError, StageLostError
 from screenbot.spec.launch import Launch
+from screenbot.spec.protocols import PageProblems
 from screenbot.stages import cleanup
-from screenbot.stages.browser.devtools import DevTools, lost_browser
+from screenbot.stages.browser.devtools import DevTools, PageError, lost_browser
 from screenbot.stages.browser.failures import UnreachableError
 from screenbot.stages.browser.find import find_browser, profile_parent
-from screenbot.stages.browser.guard import OWN_SCRIPT, PageGuard
+from screenbot.stages.browser.frames import OWN_SCRIPT
+from screenbot.stages.browser.guard import PageGuard
+from screenbot.stages.browser.problems import page_problems
+from screenbot.stages.browser.storage import PageStorage
+from screenbot.stages.network.folder import copy_folder, one_visit
+from screenbot.stages.network.gate import Gate
+from screenbot.stages.network.rules import Request
+from screenbot.stages.network.site_copy import SiteCopy
 from screenbot.stages.processes import detached
+from screenbot.stages.server import is_served
 
+SCREEN_SIZE = (1920, 1080)
+"""What a page with a viewport of its own is told of the screen, so that it is the same on every stage."""
+SOFTWARE_GRAPHICS = ("--disable-gpu", "--enable-unsafe-swiftshader")
+"""The flags for drawing without a GPU. A page still has WebGL, as it would on a desktop."""
 _FLAGS = (
     "--remote-debugging-pipe",
     "--disable-quic",
@@ -33,7 +46,12 @@ _FLAGS = (
     "--disable-breakpad",
     "--block-new-web-contents",
     "--disable-dev-shm-usage",
-    "--disable-features=Translate,BackForwardCache",
+    "--no-pings",
+    "--disable-domain-reliability",
+    # Our scripts then reach the frames of other sites. The profile is empty, and holds nothing to steal.
+    "--disable-site-isolation-trials",
+    "--disable-features=IsolateSandboxedIframes,OriginKeyedProcessesByDefault,ThirdPartyStoragePartitioning",
+    "--disable-features=Translate,BackForwardCache,Prerender2,OptimizationHints,AutofillServerCommunication",
     "--force-color-profile=srgb",
     # In another language, a page may be mirrored or show other digits.
     "--lang=en-US",
@@ -53,6 +71,12 @@ _ON_DEMAND_FLAGS = (
     "--run-all-compositor-stages-before-draw",
     "--disable-new-content-rendering-timeout",
 )
+# The browser would otherwise connect to the hosts that a page names, before any request.
+_PREFERENCES = {"net": {"network_prediction_options": 2}}
+_STALLED_SECONDS = 25
+_LONGEST_LOAD_SECONDS = 300
+_BUSY_SITE_TRIES = 6
+_POLL_SECONDS = 0.02
 _ENGLISH = {"LANGUAGE": "en_US", "LC_ALL": "C.UTF-8"}  # On Linux the browser ignores --lang.
 _SCROLL_TO_CANVAS = """((width, height) => {
   for (const canvas of document.querySelectorAll("canvas")) {
@@ -65,28 +89,65 @@ _SCROLL_TO_CANVAS = """((width, height) => {
 })"""
 
 
-def graphics_flags(webgl: bool) -> list[str]:
-    """Return the flags for drawing without a GPU. Software WebGL compiles a page's code, so it is a risk."""
-    return ["--disable-gpu", "--enable-unsafe-swiftshader" if webgl else "--disable-software-rasterizer"]
-
-
-@dataclass(frozen=True)
 class Browser:
-    devtools: DevTools
-    process: subprocess.Popen[bytes]
-    flags: Sequence[str]
-    has_frames_on_demand: bool
+    """A running browser, whose requests all pass a gate and whose pages are all guarded."""
 
-    @functools.cached_property
-    def guard(self) -> PageGuard:
-        """The guard of every page that is opened after this is first used."""
-        return PageGuard(self.devtools)
+    def __init__(
+        self, devtools: DevTools, process: subprocess.Popen[bytes], flags: Sequence[str], gate: Gate
+    ) -> None:
+        self.devtools, self.process, self.flags, self.gate = devtools, process, flags, gate
+        self.has_frames_on_demand = _ON_DEMAND_FLAGS[0] in flags
+        self.storage = PageStorage(devtools)
+        self.guard = PageGuard(devtools, gate.online)
 
     def open(self, url: str) -> None:
-        error = self.devtools.load(url)
+        """Load a page. If its site has too many requests, wait as it asks and try again."""
+        gate, host = self.gate, Request(url).host
+        busy_hosts = {host}
+        for _ in range(_BUSY_SITE_TRIES):
+            for each in busy_hosts:
+                gate.pacing.wait_as_asked(each)
+            if gate.online and url.startswith("http") and not is_served(url):
+                gate.pacing.wait_for_turn(host)
+            gate.begin_load(url)
+            error = self._load(url)
+            if not (busy_hosts := gate.busy_hosts):
+                break
+        self.check_limits()
         # A built-in page, such as chrome://dino, may report an error and still load.
-        if error and url.startswith("http"):
-            raise UnreachableError(f"Cannot open {url}: {error}. Check the address and the network.")
+        if url.startswith("http") and (error or gate.page_status >= 400):
+            cause = next(iter(gate.failures.values()), error)
+            cause = f"the site answered {gate.page_status}" if gate.page_status >= 400 else cause
+            raise UnreachableError(f"Cannot open {url}: {cause}. Check the address and the network.")
+
+    def _load(self, url: str) -> str | None:
+        def is_patient(seconds: float) -> bool:
+            self.check_limits()
+            silence = min(seconds, time.monotonic() - self.gate.last_progress)
+            return silence < min(_STALLED_SECONDS, self.devtools.patience) and seconds < _LONGEST_LOAD_SECONDS
+
+        began = time.monotonic()
+        try:
+            return self.devtools.load(url, is_patient)
+        except TimeoutError:
+            raise PageError(
+                f"The page did not load in {time.monotonic() - began:.0f} s: "
+                "it waits for a file, or a script never returns."
+            ) from None
+
+    def await_requests(self) -> None:
+        """Wait for the requests that are open now."""
+        waited_for = self.gate.open_requests()
+        while waited_for & self.gate.open_requests():
+            self.check_limits()
+            time.sleep(_POLL_SECONDS)
+
+    def check_limits(self) -> None:
+        if refusal := self.gate.refusal:
+            raise PageError(f"The page is refused, as {refusal}.")
+
+    def problems(self) -> PageProblems:
+        return page_problems(self.devtools, self.gate.failures)
 
     def scroll_to_canvas(self, size: tuple[int, int]) -> bool:
         """Bring a canvas of this size into sight in a long page, and return whether the page scrolled."""
@@ -97,11 +158,8 @@ class Browser:
     def set_viewport(self, size: tuple[int, int]) -> None:
         """Lay pages out at this size, whatever the window's."""
         metrics = {"width": size[0], "height": size[1], "deviceScaleFactor": 0, "mobile": False}
+        metrics |= {"screenWidth": SCREEN_SIZE[0], "screenHeight": SCREEN_SIZE[1]}
         self.devtools.call("Emulation.setDeviceMetricsOverride", **metrics)
-
-    def answer_dialogs(self) -> None:
-        """Guard the pages that are opened from now on, as a dialog would wait for a person."""
-        _ = self.guard
 
     def check_alive(self) -> None:
         if self.process.poll() is not None:
@@ -110,11 +168,12 @@ class Browser:
 
 @contextlib.contextmanager
 def start_browser(
-    launch: Launch, flags: Sequence[str], desktop: Desktop, frames_on_demand: bool = False
+    launch: Launch, flags: Sequence[str], desktop: Desktop, frames_on_demand: bool = False, link: str = ""
 ) -> Iterator[Browser]:
+    """`link` is the origin of the stepped stage's socket, which is the only one that a page may open."""
     program = find_browser(launch.browser)
     profile = tempfile.mkdtemp(prefix="screenbot-", dir=profile_parent(program))
-    command = [str(program), *_FLAGS, *flags, f"--user-data-dir={profile}"]
+    command = [str(program), *_merged([*_FLAGS, *flags]), f"--user-data-dir={profile}"]
     command += _ON_DEMAND_FLAGS if frames_on_demand else ["about:blank"]
     command += ["--mute-audio"] * launch.muted
     environment = {**os.environ, **desktop, **_ENGLISH, "TMPDIR": profile}
@@ -125,6 +184,9 @@ def start_browser(
             environment.pop("WAYLAND_DISPLAY", None)
     with contextlib.ExitStack() as stack:
         stack.enter_context(cleanup.afterwards(cleanup.remove_folder, profile))
+        stack.enter_context(one_visit())
+        Path(profile, "Default").mkdir()
+        Path(profile, "Default", "Preferences").write_text(json.dumps(_PREFERENCES))
         log = stack.enter_context(Path(profile, "output.log").open("w+b"))
         (their_commands, commands), (replies, their_replies) = os.pipe(), os.pipe()
         process = stack.enter_context(_spawn(command, environment, their_commands, their_replies, log))
@@ -140,7 +202,19 @@ def start_browser(
             last = log.read().decode(errors="replace").strip().rpartition("\n")[2][:200] or "it said nothing"
             raise NotFoundError(f"{program} did not start ({last}). Name another with --browser.") from None
         devtools.call("Emulation.setLocaleOverride", locale="en-US")
-        yield Browser(devtools, process, flags, frames_on_demand)
+        if "--headless" in flags:  # A page may treat a headless browser differently.
+            agent = devtools.call("Browser.getVersion")["userAgent"].replace("HeadlessChrome", "Chrome")
+            devtools.call("Emulation.setUserAgentOverride", userAgent=agent)
+        yield Browser(
+            devtools, process, command, Gate(devtools, SiteCopy(copy_folder()), launch.online, link)
+        )
+
+
+def _merged(flags: Sequence[str]) -> list[str]:
+    """Join the lists of disabled features, as the browser heeds only the last."""
+    name = "--disable-features="
+    features = ",".join(flag.removeprefix(name) for flag in flags if flag.startswith(name))
+    return [*(flag for flag in flags if not flag.startswith(name)), name + features]
 
 
 def _spawn(

@@ -14,11 +14,11 @@ from screenbot.spec.errors import NotFoundError, StageLostError
 from screenbot.spec.launch import Launch
 from screenbot.spec.page import PageSpec
 from screenbot.stages import cleanup
-from screenbot.stages.browser.failures import showing_failure
-from screenbot.stages.browser.process import graphics_flags, start_browser
+from screenbot.stages.browser.process import SOFTWARE_GRAPHICS, start_browser
 from screenbot.stages.display import nested_display, virtual_display
 from screenbot.stages.live.screen import Screen
-from screenbot.stages.live.stage import Devices, LiveStage, Tab
+from screenbot.stages.live.stage import Devices, LiveStage
+from screenbot.stages.live.tab import Tab
 from screenbot.stages.sources import game_address
 
 log = logging.getLogger(__name__)
@@ -41,10 +41,12 @@ def window_size(page: PageSpec) -> tuple[int, int]:
 def live_stage(page: PageSpec, launch: Launch) -> Iterator[LiveStage]:
     try:
         with contextlib.ExitStack() as stack:
-            address = None if launch.stage == "screen" else game_address(page, launch.source, stack)
+            address = None if launch.stage == "screen" else game_address(page, launch, stack)
             desktop = open_desktop(page, launch, stack)
             devices = _open_devices(page, launch, desktop, stack)
-            tab = _load_game(page, launch, address, desktop, stack) if address else None
+            if tab := open_tab(page, launch, address, desktop, stack) if address else None:
+                tab.browser.guard.listen()
+                tab.load()
             stack.callback(devices.sender.release_all)  # This runs before the game's window closes.
             yield LiveStage(page, devices, tab, launch.reload_minutes)
     except _DisplayClosedError:
@@ -62,41 +64,17 @@ def open_desktop(page: PageSpec, launch: Launch, stack: contextlib.ExitStack) ->
 
 
 def open_tab(
-    page: PageSpec,
-    launch: Launch,
-    address: str,
-    desktop: Desktop,
-    stack: contextlib.ExitStack,
-    webgl: bool = False,
+    page: PageSpec, launch: Launch, address: str, desktop: Desktop, stack: contextlib.ExitStack
 ) -> Tab:
     """Start a browser with a blank window of the right size for the game."""
     width, height = window_size(page)
     flags = ["--window-position=0,0", f"--window-size={width},{height}"]
     if desktop:
-        flags += [*graphics_flags(webgl), "--force-device-scale-factor=1"]  # Our own displays have no GPU.
+        flags += [*SOFTWARE_GRAPHICS, "--force-device-scale-factor=1"]  # Our own displays have no GPU.
     browser = stack.enter_context(start_browser(launch, flags, desktop))
     if viewport := page.source.viewport:
         browser.set_viewport(viewport)
-    return Tab(browser, address)
-
-
-def _load_game(
-    page: PageSpec,
-    launch: Launch,
-    address: str,
-    desktop: Desktop,
-    stack: contextlib.ExitStack,
-    webgl: bool = False,
-) -> Tab:
-    with contextlib.ExitStack() as trial:
-        tab = open_tab(page, launch, address, desktop, trial, webgl)
-        tab.browser.guard.listen()
-        with showing_failure(tab.browser.devtools, page.name):
-            tab.browser.open(address)
-        if webgl or not desktop or not tab.browser.guard.needs_webgl(page.name):
-            stack.enter_context(trial.pop_all())
-            return tab
-    return _load_game(page, launch, address, desktop, stack, webgl=True)
+    return Tab(page, browser, address)
 
 
 def _open_devices(page: PageSpec, launch: Launch, desktop: Desktop, stack: contextlib.ExitStack) -> Devices:
@@ -110,6 +88,7 @@ def _open_devices(page: PageSpec, launch: Launch, desktop: Desktop, stack: conte
         log.info("Press %s to stop%s.", STOP_KEY, ", in the game's window" if is_wayland() else "")
         keys = [*page.keys, *RELOAD_KEYS]
         stack.enter_context(cleanup.if_killed(cleanup.release_keys, desktop, keys))
+    sender = stack.enter_context(contextlib.closing(InputSender(desktop)))
     return Devices(
-        screen, stack.enter_context(contextlib.closing(InputSender(desktop))), focus, stop, desktop
+        screen, sender, focus, stop, desktop, is_shared=launch.is_on_users_screen and not is_wayland()
     )

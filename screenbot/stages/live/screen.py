@@ -1,9 +1,7 @@
 """Captures the screen through mss, and finds a game on it."""
 
-import json
-import time
 from collections.abc import Collection
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import cv2
 import mss
@@ -15,18 +13,25 @@ from screenbot.spec.colour import to_srgb
 from screenbot.spec.errors import NotFoundError, StageLostError
 from screenbot.spec.geometry import Area, View
 from screenbot.spec.images import Pixels
-from screenbot.spec.page import BorderFinder, PageSpec
-from screenbot.stages.browser.process import Browser
+from screenbot.spec.page import PageSpec
+from screenbot.spec.protocols import Mask
 from screenbot.vision.images import grey, sample
 from screenbot.vision.locate import locate
 from screenbot.vision.profiles import likeliest_profile
 
-_COVER_COLOUR = (97, 23, 131)
-_PAINT_SECONDS = 0.1
-_COVER_TRIES = 10
+_BLANK = 128
 
 _Box = tuple[int, int, int, int]
 """Left, top, right and bottom, in the desktop's points."""
+
+
+@dataclass(frozen=True)
+class Window:
+    """The part of a desktop that one window shows."""
+
+    box: _Box
+    hidden: Mask
+    """The pixels of that box in which another window lies over it."""
 
 
 class Screen:
@@ -57,9 +62,23 @@ class Screen:
         """Return the whole desktop in sRGB."""
         return to_srgb(cv2.cvtColor(self._grab(self.bounds), cv2.COLOR_BGRA2RGB), self._profile)
 
-    def find(self, page: PageSpec) -> View | None:
-        for box in self._searched:
+    def window_of(self, shown: Mask) -> Window:
+        """Return the window that has these pixels of `picture`."""
+        x, y, width, height = cv2.boundingRect(shown.view(np.uint8))
+        left, top, right, _ = self.bounds
+        density = shown.shape[1] / (right - left)
+        left, top = left + round(x / density), top + round(y / density)
+        box = left, top, left + round(width / density), top + round(height / density)
+        return Window(box, ~shown[y : y + height, x : x + width])
+
+    def find(self, page: PageSpec, window: Window | None = None) -> View | None:
+        """Search one window for the game, or else the whole desktop."""
+        for box in [window.box] if window else self._searched:
             captured = cv2.cvtColor(self._grab(box), cv2.COLOR_BGRA2RGB)
+            if window:
+                size = captured.shape[1], captured.shape[0]
+                hidden = cv2.resize(window.hidden.view(np.uint8), size, interpolation=cv2.INTER_NEAREST)
+                captured[hidden > 0] = _BLANK
             profile = likeliest_profile(page, captured, display_profiles(box[:2]))
             if view := locate(page, to_srgb(captured, profile)):
                 self._profile = profile
@@ -109,32 +128,3 @@ class Screen:
                 "The display was closed or changed its size. Run the command again."
             ) from None
         return np.frombuffer(shot.raw, np.uint8).reshape(shot.height, shot.width, 4)
-
-
-def find_by_cover(page: PageSpec, browser: Browser, screen: Screen) -> View | None:
-    """Find a game whose place in its page is known, by briefly covering it with a coloured box."""
-    if not (page.source.at and page.source.viewport):
-        return None
-    (left, top), (width, height) = page.source.at, page.size
-    # Nothing can cover a scroll bar, and a box that one cuts short would give the wrong scale.
-    free = browser.devtools.evaluate("[visualViewport.width, visualViewport.height]")
-    width, height = max(1, min(width, int(free[0]) - left)), max(1, min(height, int(free[1]) - top))
-    finder = BorderFinder(kind="border", colour=_COVER_COLOUR, box=(0, 0, width, height))
-    covered = replace(page, finders=(finder,))
-    style = (
-        "all: initial; position: fixed; z-index: 2147483647; pointer-events: none;"
-        f"background: rgb{_COVER_COLOUR}; left: {left}px; top: {top}px; width: {width}px; height: {height}px"
-    )
-    browser.devtools.evaluate(
-        "window.screenbotCover = document.documentElement.appendChild(document.createElement('div'));"
-        f"screenbotCover.style = {json.dumps(style)}"
-    )
-    try:
-        for _ in range(_COVER_TRIES):
-            time.sleep(_PAINT_SECONDS)
-            if view := screen.find(covered):
-                return view
-        return None
-    finally:
-        browser.devtools.evaluate("window.screenbotCover?.remove()")
-        time.sleep(_PAINT_SECONDS)

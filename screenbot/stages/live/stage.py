@@ -4,6 +4,7 @@ import contextlib
 import json
 import logging
 import math
+import re
 import threading
 import time
 from collections.abc import Collection
@@ -16,11 +17,13 @@ from screenbot.spec.errors import EpisodeInterruptedError, FocusLostError, NotFo
 from screenbot.spec.geometry import Area, View
 from screenbot.spec.inputs import InputState, Pixel, nearest_inside, with_pointer
 from screenbot.spec.page import PageSpec
-from screenbot.spec.protocols import Frame
+from screenbot.spec.protocols import Frame, PageProblems
 from screenbot.stages.browser.failures import showing_failure
-from screenbot.stages.browser.process import Browser
+from screenbot.stages.live.cover import find_by_cover, find_page
 from screenbot.stages.live.game_input import GameInput
-from screenbot.stages.live.screen import Screen, find_by_cover
+from screenbot.stages.live.outline import Outline
+from screenbot.stages.live.screen import Screen, Window
+from screenbot.stages.live.tab import Tab
 from screenbot.store.failures import save_failure, see_picture
 
 log = logging.getLogger(__name__)
@@ -33,6 +36,7 @@ _FOCUS_SECONDS = 0.25
 _FOCUS_CHECK_SECONDS = 0.04
 _FOCUS_VALID_SECONDS = 0.01
 _WINDOW_CHECK_SECONDS = 0.1
+_OUTLINE_CHECK_SECONDS = 0.3
 
 
 @dataclass(frozen=True)
@@ -44,14 +48,8 @@ class Devices:
     focus: FocusGuard
     stop: threading.Event
     desktop: Desktop
-
-
-@dataclass(frozen=True)
-class Tab:
-    """Holds a browser that we started, and the game's address."""
-
-    browser: Browser
-    address: str
+    is_shared: bool
+    """Other programs have windows on it."""
 
 
 class LiveStage:
@@ -66,9 +64,14 @@ class LiveStage:
         self._input = GameInput(devices.sender, page.keys, tab.browser if tab else None)
         self._reload_minutes = reload_minutes or page.reload_minutes
         self._pointer = page.focus_point
-        self._tick = self._window_checked = self._loaded = time.perf_counter()
-        self._focus_checked = -math.inf
+        self._tick = self._window_checked = self._outline_checked = self._loaded = time.perf_counter()
+        self._focus_checked = self._page_checked = -math.inf
+        self._shows_other_page = False
         self._just_loaded, self._has_reloaded_itself = tab is not None, False
+        self._window: Window | None = None
+        """Where our own page is, on a desktop that shows other things too."""
+        self._outline: Outline | None = None
+        self._title: str | None = None
         self.view: View = self._search(_LOAD_SECONDS if tab else _SEARCH_SECONDS)
         if not tab:
             left, top, width, height = self.view.region
@@ -82,7 +85,7 @@ class LiveStage:
         just_loaded, self._just_loaded = self._just_loaded, False
         due = self._reload_minutes and time.perf_counter() - self._loaded >= 60 * self._reload_minutes
         # A page that has reloaded itself may have lost the focus, or be some way into its next game.
-        if (due or self._has_reloaded_itself) and self.reload():
+        if (due or self._has_reloaded_itself or (not just_loaded and self._has_stored())) and self.reload():
             return True
         if just_loaded:
             self._begin_unplayed()
@@ -95,10 +98,12 @@ class LiveStage:
         self._input.release_all()
         self._await_focus()
         if self._tab:
-            self._open(self._tab)
+            self._tab.load()
+            time.sleep(_FOCUS_SECONDS)
         else:
             self._devices.sender.press_reload()
-        time.sleep(_RELOAD_SECONDS)  # The old page stays on the screen for a moment.
+            time.sleep(_RELOAD_SECONDS)  # The old page stays on the screen for a moment.
+        self._title = None
         self._loaded, self._has_reloaded_itself = time.perf_counter(), False
         self.view = self._search(_LOAD_SECONDS)
         self._await_focus()
@@ -106,20 +111,21 @@ class LiveStage:
         self._begin_unplayed()
         return True
 
-    def _open(self, tab: Tab) -> None:
-        with showing_failure(tab.browser.devtools, self._page.name):
-            tab.browser.open(tab.address)
-        tab.browser.guard.forget()
+    def problems(self) -> PageProblems:
+        return self._tab.browser.problems() if self._tab else PageProblems()
+
+    def _has_stored(self) -> bool:
+        return self._tab is not None and self._tab.browser.storage.is_used()
 
     def _begin_unplayed(self) -> None:
         """Load a game that starts by itself once more, now that it has a known place and the focus."""
         if self._tab and self._page.starts_on_load and self._page.source.at:
-            self._open(self._tab)
+            self._tab.load()
             time.sleep(_PAINT_SECONDS)
 
     def find(self) -> bool:
         # The game is not where it was, so here its finders come before its place in the page.
-        view = self._devices.screen.find(self._page) or self._at_known_place()
+        view = (self._by_finders() or self._at_known_place()) if self._is_in_sight() else None
         self.view = view or self.view
         return view is not None
 
@@ -145,6 +151,7 @@ class LiveStage:
         ended = None
         if self._tab and areas:
             with showing_failure(self._tab.browser.devtools, self._page.name):
+                self._tab.browser.check_limits()
                 ended = self._tab.browser.guard.take_ending()
         self._has_reloaded_itself |= ended == "reload"
         return Frame(now, pixels, self.view.width, ended, self.view.mirrored)
@@ -169,19 +176,45 @@ class LiveStage:
         self._focus_checked = time.perf_counter()
 
     def _await_focus(self) -> bool:
-        """Release all input and wait while another window has the focus. Return whether one had it."""
+        """Release all input and wait while it would not reach the game. Return whether there was a wait."""
         self._check_stop_key()
-        if self._devices.focus.is_ours():
+        if not (cause := self._why_astray()):
             return False
         self._input.release_all()
         self._check_open()
-        log.warning("Paused: another window has the focus. Click the game to go on.")
-        while not self._devices.focus.is_ours():
+        log.warning("Paused: %s. Click the game to go on.", cause)
+        while self._why_astray():
             time.sleep(_FOCUS_SECONDS)
             self._check_stop_key()
             self._check_open()
         log.info("The game has the focus again.")
+        self._outline = None
         return True
+
+    def _why_astray(self) -> str | None:
+        """Say why input would reach something else than the game, if it would."""
+        focus = self._devices.focus
+        if not focus.is_ours():
+            return "another window has the focus"
+        if focus.is_locked():
+            return "the screen is locked, or another program has taken the keyboard"
+        if time.perf_counter() - self._page_checked >= _WINDOW_CHECK_SECONDS:
+            self._shows_other_page = self._tab.has_lost_focus() if self._tab else self._has_other_title()
+            self._page_checked = time.perf_counter()
+        return "its window has gone to another tab or page" if self._shows_other_page else None
+
+    def _has_other_title(self) -> bool:
+        """Return whether the window has another title and no longer shows the game, as in another tab."""
+        title = re.sub(r"\d+", "", self._devices.focus.title())  # A title may show the score.
+        if self._title is None or title == self._title:
+            self._title = title
+            return False
+        self._input.release_all()
+        time.sleep(_FOCUS_SECONDS)  # The title changes before the picture does.
+        outline = self._outline
+        if (outline and outline.is_visible and not outline.is_broken()) or self._by_finders():
+            self._title = title
+        return title != self._title
 
     def _check_stop_key(self) -> None:
         if self._devices.stop.is_set():
@@ -200,15 +233,47 @@ class LiveStage:
             self._input.release_all()
             self._check_open()
             time.sleep(_FOCUS_SECONDS)
+            self._window = None
             self.find()
             raise EpisodeInterruptedError("the game's window moved")
+        if time.perf_counter() - self._outline_checked >= _OUTLINE_CHECK_SECONDS:
+            self._check_outline()
+            self._outline_checked = time.perf_counter()
+
+    def _check_outline(self) -> None:
+        """Search for the game if its edges have gone, as they do when its page is zoomed or scrolled."""
+        before = self.view
+        if not self._outline or self._outline.view != before:
+            self._outline = Outline(self._devices.screen, before)
+        elif self._outline.is_broken():
+            self._check_focus()
+            # Only the finders are asked, as covering the game would disturb one that has only changed colour.
+            self.view, self._outline = self._by_finders() or before, None
+            if self.view.has_moved_from(before):
+                self._input.release_all()
+                raise EpisodeInterruptedError("the game moved")
+            self.view = before
+
+    def _is_in_sight(self) -> bool:
+        """Return whether there is a place to search. For a page that we opened, that is its window alone."""
+        if self._tab and self._devices.is_shared and not self._window:
+            self._window = find_page(self._tab.browser, self._devices.screen)
+            return self._window is not None
+        return True
+
+    def _by_finders(self) -> View | None:
+        return self._devices.screen.find(self._page, self._window)
 
     def _at_known_place(self) -> View | None:
-        return find_by_cover(self._page, self._tab.browser, self._devices.screen) if self._tab else None
+        if not self._tab:
+            return None
+        return find_by_cover(self._page, self._tab.browser, self._devices.screen, self._window)
 
     def _search(self, seconds: float) -> View:
         deadline = time.perf_counter() + seconds
-        while not (view := self._at_known_place() or self._find_in_page()):
+        while not (view := (self._at_known_place() or self._find_in_page()) if self._is_in_sight() else None):
+            if time.perf_counter() > deadline - seconds / 2:
+                self._window = None  # It may have been uncovered or moved meanwhile.
             self._check_stop_key()
             if self._tab:
                 self._tab.browser.check_alive()
@@ -218,7 +283,8 @@ class LiveStage:
                     save_failure(self._page.name, "not-found", self._devices.screen.picture())
                 )
                 raise NotFoundError(
-                    f"{self._page.name} was not found on the screen. {hint}, and try again.{picture}"
+                    f"{self._page.name} was not found on the screen. "
+                    f"{hint}, and try again.{self.problems()}{picture}"
                 )
             time.sleep(_FOCUS_SECONDS)
         return view
@@ -226,16 +292,17 @@ class LiveStage:
     def _find_in_page(self) -> View | None:
         if self._tab and not self._page.source.at and self._tab.browser.scroll_to_canvas(self._page.size):
             time.sleep(_FOCUS_SECONDS)  # The screen still shows the page as it was.
-        return self._devices.screen.find(self._page)
+        return self._by_finders()
 
     def _take_focus(self) -> None:
         """Click the game, as the focus may be in the address bar. Our browser hides this click."""
         self._pointer = nearest_inside(self._page.focus_point, (self.view.width, self.view.size[1]))
         point = self._on_screen(self._pointer)
-        with self._tab.browser.guard.hiding_click() if self._tab else contextlib.nullcontext():
+        with self._tab.browser.guard.clicking("focus") if self._tab else contextlib.nullcontext():
             self._devices.sender.click(point)
             time.sleep(_FOCUS_SECONDS)
         self._devices.focus.claim(point)
+        self._outline, self._title, self._shows_other_page = None, None, False
 
     def _on_screen(self, point: Pixel) -> Pixel:
         x, y = self.view.to_screen(point[0] + 0.5, point[1] + 0.5)

@@ -1,8 +1,9 @@
 // Advances CSS animations and transitions by our clock, as games also use them as timers.
-function makeAnimations(clock) {
-  const EVENTS = ["animationiteration", "animationend", "transitionend"];
+function makeAnimations(clock, guard) {
+  const EVENTS = ["animationstart", "animationiteration", "animationend", "transitionrun", "transitionstart", "transitionend"];
   const rates = new WeakMap();
   const unstarted = new WeakSet();
+  const [begun, announced] = [new WeakSet(), new WeakSet()];
   const roots = new Set();
   let movedAt = null;
 
@@ -11,13 +12,33 @@ function makeAnimations(clock) {
     if (!animationName && !propertyName) return;
     const window = effect.target.ownerDocument.defaultView;
     const kind = animationName ? "Animation" : "Transition";
-    for (const type of [(kind + what).toLowerCase(), `webkit${kind}${what}`]) {
-      effect.target.dispatchEvent(new window[`${kind}Event`](type, { bubbles: true, animationName, propertyName }));
-    }
+    const [type, oldType] = [(kind + what).toLowerCase(), `webkit${kind}${what}`];
+    const { delay, duration, localTime } = effect.getComputedTiming();
+    const elapsedTime = (what === "End" && propertyName ? duration : Math.max(0, localTime - delay)) / 1000;
+    const details = { bubbles: true, animationName, propertyName, elapsedTime, pseudoElement: effect.pseudoElement ?? "" };
+    // A listener for the old name is called only where there is none for the new one.
+    const hearsOnlyOld = [...lineage(effect.target), window.document, window].some(
+      (each) => guard.hears(each, oldType) && !guard.hears(each, type),
+    );
+    effect.target.dispatchEvent(new window[`${kind}Event`](type, details));
+    if (hearsOnlyOld) effect.target.dispatchEvent(new window[`${kind}Event`](oldType, details));
+  }
+
+  // The browser would send this with its next real frame.
+  function sendFinish(animation) {
+    animation.dispatchEvent(new AnimationPlaybackEvent("finish", { currentTime: animation.currentTime }));
+  }
+
+  function announceStart(animation, time, delay) {
+    if (!announced.has(animation) && animation.transitionProperty) announce(animation, "Run");
+    announced.add(animation);
+    if (begun.has(animation) || time < delay) return;
+    begun.add(animation);
+    announce(animation, "Start");
   }
 
   // A rate of zero stops an animation. Pausing it would override the page's `animation-play-state`.
-  function move(animation, elapsed) {
+  function move(animation, elapsed, isFrame) {
     const { playState, playbackRate, effect } = animation;
     if (playState === "finished" || !effect?.target) return false;
     const isNew = !rates.has(animation) || unstarted.delete(animation);
@@ -30,6 +51,7 @@ function makeAnimations(clock) {
     const { endTime, delay, duration, iterationStart, localTime } = effect.getComputedTiming();
     const time = isNew ? (rate > 0 ? 0 : endTime) : localTime + elapsed * rate;
     const iterationAt = (when) => Math.floor(iterationStart + Math.max(0, when - delay) / duration);
+    if (isFrame) announceStart(animation, time, delay);
     if (rate > 0 ? time >= endTime : time <= 0) {
       animation.playbackRate = rate;
       animation.finish();
@@ -46,7 +68,15 @@ function makeAnimations(clock) {
       roots.add(root);
       // Once our clock runs, the browser's own animation events would be late duplicates.
       const holdBack = (event) => event.isTrusted && movedAt !== null && event.stopImmediatePropagation();
-      for (const type of EVENTS) (root.defaultView ?? root).addEventListener(type, holdBack, true);
+      for (const type of EVENTS) guard.listen(root.defaultView ?? root, type, holdBack, true);
+    },
+
+    adopt({ Element }) {
+      const holdBack = (event) => event.isTrusted && event.stopImmediatePropagation();
+      after(Element.prototype, ["animate"], (animation) => {
+        guard.listen(animation, "finish", holdBack);
+        after(animation, ["finish"], () => clock.at(clock.now(), () => sendFinish(animation)));
+      });
     },
 
     reset() {
@@ -71,7 +101,7 @@ function makeAnimations(clock) {
       movedAt = clock.now();
       let moved = false;
       for (const root of roots) {
-        for (const animation of root.getAnimations()) moved = move(animation, elapsed) || moved;
+        for (const animation of root.getAnimations()) moved = move(animation, elapsed, true) || moved;
       }
       return moved;
     },

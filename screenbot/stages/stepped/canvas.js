@@ -3,44 +3,26 @@ function makeCanvasReader() {
   const newSheet = (width, height, alpha) =>
     new OffscreenCanvas(width, height).getContext("2d", { willReadFrequently: true, alpha });
   const sheet = newSheet(1, 1, false);
+  const { drawImage } = sheet;
   const thinned = new WeakMap();
-  let frames = 0;
+  const webgl = makeWebGl();
   let hasCanvases = false;
-
-  // Reading WebGL needs a preserved drawing buffer, so we clear it after each frame as the browser would.
-  function wipeEachFrame(gl) {
-    const clear = gl.clear.bind(gl);
-    let wiped = frames;
-    function wipe() {
-      wiped = frames;
-      const [colour, scissors] = [gl.getParameter(gl.COLOR_CLEAR_VALUE), gl.isEnabled(gl.SCISSOR_TEST)];
-      gl.clearColor(0, 0, 0, 0);
-      gl.disable(gl.SCISSOR_TEST);
-      clear(gl.COLOR_BUFFER_BIT | gl.DEPTH_BUFFER_BIT | gl.STENCIL_BUFFER_BIT);
-      gl.clearColor(...colour);
-      if (scissors) gl.enable(gl.SCISSOR_TEST);
-    }
-    for (const name of ["clear", "drawArrays", "drawElements", "drawArraysInstanced", "drawElementsInstanced"]) {
-      const draw = gl[name];
-      if (!draw) continue;
-      gl[name] = (...given) => {
-        if (wiped !== frames && !gl.getParameter(gl.FRAMEBUFFER_BINDING)) wipe();
-        draw.apply(gl, given);
-      };
-    }
-  }
 
   // Draws the areas of a picture one below the other. `box` is the picture's place in the game.
   function drawAreas(target, areas, picture, box) {
     if (!picture.width || !picture.height) return;
     target.imageSmoothingEnabled = false;
     const [scaleX, scaleY] = [picture.width / box[2], picture.height / box[3]];
-    let row = 0;
-    for (const [left, top, columns, rows, stepX, stepY] of areas) {
+    const parts = areas.map(([left, top, columns, rows, stepX, stepY]) => {
       const [x, y] = [(left + 0.5 - stepX / 2 - box[0]) * scaleX, (top + 0.5 - stepY / 2 - box[1]) * scaleY];
-      const part = [x, y, columns * stepX * scaleX, rows * stepY * scaleY];
-      // A canvas that defers its painting paints only this part.
-      target.drawImage(...(picture.screenbotPart?.(part, columns, rows) ?? [picture, ...part]), 0, row, columns, rows);
+      return { part: [x, y, columns * stepX * scaleX, rows * stepY * scaleY], columns, rows };
+    });
+    // A canvas that defers its painting paints only these parts.
+    const sources = webgl.paintParts(picture, parts);
+    let row = 0;
+    for (const [index, { part, columns, rows }] of parts.entries()) {
+      const source = sources?.[index] ?? picture.screenbotPart?.(part, columns, rows) ?? [picture, ...part];
+      drawImage.call(target, ...source, 0, row, columns, rows);
       row += rows;
     }
   }
@@ -120,17 +102,16 @@ function makeCanvasReader() {
     adopt(window) {
       const { prototype } = window.HTMLCanvasElement;
       const { getContext } = prototype;
-      const known = new WeakSet();
       prototype.getContext = function (kind, options) {
         const context = getContext.call(this, kind, { ...options, willReadFrequently: true, preserveDrawingBuffer: true });
-        if (context?.drawArrays && !known.has(context) && !options?.preserveDrawingBuffer) wipeEachFrame(context);
-        if (context) known.add(context);
+        if (context?.drawArrays) webgl.adopt(context, window, Boolean(options?.preserveDrawingBuffer));
         return context;
       };
       after(prototype, ["getContext", "transferControlToOffscreen"], () => (hasCanvases = true));
     },
 
-    frame: () => frames++,
+    frame: webgl.frame,
+    paint: webgl.paint,
 
     hasCanvases: () => hasCanvases,
 

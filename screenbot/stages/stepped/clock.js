@@ -2,14 +2,18 @@
 // `runUntil` stops early once `isHalted()`, so that the last picture of a page that has ended can be taken.
 function makeClock(seed, start, afterTask, isHalted) {
   const EPOCH = Date.UTC(2025, 0, 1);
+  // A script that reads the clock this often in one task is waiting for it, so a little time passes.
+  const [READS_OF_A_WAIT, MS_PER_READ] = [100_000, 0.001];
   const timers = new Map();
   let frameCallbacks = new Map();
   let running = new Map();
   let now = start;
   let lastId = 0;
   let nesting = 0;
+  let reads = 0;
 
-  const dateNow = () => EPOCH + Math.floor(now);
+  const read = () => (++reads > READS_OF_A_WAIT ? (now += MS_PER_READ) : now);
+  const dateNow = () => EPOCH + Math.floor(read());
 
   // The generator is SplitMix32.
   function random() {
@@ -33,7 +37,7 @@ function makeClock(seed, start, afterTask, isHalted) {
 
   function replaceTime(window) {
     const RealDate = window.Date;
-    window.performance.now = () => now;
+    window.performance.now = read;
     Object.defineProperty(window.performance, "timeOrigin", { value: EPOCH });
     RealDate.now = dateNow;
     window.Date = new Proxy(RealDate, {
@@ -41,7 +45,21 @@ function makeClock(seed, start, afterTask, isHalted) {
       apply: () => new RealDate(dateNow()).toString(),
     });
     Object.defineProperty(window.Event.prototype, "timeStamp", { get: () => now });
-    Object.defineProperty(window.DocumentTimeline.prototype, "currentTime", { get: () => now });
+  }
+
+  // The browser would judge a cookie's date by the real calendar.
+  function redateCookies({ Document }) {
+    const { get, set } = Object.getOwnPropertyDescriptor(Document.prototype, "cookie");
+    function asAge(whole, date) {
+      const seconds = Math.ceil((Date.parse(date) - dateNow()) / 1000);
+      return Number.isNaN(seconds) ? whole : `;max-age=${seconds}`;
+    }
+    Object.defineProperty(Document.prototype, "cookie", {
+      get,
+      set(text) {
+        set.call(this, /;\s*max-age\s*=/i.test(text) ? text : `${text}`.replace(/;\s*expires\s*=([^;]*)/i, asAge));
+      },
+    });
   }
 
   // These read the date without `Date`.
@@ -84,6 +102,11 @@ function makeClock(seed, start, afterTask, isHalted) {
     window.setInterval = (...given) => addTimer(true, ...given);
     window.requestIdleCallback = (run) => addTimer(false, run, 0, { didTimeout: false, timeRemaining: () => 1 });
     window.clearTimeout = window.clearInterval = window.cancelIdleCallback = (id) => void timers.delete(id | 0);
+  }
+
+  function replaceFrames(window) {
+    const { document } = window;
+    Object.defineProperty(window.DocumentTimeline.prototype, "currentTime", { get: () => now });
     window.requestAnimationFrame = window.webkitRequestAnimationFrame = (run) => {
       frameCallbacks.set(++lastId, { document, run });
       return lastId;
@@ -96,8 +119,9 @@ function makeClock(seed, start, afterTask, isHalted) {
 
   // A browser reports a callback's error and goes on, and drops the callbacks of a frame that has gone.
   function attempt({ document, run }, argument) {
+    reads = 0;
     try {
-      if (document.defaultView) run(argument);
+      if (!document || document.defaultView) run(argument);
     } catch (error) {
       reportError(error);
     }
@@ -111,15 +135,38 @@ function makeClock(seed, start, afterTask, isHalted) {
     return first;
   }
 
+  // A worker has these too.
+  function adoptScope(scope) {
+    replaceRandom(scope);
+    replaceTime(scope);
+    replaceCalendars(scope);
+    replaceTimers(scope);
+  }
+
+  const nextDue = () => firstDue(Infinity)?.[1].due ?? Infinity;
+
   return {
     now: () => now,
+    nextDue,
+    adoptScope,
 
     adopt(window) {
-      replaceRandom(window);
-      replaceTime(window);
-      replaceCalendars(window);
-      replaceTimers(window);
+      adoptScope(window);
+      replaceFrames(window);
+      redateCookies(window);
     },
+
+    // Sets a timer of our own, which the page cannot clear.
+    at(due, run) {
+      const id = Symbol();
+      timers.set(id, { run, due, nesting: 0 });
+      return id;
+    },
+
+    cancel: (id) => timers.delete(id),
+
+    // Lets time pass for as long as no timer is due.
+    moveTowards: (time) => (now = Math.max(now, Math.min(time, nextDue()))),
 
     reset(newSeed) {
       [seed, now] = [newSeed, start];
@@ -137,7 +184,7 @@ function makeClock(seed, start, afterTask, isHalted) {
         await afterTask();
         if (isHalted()) return;
       }
-      [now, nesting] = [Math.max(now, time), 0];
+      [now, nesting, reads] = [Math.max(now, time), 0, 0];
     },
 
     async frame(due) {

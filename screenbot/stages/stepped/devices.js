@@ -1,4 +1,4 @@
-// Removes gamepads, and monitors workers and sockets, as all of these run on the real clock.
+// Removes gamepads, and monitors sockets and observers, as all of these run on the real clock.
 function makeDevices() {
   let messages = 0;
   let isObserving = false;
@@ -9,12 +9,6 @@ function makeDevices() {
     window.addEventListener = function (type, ...given) {
       if (!String(type).startsWith("gamepad")) addEventListener.call(this ?? window, type, ...given);
     };
-  }
-
-  // The browser would grant these on the real clock.
-  function refuseScreenAndPointer({ Element, DOMException }) {
-    const refuse = () => Promise.reject(new DOMException("The page is being stepped.", "NotAllowedError"));
-    Object.assign(Element.prototype, { requestFullscreen: refuse, webkitRequestFullscreen() {}, requestPointerLock: refuse });
   }
 
   // These are called only in a real frame, so a page that has one needs real frames.
@@ -43,7 +37,6 @@ function makeDevices() {
     adopt(window) {
       countMessages(window);
       removeGamepads(window);
-      refuseScreenAndPointer(window);
       noteObservers(window);
     },
   };

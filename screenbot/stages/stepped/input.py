@@ -2,9 +2,10 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from concurrent.futures import Future
 
 from screenbot.spec.inputs import InputEvent, Pixel
-from screenbot.stages.browser.devtools import DevTools, lost_browser
+from screenbot.stages.browser.devtools import DevTools, Message, lost_browser
 from screenbot.stages.browser.keys import key_event
 
 _MOUSE_TYPES = {"move": "mouseMoved", "down": "mousePressed", "up": "mouseReleased"}
@@ -28,9 +29,7 @@ class RealInput:
         """Return once the page has handled the events. `region` is the game's box in the window."""
         for event in events:
             if isinstance(event.target, str):
-                self._await(
-                    self._devtools.start("Input.dispatchKeyEvent", **key_event(event.kind, event.target))
-                )
+                self._devtools.call("Input.dispatchKeyEvent", **key_event(event.kind, event.target))
             else:
                 self._send_mouse(event.kind, event.time, self._in_window(event.target, region))
 
@@ -38,14 +37,14 @@ class RealInput:
         """Click in a way that never begins a double click. The press carries the move before it along."""
         place = self._in_window(point, region)
         calls = [self._start_mouse(kind, place, kind == "down", clicks=1) for kind in _MOUSE_TYPES]
-        for number in calls:
-            self._await(number)
+        for call in calls:
+            self._devtools.result(call)
 
     def _in_window(self, point: Pixel, region: Sequence[float]) -> Pixel:
         x, y = (math.floor(region[n] + (point[n] + 0.5) * region[2 + n] / self._size[n]) for n in (0, 1))
         return x, y
 
-    def _start_mouse(self, kind: str, point: Pixel, is_down: bool, clicks: int) -> int:
+    def _start_mouse(self, kind: str, point: Pixel, is_down: bool, clicks: int) -> Future[Message]:
         return self._devtools.start(
             "Input.dispatchMouseEvent",
             type=_MOUSE_TYPES[kind],
@@ -65,21 +64,15 @@ class RealInput:
             self._clicks = min(self._clicks + 1, _MAX_CLICKS) if is_repeat else 1
         is_move = kind == "move"
         self._is_down = self._is_down if is_move else kind == "down"
-        number = self._start_mouse(kind, point, self._is_down, self._clicks)
+        call = self._start_mouse(kind, point, self._is_down, self._clicks)
         if is_move:
-            self._flush_move(number)
-        self._await(number)
+            self._flush_move(call)
+        self._devtools.result(call)
 
-    def _await(self, number: int) -> None:
-        """Wait for a call. If the page's handler hangs, the browser is left running to give its picture."""
-        if not self._devtools.is_answered(number, self._devtools.patience):
-            raise lost_browser(hung=True)
-        self._devtools.result(number)
-
-    def _flush_move(self, number: int) -> None:
+    def _flush_move(self, call: Future[Message]) -> None:
         """Send a key that the page never sees, as a move waits for the next real frame or other event."""
         for _ in range(math.ceil(self._devtools.patience / _FLUSH_SECONDS)):
-            self._await(self._devtools.start("Input.dispatchKeyEvent", type="keyUp", key="F24"))
-            if self._devtools.is_answered(number, _FLUSH_SECONDS):
+            self._devtools.call("Input.dispatchKeyEvent", type="keyUp", key="F24")
+            if self._devtools.is_answered(call, _FLUSH_SECONDS):
                 return
         raise lost_browser(hung=True)

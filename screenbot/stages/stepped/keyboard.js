@@ -1,5 +1,5 @@
 // Dispatches a key inside the page where that cannot be told from a real one, as a real one takes far longer.
-function makeKeyboard(keys, trustsOnlyRealKeys) {
+function makeKeyboard(keys, trustsOnlyRealKeys, frames) {
   const CONTROLS = "a[href], button, input, select, textarea, summary, audio, video, iframe, embed, object";
 
   function focused() {
@@ -24,10 +24,11 @@ function makeKeyboard(keys, trustsOnlyRealKeys) {
       trustsOnlyRealKeys ||= element.localName === "script";
     },
 
-    // Returns false if the key must be a real one.
+    // Returns false if the key must be a real one. A frame of another origin answers by a promise.
     send(change, name) {
       const [key, code, keyCode] = keys[name];
       const target = focused();
+      if (frames.has(target)) return frames.call(target, "sendKey", change, name);
       if (trustsOnlyRealKeys || hasDefaultAction(key, target)) return false;
       const details = { key, code, keyCode, which: keyCode, repeat: change === "repeat" };
       const allowed = send(target, change === "up" ? "keyup" : "keydown", details);

@@ -19,12 +19,34 @@ function afterAccess(owner, name, access, then) {
 
 // Loading runs on the real clock, so the page's clock waits for it.
 function makeLoading() {
-  // A request that takes longer is taken to be one that never ends.
-  const PATIENCE_MS = 10_000;
-  const [realTimeout, realClear] = [setTimeout.bind(window), clearTimeout.bind(window)];
+  // A load that takes longer is taken to be one that never ends. The gate gives up on a silent host before that.
+  const PATIENCE_MS = 12_000;
+  // These methods return a promise that the browser settles in its own time.
+  const PROMISING = {
+    Response: ["arrayBuffer", "blob", "bytes", "formData", "json", "text"],
+    Blob: ["arrayBuffer", "bytes", "text"],
+    Cache: ["add", "addAll", "delete", "keys", "match", "matchAll", "put"],
+    CacheStorage: ["delete", "has", "keys", "match", "open"],
+    StorageManager: ["estimate", "getDirectory", "persist", "persisted"],
+    FileSystemDirectoryHandle: ["getDirectoryHandle", "getFileHandle", "removeEntry"],
+    FileSystemFileHandle: ["createWritable", "getFile"],
+    IDBFactory: ["databases"],
+    SubtleCrypto: ["decrypt", "digest", "encrypt", "generateKey", "importKey", "sign", "verify"],
+    FontFace: ["load"],
+    FontFaceSet: ["load"],
+    BaseAudioContext: ["decodeAudioData"],
+    OfflineAudioContext: ["startRendering"],
+    Worklet: ["addModule"],
+    OffscreenCanvas: ["convertToBlob"],
+    GPU: ["requestAdapter"],
+    Permissions: ["query"],
+  };
+  const [realTimeout, realClear] = [setTimeout.bind(self), clearTimeout.bind(self)];
+  const { addEventListener } = EventTarget.prototype;
   const pending = new Set();
   const preloaded = new Map();
   const sleep = (milliseconds) => new Promise((resume) => realTimeout(resume, milliseconds));
+  let givenUp = 0;
 
   let wake = () => {};
 
@@ -37,14 +59,72 @@ function makeLoading() {
 
   // Lets the browser run the tasks that are waiting. A timer would be delayed to 4 ms.
   const { port1, port2 } = new MessageChannel();
-  const nextTask = () => new Promise((resume) => ((port1.onmessage = resume), port2.postMessage(0)));
+  const turns = [];
+  const askForTurn = port2.postMessage.bind(port2);
+  port1.onmessage = () => turns.shift()();
+  const nextTask = () => new Promise((resume) => (turns.push(resume), askForTurn(0)));
 
-  function event(target, type) {
+  function event(target, ...types) {
     return hold(
       new Promise((resume) => {
-        for (const each of [type, "error"]) target.addEventListener(each, resume, { once: true, capture: true });
+        for (const each of [...types, "error"]) addEventListener.call(target, each, resume, { once: true, capture: true });
       }),
     );
+  }
+
+  // A page that shows its progress reads a file bit by bit. Any other stream may stay silent for ever.
+  function holdBodies({ Response, ReadableStream, ReadableStreamDefaultReader }) {
+    const loads = new WeakSet();
+    afterAccess(Response.prototype, "body", "get", (stream) => stream && loads.add(stream));
+    after(ReadableStream.prototype, ["getReader", "pipeThrough"], (result, stream) => loads.has(stream) && loads.add(result));
+    after(ReadableStreamDefaultReader.prototype, ["read"], (chunk, reader) => loads.has(reader) && hold(chunk));
+  }
+
+  function adoptScope(scope) {
+    for (const [name, methods] of Object.entries(PROMISING)) {
+      const prototype = scope[name]?.prototype ?? {};
+      after(prototype, methods.filter((method) => method in prototype), hold);
+    }
+    after(scope, ["fetch", "createImageBitmap"], hold);
+    after(scope.WebAssembly, ["compile", "compileStreaming", "instantiate", "instantiateStreaming"], hold);
+    after(scope.XMLHttpRequest.prototype, ["send"], (_, request) => {
+      if (request.readyState !== request.DONE) event(request, "loadend");
+    });
+    const readings = ["readAsArrayBuffer", "readAsBinaryString", "readAsDataURL", "readAsText"];
+    after(scope.FileReader.prototype, readings, (_, reader) => event(reader, "loadend"));
+    after(scope.IDBFactory.prototype, ["open", "deleteDatabase"], (request) => event(request, "success", "blocked"));
+    after(scope.IDBDatabase.prototype, ["transaction"], (transaction) => event(transaction, "complete", "abort"));
+    holdBodies(scope);
+  }
+
+  // No script can wrap `import()`. The policy that the gate adds reports each script as it is asked for, and
+  // a preload of the same module then tells when it has come.
+  function holdImports(window) {
+    const asked = new Set();
+    addEventListener.call(window, "securitypolicyviolation", (violation) => {
+      if (violation.disposition !== "report") return;
+      violation.stopImmediatePropagation();
+      const { document } = window;
+      const href = violation.blockedURI;
+      const isElement = [...document.scripts].some(({ src }) => src === href);
+      if (!violation.effectiveDirective.startsWith("script") || !href.startsWith("http") || isElement || asked.has(href)) return;
+      asked.add(href);
+      const link = Object.assign(document.createElement("link"), { rel: "modulepreload", href });
+      event(link, "load").then(() => link.remove());
+      document.documentElement.append(link);
+    }, true);
+  }
+
+  // A blank frame has loaded by the time that it is seen, and a lazy one would wait for a real frame.
+  function awaitFrame(frame) {
+    frame.loading = "eager";
+    if (frame.isConnected && (frame.hasAttribute("srcdoc") || /^(https?|data|blob):/.test(frame.src))) awaitNextPage(frame);
+  }
+
+  function awaitNextPage(frame) {
+    const loaded = event(frame, "load");
+    const check = () => pending.has(loaded) && (frame.isConnected ? realTimeout(check, 20) : pending.delete(loaded) && wake());
+    check();
   }
 
   // `decode` cannot be used, as it waits for a real frame.
@@ -78,16 +158,22 @@ function makeLoading() {
     hold,
     sleep,
     pending,
+    nextTask,
     preloadStyles,
+    adoptScope,
+    awaitFrame,
+    awaitNextPage,
+    givenUp: () => givenUp,
 
     adopt(window) {
-      after(window, ["fetch", "createImageBitmap"], hold);
-      after(window.Response.prototype, ["arrayBuffer", "blob", "json", "text"], hold);
-      after(window.WebAssembly, ["compile", "compileStreaming", "instantiate", "instantiateStreaming"], hold);
-      after(window.BaseAudioContext.prototype, ["decodeAudioData"], hold);
-      after(window.XMLHttpRequest.prototype, ["send"], (_, request) => {
-        if (request.readyState !== request.DONE) event(request, "loadend");
-      });
+      adoptScope(window);
+      const { toBlob } = window.HTMLCanvasElement.prototype;
+      window.HTMLCanvasElement.prototype.toBlob = function (callback, ...given) {
+        let resume;
+        toBlob.call(this, (blob) => (resume(), callback(blob)), ...given);
+        hold(new Promise((each) => (resume = each)));
+      };
+      holdImports(window);
       const { prototype } = window.HTMLImageElement;
       afterAccess(prototype, "src", "set", (_, image) => awaitImage(image));
       after(prototype, ["setAttribute"], (_, image) => awaitImage(image));
@@ -105,10 +191,13 @@ function makeLoading() {
     // Waits for an element that was added after the page had loaded.
     added(element) {
       this.styled(element);
-      for (const image of [element, ...element.querySelectorAll("img")]) {
-        if (image.localName === "img") awaitImage(image);
+      for (const each of [element, ...element.querySelectorAll("img, iframe")]) {
+        if (each.localName === "img") awaitImage(each);
+        if (each.localName === "iframe") awaitFrame(each);
       }
-      if (element.matches("script[src], iframe[src], iframe[srcdoc], link[rel=stylesheet]")) event(element, "load");
+      // A browser runs no script of another type.
+      const isScript = element.matches("script[src]:not([nomodule])") && /^(module|.*script)?$/i.test(element.type);
+      if (isScript ? element.isConnected : element.matches("link[rel=stylesheet][href]")) event(element, "load");
     },
 
     async settle() {
@@ -119,6 +208,7 @@ function makeLoading() {
         await nextTask(); // The page's own handlers run, and may load more.
       } while (pending.size && patient);
       realClear(giveUp);
+      if (!patient) givenUp++;
       pending.clear();
     },
   };

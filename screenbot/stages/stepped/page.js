@@ -1,34 +1,39 @@
 // Combines the parts into `screenbot`, the one object that the stepped stage calls.
-function install({ seed, start, size, keys, focus, keepsStorage, trustsOnlyRealKeys }) {
-  if (window !== top) {
-    // Frames share the page's clock. One from another origin has no `frameElement`, and is out of reach.
-    if (frameElement) frameElement.ownerDocument.defaultView.screenbot?.adopt(window);
-    return;
-  }
-  // A browser lets promises settle after each task. It cannot be asked to here, so they get this many turns.
+function install({ seed, start, size, keys, trustsOnlyRealKeys, importsModules }) {
+  // A frame shares the clock of a parent that has its origin. Any other has no `frameElement`.
+  if (frameElement) return frameElement.ownerDocument.defaultView.screenbot?.adopt(window);
+  // A browser lets promises settle after each task. Asking it to is slow, so they get this many turns.
   const PROMISE_TURNS = 12;
+  const MAX_ENDLESS_LOADS = 2;
+  const guard = window.screenbotGuard;
   const link = makeLink();
   const loading = makeLoading();
   const clock = makeClock(seed, start, afterTask, () => ending || destination);
-  const animations = makeAnimations(clock);
+  const frames = makeForeignFrames(clock, start, guard);
+  const workers = makeWorkers(clock, loading);
+  const animations = makeAnimations(clock, guard);
   const devices = makeDevices();
   const sounds = makeSounds(clock, loading);
   const reader = makeCanvasReader();
-  const pixels = makePixelReader(size, reader);
-  const keyboard = makeKeyboard(keys, trustsOnlyRealKeys);
+  const pixels = makePixelReader(size, reader, frames);
+  const keyboard = makeKeyboard(keys, trustsOnlyRealKeys, frames);
   const documents = new Set();
-  const guard = window.screenbotGuard;
-  let [isSelected, needsFrame, ending, destination] = [false, false, null, null];
+  let [isSelected, isLeaving, needsFrame, ending, destination] = [false, false, false, null, null];
+  // The browser delivers a message, and reports an import, only when it is given a turn.
+  let givesTurns = importsModules;
+  const leaveParent = window !== top && serveParent(parentsCalls());
 
   async function afterTask() {
     pixels.mayHaveChanged();
     for (let turn = 0; turn < PROMISE_TURNS; turn++) await null;
+    if (givesTurns || guard.hears(window, "message")) await loading.nextTask();
     if (loading.pending.size) await settle();
   }
 
   async function settle() {
     await loading.settle();
-    for (const each of documents) await each.fonts.ready;
+    if (loading.givenUp() >= MAX_ENDLESS_LOADS) throw new Error("it never stops loading");
+    for (const each of documents) if (each.defaultView) await each.fonts.ready;
     pixels.changed();
   }
 
@@ -43,10 +48,14 @@ function install({ seed, start, size, keys, focus, keepsStorage, trustsOnlyRealK
       pixels.changed();
       needsFrame = devices.isObserving();
     }
+    frames.dropRemoved();
     for (const { addedNodes, attributeName, target } of changes) {
+      if (target.localName === "iframe" && ["src", "srcdoc"].includes(attributeName)) loading.awaitFrame(target);
       if (attributeName === "style") loading.styled(target);
       for (const node of addedNodes) {
+        if (node.localName === "iframe") node.loading = "eager";
         if (!node.matches || node.ownerDocument.readyState !== "complete") continue;
+        givesTurns ||= node.localName === "script";
         loading.added(node);
         if (isSelected) keyboard.added(node);
       }
@@ -69,17 +78,18 @@ function install({ seed, start, size, keys, focus, keepsStorage, trustsOnlyRealK
   const adopted = new WeakSet();
   function adopt(window) {
     documents.add(watch(window.document));
-    window.addEventListener("load", () => loading.preloadStyles(window.document));
+    guard.listen(window, "load", () => loading.preloadStyles(window.document));
     // These change the picture with no change to the document.
     for (const type of ["mouseover", "mousedown", "mouseup", "input", "focusin", "focusout", "scroll"]) {
-      window.addEventListener(type, pixels.restyled, true);
+      guard.listen(window, type, pixels.restyled, true);
     }
-    window.addEventListener("keyup", hideFlushKey, true);
+    guard.listen(window, "keyup", hideFlushKey, true);
     // A frame's first page may take over the window of the blank one before it.
     if (adopted.has(window.Element)) return;
     adopted.add(window.Element);
-    if (window !== top) Object.defineProperty(window, "screenbot", { value: { adopt } });
-    for (const part of [loading, clock, sounds, devices, reader]) part.adopt(window);
+    if (window.frameElement) Object.defineProperty(window, "screenbot", { value: { adopt } });
+    for (const part of [loading, clock, frames, workers, animations, sounds, devices, reader]) part.adopt(window, guard);
+    after(window.MessagePort.prototype, ["postMessage"], () => (givesTurns = true));
     const { prototype } = window.Element;
     const { attachShadow } = prototype;
     prototype.attachShadow = function (options) {
@@ -87,22 +97,104 @@ function install({ seed, start, size, keys, focus, keepsStorage, trustsOnlyRealK
     };
   }
 
-  // What one episode saves must not reach the next.
-  try {
-    if (!keepsStorage) [localStorage, sessionStorage].forEach((storage) => storage.clear());
-  } catch {
-    // Some pages have no storage.
-  }
   adopt(window);
 
   guard.report = (kind) => (ending = ending === "flood" ? ending : kind);
+  guard.noteUnload = (leaving) => leaving === window && leaveParent && leaveParent();
+  guard.noteNavigation = ({ frameElement }) => (frameElement ? loading.awaitNextPage(frameElement) : (isLeaving = true));
   // A page that reloads or leaves would do so on the real clock, so the stage does it for the page.
-  guard.holdsNavigation = (address) => isSelected && Boolean((destination = address ?? location.href));
+  guard.holdsNavigation = (address) => {
+    if (document.readyState !== "complete") return false;
+    if (address !== refresh?.address) destination = address ?? location.href;
+    return true;
+  };
 
-  function capture(areas) {
+  // A <meta> that refreshes the page counts real seconds, so its own navigation is dropped for one on our clock.
+  let refresh = null;
+  guard.listen(window, "load", () => {
+    const content = window === top && document.querySelector("meta[http-equiv=refresh i]")?.content;
+    const [, seconds, target] = /^\s*([\d.]+)(?:\s*[;,]\s*(?:url\s*=\s*)?['"]?([^'"]*))?/i.exec(content) ?? [];
+    if (!seconds || !target) return;
+    refresh = { address: new URL(target, document.baseURI).href };
+    clock.at(clock.now() + 1000 * seconds, () => (destination = refresh.address));
+  });
+
+  function noteFrameReport(report, element) {
+    if (report.ending) guard.report(report.ending);
+    if (report.reloads) destination = location.href;
+    if (report.isLeaving) loading.awaitNextPage(element);
+    needsFrame ||= report.needsFrame;
+  }
+
+  // Runs the animation frame that was `due`, if any, here and in the frames of other origins.
+  async function runFrame(due) {
+    if (due !== null) {
+      reader.frame();
+      await clock.frame(due);
+      if (animations.frame()) pixels.changed();
+      // The handlers of an animation's events may have run.
+      if (pixels.isStale()) await afterTask();
+    }
+    if (!frames.exist()) return;
+    await frames.advance(due, noteFrameReport);
+    await afterTask();
+  }
+
+  // These are the calls that a frame of another origin takes from its parent.
+  function parentsCalls() {
+    let lastBox = "";
+    return {
+      async advance(time, due) {
+        if (due === null || loading.pending.size) await afterTask();
+        await clock.runUntil(time);
+        if (!ending && !destination) await runFrame(due);
+        if (pixels.isStale()) animations.freeze();
+        const report = { ending, reloads: Boolean(destination), isLeaving, needsFrame };
+        [ending, destination, isLeaving, needsFrame] = [null, null, false, false];
+        return report;
+      },
+      async sendKey(change, name) {
+        const isSent = await keyboard.send(change, name);
+        await afterTask();
+        return isSent;
+      },
+      capture(areas, box) {
+        if (lastBox !== (lastBox = `${box}`)) isSelected = pixels.selectGame(box);
+        return capture(areas);
+      },
+      cover: pixels.cover,
+      setScenery,
+      paint,
+      strayWork,
+    };
+  }
+
+  // A canvas may defer its painting until a screenshot.
+  async function paint() {
+    window.screenbotPaint?.();
+    reader.paint();
+    await frames.callAll("paint");
+  }
+
+  // Counts the messages from workers and servers, and says whether a worker paints on the real clock.
+  async function strayWork() {
+    const inFrames = await frames.callAll("strayWork");
+    const own = { messages: devices.messages(), paints: workers.paintsByItself() };
+    const all = [own, ...inFrames.filter(Boolean)];
+    return { messages: all.reduce((sum, each) => sum + each.messages, 0), paints: all.some((each) => each.paints) };
+  }
+
+  async function capture(areas) {
     if (!areas.length) return new Uint8Array();
-    const reply = pixels.capture(areas);
-    if (!ArrayBuffer.isView(reply)) window.screenbotPaint?.(); // A page may defer its painting until a screenshot.
+    return painted(await pixels.capture(areas));
+  }
+
+  async function setScenery(...given) {
+    return painted(await pixels.setScenery(...given));
+  }
+
+  async function painted(reply) {
+    if (!ArrayBuffer.isView(reply)) await paint();
     return reply;
   }
 
@@ -119,8 +211,9 @@ function install({ seed, start, size, keys, focus, keepsStorage, trustsOnlyRealK
     asJson: link.asJson,
     connect: (address) => link.connect(address, screenbot),
     cover: pixels.cover,
-    setScenery: pixels.setScenery,
-    messages: devices.messages,
+    setScenery,
+    paint,
+    strayWork,
 
     // Returns the game's box in the window, or null if it is not there.
     async selectGame(where) {
@@ -139,29 +232,20 @@ function install({ seed, start, size, keys, focus, keepsStorage, trustsOnlyRealK
       return window.screenbotRestart();
     },
 
-    // Returns the address and size of the frame that holds the game, if it is from another origin.
-    foreignFrame() {
-      const element = document.elementFromPoint(...pixels.toWindow(focus));
-      if (!element?.contentWindow || element.contentDocument) return null;
-      return { address: element.src, box: contentBox(element).map(Math.round) };
-    },
-
     // Runs the events and captures the areas, unless it must pause. `resumes` says that real input came first.
     async step(events, end, areas, resumes) {
-      if (resumes) await afterTask();
+      if (resumes || loading.pending.size) await afterTask();
+      if (resumes) await runFrame(null);
       for (const [index, [time, kind, detail]] of events.entries()) {
         if (!ending && !destination) await clock.runUntil(time);
+        if (!ending && !destination && kind !== "frame" && frames.exist()) await runFrame(null);
         if (ending || destination) return pause(index);
-        if (kind === "frame") {
-          reader.frame();
-          await clock.frame(detail);
-          if (animations.frame()) pixels.changed();
-        } else if (typeof detail === "string" && keyboard.send(kind, detail)) await afterTask();
+        if (kind === "frame") await runFrame(detail);
+        else if (typeof detail === "string" && (await keyboard.send(kind, detail))) await afterTask();
         else return animations.freeze(), pause(index, { needsInput: true });
-        // The handlers of an animation's events may have run.
-        if (kind === "frame" && pixels.isStale()) await afterTask();
       }
       if (!ending && !destination) await clock.runUntil(end);
+      if (!ending && !destination && frames.exist()) await runFrame(null);
       if (pixels.isStale()) animations.freeze();
       return ending || destination || needsFrame ? pause(events.length) : capture(areas);
     },

@@ -1,8 +1,9 @@
 // Captures areas by the quickest method that gives what a screen would show.
 //
 // Canvases are read directly. The stage takes screenshots of the scenery under and over them, once for each
-// state that it is in. Anything else needs a screenshot at every capture.
-function makePixelReader(size, reader) {
+// state that it is in. A frame of another origin that shows the whole game reads its own canvases. Anything
+// else needs a screenshot at every capture.
+function makePixelReader(size, reader, frames) {
   // Shadows and strokes reach a little beyond their element's box.
   const MARGIN = 3;
   const PATCH_MARGIN = 32;
@@ -15,6 +16,7 @@ function makePixelReader(size, reader) {
   let changesInARow = 0;
   let change = "certain";
   let hadCanvases = false;
+  let holder = null;
 
   const FITS = {
     size: (canvas, box) => [[canvas.width, canvas.height], box.slice(2)].some((each) => `${each}` === `${size}`),
@@ -34,10 +36,23 @@ function makePixelReader(size, reader) {
 
   function survey() {
     hadCanvases = reader.hasCanvases();
-    const elements = hadCanvases || typeof place === "string" ? shownElements() : [];
+    const elements = hadCanvases || frames.exist() || typeof place === "string" ? shownElements() : [];
     region = (typeof place === "string" ? canvasBox(elements, FITS[place]) : place) ?? region;
     scene = region && surveyScene(elements, region, size);
+    holder = scene?.soleFrame;
     isStale = false;
+  }
+
+  // Passes a call on to the frame that holds the game. Any screenshot that it asks for is one of our window.
+  async function askHolder(name, ...given) {
+    const reply = await frames.call(holder, name, ...given);
+    if (!reply) return askForScreenshot();
+    return ArrayBuffer.isView(reply) ? reply : { ...reply, ...askForScreenshot() };
+  }
+
+  function regionInHolder() {
+    const [left, top] = inWindow(holder, contentBox(holder));
+    return [region[0] - left, region[1] - top, region[2], region[3]];
   }
 
   const keyOf = ({ scenery }) => (scenery ? [...scenery.keys()].join() : "");
@@ -114,20 +129,18 @@ function makePixelReader(size, reader) {
       return region !== null;
     },
 
-    toWindow([x, y]) {
-      return [region[0] + ((x + 0.5) * region[2]) / size[0], region[1] + ((y + 0.5) * region[3]) / size[1]].map(Math.floor);
-    },
-
     // Returns the pixels, or what the stage must take first: a screenshot, or the scenery with this key.
     capture(areas) {
       const before = scene;
       if (isStale || hadCanvases !== reader.hasCanvases()) survey();
+      if (frames.has(holder)) return askHolder("capture", areas, regionInHolder());
       changesInARow = scene !== before && keyOf(scene) !== keyOf(before) ? changesInARow + 1 : 0;
       return read(areas) ?? askForScreenshot();
     },
 
     // Shows the canvases as empty, or as one colour. With nothing given, shows them as they are again.
     cover(colour) {
+      if (frames.has(holder)) return frames.call(holder, "cover", colour);
       covers.forEach((cover) => cover.cancel());
       const fill = colour && { backgroundColor: colour, backgroundImage: "none", backgroundClip: "content-box" };
       const style = { objectPosition: "-100000px 0", ...fill };
@@ -138,6 +151,7 @@ function makePixelReader(size, reader) {
 
     // Lays new pictures of the scenery into a box of the game. `over` is null where nothing covers the canvases.
     async setScenery(under, over, box, areas) {
+      if (frames.has(holder)) return askHolder("setScenery", under, over, box, areas);
       const [old, layers] = [pictures, {}];
       for (const [name, text] of Object.entries({ under, over })) {
         layers[name] = old?.[name] ?? (text && new OffscreenCanvas(...size).getContext("2d", { willReadFrequently: true }));

@@ -91,6 +91,22 @@ function surveyScene(elements, region, size) {
     return filters.filter((filter) => filter !== "none").join(" ") || "none";
   }
 
+  // Returns whether a frame shows all of the game, as it is and with nothing of this page over it.
+  function showsAlone([frame, [left, top, width, height], filter]) {
+    const holdsGame = left <= 0 && top <= 0 && left + width >= size[0] && top + height >= size[1];
+    const isZoomed = Math.abs(frame.getBoundingClientRect().width - frame.offsetWidth) >= 1;
+    if (!holdsGame || isZoomed || filter !== "none" || opacityOf(frame) < 1 || !isUpright(frame)) return false;
+    function isBehind(element) {
+      const [own, other] = [element, frame].map((each) => each.getBoundingClientRect());
+      const middle = (low, high) => (Math.max(own[low], other[low]) + Math.min(own[high], other[high])) / 2;
+      const stack = frame.ownerDocument.elementsFromPoint(middle("left", "right"), middle("top", "bottom"));
+      return stack.includes(frame) && stack.indexOf(element) > stack.indexOf(frame);
+    }
+    const around = lineage(frame);
+    const shown = [...placed.map(([element, box]) => ({ element, box })), ...elements.map(paintOf)];
+    return shown.every((each) => !each || around.includes(each.element) || !overlap(each.box, game) || isBehind(each.element));
+  }
+
   const isOpaque = (element) => element.localName === "video" || (element.contentWindow && !element.contentDocument);
   const depth = ([canvas]) => parseInt(styleOf(canvas).zIndex) || (styleOf(canvas).position === "static" ? 0 : 0.5);
   const placed = elements
@@ -103,7 +119,7 @@ function surveyScene(elements, region, size) {
     ([element, box]) => !isOpaque(element) && isUpright(element) && (opacityOf(element) === 1 || isAlone(element, box)),
   );
   canvases.sort((a, b) => depth(a) - depth(b));
-  if (!canvases.length) return { canvases };
+  if (!canvases.length) return { canvases, soleFrame: placed.find(showsAlone)?.[0] };
 
   const props = elements.map(paintOf).filter((prop) => prop && overlap(prop.box, game));
   const behind = lineage(canvases[0][0]);
@@ -111,6 +127,7 @@ function surveyScene(elements, region, size) {
   const isPlain =
     `${canvases[0][1]}` === `${game}` &&
     canvases.every(([element]) => opacityOf(element) === 1) &&
+    (window === top || painted.length > 0) && // A parent shows through a frame with no colour of its own.
     painted.every(({ element, colour }) => colour && behind.includes(element));
   // Only filters that act on each pixel alone can be applied to subsampled pixels, and none to a covered canvas.
   const isUnreadable = (filter) => filter !== "none" && (!isPlain || /blur|drop-shadow|url/.test(filter));

@@ -11,7 +11,7 @@ import numpy as np
 from screenbot.spec.geometry import Area, View
 from screenbot.spec.images import Pixels
 from screenbot.stages.browser.devtools import PageError
-from screenbot.stages.browser.process import Browser
+from screenbot.stages.browser.process import SCREEN_SIZE, Browser
 from screenbot.vision.images import sample
 
 Change = Literal["none", "maybe", "certain"]
@@ -165,6 +165,8 @@ class Screenshots:
                 height=self._size[1],
                 deviceScaleFactor=1,
                 mobile=False,
+                screenWidth=SCREEN_SIZE[0],
+                screenHeight=SCREEN_SIZE[1],
                 viewport=_clip(box, scale),
             )
 

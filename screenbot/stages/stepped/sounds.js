@@ -41,7 +41,8 @@ function makeSounds(clock, loading) {
   }
 
   function replacePlaying(window, readyState) {
-    const endings = new WeakMap();
+    const TIME_UPDATE_MS = 250;
+    const players = new WeakMap();
     const { prototype } = window.HTMLAudioElement;
 
     async function durationOf(sound) {
@@ -56,21 +57,67 @@ function makeSounds(clock, loading) {
       return sound.duration;
     }
 
+    // A player that is `since` some time is playing, and was at `position` seconds then.
+    function playerOf(sound) {
+      if (!players.has(sound)) players.set(sound, { position: 0, since: null, duration: Infinity, isPaused: true, hasEnded: false });
+      return players.get(sound);
+    }
+
+    function positionOf(sound) {
+      const { position, since, duration } = playerOf(sound);
+      const seconds = since === null ? position : position + (sound.playbackRate * (clock.now() - since)) / 1000;
+      return sound.loop ? seconds % duration : Math.min(seconds, duration);
+    }
+
+    function send(sound, ...types) {
+      for (const type of types) sound.dispatchEvent(new window.Event(type));
+    }
+
+    function playFrom(sound, position) {
+      const player = Object.assign(playerOf(sound), { position, since: clock.now() });
+      const left = sound.loop ? Infinity : (1000 * (player.duration - position)) / sound.playbackRate;
+      clock.cancel(player.timer);
+      player.timer = clock.at(clock.now() + Math.min(left, TIME_UPDATE_MS), () => {
+        if (left > TIME_UPDATE_MS) return playFrom(sound, positionOf(sound)), send(sound, "timeupdate");
+        Object.assign(player, { position: player.duration, since: null, isPaused: true, hasEnded: true });
+        send(sound, "timeupdate", "pause", "ended");
+      });
+    }
+
+    function stop(sound, position) {
+      clock.cancel(playerOf(sound).timer);
+      Object.assign(playerOf(sound), { position, since: null, isPaused: true });
+    }
+
     prototype.pause = function () {
-      window.clearTimeout(endings.get(this)?.timer);
-      endings.delete(this);
+      if (!playerOf(this).isPaused) clock.at(clock.now(), () => send(this, "pause"));
+      stop(this, positionOf(this));
     };
     prototype.play = async function () {
-      if (endings.has(this) || this.loop) return;
-      const ending = {};
-      endings.set(this, ending);
+      const player = playerOf(this);
+      if (!player.isPaused) return;
+      Object.assign(player, { isPaused: false, hasEnded: false, position: player.hasEnded ? 0 : player.position });
       const duration = await durationOf(this);
-      if (endings.get(this) !== ending || !Number.isFinite(duration)) return;
-      ending.timer = window.setTimeout(() => {
-        endings.delete(this);
-        this.dispatchEvent(new window.Event("ended"));
-      }, 1000 * duration);
+      if (player.isPaused || player.since !== null) return;
+      if (!(duration > 0)) return stop(this, 0);
+      player.duration = duration;
+      playFrom(this, player.position);
+      clock.at(clock.now(), () => send(this, "play", "playing"));
     };
+    after(prototype, ["load"], (_, sound) => stop(sound, 0));
+    afterAccess(window.HTMLMediaElement.prototype, "src", "set", (_, sound) => stop(sound, 0));
+    Object.defineProperties(prototype, {
+      paused: { get() { return playerOf(this).isPaused; } },
+      ended: { get() { return playerOf(this).hasEnded; } },
+      currentTime: {
+        get() { return positionOf(this); },
+        set(seconds) {
+          const player = Object.assign(playerOf(this), { position: Number(seconds), hasEnded: false });
+          if (player.since !== null) playFrom(this, player.position);
+          clock.at(clock.now(), () => send(this, "seeked"));
+        },
+      },
+    });
   }
 
   // Makes a Web Audio source send `ended` by our clock, in place of playing.
@@ -96,8 +143,19 @@ function makeSounds(clock, loading) {
   function replaceAudioContext(window) {
     class SilentContext extends window.OfflineAudioContext {
       #began = clock.now();
-      constructor() {
-        super(2, 1, 44100);
+      baseLatency = 0.01;
+      outputLatency = 0;
+      constructor({ sampleRate = 44100 } = {}) {
+        super(2, 1, sampleRate);
+      }
+      getOutputTimestamp() {
+        return { contextTime: this.currentTime, performanceTime: clock.now() };
+      }
+      createMediaStreamDestination() {
+        return Object.assign(this.createGain(), { stream: new window.MediaStream() });
+      }
+      createMediaStreamSource() {
+        return this.createGain();
       }
       get state() {
         return "running";

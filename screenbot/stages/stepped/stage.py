@@ -1,15 +1,12 @@
 """Plays a game in a headless browser whose clock advances only at each step."""
 
 import contextlib
-import functools
 import json
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import replace
-from importlib import resources
 from pathlib import Path
 from typing import Literal
-from urllib.parse import urldefrag
 
 import numpy as np
 
@@ -19,14 +16,16 @@ from screenbot.spec.geometry import Area, View
 from screenbot.spec.images import Pixels
 from screenbot.spec.inputs import KEYS, NO_INPUT, InputEvent, InputState, with_pointer
 from screenbot.spec.page import PageSpec
-from screenbot.spec.protocols import Frame, PageEnding
-from screenbot.stages.browser.devtools import DevTools
+from screenbot.spec.protocols import Frame, PageEnding, PageProblems
+from screenbot.stages.browser.devtools import DevTools, Message
+from screenbot.stages.browser.entering import Entrance
 from screenbot.stages.browser.failures import showing_failure
-from screenbot.stages.browser.guard import add_script, as_ending
+from screenbot.stages.browser.guard import as_ending
 from screenbot.stages.browser.process import Browser
 from screenbot.stages.stepped.input import RealInput
 from screenbot.stages.stepped.link import Link
 from screenbot.stages.stepped.pixels import PixelReader, describe_areas
+from screenbot.stages.stepped.scripts import ClockScripts
 from screenbot.stages.stepped.timing import START_MS, PageEvent, Timeline
 from screenbot.store.failures import save_failure, see_picture
 from screenbot.vision.locate import locate
@@ -65,21 +64,22 @@ class SteppedStage:
 
     def __init__(self, page: PageSpec, browser: Browser, link: Link, address: str) -> None:
         """Load the page. `find_game` must follow."""
-        self._page, self._browser, self._link, self._address = page, browser, link, address
+        self._page, self._browser, self._link = page, browser, link
         self._guard = browser.guard
         self._unsent: list[PageEvent] = []
         self.pixel_reader = PixelReader(browser, link, page.size)
         self._window = self.pixel_reader.window
         self.view = View(0, 0, 1, page.size)
-        self._script_id: str | None = None
         self._loads = 0
-        self.frame_corner = (0, 0)
-        """Where the frame that was opened by itself lay in the outer page."""
         self._other_place: _Place | None = None
         self._places_to_try: list[_Place] = []
         self._pointer = page.focus_point
         self._ending: PageEnding | None = None
-        self._trusts_only_real_keys = False
+        self._mentioned: set[str] = set()
+        self._place: _Place | None = None
+        self._input = RealInput(browser.devtools, page.size)
+        self._entrance = Entrance(browser, address, lambda: self._open(address), self._wait)
+        self._scripts = ClockScripts(browser.devtools)
         self.devtools.call("Emulation.setFocusEmulationEnabled", enabled=True)
         self.devtools.call(
             "Emulation.setEmulatedMedia", features=[{"name": "prefers-color-scheme", "value": "light"}]
@@ -92,9 +92,8 @@ class SteppedStage:
 
     def find_game(self) -> None:
         at = self._page.source.at
-        self._place: _Place = (*at, *self.view.size) if at else self._search()
-        if self._await_game() and (frame := self.devtools.evaluate("screenbot.foreignFrame()")):
-            self._enter_frame(frame["address"], frame["box"])
+        self._place = (*at, *self.view.size) if at else self._search()
+        self._await_game()
         self._first_view = self.view
         # The known place comes first. If no phase matches there, this is another page that shows the game.
         if at and self._page.finders:
@@ -103,11 +102,21 @@ class SteppedStage:
                 _box(found), self._place, atol=_SAME_PLACE_PIXELS
             ):
                 self._other_place = _box(found)
-        if self._guard.mentions("isTrusted"):
-            self._trusts_only_real_keys = True
+        self._mentioned = self._guard.mentioned("isTrusted", "import(")
+        if self._mentioned:
             self._use_seed(0)
             self._load()
             self._await_game()
+
+    def uncover(self, words: Sequence[str]) -> None:
+        """Load the page again, and from now on press its buttons with these words after each load."""
+        source = self._page.source.model_copy(update={"uncover": tuple(words)})
+        self._page = replace(self._page, source=source)
+        self._load()
+        self.find_game()
+
+    def problems(self) -> PageProblems:
+        return self._browser.problems()
 
     def needs_screenshots(self) -> bool:
         """Return whether no canvas shows the game as it is now."""
@@ -132,7 +141,7 @@ class SteppedStage:
         if not self.devtools.evaluate(f"window.screenbot?.restart({self._seed})"):
             self._load()
         self.view = self._first_view
-        self._places_to_try = [self._place, self._other_place] if self._other_place else []
+        self._places_to_try = [self._place, self._other_place] if self._place and self._other_place else []
         if not self._await_game():
             raise NotSteppableError(self._page, "its canvas is not there each time that it loads")
         return True
@@ -160,36 +169,44 @@ class SteppedStage:
 
     def screenshot(self) -> Pixels:
         """Return a picture of the whole window."""
-        self.devtools.evaluate("window.screenbotPaint?.()")
+        self.devtools.evaluate("screenbot.paint()")
         return self._window.window()
 
     def check_clock(self) -> None:
         """Raise `NotSteppableError` if the game under way goes on while our clock stands still."""
         area = Area(0, 0, *self.view.size, step_x=2, step_y=2)
 
-        def after_a_pause() -> tuple[int, Pixels]:
+        def after_a_pause() -> tuple[Message, Pixels]:
             time.sleep(_PAUSE_SECONDS)
-            return self.devtools.evaluate("screenbot.messages()"), self._capture((area,))[area]
+            return self.devtools.evaluate("screenbot.strayWork()"), self._capture((area,))[area]
 
         self._capture((area,))
         screenshots = self.pixel_reader.screenshots
-        (messages, picture), (later_messages, later_picture) = after_a_pause(), after_a_pause()
-        if later_messages - messages > _MAX_STRAY_MESSAGES:
-            raise NotSteppableError(self._page, "it keeps time by a worker or a server")
+        (work, picture), (later_work, later_picture) = after_a_pause(), after_a_pause()
+        if later_work["paints"]:
+            raise NotSteppableError(self._page, "a worker paints it on the real clock")
+        if later_work["messages"] - work["messages"] > _MAX_STRAY_MESSAGES:
+            raise NotSteppableError(self._page, "it keeps time by a server")
         # A screenshot may differ by no more than a video, which does no harm.
         if screenshots == self.pixel_reader.screenshots and not np.array_equal(picture, later_picture):
             raise NotSteppableError(self._page, "its canvas changes while the page's clock stands still")
 
     def close(self) -> None:
         """Stop installing our clock in the pages that the browser loads."""
-        if self._script_id:
-            self.devtools.call("Page.removeScriptToEvaluateOnNewDocument", identifier=self._script_id)
-        self._script_id = None
+        self.devtools.call("Target.setAutoAttach", autoAttach=False, waitForDebuggerOnStart=False)
+        self._scripts.close()
 
     def _capture(self, areas: tuple[Area, ...]) -> dict[Area, Pixels]:
         events, self._unsent = self._unsent, []
         with self._showing_failure():
-            return self._run(events, areas)
+            pixels = self._run(events, areas)
+            self._browser.check_limits()
+            return pixels
+
+    def _wait(self, seconds: float) -> None:
+        self._unsent += self.timeline.advance(NO_INPUT, seconds)
+        self._capture(())
+        self._window.render()  # Until the next real frame, a click would land where things were.
 
     def _run(self, events: list[PageEvent], areas: tuple[Area, ...]) -> dict[Area, Pixels]:
         """Have the page run the events and capture the areas, and do for it whatever it pauses for."""
@@ -216,31 +233,38 @@ class SteppedStage:
                 self._input.send([first], reply["region"])
 
     def _showing_failure(self) -> contextlib.AbstractContextManager[None]:
-        return showing_failure(self._browser.devtools, self._page.name, self._window.without_asking_the_page)
+        return showing_failure(self._browser.devtools, self._page.name, self._picture_of_a_failure)
 
-    def _follow(self, address: str, region: _Place) -> None:
-        """Follow the page's navigation within its site. The episode's time continues."""
+    def _picture_of_a_failure(self) -> Pixels:
+        devtools = self._browser.devtools
+        # The page may be past answering.
+        devtools.is_answered(devtools.start("Runtime.evaluate", expression="screenbot.paint()"), 1)
+        return self._window.without_asking_the_page()
+
+    def _follow(self, address: str, region: _Place | None) -> None:
+        """Follow the page's navigation, with its storage kept. The episode's time continues."""
         now = round(self.timeline.now, 1)
-        self._install(derive_seed(self._seed, str(now)), now, keeps_storage=True)
-        self._open(urldefrag(address).url)  # With a fragment, the page would only scroll.
+        self._install(derive_seed(self._seed, str(now)), now)
+        self._open(address)
         self._use_seed(self._seed)
-        if not self._select_game(self._place):
+        if self._place and region and not self._select_game(self._place):
             self._select_game(region)
 
     def _use_seed(self, seed: int) -> None:
         self._seed = seed
-        self._install(seed, START_MS, keeps_storage=False)
+        self._install(seed, START_MS)
 
-    def _install(self, seed: int, start_ms: float, keeps_storage: bool) -> None:
+    def _install(self, seed: int, start_ms: float) -> None:
         """Install our clock in every page that loads from now on."""
-        self.close()
-        size = self.view.size
-        focus = self._page.focus_point
-        settings = {"seed": seed, "start": start_ms, "size": size, "keys": KEYS, "focus": focus}
-        settings |= {"keepsStorage": keeps_storage, "trustsOnlyRealKeys": self._trusts_only_real_keys}
-        # Outside strict mode, a frame's call of a replaced global would get the top window as `this`.
-        source = f"(() => {{ 'use strict'; {_library()}; install({json.dumps(settings)}); }})()"
-        self._script_id = add_script(self.devtools, source)
+        settings = {
+            "seed": seed,
+            "start": start_ms,
+            "size": self.view.size,
+            "keys": KEYS,
+            "trustsOnlyRealKeys": "isTrusted" in self._mentioned,
+            "importsModules": "import(" in self._mentioned,
+        }
+        self._scripts.install(settings)
 
     def _reset_timeline(self) -> None:
         self.timeline = Timeline(self._seed, self._page.delay_ms, self._page.lag_ms)
@@ -250,11 +274,11 @@ class SteppedStage:
 
     def _load(self) -> None:
         self._reset_timeline()
-        if self._address.startswith("http"):  # What one episode saves must not reach the next.
-            self.devtools.call(
-                "Storage.clearDataForOrigin", origin=self._address, storageTypes="cookies,indexeddb"
-            )
-        self._open(self._address)
+        with self._showing_failure():
+            self._guard.prepare_to_leave()
+            self._browser.storage.empty()
+            self._entrance.enter(self._page.source.uncover)
+        self._ending = None  # A banner may reload its page.
         self._loads += 1
         if self._loads % _LOADS_PER_COLLECTION == 0:
             self.devtools.call("HeapProfiler.collectGarbage")
@@ -274,13 +298,13 @@ class SteppedStage:
         self._link.connect(self.devtools)  # Until the game is found, the page may still navigate away.
         if takes_focus:
             self._input = RealInput(self.devtools, self.view.size)
-            with self._guard.hiding_click():
+            with self._guard.clicking("focus"):
                 self._input.click(self._page.focus_point, region)
         return True
 
     def _await_game(self) -> bool:
         for seconds in SEARCH_WAITS:
-            if self._select_game(self._place):
+            if self._place and self._select_game(self._place):
                 return True
             self.step(NO_INPUT, seconds, ())
         return False
@@ -304,25 +328,6 @@ class SteppedStage:
         cause = f"no finder sees it, and its page has no canvas shaped like {width}x{height}"
         raise UnseenError(self._page, cause, save_failure(self._page.name, "not-found", self.screenshot()))
 
-    def _enter_frame(self, address: str, box: tuple[int, int, int, int]) -> None:
-        """Open a frame from another origin by itself, as our clock cannot reach into it."""
-        if not address.startswith(("http://", "https://")):
-            raise NotSteppableError(self._page, "it runs in a sandboxed frame")
-        self._address, self.frame_corner = address, (box[0], box[1])
-        self._window.set_viewport(*box[2:])
-        self._load()
-        if at := self._page.source.at:
-            self._place = (at[0] - box[0], at[1] - box[1], *self.view.size)
-        else:
-            self._place = self._search()
-        self._await_game()
-
 
 def _box(view: View) -> _Place:
     return view.left, view.top, view.size[0] * view.scale, view.size[1] * view.scale
-
-
-@functools.cache
-def _library() -> str:
-    files = sorted(resources.files(__package__).iterdir(), key=lambda file: file.name)
-    return "\n".join(file.read_text("utf-8") for file in files if file.name.endswith(".js"))

@@ -7,7 +7,6 @@ import threading
 import time
 import webbrowser
 from collections.abc import Callable
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
@@ -91,7 +90,7 @@ def _serve(
 
 
 def offer_page(
-    result: "CalibrateResult", browser: str | Path | None, *, as_json: bool = False, port: int = 0
+    result: "CalibrateResult", launch: LaunchOptions, *, as_json: bool = False, port: int = 0
 ) -> float:
     """Open the page at the first doubt, if a person seems to be there. Return the seconds that it took."""
     from screenbot.calibrate.session import calibrating
@@ -101,7 +100,8 @@ def offer_page(
     if as_json or not (result.doubts and has_terminal() and has_display()):
         return 0
     began = time.monotonic()
-    with calibrating(result.name, make_launch({"browser": browser}, "window", muted=True)) as session:
+    own: LaunchOptions = {"browser": launch.get("browser"), "online": launch.get("online")}
+    with calibrating(result.name, make_launch(own, "window", muted=True)) as session:
         say(f"Check it on this page, and press Finish. Left alone, it closes in {_PATIENCE_SECONDS} s:")
         _serve(session, port, True, say, _PATIENCE_SECONDS)
         if not session.is_saved:
@@ -119,12 +119,13 @@ def _calibrate_automatically(
 ) -> None:
     from screenbot.api.calibrate import calibrate
 
-    source, browser = launch.get("source") or "", launch.get("browser")
-    result = calibrate(name, source, viewport=viewport, buttons=buttons, browser=browser)
+    source, browser, online = launch.get("source") or "", launch.get("browser"), bool(launch.get("online"))
+    result = calibrate(name, source, viewport=viewport, buttons=buttons, browser=browser, online=online)
     show_findings(result, print_line)
     if opens:
-        offer_page(result, browser, port=port)
-    say(f"Next:\n  screenbot doctor {name}\n  screenbot train {name} --minutes 10")
+        offer_page(result, launch, port=port)
+    flags = " --online" if online else ""
+    say(f"Next:\n  screenbot doctor {name}{flags}\n  screenbot train {name} --minutes 10{flags}")
 
 
 def show_findings(result: "CalibrateResult", show: Callable[[str], None]) -> None:

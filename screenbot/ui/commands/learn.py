@@ -44,7 +44,7 @@ def learn(
     game = Preparation(source, name, launch, minutes=minutes, workers=workers, out=out)
     if result := game.calibrate(size, hint):
         show_findings(result, say)
-        game.add_time(offer_page(result, launch.get("browser"), as_json=as_json))
+        game.add_time(offer_page(result, launch, as_json=as_json))
     train(
         game=game.name,
         minutes=game.minutes_left(),

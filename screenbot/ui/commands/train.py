@@ -135,6 +135,7 @@ class _Display:
 
     def _offer(self, label: str, command: list[str], *flags: str) -> None:
         given = [word for name in flags if (value := self._flags[name]) for word in (f"--{name}", str(value))]
+        given += ["--online"] if self._flags["online"] else []
         say(f"{label} {command_line(['screenbot', *command, *given])}")
 
     def start(self, run: Path) -> None:

@@ -7,7 +7,6 @@ from PIL import Image, ImageDraw
 
 from screenbot.api.learn import name_for
 from screenbot.calibrate.auto import signs, words
-from screenbot.calibrate.auto.explorer import Layout
 from screenbot.calibrate.auto.score import find_scores
 from screenbot.calibrate.auto.sides import find_sides
 from screenbot.calibrate.finders import stays_alike
@@ -38,11 +37,6 @@ def test_keys_are_taken_from_the_clause_that_names_their_purpose(said, starting,
 
 def test_a_banner_is_known_by_its_words_and_not_its_number():
     assert text("GAME OVER: 120", left=50).words_box() == (50, 0, 110, 20)
-
-
-def test_no_click_lands_on_or_beside_a_link():
-    layout = Layout([], [], links=[(100, 100, 50, 20)], buttons=[], boxes=[])
-    assert [layout.may_click((x, 110)) for x in (90, 98, 120, 160)] == [True, False, False, True]
 
 
 def scene(seed, banner):

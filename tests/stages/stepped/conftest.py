@@ -17,9 +17,7 @@ def link():
 
 @pytest.fixture(scope="module")
 def browser(link):
-    with start_stepped_browser(
-        Launch(stage="stepped"), link.browser_flag, BrowserNeeds(webgl=True)
-    ) as browser:
+    with start_stepped_browser(Launch(stage="stepped"), link, BrowserNeeds()) as browser:
         yield browser
 
 
@@ -30,7 +28,10 @@ def open_page(browser, link):
 
         def open_(page, source=None):
             stage = SteppedStage(
-                page, browser, link, game_address(page, source, stack, may_reach=link.origin)
+                page,
+                browser,
+                link,
+                game_address(page, Launch(stage="stepped", source=source), stack, link.origin),
             )
             stack.callback(stage.close)
             stage.find_game()

@@ -58,7 +58,7 @@ def assert_plays_and_repeats(episode):
     assert moves(episode, 1) == first
 
 
-@pytest.mark.parametrize("loop", ["frames", "interval", "timeouts", "promises", "css"])
+@pytest.mark.parametrize("loop", ["frames", "interval", "timeouts", "promises", "css", "worker"])
 def test_any_kind_of_loop_runs_at_its_own_speed_and_repeats(open_catch, loop):
     stage, episode = open_catch(f"loop={loop}")
     assert_plays_and_repeats(episode)
@@ -151,7 +151,7 @@ def test_a_game_in_a_frame_takes_keys_and_clicks(open_catch):
     assert observation.values["paddle.x"] == pytest.approx(150, abs=1)
 
 
-def test_a_game_in_a_frame_from_another_origin_is_opened_by_itself(open_catch):
+def test_a_game_in_a_frame_from_another_origin_is_stepped(open_catch):
     with site() as outer, site() as inner:
         assert_plays_and_repeats(open_catch(source=f"http://127.0.0.1:{outer}/game.html?frame={inner}")[1])
 

@@ -129,11 +129,11 @@ def test_a_doubt_opens_the_page_only_for_a_person(monkeypatch):
     monkeypatch.setattr("webbrowser.open", opened.append)
     monkeypatch.setattr("screenbot.desktop.connection.has_display", lambda: True)
     monkeypatch.setattr(command, "_PATIENCE_SECONDS", 0)
-    assert command.offer_page(result, None) == 0
+    assert command.offer_page(result, {}) == 0
     monkeypatch.setattr(command, "has_terminal", lambda: True)
-    assert command.offer_page(result, None, as_json=True) == 0
+    assert command.offer_page(result, {}, as_json=True) == 0
     assert not opened
-    assert command.offer_page(result, None) > 0
+    assert command.offer_page(result, {}) > 0
     eventually(lambda: opened)
 
 

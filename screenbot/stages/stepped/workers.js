@@ -1,0 +1,89 @@
+// Keeps workers on the page's clock. The page waits until a worker has handled each message and finished the
+// loads that it began, and wakes it when one of its timers is due.
+const WORKER_MARK = "screenbotWorker";
+const WORKER_START = 1000;
+
+function makeWorkers(clock, loading) {
+  let paintsByItself = false;
+
+  function follow(worker, post, listen) {
+    const offset = clock.now() - WORKER_START;
+    const waiting = [];
+    let [isListening, hasEnded, alarm] = [false, false, null];
+
+    const awaitReport = () => loading.hold(new Promise((resume) => waiting.push(resume)));
+    function end() {
+      hasEnded = true;
+      clock.cancel(alarm);
+      for (const resume of waiting.splice(0)) resume();
+    }
+    function advance() {
+      if (!isListening || hasEnded) return;
+      post({ [WORKER_MARK]: clock.now() - offset });
+      awaitReport();
+    }
+
+    listen("error", (event) => event.message === undefined && end()); // Its script did not load.
+    listen("message", (event) => {
+      const report = event.data?.[WORKER_MARK];
+      if (!report) return;
+      event.stopImmediatePropagation();
+      paintsByItself ||= report.wantsFrames;
+      if (report.hasClosed) return end();
+      clock.cancel(alarm);
+      if (report.due < Infinity) alarm = clock.at(report.due + offset, advance);
+      const isFirst = !isListening;
+      isListening = true;
+      if (isFirst) advance();
+      waiting.shift()?.();
+    });
+    awaitReport();
+    return { advance, end };
+  }
+
+  return {
+    paintsByItself: () => paintsByItself,
+
+    adopt(window, guard) {
+      const { postMessage } = window.Worker.prototype;
+      window.Worker = class Worker extends window.Worker {
+        #follower = follow(this, postMessage.bind(this), (type, listener) => guard.listen(this, type, listener));
+        postMessage(...given) {
+          this.#follower.advance(); // The worker's clock must be right when the message arrives.
+          super.postMessage(...given);
+          this.#follower.advance();
+        }
+        terminate() {
+          super.terminate();
+          this.#follower.end();
+        }
+      };
+    },
+  };
+}
+
+// This runs in each worker, before its own script.
+function installInWorker({ seed }) {
+  const post = postMessage.bind(self);
+  const loading = makeLoading();
+  const clock = makeClock(seed, WORKER_START, () => loading.settle(), () => false);
+  let [wantsFrames, work] = [false, Promise.resolve()];
+  const report = (more) => post({ [WORKER_MARK]: { due: clock.nextDue(), wantsFrames, ...more } });
+
+  addEventListener("message", (event) => {
+    const time = event.data?.[WORKER_MARK];
+    if (time === undefined) return;
+    event.stopImmediatePropagation();
+    clock.moveTowards(time);
+    work = work.then(async () => {
+      await loading.settle();
+      await clock.runUntil(time);
+      report();
+    });
+  });
+  loading.adoptScope(self);
+  clock.adoptScope(self);
+  after(self, ["requestAnimationFrame"], () => wantsFrames || ((wantsFrames = true), report()));
+  after(self, ["close"], () => report({ hasClosed: true }));
+  report();
+}
