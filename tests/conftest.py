@@ -13,6 +13,7 @@ from screenbot.desktop.connection import ENDING_SIGNALS
 from screenbot.stages.display import virtual_display
 from screenbot.ui.cli import main
 from tests.memory_stage import memory_stage
+from tests.sites import serving_sites
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
@@ -67,6 +68,12 @@ def desktop(isolated, monkeypatch):
         for name, value in display.items():
             monkeypatch.setenv(name, value)
         yield display
+
+
+@pytest.fixture
+def sites():
+    with serving_sites() as sites:
+        yield sites
 
 
 @pytest.fixture

@@ -1,11 +1,13 @@
-"""The arcade benchmark's bookkeeping. The commands that it runs are replaced."""
+"""The arcade benchmark's bookkeeping. The commands of screenbot that it runs are replaced."""
 
 import json
 
 import pytest
 
+from benchmarks.arcade import uncalibrated
 from benchmarks.arcade.runner import GAMES, Runner
 from benchmarks.arcade.tables import tables, write_docs
+from tests.support import ROOT
 
 CALIBRATION = {"seconds": 40, "error": None, "actions": ["left", "right"]}
 
@@ -29,8 +31,8 @@ def test_a_calibration_passes_only_if_the_referee_agrees(tmp_path, played, verdi
 
 
 def test_a_difference_between_the_stages_shows_in_the_docs(tmp_path):
-    stepped, live = ([game(base + each, None) for each in range(20)] for base in (0, 100))
-    assert row(tmp_path, **{"random stepped": stepped, "random virtual": live}).endswith("| 0.00 |")
+    stepped, live = ([base + each for each in range(20)] for base in (0, 100))
+    assert row(tmp_path, parity={"stepped": stepped, "virtual": live}).endswith("| 0.00 |")
     page = tmp_path / "page.md"
     page.write_text("Before\n<!-- tables -->\nold\n<!-- end of tables -->\nAfter\n")
     write_docs(page, tmp_path)
@@ -56,3 +58,20 @@ def test_it_goes_on_where_it_stopped(tmp_path, monkeypatch):
     Runner(*arguments).run(["scores"], again=False)
     assert seeds == ["5001", "5002", "5003", "5003", "5004", "5005"]
     assert len(json.loads((tmp_path / "jumper.json").read_text())["random stepped"]) == 5
+
+
+@pytest.mark.browser
+def test_a_game_is_timed_and_played_blindly_from_the_list_alone(monkeypatch):
+    monkeypatch.setattr(uncalibrated, "TIMED_TOTAL_SECONDS", 1)
+    monkeypatch.setattr(uncalibrated, "BLIND_GAMES", 1)
+    entry = {"entry": "demo.html", "viewport": [520, 450], "keys": ["left"]}
+    entry |= {
+        "path": ROOT / "screenbot/pages",
+        "start": ["press space"],
+        "score": "score",
+        "over": "state !== 'playing'",
+    }
+    timed = uncalibrated.time_stepping(entry)["own"]
+    assert timed["starts"] and timed["repeats"]
+    means = uncalibrated.blind_means(entry)
+    assert set(means) == {"random", "nothing", "left"} and max(means.values()) > 0

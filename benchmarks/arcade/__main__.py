@@ -1,4 +1,4 @@
-"""Calibrates, trains and plays games by others from their address alone, under a referee.
+"""Times, calibrates, trains and plays games by others, under a referee.
 
     python -m benchmarks.arcade FOLDER [--games breakout,moles] [--steps calibrate,check] [--minutes 15]
 
@@ -14,7 +14,7 @@ from benchmarks.arcade.runner import GAMES, STEPS, Runner, StepFailedError, game
 from benchmarks.arcade.tables import tables, write_docs
 
 HERE = Path(__file__).resolve().parent
-USUAL_STEPS = "calibrate,check,train,stepped,live,random"
+USUAL_STEPS = "speed,blind,calibrate,check,train,stepped,live,random"
 
 
 def main():
@@ -26,6 +26,9 @@ def main():
     parser.add_argument("--steps", default=USUAL_STEPS, help=f"from {', '.join(STEPS)}; or none")
     parser.add_argument("--minutes", type=float, default=15, help="for calibrating and training one game")
     parser.add_argument("--workers", type=int)
+    parser.add_argument(
+        "--beside", type=Path, help="another checkout of screenbot, to time by turns with this one"
+    )
     parser.add_argument(
         "--again", action="store_true", help="repeat the chosen steps, and drop what followed"
     )
@@ -41,9 +44,9 @@ def main():
     except ValueError as error:
         parser.error(str(error))
 
-    failed = False
+    failed, beside = False, given.beside and given.beside.resolve()
     for name, entry in entries.items():
-        runner = Runner(name, entry, given.work, given.results, given.minutes, given.workers)
+        runner = Runner(name, entry, given.work, given.results, given.minutes, given.workers, beside)
         try:
             runner.run(steps, again=given.again)
         except StepFailedError as error:

@@ -32,7 +32,9 @@ def train(given):
 
 
 def play(given):
-    envs = VecFrameStack(DummyVecEnv([maker(given.game, given.source, seconds=given.seconds)]), 4)
+    envs = VecFrameStack(
+        DummyVecEnv([maker(given.game, given.source, seconds=given.seconds, online=given.online)]), 4
+    )
     model, done = PPO.load(MODEL), False
     envs.seed(given.seed)
     observation = envs.reset()
@@ -49,6 +51,7 @@ def main():
     parser.add_argument("command", choices=("train", "play"))
     parser.add_argument("game")
     parser.add_argument("--source")
+    parser.add_argument("--online", action="store_true")
     for name, kind in (("minutes", float), ("seconds", float), ("seed", int), ("workers", int)):
         parser.add_argument(f"--{name}", type=kind, default=1)
     given = parser.parse_args()

@@ -13,12 +13,14 @@ from pathlib import Path
 import numpy as np
 import psutil
 
+from benchmarks.arcade import uncalibrated
 from benchmarks.arcade.referee import serving
+from benchmarks.arcade.uncalibrated import FIRST_SEED, GAME_SECONDS, LIVE_SEED, PlayerFailedError
+from benchmarks.arcade.visit import learn_through_a_portal
 from screenbot.store.files import write_atomically
 
 HERE = Path(__file__).resolve().parent
 GAMES = json.loads((HERE / "games.json").read_text())
-GAME_SECONDS = 120
 SAMPLE_SECONDS = 15
 PPO = "benchmarks.arcade.ppo"
 # For each step that plays: the genome, and how many games on each stage.
@@ -26,14 +28,23 @@ PLAYS = {
     "check": ("random", {"stepped": 2}),
     "scores": ("random", {"stepped": 5}),
     "random": ("random", {"stepped": 9}),
-    "parity": ("random", {"stepped": 20, "virtual": 20}),
     "stepped": ("latest", {"stepped": 9}),
     "live": ("latest", {"virtual": 3}),
     "ppo": ("ppo", {"stepped": 9}),
 }
-STEPS = ("calibrate", "check", "scores", "random", "parity", "train", "stepped", "live", "latency", "ppo")
-# Calibration explores with the lowest seeds, and it was developed on those from 1001, so these are others.
-FIRST_SEED = 5001
+UNCALIBRATED_STEPS = ("speed", "blind", "parity", "visit")
+STEPS = (
+    *UNCALIBRATED_STEPS,
+    "calibrate",
+    "check",
+    "scores",
+    "random",
+    "train",
+    "stepped",
+    "live",
+    "latency",
+    "ppo",
+)
 
 
 class StepFailedError(Exception):
@@ -71,7 +82,8 @@ def _wait_for(process):
 
 
 class Runner:
-    def __init__(self, name, entry, work, results, minutes, workers):
+    def __init__(self, name, entry, work, results, minutes, workers, beside=None):
+        self._beside = beside
         self._name, self._entry, self._minutes, self._workers = name, entry, minutes, workers
         self._work, self._file = (work / name).resolve(), results / f"{name}.json"
         self._result = json.loads(self._file.read_text()) if self._file.exists() else {}
@@ -81,8 +93,15 @@ class Runner:
         self._work.mkdir(parents=True, exist_ok=True)
         for step in steps if again else ():
             self._forget(step)
+        for step in (each for each in UNCALIBRATED_STEPS if each in steps):
+            try:
+                self._measure(step)
+            except PlayerFailedError as error:
+                raise StepFailedError(str(error)) from None
+        if not (steps := [each for each in STEPS if each in steps and each not in UNCALIBRATED_STEPS]):
+            return
         self._calibrate()
-        for step in (each for each in STEPS if each in steps):
+        for step in steps:
             if step == "train":
                 self._train()
             if step == "check" and "doctor" not in self._result:
@@ -97,14 +116,32 @@ class Runner:
                 for stage, count in counts.items():
                     self._play(genome, stage, count)
 
+    def _measure(self, step):
+        entry = self._entry
+        if step == "parity":
+            for stage in ("stepped", "virtual"):
+                scores = self._result.setdefault(step, {}).setdefault(stage, [])
+                for score in uncalibrated.parity_scores(entry, stage, len(scores)):
+                    scores.append(score)
+                    self._save()
+        elif step in self._result:
+            return
+        elif step == "speed":
+            self._save(speed=uncalibrated.time_stepping(entry, self._beside))
+        elif step == "blind":
+            self._save(blind=uncalibrated.blind_means(entry))
+        else:
+            self._save(visit=learn_through_a_portal(entry, self._work, self._minutes, self._workers))
+        self._say(f"{step}: {self._result[step]}")
+
     def _forget(self, step):
         if step == "calibrate":
-            self._result = {}
+            self._result = {key: each for key, each in self._result.items() if key in UNCALIBRATED_STEPS}
             shutil.rmtree(self._calibration, ignore_errors=True)
         if step in ("calibrate", "train"):
             shutil.rmtree(self._work / "runs", ignore_errors=True)
             dropped = ["training", "latest stepped", "latest virtual", "latency"]
-        elif step == "latency":
+        elif step in ("latency", *UNCALIBRATED_STEPS):
             dropped = [step]
         else:
             genome, counts = PLAYS[step]
@@ -154,9 +191,9 @@ class Runner:
             raise StepFailedError("it has not been trained; add the step train")
         key = f"{genome} {stage}"
         while len(games := self._result.get(key, [])) < count:
-            # Live games take seeds of their own, so that the two samples of random input are independent.
-            seed = FIRST_SEED + len(games) + (1000 if stage == "virtual" else 0)
-            flags = ["--seed", str(seed), "--seconds", str(GAME_SECONDS)]
+            seed = (LIVE_SEED if stage == "virtual" else FIRST_SEED) + len(games)
+            # The referee's reports are posts.
+            flags = ["--seed", str(seed), "--seconds", str(GAME_SECONDS), "--online"]
             if genome == "ppo":
                 ran = self._screenbot("play", *flags, module=PPO)
             else:

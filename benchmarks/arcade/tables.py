@@ -6,7 +6,8 @@ from statistics import median
 
 from scipy.stats import mannwhitneyu
 
-from benchmarks.arcade.runner import GAME_SECONDS, GAMES
+from benchmarks.arcade.runner import GAMES
+from benchmarks.arcade.uncalibrated import GAME_SECONDS
 
 MOST_CALIBRATION_SECONDS = 180
 _BEGIN, _END = "<!-- tables -->", "<!-- end of tables -->"
@@ -16,10 +17,12 @@ def tables(folder):
     saved = {path.stem: json.loads(path.read_text()) for path in sorted(folder.glob("*.json"))}
     parts = []
     for title, row_of in (
+        ("Stepping and blind input", _stepping),
         ("Calibration", _calibration),
         ("Learning", _learning),
         ("Costs", _costs),
         ("Stepped and live", _parity),
+        ("Through a portal", _visit),
     ):
         rows = [
             {"Game": name} | row
@@ -39,6 +42,32 @@ def write_docs(page, folder):
     if not count:
         raise SystemExit(f"{page} has no {_BEGIN} and {_END} to write between.")
     page.write_text(text, "utf-8")
+
+
+def _stepping(entry, result):
+    if not (timed := result.get("speed")):
+        return None
+    own, beside = timed["own"], timed.get("beside", {})
+    # The speed of a checkout that does not start the game is that of its menu.
+    is_comparable = own.get("starts") and beside.get("starts")
+    blind = _blind(result)
+    return {
+        "Draws": entry.get("draws", ""),
+        "Times real time": str(own.get("speed", "fails")),
+        "Beside": str(beside["speed"]) if beside.get("starts") else "does not start" if beside else "",
+        "Ratio": f"{own['speed'] / beside['speed']:.2f}" if is_comparable else "",
+        "Starts and repeats": _yes(own.get("starts") and own["repeats"]),
+        "Blind": "" if blind is None else f"{blind:,.0f}",
+        "Target": f"{_target(entry, result):,.0f}",
+    }
+
+
+def _blind(result):
+    return max(result["blind"].values()) if "blind" in result else None
+
+
+def _target(entry, result):
+    return max(entry["target"], 2 * (_blind(result) or 0))
 
 
 def _calibration(entry, result):
@@ -78,16 +107,15 @@ def _learning(entry, result):
     if not (stepped := _scores(result, "latest stepped")):
         return None
     live, chance = _scores(result, "latest virtual"), _scores(result, "random stepped")
+    blind = _blind(result)
     return {
         "Minutes": f"{result['training']['minutes']:g}",
         "Random": _median(chance),
-        "Blind": f"{entry['blind']:,}",
-        "Target": f"{entry['target']:,}",
         "Stepped": _median(stepped),
         "Live": _median(live),
         "PPO": _median(_scores(result, "ppo stepped")),
-        "Beats blind by half": _yes(median(stepped) >= 1.5 * entry["blind"] and median(stepped) > 0),
-        "Reaches the target": _yes(median(stepped) >= entry["target"]),
+        "Twice the blind score": "" if blind is None else _yes(median(stepped) >= max(2 * blind, 1)),
+        "Reaches the target": _yes(median(stepped) >= _target(entry, result)),
     }
 
 
@@ -104,11 +132,24 @@ def _costs(entry, result):
 
 
 def _parity(entry, result):
-    stepped, live = _scores(result, "random stepped"), _scores(result, "random virtual")
+    stepped, live = (result.get("parity", {}).get(stage) for stage in ("stepped", "virtual"))
     if not (stepped and live):
         return None
     chance = 1 if len({*stepped, *live}) == 1 else mannwhitneyu(stepped, live).pvalue
     return {"Random, stepped": _median(stepped), "Random, live": _median(live), "p": f"{chance:.2f}"}
+
+
+def _visit(entry, result):
+    if not (visit := result.get("visit")):
+        return None
+    return {
+        "Minutes": f"{visit['minutes']:g}",
+        "Champion": _median(visit["latest"]),
+        "Random": _median(visit["random"]),
+        "Files": str(visit["files"]),
+        "Most requests for one": str(visit["most"]),
+        "Other requests": str(len(visit["others"])),
+    }
 
 
 def _scores(result, key):

@@ -26,14 +26,14 @@ def is_served(address: str) -> bool:
     return bool(_OWN_ADDRESS.match(address))
 
 
-def _content_type(path: str) -> str:
-    return _BUILT_IN_TYPES.guess_type(path)[0] or mimetypes.guess_type(path)[0] or "application/octet-stream"
-
-
-def _encoding(path: str) -> str | None:
-    """Return how the browser must unpack a file. A page unpacks any other archive by itself."""
-    compressed = _COMPRESSED.fullmatch(path)
-    return compressed and {"gz": "gzip", "br": "br"}[compressed[1]]
+def headers_by_name(path: str) -> dict[str, str]:
+    """Return the headers that a file's name calls for."""
+    kind = _BUILT_IN_TYPES.guess_type(path)[0] or mimetypes.guess_type(path)[0] or "application/octet-stream"
+    # A page is loaded for each episode, and its files need be read and compiled only once.
+    headers = {"Content-Type": kind, "Cache-Control": "max-age=86400"}
+    if compressed := _COMPRESSED.fullmatch(path):  # A page unpacks any other archive by itself.
+        headers["Content-Encoding"] = {"gz": "gzip", "br": "br"}[compressed[1]]
+    return headers
 
 
 class _Server(ThreadingHTTPServer):
@@ -41,8 +41,8 @@ class _Server(ThreadingHTTPServer):
 
 
 @contextlib.contextmanager
-def serving(files: Files, headers: Mapping[str, str]) -> Iterator[str]:
-    """Serve the files with these headers on loopback, under a secret host name, and yield their address."""
+def serving(files: Files, headers: Callable[[str], Mapping[str, str]]) -> Iterator[str]:
+    """Serve the files with their headers on loopback, under a secret host name, and yield their address."""
     host = f"{secrets.token_hex(16)}.localhost"
 
     class Handler(BaseHTTPRequestHandler):
@@ -58,14 +58,9 @@ def serving(files: Files, headers: Mapping[str, str]) -> Iterator[str]:
                 self.send_error(HTTPStatus.NOT_FOUND)
                 return
             self.send_response(HTTPStatus.OK)
-            self.send_header("Content-Type", _content_type(path))
             self.send_header("Content-Length", str(len(body)))
-            if encoding := _encoding(path):
-                self.send_header("Content-Encoding", encoding)
-            for name, value in headers.items():
+            for name, value in headers(path).items():
                 self.send_header(name, value)
-            # A page is loaded for each episode, and its files need be read and compiled only once.
-            self.send_header("Cache-Control", "max-age=86400")
             self.end_headers()
             self.wfile.write(body)
 

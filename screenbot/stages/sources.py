@@ -11,7 +11,7 @@ from screenbot.spec.page import PageSpec
 from screenbot.stages.addresses import full_source, split_query
 from screenbot.stages.flash.site import PAGE, flash_site
 from screenbot.stages.network.rules import policy_headers
-from screenbot.stages.server import Files, files_under, serving
+from screenbot.stages.server import Files, files_under, headers_by_name, serving
 from screenbot.store.games import remembered_source
 from screenbot.store.listing import is_file
 
@@ -39,7 +39,8 @@ def game_address(page: PageSpec, launch: Launch, stack: contextlib.ExitStack, li
     else:
         hint = own.hint or "Give its page with --source URL or FILE, or open it and use --stage screen."
         raise BadInputError(f"{page.name} does not come with screenbot. {hint}")
-    return stack.enter_context(serving(files, policy_headers(launch.online, link))) + entry
+    policy = policy_headers(launch.online, link)
+    return stack.enter_context(serving(files, lambda path: headers_by_name(path) | policy)) + entry
 
 
 def _site(source: str, page: PageSpec) -> tuple[Files, str]:

@@ -66,3 +66,10 @@ def test_the_game_is_the_window_under_the_click_even_if_another_has_the_focus(qu
     assert guard.is_ours()
     quartz.windows = [overlay, terminal]
     assert guard.is_gone()
+
+
+def test_a_locked_screen_is_noticed(quartz):
+    windows = focus._QuartzWindows()
+    assert not windows.is_keyboard_taken(None)
+    quartz.session["CGSSessionScreenIsLocked"] = True
+    assert windows.is_keyboard_taken(None)

@@ -4,12 +4,17 @@ import contextlib
 import signal
 import subprocess
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import psutil
 import pytest
 from Xlib import X, display
 
+from screenbot.spec.errors import EpisodeInterruptedError
+from screenbot.spec.inputs import NO_INPUT
+from screenbot.spec.launch import Launch
+from screenbot.stages.factory import open_stage
 from screenbot.store.games import load_game
 from screenbot.store.genomes import write_genome
 from tests.support import (
@@ -102,6 +107,63 @@ def test_a_window_that_takes_the_focus_gets_no_keys_and_play_goes_on_afterwards(
         x.sync()
         assert any("Playing the episode again" in line for line in bot.stderr)
         eventually(keys_down)
+
+
+def test_a_screen_lock_gets_no_keys_after_a_second_and_play_goes_on_afterwards(desktop):
+    with playing("window") as (bot, _), contextlib.closing(display.Display()) as x:
+        # A locker takes the keyboard, and leaves the focus where it is. This one leaves the game in sight.
+        lock = x.screen().root.create_window(1100, 700, 80, 80, 0, X.CopyFromParent, override_redirect=True)
+        lock.map()
+        assert lock.grab_keyboard(False, X.GrabModeAsync, X.GrabModeAsync, X.CurrentTime) == X.GrabSuccess
+        assert any("the screen is locked" in line for line in bot.stderr)
+        x.sync()
+        while x.pending_events():
+            x.next_event()
+        time.sleep(1)
+        x.sync()
+        assert not x.pending_events() and not keys_down()
+
+        x.ungrab_keyboard(X.CurrentTime)
+        x.sync()
+        assert any("Playing the episode again" in line for line in bot.stderr)
+        eventually(keys_down)
+
+
+@pytest.mark.parametrize("stage", ["screen", "window"])
+def test_another_tab_gets_no_keys(desktop, stage):
+    user = opened_by_user(load_game(BREEZE), desktop) if stage == "screen" else contextlib.nullcontext()
+    with user, playing(stage) as (bot, _):
+        subprocess.run(["xdotool", "key", "ctrl+t"], check=True)
+        assert any("another tab or page" in line for line in bot.stderr)
+        time.sleep(0.5)
+        assert not keys_down()
+        subprocess.run(["xdotool", "key", "ctrl+w"], check=True)
+        assert any("Playing the episode again" in line for line in bot.stderr)
+        eventually(keys_down)
+
+
+def test_a_game_whose_page_is_zoomed_is_found_again(desktop):
+    game = load_game(BREEZE)
+    with opened_by_user(game, desktop), open_stage(game.page, Launch(stage="screen")) as stage:
+        stage.step(NO_INPUT, 0.5, ()), stage.step(NO_INPUT, 0.5, ())
+        subprocess.run(["xdotool", "key", "ctrl+equal"], check=True)
+        with pytest.raises(EpisodeInterruptedError, match="moved"):
+            eventually(lambda: not stage.step(NO_INPUT, 0.1, ()), 20)
+        assert stage.view.scale == pytest.approx(1.1, abs=0.02)
+
+
+def test_a_stage_that_opened_a_window_looks_only_there(desktop):
+    game = load_game(BREEZE)
+    with opened_by_user(game, desktop) as users:
+        place = users.devtools.call("Browser.getWindowForTarget")["windowId"]
+        bounds = {"left": 620, "top": 450, "width": 640, "height": 440}
+        users.devtools.call("Browser.setWindowBounds", windowId=place, bounds=bounds)
+        # The user's own game is larger, and so would be found first.
+        users.devtools.evaluate("document.body.style.zoom = 1.5; clicks = 0; onmousedown = () => clicks++")
+        page = replace(game.page, source=game.page.source.model_copy(update={"viewport": (500, 280)}))
+        with open_stage(page, Launch(stage="window")) as stage:
+            assert (stage.view.scale, stage.view.left < 500) == (pytest.approx(1, abs=0.02), True)
+        assert users.devtools.evaluate("clicks") == 0
 
 
 @pytest.mark.parametrize(

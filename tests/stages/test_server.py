@@ -3,7 +3,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from screenbot.stages.server import files_under, serving
+from screenbot.stages.server import files_under, headers_by_name, serving
 from tests.support import symlink
 
 
@@ -17,7 +17,7 @@ def test_only_the_folder_is_served_and_only_under_its_secret_name(tmp_path, path
     (tmp_path / "secret").write_text("secret")
     if path == "/link":
         symlink(tmp_path / "game/link", tmp_path / "secret")
-    with serving(files_under(tmp_path / "game"), {}) as address:
+    with serving(files_under(tmp_path / "game"), headers_by_name) as address:
         connection = http.client.HTTPConnection("127.0.0.1", urlsplit(address).port)
         connection.request(
             "GET", path, headers={"Host": urlsplit(address).netloc if own_host else "localhost"}

@@ -60,15 +60,9 @@ def _settled_elements(stage: SteppedStage) -> list[Element]:
 
 
 def _proposals(stage: SteppedStage, elements: Sequence[Element]) -> list[Element]:
-    controls = [
-        each
-        for each in elements
-        if each.words
-        and each.is_on_top
-        and not HARMFUL.search(each.words)
-        and is_pressable(stage.devtools, each)
-    ]
-    in_banner = [each for each in controls if each.is_in_banner and each.kind == "button"]
+    buttons = [each for each in elements if each.kind == "button" and not HARMFUL.search(each.words)]
+    controls = [each for each in buttons if each.words and is_pressable(stage.devtools, each)]
+    in_banner = [each for each in controls if each.is_in_banner]
     answers = [each for words in _BANNER_ANSWERS for each in in_banner if re.search(words, each.words, re.I)]
     layout = _layout(stage, elements)
     # Where a canvas shows already, such a button is the game's own.
@@ -83,8 +77,8 @@ def _has_uncovered(
     if button.is_in_banner:
         return not any(each.words == button.words and each.is_in_banner for each in after)
     old, new = _layout(stage, before), _layout(stage, after)
-    if not new.surface or button.kind == "link":
-        return new.surface != old.surface and new.surface is not None
+    if not new.surface:
+        return False
     # A game's own menu may show its canvas too. That brings no frame, and is a step of the game's start.
     is_framed = any(boxes.holds(frame, boxes.centre(new.surface)) for frame in new.frames)
     has_new_frame = len(new.frames) > len(old.frames) or button.frame == stage.devtools.top_frame

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable, Sequence
 
 from screenbot.stages.browser.elements import Element, is_pressable, page_elements
+from screenbot.stages.browser.frames import in_frames
 from screenbot.stages.browser.process import Browser
 
 log = logging.getLogger(__name__)
@@ -12,7 +13,7 @@ _POLL_SECONDS = 0.25
 _QUIET_SECONDS = 0.75
 _LONGEST_VISIT_SECONDS = 10
 _APPEAR_SECONDS = 6
-_AFTER_PRESS_SECONDS = 0.5
+_FRAME_POLL_SECONDS = 0.01
 
 
 class Entrance:
@@ -36,8 +37,8 @@ class Entrance:
             if words in self._absent or not (button := self._await_button(words)):
                 continue
             with gate.visiting(f"{self._address} {uncover[:count]}", after_a_press=True) as is_first:
-                self._press(button)
-                self._wait(_AFTER_PRESS_SECONDS)
+                self._browser.click(button.centre, "uncover")
+                self._await_frames()
                 if is_first:
                     self._wait_until_quiet()
 
@@ -51,6 +52,17 @@ class Entrance:
             was_busy = gate.downloads > downloads
             waited, quiet = waited + _POLL_SECONDS, 0 if was_busy else quiet + _POLL_SECONDS
 
+    def _await_frames(self) -> None:
+        """Wait no longer than the frames that a press brings take to load, as a game may start by itself."""
+        before = None
+        for _ in range(round(_APPEAR_SECONDS / _FRAME_POLL_SECONDS)):
+            self._wait(_FRAME_POLL_SECONDS)
+            self._browser.await_requests()
+            frames = in_frames(self._browser.devtools, "document.readyState === 'complete' && location.href")
+            if frames == before and all(frames.values()):
+                return
+            before = frames
+
     def _await_button(self, words: str) -> Element | None:
         """Return the button once it can be pressed. A banner may not come, as not every visitor gets it."""
         devtools = self._browser.devtools
@@ -62,10 +74,3 @@ class Entrance:
         log.warning('The page shows no button "%s" to press. Going on without it.', words)
         self._absent.add(words)
         return None
-
-    def _press(self, button: Element) -> None:
-        devtools, (x, y) = self._browser.devtools, button.centre
-        with self._browser.guard.clicking("uncover"):
-            for kind, held in (("mousePressed", 1), ("mouseReleased", 0)):
-                click = {"type": kind, "x": x, "y": y, "button": "left", "buttons": held, "clickCount": 1}
-                devtools.call("Input.dispatchMouseEvent", **click)

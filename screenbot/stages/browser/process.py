@@ -9,10 +9,11 @@ import tempfile
 import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import IO
+from typing import IO, Literal
 
 from screenbot.desktop.connection import Desktop
 from screenbot.spec.errors import NotFoundError, StageLostError
+from screenbot.spec.inputs import Pixel
 from screenbot.spec.launch import Launch
 from screenbot.spec.protocols import PageProblems
 from screenbot.stages import cleanup
@@ -25,6 +26,7 @@ from screenbot.stages.browser.problems import page_problems
 from screenbot.stages.browser.storage import PageStorage
 from screenbot.stages.network.folder import copy_folder, one_visit
 from screenbot.stages.network.gate import Gate
+from screenbot.stages.network.handover import Handover
 from screenbot.stages.network.rules import Request
 from screenbot.stages.network.site_copy import SiteCopy
 from screenbot.stages.processes import detached
@@ -47,6 +49,7 @@ _FLAGS = (
     "--block-new-web-contents",
     "--disable-dev-shm-usage",
     "--no-pings",
+    "--deny-permission-prompts",  # A prompt would cover the game.
     "--disable-domain-reliability",
     # Our scripts then reach the frames of other sites. The profile is empty, and holds nothing to steal.
     "--disable-site-isolation-trials",
@@ -71,6 +74,8 @@ _ON_DEMAND_FLAGS = (
     "--run-all-compositor-stages-before-draw",
     "--disable-new-content-rendering-timeout",
 )
+# The gate fetches for the browser, so whatever gets past it finds no host.
+_NO_OTHER_HOSTS = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE *.localhost, EXCLUDE 127.0.0.1"
 # The browser would otherwise connect to the hosts that a page names, before any request.
 _PREFERENCES = {"net": {"network_prediction_options": 2}}
 _STALLED_SECONDS = 25
@@ -142,6 +147,13 @@ class Browser:
             self.check_limits()
             time.sleep(_POLL_SECONDS)
 
+    def click(self, point: Pixel, purpose: Literal["focus", "uncover"]) -> None:
+        """Click a point of the window, as no part of play."""
+        with self.guard.clicking(purpose):
+            for kind, held in (("mousePressed", 1), ("mouseReleased", 0)):
+                event = {"type": kind, "x": point[0], "y": point[1], "button": "left", "buttons": held}
+                self.devtools.call("Input.dispatchMouseEvent", **event, clickCount=1)
+
     def check_limits(self) -> None:
         if refusal := self.gate.refusal:
             raise PageError(f"The page is refused, as {refusal}.")
@@ -173,17 +185,14 @@ def start_browser(
     """`link` is the origin of the stepped stage's socket, which is the only one that a page may open."""
     program = find_browser(launch.browser)
     profile = tempfile.mkdtemp(prefix="screenbot-", dir=profile_parent(program))
-    command = [str(program), *_merged([*_FLAGS, *flags]), f"--user-data-dir={profile}"]
-    command += _ON_DEMAND_FLAGS if frames_on_demand else ["about:blank"]
-    command += ["--mute-audio"] * launch.muted
     environment = {**os.environ, **desktop, **_ENGLISH, "TMPDIR": profile}
-    if sys.platform == "linux":
-        command += ["--no-sandbox"] * (os.geteuid() == 0)  # Chromium refuses root otherwise.
-        if "--headless" not in flags:
-            command.append("--ozone-platform=x11")
-            environment.pop("WAYLAND_DISPLAY", None)
+    if "--headless" not in flags:
+        environment.pop("WAYLAND_DISPLAY", None)
     with contextlib.ExitStack() as stack:
         stack.enter_context(cleanup.afterwards(cleanup.remove_folder, profile))
+        handover = Handover(stack)
+        own_flags = [*flags, handover.browser_flag, f"--user-data-dir={profile}"]
+        command = [str(program), *_arguments(launch, own_flags, frames_on_demand)]
         stack.enter_context(one_visit())
         Path(profile, "Default").mkdir()
         Path(profile, "Default", "Preferences").write_text(json.dumps(_PREFERENCES))
@@ -205,16 +214,26 @@ def start_browser(
         if "--headless" in flags:  # A page may treat a headless browser differently.
             agent = devtools.call("Browser.getVersion")["userAgent"].replace("HeadlessChrome", "Chrome")
             devtools.call("Emulation.setUserAgentOverride", userAgent=agent)
-        yield Browser(
-            devtools, process, command, Gate(devtools, SiteCopy(copy_folder()), launch.online, link)
-        )
+        gate = Gate(devtools, SiteCopy(copy_folder()), handover, launch.online, link)
+        yield Browser(devtools, process, command, gate)
 
 
-def _merged(flags: Sequence[str]) -> list[str]:
-    """Join the lists of disabled features, as the browser heeds only the last."""
-    name = "--disable-features="
-    features = ",".join(flag.removeprefix(name) for flag in flags if flag.startswith(name))
-    return [*(flag for flag in flags if not flag.startswith(name)), name + features]
+def _arguments(launch: Launch, own_flags: Sequence[str], frames_on_demand: bool) -> list[str]:
+    flags = [*_FLAGS, *own_flags]
+    if launch.muted:
+        flags.append("--mute-audio")
+    if not launch.online:
+        flags.append(_NO_OTHER_HOSTS)
+    if sys.platform == "linux":
+        if os.geteuid() == 0:  # Chromium refuses root otherwise.
+            flags.append("--no-sandbox")
+        if "--headless" not in flags:
+            flags.append("--ozone-platform=x11")
+    # Of several lists by one name, the browser heeds only the last.
+    for name in ("--disable-features=", "--ip-address-space-overrides="):
+        joined = ",".join(flag.removeprefix(name) for flag in flags if flag.startswith(name))
+        flags = [*(flag for flag in flags if not flag.startswith(name)), name + joined]
+    return [*flags, *(_ON_DEMAND_FLAGS if frames_on_demand else ["about:blank"])]
 
 
 def _spawn(

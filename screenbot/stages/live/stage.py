@@ -119,8 +119,10 @@ class LiveStage:
 
     def _begin_unplayed(self) -> None:
         """Load a game that starts by itself once more, now that it has a known place and the focus."""
-        if self._tab and self._page.starts_on_load and self._page.source.at:
+        if self._tab and self._page.starts_on_load and (corner := self._page.source.at):
             self._tab.load()
+            x, y = self._page.focus_point
+            self._tab.browser.click((corner[0] + x, corner[1] + y), "focus")  # The game may be in a frame.
             time.sleep(_PAINT_SECONDS)
 
     def find(self) -> bool:

@@ -14,7 +14,6 @@ import urllib3
 
 from screenbot.stages.network.site_copy import Answer
 
-MAX_FILE_BYTES = 200_000_000
 _LONGEST_SECONDS = 300
 _CHUNK_BYTES = 1 << 18
 _CONNECTIONS = 6
@@ -32,7 +31,7 @@ class TooLargeError(Exception):
 
 
 def download(
-    address: str, headers: dict[str, str], patience: float, on_progress: Callable[[], None]
+    address: str, headers: dict[str, str], patience: float, max_bytes: int, on_progress: Callable[[], None]
 ) -> Answer:
     """Return the site's answer, with no redirect followed. It fails after `patience` seconds of silence."""
     parts, chunks, size = urlsplit(address), [], 0
@@ -50,8 +49,8 @@ def download(
                 on_progress()
                 chunks.append(chunk)
                 size += len(chunk)
-                if size > MAX_FILE_BYTES:
-                    raise TooLargeError(f"is larger than {MAX_FILE_BYTES // 1_000_000} MB")
+                if size > max_bytes:
+                    raise TooLargeError(f"is larger than {max_bytes // 1_000_000} MB")
                 if time.monotonic() > deadline:
                     raise TooLargeError(f"did not end in {_LONGEST_SECONDS} s")
     except urllib3.exceptions.HTTPError as error:

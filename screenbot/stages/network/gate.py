@@ -16,6 +16,7 @@ from urllib.parse import urlsplit
 from screenbot.stages.browser.devtools import BROWSER, DevTools, Message
 from screenbot.stages.network import rules
 from screenbot.stages.network.download import TooLargeError, download, is_private
+from screenbot.stages.network.handover import Handover
 from screenbot.stages.network.pacing import Pacing
 from screenbot.stages.network.rules import Request
 from screenbot.stages.network.site_copy import Answer, SiteCopy, without_query
@@ -25,11 +26,14 @@ log = logging.getLogger(__name__)
 
 MAX_FILES = 3000
 MAX_BYTES = 500_000_000
+MAX_FILE_BYTES = 200_000_000
+_MAX_PAGE_BYTES = 50_000_000
 _PAGE_SECONDS = 20
 _FILE_SECONDS = 10
 # Another site's address that names no file is most often a tracker, and the page's load waits for it.
 _TRACKER_SECONDS = 2
 _DOWNLOADS_AT_ONCE = 12
+_LARGEST_PIPED_BYTES = 4_000_000
 _MAX_UNANSWERED = 1000
 _KEPT_BY_THE_BROWSER = ("Cache-Control", "max-age=86400")
 _RANGE = re.compile(r"bytes=(\d+)-(\d*)")
@@ -42,7 +46,10 @@ _TOO_MANY_REQUESTS = Answer(429)
 class Gate:
     """Stands between one browser and the network. With `online`, it only paces the browser."""
 
-    def __init__(self, devtools: DevTools, copy: SiteCopy, online: bool, link: str) -> None:
+    def __init__(
+        self, devtools: DevTools, copy: SiteCopy, handover: Handover, online: bool, link: str
+    ) -> None:
+        self._handover = handover
         self._devtools, self._copy, self.online = devtools, copy, online
         self._policy = rules.policy_headers(online, link)
         self.pacing = Pacing(copy)
@@ -172,10 +179,11 @@ class Gate:
             return Answer(failure=self.refusal)
         is_file = request.names_a_file or request.is_part_of_a_page or request.host == self._page.host
         patience = _PAGE_SECONDS if is_the_page else _FILE_SECONDS if is_file else _TRACKER_SECONDS
+        limit = _MAX_PAGE_BYTES if request.kind == "Document" else MAX_FILE_BYTES
         self.downloads += 1
         try:
             with self._downloading:
-                answer = download(request.address, headers, patience, self._note_progress)
+                answer = download(request.address, headers, patience, limit, self._note_progress)
         except TooLargeError as error:
             answer = Answer(failure=f"it {error}")
             if request.kind != "Media":  # A game does without a film or a radio station.
@@ -211,9 +219,16 @@ class Gate:
         if answer.header("location"):
             self._redirected.add(request.address)
         answer = _asked_part(answer, paused["request"]["headers"])
-        headers = [*answer.headers, *self._policy.items(), ("Content-Length", str(len(answer.body)))]
+        headers = [*answer.headers, *self._policy.items()]
         if answer.status == 200:
             headers.append(_KEPT_BY_THE_BROWSER)
+            if len(answer.body) > _LARGEST_PIPED_BYTES and request.kind != "Document":
+                # The page still sees the address that it asked for.
+                self._tell(
+                    "Fetch.continueRequest", paused, url=self._handover.offer(answer.body, dict(headers))
+                )
+                return
+        headers.append(("Content-Length", str(len(answer.body))))
         self._tell(
             "Fetch.fulfillRequest",
             paused,
@@ -252,6 +267,7 @@ def _asked_part(answer: Answer, headers: Mapping[str, str]) -> Answer:
     size = len(answer.body)
     if not asked or answer.status != 200 or int(asked[1]) >= size:
         return answer
-    first, last = int(asked[1]), min(int(asked[2] or size), size - 1)
+    first = int(asked[1])
+    last = min(int(asked[2] or size), size - 1, first + _LARGEST_PIPED_BYTES)
     content_range = ("Content-Range", f"bytes {first}-{last}/{size}")
     return Answer(206, (*answer.headers, content_range), answer.body[first : last + 1])

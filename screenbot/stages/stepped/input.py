@@ -31,16 +31,9 @@ class RealInput:
             if isinstance(event.target, str):
                 self._devtools.call("Input.dispatchKeyEvent", **key_event(event.kind, event.target))
             else:
-                self._send_mouse(event.kind, event.time, self._in_window(event.target, region))
+                self._send_mouse(event.kind, event.time, self.in_window(event.target, region))
 
-    def click(self, point: Pixel, region: Sequence[float]) -> None:
-        """Click in a way that never begins a double click. The press carries the move before it along."""
-        place = self._in_window(point, region)
-        calls = [self._start_mouse(kind, place, kind == "down", clicks=1) for kind in _MOUSE_TYPES]
-        for call in calls:
-            self._devtools.result(call)
-
-    def _in_window(self, point: Pixel, region: Sequence[float]) -> Pixel:
+    def in_window(self, point: Pixel, region: Sequence[float]) -> Pixel:
         x, y = (math.floor(region[n] + (point[n] + 0.5) * region[2 + n] / self._size[n]) for n in (0, 1))
         return x, y
 

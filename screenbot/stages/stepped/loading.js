@@ -17,10 +17,13 @@ function afterAccess(owner, name, access, then) {
   Object.defineProperty(owner, name, property);
 }
 
+// A browser lets promises settle after each task. Asking it for a turn is slow, so they get a few turns here.
+async function settlePromises() {
+  for (let turn = 0; turn < 12; turn++) await null;
+}
+
 // Loading runs on the real clock, so the page's clock waits for it.
-function makeLoading() {
-  // A load that takes longer is taken to be one that never ends. The gate gives up on a silent host before that.
-  const PATIENCE_MS = 12_000;
+function makeLoading(patienceMs) {
   // These methods return a promise that the browser settles in its own time.
   const PROMISING = {
     Response: ["arrayBuffer", "blob", "bytes", "formData", "json", "text"],
@@ -46,16 +49,19 @@ function makeLoading() {
   const pending = new Set();
   const preloaded = new Map();
   const sleep = (milliseconds) => new Promise((resume) => realTimeout(resume, milliseconds));
-  let givenUp = 0;
+  let [givenUp, hasLoaded] = [0, false];
 
   let wake = () => {};
 
-  function hold(promise) {
+  function hold(promise, isLoad = true) {
     const forget = () => pending.delete(promise) && wake();
     pending.add(promise);
+    hasLoaded ||= isLoad;
     promise.then(forget, forget);
     return promise;
   }
+
+  const holdResult = (promise) => hold(promise);
 
   // Lets the browser run the tasks that are waiting. A timer would be delayed to 4 ms.
   const { port1, port2 } = new MessageChannel();
@@ -83,10 +89,10 @@ function makeLoading() {
   function adoptScope(scope) {
     for (const [name, methods] of Object.entries(PROMISING)) {
       const prototype = scope[name]?.prototype ?? {};
-      after(prototype, methods.filter((method) => method in prototype), hold);
+      after(prototype, methods.filter((method) => method in prototype), holdResult);
     }
-    after(scope, ["fetch", "createImageBitmap"], hold);
-    after(scope.WebAssembly, ["compile", "compileStreaming", "instantiate", "instantiateStreaming"], hold);
+    after(scope, ["fetch", "createImageBitmap"], holdResult);
+    after(scope.WebAssembly, ["compile", "compileStreaming", "instantiate", "instantiateStreaming"], holdResult);
     after(scope.XMLHttpRequest.prototype, ["send"], (_, request) => {
       if (request.readyState !== request.DONE) event(request, "loadend");
     });
@@ -137,6 +143,29 @@ function makeLoading() {
     return loaded;
   }
 
+  // The browser gives a picture at once if an earlier episode loaded it, and otherwise only after this task.
+  function loadNewImagesLate(window) {
+    const { prototype } = window.HTMLImageElement;
+    const { src, complete } = Object.getOwnPropertyDescriptors(prototype);
+    const [known, waiting] = [new Set(), new WeakMap()];
+    const isNew = (address) => !known.has(address) && !window.performance.getEntriesByName(address).length;
+    Object.defineProperty(prototype, "complete", { get() { return !waiting.has(this) && complete.get.call(this); } });
+    Object.defineProperty(prototype, "src", {
+      get() { return waiting.get(this) ?? src.get.call(this); },
+      set(text) {
+        const { baseURI, readyState } = window.document;
+        const address = text && URL.canParse(text, baseURI) && new URL(text, baseURI).href;
+        waiting.delete(this);
+        if (!address || readyState !== "complete" || !isNew(address)) return src.set.call(this, text);
+        waiting.set(this, address);
+        queueMicrotask(() => {
+          known.add(address);
+          if (waiting.get(this) === address && waiting.delete(this)) src.set.call(this, text);
+        });
+      },
+    });
+  }
+
   function preload(text, base, window) {
     for (const [, name] of text.matchAll(/url\(["']?([^"')]+\.(?:png|jpe?g|gif|webp|svg))["']?\)/gi)) {
       const src = URL.canParse(name, base) && new URL(name, base).href;
@@ -176,6 +205,7 @@ function makeLoading() {
       holdImports(window);
       const { prototype } = window.HTMLImageElement;
       afterAccess(prototype, "src", "set", (_, image) => awaitImage(image));
+      loadNewImagesLate(window);
       after(prototype, ["setAttribute"], (_, image) => awaitImage(image));
       prototype.decode = async function () {
         await awaitImage(this);
@@ -200,16 +230,20 @@ function makeLoading() {
       if (isScript ? element.isConnected : element.matches("link[rel=stylesheet][href]")) event(element, "load");
     },
 
+    // Waits for all that is held, and returns whether any of it was a load.
     async settle() {
       let patient = true;
-      const giveUp = realTimeout(() => ((patient = false), wake()), PATIENCE_MS);
+      const giveUp = realTimeout(() => ((patient = false), wake()), patienceMs);
       do {
         while (pending.size && patient) await new Promise((resume) => (wake = resume));
-        await nextTask(); // The page's own handlers run, and may load more.
+        if (hasLoaded) await nextTask(); // The page's own handlers run, and may load more.
       } while (pending.size && patient);
       realClear(giveUp);
       if (!patient) givenUp++;
       pending.clear();
+      const wasLoad = hasLoaded;
+      hasLoaded = false;
+      return wasLoad;
     },
   };
 }

@@ -1,13 +1,11 @@
 // Combines the parts into `screenbot`, the one object that the stepped stage calls.
-function install({ seed, start, size, keys, trustsOnlyRealKeys, importsModules }) {
+function install({ seed, start, size, keys, trustsOnlyRealKeys, importsModules, patienceMs }) {
   // A frame shares the clock of a parent that has its origin. Any other has no `frameElement`.
   if (frameElement) return frameElement.ownerDocument.defaultView.screenbot?.adopt(window);
-  // A browser lets promises settle after each task. Asking it to is slow, so they get this many turns.
-  const PROMISE_TURNS = 12;
   const MAX_ENDLESS_LOADS = 2;
   const guard = window.screenbotGuard;
   const link = makeLink();
-  const loading = makeLoading();
+  const loading = makeLoading(patienceMs);
   const clock = makeClock(seed, start, afterTask, () => ending || destination);
   const frames = makeForeignFrames(clock, start, guard);
   const workers = makeWorkers(clock, loading);
@@ -25,14 +23,18 @@ function install({ seed, start, size, keys, trustsOnlyRealKeys, importsModules }
 
   async function afterTask() {
     pixels.mayHaveChanged();
-    for (let turn = 0; turn < PROMISE_TURNS; turn++) await null;
+    await settlePromises();
     if (givesTurns || guard.hears(window, "message")) await loading.nextTask();
     if (loading.pending.size) await settle();
   }
 
   async function settle() {
-    await loading.settle();
+    const hasLoaded = await loading.settle();
     if (loading.givenUp() >= MAX_ENDLESS_LOADS) throw new Error("it never stops loading");
+    if (hasLoaded) await awaitFonts();
+  }
+
+  async function awaitFonts() {
     for (const each of documents) if (each.defaultView) await each.fonts.ready;
     pixels.changed();
   }
@@ -218,7 +220,9 @@ function install({ seed, start, size, keys, trustsOnlyRealKeys, importsModules }
     // Returns the game's box in the window, or null if it is not there.
     async selectGame(where) {
       await window.screenbotLoaded; // A page may make the stage wait for a promise of its own.
+      await loading.nextTask();
       await settle();
+      await awaitFonts();
       animations.freeze();
       isSelected = pixels.selectGame(where);
       return isSelected ? pixels.region() : null;

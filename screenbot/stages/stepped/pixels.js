@@ -7,6 +7,7 @@ function makePixelReader(size, reader, frames) {
   // Shadows and strokes reach a little beyond their element's box.
   const MARGIN = 3;
   const PATCH_MARGIN = 32;
+  const SURVEY_EVERY = 4;
   const game = [0, 0, ...size];
   let place = null;
   let region = null;
@@ -17,6 +18,7 @@ function makePixelReader(size, reader, frames) {
   let change = "certain";
   let hadCanvases = false;
   let holder = null;
+  let unsurveyed = 0;
 
   const FITS = {
     size: (canvas, box) => [[canvas.width, canvas.height], box.slice(2)].some((each) => `${each}` === `${size}`),
@@ -131,6 +133,8 @@ function makePixelReader(size, reader, frames) {
 
     // Returns the pixels, or what the stage must take first: a screenshot, or the scenery with this key.
     capture(areas) {
+      // A survey is slow, and while the scenery keeps changing its only use is to tell when that has stopped.
+      if (changesInARow > 1 && isStale && typeof place !== "string" && ++unsurveyed % SURVEY_EVERY) return askForScreenshot();
       const before = scene;
       if (isStale || hadCanvases !== reader.hasCanvases()) survey();
       if (frames.has(holder)) return askHolder("capture", areas, regionInHolder());

@@ -39,6 +39,9 @@ class Screenshots:
         self._current: dict[tuple[_Box, float], Pixels] = {}
         self._details: dict[tuple[Area, bytes], Pixels] = {}
         self._misses = self._full_scale_left = self._certain_in_a_row = self.count = 0
+        self.may_have_painted_in_full = False
+        """Scenery was asked for, and photographed unless an earlier episode had. A frame at full scale
+        changes the edges in later reduced screenshots, so one is then painted in either case."""
 
     def set_viewport(self, width: int, height: int) -> None:
         """Lay the page out at this size."""
@@ -50,6 +53,7 @@ class Screenshots:
         self._scroll, self._misses, self._full_scale_left = (0, 0), 0, 0
         self._current.clear()
         self._details.clear()
+        self.may_have_painted_in_full = False
         self._paint_only(_ONE_PIXEL, 1)
 
     def render(self) -> bool:
@@ -95,6 +99,10 @@ class Screenshots:
             return self.exact(view, areas)
         box = self._bounding_box(view, areas)
         factor = 4 if min(min(area.step_x, area.step_y) for area in coarse) * view.scale >= 4 else 2
+        if self.may_have_painted_in_full:
+            self.may_have_painted_in_full = False
+            self._paint_only((0, 0, *self._size), 1)
+            self.render()
         small = self._take(box, 1 / factor)
         # This shift makes each sample one pixel of the small picture, and not a blend of four.
         shift = (1 - 1 / factor) / 2

@@ -33,6 +33,8 @@ from screenbot.vision.locate import locate
 _Place = Literal["size", "shape"] | tuple[float, float, float, float]
 """The canvas of the game's size, the canvas of its shape, or a box in the window."""
 
+LOAD_PATIENCE_SECONDS = 12
+"""How long the clock waits for a load. The gate gives up on a silent host before that."""
 _MAX_UNSENT = 200
 _MAX_REAL_FRAMES = 3
 _SAME_PLACE_PIXELS = 3
@@ -261,6 +263,7 @@ class SteppedStage:
             "start": start_ms,
             "size": self.view.size,
             "keys": KEYS,
+            "patienceMs": 1000 * LOAD_PATIENCE_SECONDS,
             "trustsOnlyRealKeys": "isTrusted" in self._mentioned,
             "importsModules": "import(" in self._mentioned,
         }
@@ -298,8 +301,7 @@ class SteppedStage:
         self._link.connect(self.devtools)  # Until the game is found, the page may still navigate away.
         if takes_focus:
             self._input = RealInput(self.devtools, self.view.size)
-            with self._guard.clicking("focus"):
-                self._input.click(self._page.focus_point, region)
+            self._browser.click(self._input.in_window(self._page.focus_point, region), "focus")
         return True
 
     def _await_game(self) -> bool:

@@ -34,7 +34,7 @@ function makeWebGl() {
 
     adopt(gl, window, isPreserved) {
       if (contexts.has(gl.canvas)) return;
-      contexts.set(gl.canvas, deferDrawing(gl, window, isPreserved, () => frames));
+      contexts.set(gl.canvas, deferDrawing(gl, window, isPreserved, () => frames, (source) => contexts.get(source)?.paint()));
       if (!hooked.has(window.Element)) paintBeforeReading(window);
       hooked.add(window.Element);
     },
@@ -44,7 +44,7 @@ function makeWebGl() {
 // A recorded call has a `kind`. A draw also has the `state` that it was made in, and a wipe begins a frame.
 const [GL_STATE, GL_DRAW, GL_CLEAR, GL_WIPE, GL_REATTACH] = [0, 1, 2, 3, 4];
 
-function deferDrawing(gl, window, isPreserved, currentFrame) {
+function deferDrawing(gl, window, isPreserved, currentFrame, paintSource) {
   const MAX_QUEUED_CALLS = 20_000;
   const MAX_COPIED_BYTES = 1 << 20;
   const DRAWS = /^(multiDraw|draw(Arrays|Elements|RangeElements)|clearBuffer)/;
@@ -52,7 +52,7 @@ function deferDrawing(gl, window, isPreserved, currentFrame) {
   const INDEPENDENT =
     /^(create|shaderSource|compileShader|attachShader|bindAttribLocation|linkProgram|validateProgram|isContextLost|getError|getContextAttributes|getSupportedExtensions|get(Shader|Program|Active|Attached|Attrib|Uniform(Location|Block|Indices)))/;
   // These answer, or read what has been drawn.
-  const IMMEDIATE = /^(get|is|check|read|copyTex|blit|fence|clientWait|begin|end|finish|lose|restore)/;
+  const IMMEDIATE = /^(get|is|check|read|copy|blit|fence|clientWait|begin|end|finish|lose|restore)/;
   const REATTACHING = /^(framebuffer|generateMipmap|drawBuffers)/;
   const { canvas } = gl;
   const real = {};
@@ -65,6 +65,7 @@ function deferDrawing(gl, window, isPreserved, currentFrame) {
   let state = {
     target: null,
     program: null,
+    vertices: null,
     viewport: [0, 0, gl.drawingBufferWidth, gl.drawingBufferHeight],
     scissor: [0, 0, gl.drawingBufferWidth, gl.drawingBufferHeight],
     hasScissors: false,
@@ -75,6 +76,7 @@ function deferDrawing(gl, window, isPreserved, currentFrame) {
 
   const STATE_CHANGES = {
     bindFramebuffer: (kind, target) => kind !== gl.READ_FRAMEBUFFER && { target },
+    bindBuffer: (kind, vertices) => kind === gl.ARRAY_BUFFER && { vertices },
     useProgram: (program) => ({ program }),
     viewport: (...viewport) => ({ viewport }),
     scissor: (...scissor) => ({ scissor }),
@@ -83,6 +85,15 @@ function deferDrawing(gl, window, isPreserved, currentFrame) {
     clearColor: (...clearColor) => ({ clearColor }),
     colorMask: (...colorMask) => ({ colorMask }),
     depthMask: (depthMask) => ({ depthMask }),
+  };
+
+  // These tell what a call sets, and how much of it from its beginning on.
+  const NOTHING = [null, 0];
+  const overwritesUniform = (location, first, second) => [location, first?.length ?? second?.length ?? 1];
+  const OVERWRITES = {
+    bufferSubData: (kind, offset, data, from) =>
+      kind === gl.ARRAY_BUFFER && !offset && !from ? [state.vertices, data.byteLength] : NOTHING,
+    ...Object.fromEntries(["viewport", "scissor", "clearColor"].map((name) => [name, () => [name, 1]])),
   };
 
   // The drawing buffer is kept so that it can be read, and is wiped here when the browser would have done so.
@@ -103,15 +114,21 @@ function deferDrawing(gl, window, isPreserved, currentFrame) {
     return given[0] & gl.COLOR_BUFFER_BIT && !state.hasScissors && state.colorMask.every(Boolean);
   }
 
-  // Marks each draw whose target is cleared again before anything could use it. No draw can use the canvas.
+  // Marks each draw whose target is cleared again before anything could use it, and each value that is set again
+  // before a draw uses it. No draw can use the canvas.
   function markUnseen(calls, isCanvasCovered) {
-    const covered = new Set();
+    const [covered, setAgain] = [new Set(), new Map()];
     for (let index = calls.length - 1; index >= 0; index--) {
       const call = calls[index];
+      if (call.sets) {
+        call.isUnseen = setAgain.get(call.sets) >= call.length;
+        if (!call.isUnseen) setAgain.set(call.sets, call.length);
+      }
       if (call.kind === GL_STATE) continue;
       const target = call.state.target;
       call.isUnseen = call.kind !== GL_REATTACH && (target ? covered.has(target) : isCanvasCovered);
       if (call.isUnseen) continue;
+      setAgain.clear();
       if (call.kind === GL_DRAW || call.kind === GL_REATTACH) covered.clear();
       else if (coversTarget(call)) target ? covered.add(target) : (isCanvasCovered ||= call.kind === GL_WIPE || isPreserved);
     }
@@ -122,8 +139,9 @@ function deferDrawing(gl, window, isPreserved, currentFrame) {
   // Makes the calls. `drawOnCanvas` makes those that draw on the canvas itself.
   function perform(calls, drawOnCanvas) {
     for (const call of calls) {
+      if (call.isUnseen) continue;
       if (call.kind === GL_STATE || call.kind === GL_REATTACH) call.run(...call.given);
-      else if (!call.isUnseen) (call.state.target ? drawWhole : drawOnCanvas)(call);
+      else (call.state.target ? drawWhole : drawOnCanvas)(call);
     }
   }
 
@@ -186,7 +204,7 @@ function deferDrawing(gl, window, isPreserved, currentFrame) {
       if (queue.length > MAX_QUEUED_CALLS) flush(drawWhole, true);
       queue.push({ kind: GL_WIPE, state });
     } else if (queue.length > 10 * MAX_QUEUED_CALLS) paint();
-    queue.push({ kind, run, given, state });
+    queue.push({ kind, run, given, state, sets: null, length: 0, isUnseen: false });
   }
 
   function deferred(name, run) {
@@ -196,13 +214,17 @@ function deferDrawing(gl, window, isPreserved, currentFrame) {
     if (name === "clear") return (...given) => recordDraw(GL_CLEAR, run, given);
     if (DRAWS.test(name)) return (...given) => recordDraw(GL_DRAW, run, copied(name, given) ?? given);
     const [kind, change] = [REATTACHING.test(name) ? GL_REATTACH : GL_STATE, STATE_CHANGES[name]];
+    const overwrites = /^uniform(Matrix)?\d/.test(name) ? overwritesUniform : OVERWRITES[name];
     return (...given) => {
       const changed = change?.(...given);
       if (changed) state = { ...state, ...changed };
       if (queue.length > 10 * MAX_QUEUED_CALLS) paint();
-      if (copied(name, given)) return void queue.push({ kind, run, given, state });
+      if (copied(name, given)) {
+        const [sets, length] = overwrites?.(...given) ?? NOTHING;
+        return void queue.push({ kind, run, given, state, sets, length, isUnseen: false });
+      }
       paint();
-      if (given.at(-1)?.getContext) new OffscreenCanvas(1, 1).getContext("2d").drawImage(given.at(-1), 0, 0);
+      paintSource(given.at(-1));
       run(...given);
     };
   }

@@ -4,14 +4,16 @@ const WORKER_MARK = "screenbotWorker";
 const WORKER_START = 1000;
 
 function makeWorkers(clock, loading) {
+  // Each waking takes a round trip, so quicker timers run in bunches, about once a frame.
+  const LEAST_SLEEP_MS = 15;
   let paintsByItself = false;
 
   function follow(worker, post, listen) {
     const offset = clock.now() - WORKER_START;
     const waiting = [];
-    let [isListening, hasEnded, alarm] = [false, false, null];
+    let [isListening, hasEnded, alarm, wokenAt] = [false, false, null, -Infinity];
 
-    const awaitReport = () => loading.hold(new Promise((resume) => waiting.push(resume)));
+    const awaitReport = () => loading.hold(new Promise((resume) => waiting.push(resume)), false);
     function end() {
       hasEnded = true;
       clock.cancel(alarm);
@@ -19,7 +21,8 @@ function makeWorkers(clock, loading) {
     }
     function advance() {
       if (!isListening || hasEnded) return;
-      post({ [WORKER_MARK]: clock.now() - offset });
+      wokenAt = clock.now();
+      post({ [WORKER_MARK]: wokenAt - offset });
       awaitReport();
     }
 
@@ -31,7 +34,7 @@ function makeWorkers(clock, loading) {
       paintsByItself ||= report.wantsFrames;
       if (report.hasClosed) return end();
       clock.cancel(alarm);
-      if (report.due < Infinity) alarm = clock.at(report.due + offset, advance);
+      if (report.due < Infinity) alarm = clock.at(Math.max(report.due + offset, wokenAt + LEAST_SLEEP_MS), advance);
       const isFirst = !isListening;
       isListening = true;
       if (isFirst) advance();
@@ -63,12 +66,17 @@ function makeWorkers(clock, loading) {
 }
 
 // This runs in each worker, before its own script.
-function installInWorker({ seed }) {
+function installInWorker({ seed, patienceMs }) {
   const post = postMessage.bind(self);
-  const loading = makeLoading();
-  const clock = makeClock(seed, WORKER_START, () => loading.settle(), () => false);
+  const loading = makeLoading(patienceMs);
+  const clock = makeClock(seed, WORKER_START, settle, () => false);
   let [wantsFrames, work] = [false, Promise.resolve()];
   const report = (more) => post({ [WORKER_MARK]: { due: clock.nextDue(), wantsFrames, ...more } });
+
+  async function settle() {
+    await settlePromises();
+    if (loading.pending.size) await loading.settle();
+  }
 
   addEventListener("message", (event) => {
     const time = event.data?.[WORKER_MARK];
@@ -76,7 +84,7 @@ function installInWorker({ seed }) {
     event.stopImmediatePropagation();
     clock.moveTowards(time);
     work = work.then(async () => {
-      await loading.settle();
+      await settle();
       await clock.runUntil(time);
       report();
     });

@@ -1,4 +1,3 @@
-import shutil
 from pathlib import Path
 
 import pytest
@@ -7,12 +6,8 @@ from screenbot.api.calibrate import calibrate
 from screenbot.doctor.game import check_game
 from screenbot.spec.images import decode
 from screenbot.store.games import load_game
+from tests.portal import portal_files
 from tests.support import ROOT, json_lines
-
-PORTAL = """<!doctype html><body style="margin: 0; font: 20px sans-serif">
-<p style="margin: 10px">Score of the day: <b id="rising">0</b></p>
-<iframe src="demo.html" width="520" height="450" style="border: 0; position: absolute; left: 30px; top: 50px">
-</iframe><script>setInterval(() => rising.textContent++, 900)</script>"""
 
 
 @pytest.fixture(autouse=True)
@@ -23,40 +18,31 @@ def private_folders(monkeypatch, tmp_path):
 
 @pytest.mark.browser
 @pytest.mark.timeout(600)
-def test_a_game_in_a_frame_is_learned_from_its_address(cli):
-    Path("site").mkdir()
-    shutil.copy(ROOT / "screenbot/pages/demo.html", "site")
-    Path("site/index.html").write_text(PORTAL)
+def test_a_game_behind_a_portal_is_learned_from_its_address_in_one_visit(cli, sites):
+    demo = (ROOT / "screenbot/pages/demo.html").read_text()
+    sites.files = portal_files("demo.html", (580, 470)) | {"demo.html": demo}
     # The name is that of a bundled game, which must not be extended.
-    done = cli(
-        "learn",
-        "site",
-        "--name",
-        "pong",
-        "--viewport",
-        "580x510",
-        "--minutes",
-        0.01,
-        "--workers",
-        1,
-        "--json",
-    )
+    flags = ["--name", "pong", "--viewport", "580x510", "--minutes", 0.01, "--workers", 2, "--json"]
+    done = cli("learn", f"{sites.a}/portal.html", *flags)
     assert done.returncode == 0, done.stderr
     assert json_lines(done.stdout)[-1]["generation"] >= 1
     assert "Unsure" not in done.stderr
+    assert 'press "Reject all", then "Run game"' in done.stderr
+    assert sites.counts() == {
+        f"GET /{name}": 1 for name in ("portal.html", "consent.html", "embed?game=7", "demo.html")
+    }
 
     calibration = load_game("pong").calibration
-    assert (calibration.extends, calibration.source.at, calibration.size) == (None, (50, 74), (480, 400))
+    assert (calibration.extends, calibration.source.at, calibration.size) == (None, (50, 64), (480, 400))
     assert calibration.actions == ("left", "right")
     assert [rule.phase for rule in calibration.phases] == ["over", "ready", "playing"]
     left, top, width, _ = calibration.sensors["score"].area
     assert 200 < left < 420 < left + width and top < 20, "it is Score, and not Best"
     assert decode(Path("calibration/pong/exploration/found.png").read_bytes()).std() > 0
     seen = cli("see", "pong", "calibration/pong/exploration/over.png", "--json")
-    assert [json_lines(seen.stdout)[0][key] for key in ("phase", "region")] == ["over", [50, 74, 480, 400]]
+    assert [json_lines(seen.stdout)[0][key] for key in ("phase", "region")] == ["over", [50, 64, 480, 400]]
 
-    shutil.copytree("site", "mirror")
-    findings = check_game("pong", {"source": "mirror"}, seconds=20)
+    findings = check_game("pong", {"source": f"{sites.b}/portal.html"}, seconds=20)
     verdicts = {finding.check: finding.verdict for finding in findings}
     assert {"starts", "score", "ends", "restarts"} <= {check for check in verdicts if verdicts[check] == "ok"}
     assert "failed" not in verdicts.values()
@@ -149,3 +135,35 @@ def test_a_pause_between_waves_is_shorter_than_the_standstill_that_ends_a_game()
     calibration = calibrated(PAUSES_BETWEEN_WAVES)
     assert calibration.sensors["still"].after > 400 * 0.016
     assert calibration.spare_key is None
+
+
+PAYWALL = """<div style="position: absolute; left: 330px; top: 0; line-height: 40px">
+<button>Continue for $0.99</button><br><button>Delete my save</button><br><button>Submit score</button>
+<form method="post"><input value="me" size="6"> <button>Play again</button></form></div>
+<script>addEventListener("click", ({ target }) => target === board || fetch("/pressed"), true)</script>"""
+CLICKER = """
+board.onmousedown = ({ offsetX }) => {
+  if (frame >= 300) frame = score = 0;
+  else if (Math.abs(offsetX - x) < 80) (score += 10), (x = 300 * Math.random());
+};
+setInterval(() => ((frame = Math.min(frame + 1, 300)), draw(frame < 300 ? "" : "GAME OVER")), 16);
+"""
+
+
+@pytest.mark.browser
+def test_exploring_presses_nothing_beside_the_game(sites, monkeypatch):
+    monkeypatch.setattr("screenbot.stages.network.pacing.LOAD_SECONDS", 0)
+    sites.files["page.html"] = SMALL_GAME.replace("RULES", CLICKER) + PAYWALL
+    # Online, whatever is pressed shows in the site's log.
+    calibrate("small", f"{sites.a}/page.html#play", viewport=(520, 200), online=True)
+    calibration = load_game("small").calibration
+    assert (calibration.size, calibration.pointer) == ((320, 200), True)
+    assert set(sites.counts()) == {"GET /page.html"}
+
+
+@pytest.mark.browser
+def test_a_script_that_is_missing_is_named(cli):
+    Path("page.html").write_text('<canvas></canvas><script src="engine/game.js"></script>')
+    done = cli("calibrate", "nothing", "--source", "page.html", "--auto", "--viewport", "300x200")
+    assert done.returncode == 1
+    assert "engine/game.js was not loaded: the answer was 404." in done.stderr
