@@ -12,6 +12,7 @@ CANVAS = """<!doctype html><meta charset="utf-8"><body style="margin: 0">
 <script>var seen = [], pen = canvas.getContext("2d");
 pen.fillStyle = "teal"; pen.fillRect(0, 0, 240, 160)</script>
 """
+_used_ports = set()
 
 
 class Sites:
@@ -32,8 +33,7 @@ class Sites:
         return text.replace("{A}", self.a).replace("{B}", self.b).replace("{C}", self.c)
 
     def counts(self):
-        """Return how often each request came. A browser with a window also asks for the site's icon."""
-        return Counter(each for each in self.log if each != "GET /favicon.ico")
+        return Counter(self.log)
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -70,10 +70,18 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
 
+def _new_server():
+    """Return a server on a port that no earlier test had, as a browser that tests share keeps its copy."""
+    while (server := ThreadingHTTPServer(("127.0.0.1", 0), _Handler)).server_port in _used_ports:
+        server.server_close()
+    _used_ports.add(server.server_port)
+    return server
+
+
 @contextlib.contextmanager
 def serving_sites():
     with contextlib.ExitStack() as stack:
-        servers = [stack.enter_context(ThreadingHTTPServer(("127.0.0.1", 0), _Handler)) for _ in range(3)]
+        servers = [stack.enter_context(_new_server()) for _ in range(3)]
         sites = Sites([server.server_port for server in servers])
         for server in servers:
             server.sites = sites

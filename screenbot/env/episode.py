@@ -46,6 +46,8 @@ _UNCOVER_SECONDS = 3
 _PATIENCE_SHARE = 0.15
 _RESUME_SECONDS = 1
 _GLANCE_SECONDS = 0.2
+# A game that starts by itself may begin with a splash screen, so all that it first shows counts as play.
+_OPENING_SECONDS = 2
 
 
 @dataclass(frozen=True)
@@ -264,6 +266,8 @@ class Episode:
                 self._end("over")
             return
         glances = plan.phase and self._is_glance_due()
+        if glances and not self._looks_like_play:
+            plan = self._schedule.full  # The score may show that it is play after all.
         self._hold(held, (*plan.areas, self._glance) if glances else plan.areas)
         self._note(plan, self._recognised(self.reader.read(self.frame, plan), glances))
         self._count_step(action)
@@ -291,7 +295,8 @@ class Episode:
             return reading
         if has_glanced:
             picture = self.frame.pixels[self._glance]
-            self._looks_like_play = self._recogniser.recognises(picture, reading.score is not None)
+            is_known = reading.score is not None or self.time < _OPENING_SECONDS
+            self._looks_like_play = self._recogniser.recognises(picture, is_known)
         return reading if self._looks_like_play else replace(reading, phase=None)
 
     def _check_novelty(self) -> None:

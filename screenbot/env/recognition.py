@@ -36,10 +36,10 @@ class PlayRecogniser:
         self._last: Pixels | None = None
         self._palette = np.zeros(1 << 3 * _PALETTE_BITS, np.bool_)
 
-    def recognises(self, picture: Pixels, shows_score: bool) -> bool:
-        """Return whether a picture is play. One that shows the score is, as a new level does."""
+    def recognises(self, picture: Pixels, is_known: bool) -> bool:
+        """Return whether a picture is play. `is_known` says so on other evidence, such as the score."""
         colours, edges = _colour_numbers(picture), _edges(picture)
-        if not (self._last is None or shows_score or self._is_familiar(picture, colours, edges)):
+        if not (self._last is None or is_known or self._is_familiar(picture, colours, edges)):
             return False
         self._last, self._last_edges = picture, edges
         self._palette |= (

@@ -41,9 +41,9 @@ NIGHT = (10, 10, 10)
 )
 def test_what_follows_play(picture, shows_score, is_play):
     recogniser = PlayRecogniser()
-    assert recogniser.recognises(scene(NIGHT), shows_score=False)
+    assert recogniser.recognises(scene(NIGHT), is_known=False)
     assert recogniser.recognises(picture, shows_score) == is_play
-    assert recogniser.recognises(scene(NIGHT), shows_score=False)
+    assert recogniser.recognises(scene(NIGHT), is_known=False)
 
 
 def test_a_fade_is_play_all_the_way():
@@ -70,11 +70,11 @@ def breeze_that_assumes_play():
 
 class CoveredStage(MemoryStage):
     def _draw(self):
-        return np.full((120, 240, 3), (32, 32, 48), np.uint8) if self._frames > 60 else super()._draw()
+        return np.full((120, 240, 3), (32, 32, 48), np.uint8) if self._frames > 150 else super()._draw()
 
 
 @pytest.mark.parametrize(
-    ("realtime", "end", "score"), [(True, "lost", None), (False, "stuck", pytest.approx(1.6, abs=0.3))]
+    ("realtime", "end", "score"), [(True, "lost", None), (False, "stuck", pytest.approx(3.1, abs=0.3))]
 )
 def test_a_picture_that_is_not_the_game_gets_no_keys_and_earns_nothing(realtime, end, score):
     game = load_game(breeze_that_assumes_play())
@@ -86,7 +86,7 @@ def test_a_picture_that_is_not_the_game_gets_no_keys_and_earns_nothing(realtime,
         steps += 1
         episode.step(Action(frozenset(["left"] * (steps % 2))))
     assert (episode.end, episode.score) == (end, score)
-    assert max(event.time for event in stage.events) < 2.2
+    assert max(event.time for event in stage.events) < 3.7
 
 
 @pytest.mark.browser

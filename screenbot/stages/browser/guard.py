@@ -33,7 +33,7 @@ class PageGuard:
         self._devtools = devtools
         self._reports: deque[str] = deque()
         self._is_reloading = self._page_asked_to_reload = False
-        files = (resources.files(__package__) / name for name in ("guard.js", "pointer.js"))
+        files = (resources.files(__package__) / name for name in ("guard.js", "focus.js", "pointer.js"))
         library = "\n".join(file.read_text("utf-8") for file in files)
         add_script(devtools, f"(() => {{ {library}; guardPage({json.dumps({'online': online})}); }})()")
         devtools.call("Browser.setDownloadBehavior", behavior="deny")

@@ -23,7 +23,8 @@ function guardPointer(guard, addEventListener) {
   function wantsTouch(path) {
     const hears = (target, ...types) => types.some((type) => guard.hears(target, type));
     const touched = path.findIndex((each) => hears(each, "touchstart", "touchend"));
-    const hearsMouse = (each, depth) => hears(each, "mousedown", "pointerdown") || (depth <= touched && hears(each, "click", "mouseup"));
+    const hearsMouse = (each, depth) =>
+      hears(each, "mousedown", "pointerdown") || (depth <= touched && hears(each, "click", "mouseup"));
     return touched >= 0 && !path.some(hearsMouse);
   }
 

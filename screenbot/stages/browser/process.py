@@ -105,7 +105,7 @@ class Browser:
         self.storage = PageStorage(devtools)
         self.guard = PageGuard(devtools, gate.online)
 
-    def open(self, url: str) -> None:
+    def open(self, url: str, *, must_exist: bool = True) -> None:
         """Load a page. If its site has too many requests, wait as it asks and try again."""
         gate, host = self.gate, Request(url).host
         busy_hosts = {host}
@@ -120,7 +120,7 @@ class Browser:
                 break
         self.check_limits()
         # A built-in page, such as chrome://dino, may report an error and still load.
-        if url.startswith("http") and (error or gate.page_status >= 400):
+        if must_exist and url.startswith("http") and (error or gate.page_status >= 400):
             cause = next(iter(gate.failures.values()), error)
             cause = f"the site answered {gate.page_status}" if gate.page_status >= 400 else cause
             raise UnreachableError(f"Cannot open {url}: {cause}. Check the address and the network.")

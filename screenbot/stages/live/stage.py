@@ -4,7 +4,6 @@ import contextlib
 import json
 import logging
 import math
-import re
 import threading
 import time
 from collections.abc import Collection
@@ -19,10 +18,10 @@ from screenbot.spec.inputs import InputState, Pixel, nearest_inside, with_pointe
 from screenbot.spec.page import PageSpec
 from screenbot.spec.protocols import Frame, PageProblems
 from screenbot.stages.browser.failures import showing_failure
-from screenbot.stages.live.cover import find_by_cover, find_page
+from screenbot.stages.live.destination import InputDestination
+from screenbot.stages.live.finder import GameFinder
 from screenbot.stages.live.game_input import GameInput
-from screenbot.stages.live.outline import Outline
-from screenbot.stages.live.screen import Screen, Window
+from screenbot.stages.live.screen import Screen
 from screenbot.stages.live.tab import Tab
 from screenbot.store.failures import save_failure, see_picture
 
@@ -65,13 +64,10 @@ class LiveStage:
         self._reload_minutes = reload_minutes or page.reload_minutes
         self._pointer = page.focus_point
         self._tick = self._window_checked = self._outline_checked = self._loaded = time.perf_counter()
-        self._focus_checked = self._page_checked = -math.inf
-        self._shows_other_page = False
+        self._focus_checked = -math.inf
         self._just_loaded, self._has_reloaded_itself = tab is not None, False
-        self._window: Window | None = None
-        """Where our own page is, on a desktop that shows other things too."""
-        self._outline: Outline | None = None
-        self._title: str | None = None
+        self._finder = GameFinder(page, devices.screen, tab, devices.is_shared)
+        self._destination = InputDestination(devices.focus, tab, self._finder, self._input.release_all)
         self.view: View = self._search(_LOAD_SECONDS if tab else _SEARCH_SECONDS)
         if not tab:
             left, top, width, height = self.view.region
@@ -103,9 +99,9 @@ class LiveStage:
         else:
             self._devices.sender.press_reload()
             time.sleep(_RELOAD_SECONDS)  # The old page stays on the screen for a moment.
-        self._title = None
         self._loaded, self._has_reloaded_itself = time.perf_counter(), False
         self.view = self._search(_LOAD_SECONDS)
+        self._destination.accept_page()
         self._await_focus()
         self._take_focus()
         self._begin_unplayed()
@@ -126,8 +122,7 @@ class LiveStage:
             time.sleep(_PAINT_SECONDS)
 
     def find(self) -> bool:
-        # The game is not where it was, so here its finders come before its place in the page.
-        view = (self._by_finders() or self._at_known_place()) if self._is_in_sight() else None
+        view = self._finder.find_again()
         self.view = view or self.view
         return view is not None
 
@@ -180,43 +175,17 @@ class LiveStage:
     def _await_focus(self) -> bool:
         """Release all input and wait while it would not reach the game. Return whether there was a wait."""
         self._check_stop_key()
-        if not (cause := self._why_astray()):
+        if not (cause := self._destination.why_astray()):
             return False
         self._input.release_all()
         self._check_open()
         log.warning("Paused: %s. Click the game to go on.", cause)
-        while self._why_astray():
+        while self._destination.why_astray():
             time.sleep(_FOCUS_SECONDS)
             self._check_stop_key()
             self._check_open()
         log.info("The game has the focus again.")
-        self._outline = None
         return True
-
-    def _why_astray(self) -> str | None:
-        """Say why input would reach something else than the game, if it would."""
-        focus = self._devices.focus
-        if not focus.is_ours():
-            return "another window has the focus"
-        if focus.is_locked():
-            return "the screen is locked, or another program has taken the keyboard"
-        if time.perf_counter() - self._page_checked >= _WINDOW_CHECK_SECONDS:
-            self._shows_other_page = self._tab.has_lost_focus() if self._tab else self._has_other_title()
-            self._page_checked = time.perf_counter()
-        return "its window has gone to another tab or page" if self._shows_other_page else None
-
-    def _has_other_title(self) -> bool:
-        """Return whether the window has another title and no longer shows the game, as in another tab."""
-        title = re.sub(r"\d+", "", self._devices.focus.title())  # A title may show the score.
-        if self._title is None or title == self._title:
-            self._title = title
-            return False
-        self._input.release_all()
-        time.sleep(_FOCUS_SECONDS)  # The title changes before the picture does.
-        outline = self._outline
-        if (outline and outline.is_visible and not outline.is_broken()) or self._by_finders():
-            self._title = title
-        return title != self._title
 
     def _check_stop_key(self) -> None:
         if self._devices.stop.is_set():
@@ -235,7 +204,7 @@ class LiveStage:
             self._input.release_all()
             self._check_open()
             time.sleep(_FOCUS_SECONDS)
-            self._window = None
+            self._finder.forget_window()
             self.find()
             raise EpisodeInterruptedError("the game's window moved")
         if time.perf_counter() - self._outline_checked >= _OUTLINE_CHECK_SECONDS:
@@ -244,38 +213,21 @@ class LiveStage:
 
     def _check_outline(self) -> None:
         """Search for the game if its edges have gone, as they do when its page is zoomed or scrolled."""
-        before = self.view
-        if not self._outline or self._outline.view != before:
-            self._outline = Outline(self._devices.screen, before)
-        elif self._outline.is_broken():
-            self._check_focus()
-            # Only the finders are asked, as covering the game would disturb one that has only changed colour.
-            self.view, self._outline = self._by_finders() or before, None
-            if self.view.has_moved_from(before):
-                self._input.release_all()
-                raise EpisodeInterruptedError("the game moved")
-            self.view = before
-
-    def _is_in_sight(self) -> bool:
-        """Return whether there is a place to search. For a page that we opened, that is its window alone."""
-        if self._tab and self._devices.is_shared and not self._window:
-            self._window = find_page(self._tab.browser, self._devices.screen)
-            return self._window is not None
-        return True
-
-    def _by_finders(self) -> View | None:
-        return self._devices.screen.find(self._page, self._window)
-
-    def _at_known_place(self) -> View | None:
-        if not self._tab:
-            return None
-        return find_by_cover(self._page, self._tab.browser, self._devices.screen, self._window)
+        if not self._finder.has_lost_outline(self.view):
+            return
+        self._check_focus()
+        # Only the finders are asked, as covering the game would disturb one that has only changed colour.
+        if (view := self._finder.by_finders()) and view.has_moved_from(self.view):
+            self.view = view
+            self._input.release_all()
+            raise EpisodeInterruptedError("the game moved")
+        self._finder.note_outline(self.view)
 
     def _search(self, seconds: float) -> View:
         deadline = time.perf_counter() + seconds
-        while not (view := (self._at_known_place() or self._find_in_page()) if self._is_in_sight() else None):
+        while not (view := self._finder.find_new()):
             if time.perf_counter() > deadline - seconds / 2:
-                self._window = None  # It may have been uncovered or moved meanwhile.
+                self._finder.forget_window()  # It may have been uncovered or moved meanwhile.
             self._check_stop_key()
             if self._tab:
                 self._tab.browser.check_alive()
@@ -291,11 +243,6 @@ class LiveStage:
             time.sleep(_FOCUS_SECONDS)
         return view
 
-    def _find_in_page(self) -> View | None:
-        if self._tab and not self._page.source.at and self._tab.browser.scroll_to_canvas(self._page.size):
-            time.sleep(_FOCUS_SECONDS)  # The screen still shows the page as it was.
-        return self._by_finders()
-
     def _take_focus(self) -> None:
         """Click the game, as the focus may be in the address bar. Our browser hides this click."""
         self._pointer = nearest_inside(self._page.focus_point, (self.view.width, self.view.size[1]))
@@ -304,7 +251,6 @@ class LiveStage:
             self._devices.sender.click(point)
             time.sleep(_FOCUS_SECONDS)
         self._devices.focus.claim(point)
-        self._outline, self._title, self._shows_other_page = None, None, False
 
     def _on_screen(self, point: Pixel) -> Pixel:
         x, y = self.view.to_screen(point[0] + 0.5, point[1] + 0.5)

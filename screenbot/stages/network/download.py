@@ -7,7 +7,7 @@ import ssl
 import time
 import urllib.request
 from collections.abc import Callable
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 import truststore
 import urllib3
@@ -37,6 +37,9 @@ def download(
     parts, chunks, size = urlsplit(address), [], 0
     host, deadline = parts.hostname or "", time.monotonic() + _LONGEST_SECONDS
     headers = headers | urllib3.make_headers(accept_encoding=True) | {"accept-language": "en-US,en"}
+    if parts.username:
+        login = f"{unquote(parts.username)}:{unquote(parts.password or '')}"
+        headers |= urllib3.make_headers(basic_auth=login)
     if host.endswith(".localhost"):  # A browser resolves these by itself, and the system may not.
         headers["host"] = parts.netloc
         address = address.replace(host, "localhost", 1)

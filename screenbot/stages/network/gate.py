@@ -59,7 +59,7 @@ class Gate:
         self._frames_before_visit: set[str] | None = None
         self._has_told = False
         self.downloads = 0
-        """How many files this browser has fetched for the copy."""
+        """How many files this browser has fetched. One address that is asked again and again counts once."""
         self.last_progress = 0.0
         self.refusal: str | None = None
         """Says which limit the page has passed."""
@@ -113,7 +113,9 @@ class Gate:
             threading.Thread(target=self._handle, args=(paused, is_visit), daemon=True).start()
 
     def _handle(self, paused: Message, is_visit: bool) -> None:
-        request = Request(paused["request"]["url"], paused["request"]["method"], paused["resourceType"])
+        asked, kind = paused["request"], paused["resourceType"]
+        is_the_page = kind == "Document" and paused["frameId"] == self._devtools.top_frame
+        request = Request(asked["url"], asked["method"], kind, is_the_page)
         try:
             if self.online:
                 self._let_through(paused, request)
@@ -133,7 +135,7 @@ class Gate:
             headers = tuple((each["name"], each["value"]) for each in paused["responseHeaders"])
             answer = Answer(status, headers)
             self.pacing.note_answer(request.host, answer)
-            self._note_outcome(paused, request, answer)
+            self._note_outcome(request, answer)
             self._tell("Fetch.continueRequest", paused)
         elif self.pacing.is_left_alone(request.host):
             self._respond(paused, request, _TOO_MANY_REQUESTS)
@@ -141,6 +143,8 @@ class Gate:
             self._tell("Fetch.continueRequest", paused, interceptResponse=True)
 
     def _answer(self, paused: Message, request: Request, is_visit: bool) -> Answer:
+        if request.is_for_the_icon:
+            return Answer(404)
         if request.is_report:
             return self._hold_back(request)
         copy, headers = self._copy, paused["request"]["headers"]
@@ -165,9 +169,9 @@ class Gate:
             return stored
         with copy.locked(request.address):
             stored = None if is_stale else copy.get(request.address)
-            return stored or self._fetch(request, headers, self._is_the_page(paused))
+            return stored or self._fetch(request, headers)
 
-    def _fetch(self, request: Request, headers: dict[str, str], is_the_page: bool) -> Answer:
+    def _fetch(self, request: Request, headers: dict[str, str]) -> Answer:
         if self.pacing.is_left_alone(request.host):
             return _TOO_MANY_REQUESTS
         page_host, host = (urlsplit(each.address).hostname or "" for each in (self._page, request))
@@ -178,9 +182,10 @@ class Gate:
             self.refusal = f"it fetches more than {MAX_FILES:,} files or {MAX_BYTES // 1_000_000} MB"
             return Answer(failure=self.refusal)
         is_file = request.names_a_file or request.is_part_of_a_page or request.host == self._page.host
-        patience = _PAGE_SECONDS if is_the_page else _FILE_SECONDS if is_file else _TRACKER_SECONDS
+        patience = _PAGE_SECONDS if request.is_the_page else _FILE_SECONDS if is_file else _TRACKER_SECONDS
         limit = _MAX_PAGE_BYTES if request.kind == "Document" else MAX_FILE_BYTES
-        self.downloads += 1
+        if request.names_a_file or not self._copy.variants(request.address):
+            self.downloads += 1
         try:
             with self._downloading:
                 answer = download(request.address, headers, patience, limit, self._note_progress)
@@ -189,7 +194,7 @@ class Gate:
             if request.kind != "Media":  # A game does without a film or a radio station.
                 self.refusal = f"{without_query(request.address)} {error}"
         # A page that cannot be reached is tried again by the next load. A stalled tracker is not.
-        is_passing = is_the_page and (answer.failure or answer.status >= 500)
+        is_passing = request.is_the_page and (answer.failure or answer.status >= 500)
         if not self.pacing.note_answer(request.host, answer) and not is_passing:
             self._copy.put(request.address, answer)
         return answer
@@ -207,13 +212,13 @@ class Gate:
         return _HELD_BACK
 
     def _respond(self, paused: Message, request: Request, answer: Answer) -> None:
-        self._note_outcome(paused, request, answer)
+        self._note_outcome(request, answer)
         if answer is _HELD_BACK and request.kind in ("Fetch", "XHR"):
             origin = paused["request"]["headers"].get("Origin", "*")
             answer = Answer(503, (*_UNAVAILABLE, ("Access-Control-Allow-Origin", origin)), b"{}")
         if answer.failure:
             # After an abort the page stays as it is, in place of the browser's error page.
-            stays = answer is _HELD_BACK and self._is_the_page(paused)
+            stays = answer is _HELD_BACK and request.is_the_page
             self._tell("Fetch.failRequest", paused, errorReason="Aborted" if stays else "Failed")
             return
         if answer.header("location"):
@@ -240,21 +245,18 @@ class Gate:
             ).decode(),
         )
 
-    def _note_outcome(self, paused: Message, request: Request, answer: Answer) -> None:
+    def _note_outcome(self, request: Request, answer: Answer) -> None:
         self._note_progress()
         if answer.failure:
             self.failures[without_query(request.address)] = answer.failure
-        if self._is_the_page(paused):
+        if request.is_the_page:
             self.page_status, self._page = answer.status, request
-        is_needed = self._is_the_page(paused) or request.host == self._page.host or request.kind == "Document"
+        is_needed = request.is_the_page or request.host == self._page.host or request.kind == "Document"
         if answer.status in (429, 503) and is_needed and self.pacing.is_left_alone(request.host):
             self.busy_hosts.add(request.host)
 
     def _note_progress(self) -> None:
         self.last_progress = time.monotonic()
-
-    def _is_the_page(self, paused: Message) -> bool:
-        return bool(paused["resourceType"] == "Document" and paused["frameId"] == self._devtools.top_frame)
 
     def _tell(self, method: str, paused: Message, **params: Any) -> Future[Message]:
         """Answer a paused request. The reply is of no interest, as the page may have dropped the request."""

@@ -30,6 +30,8 @@ class Request:
     method: str = "GET"
     kind: str = "Fetch"
     """What the page wants it for, as DevTools calls it."""
+    is_the_page: bool = False
+    """It is for the tab's own document."""
 
     @property
     def host(self) -> str:
@@ -42,6 +44,10 @@ class Request:
     @property
     def is_report(self) -> bool:
         return self.method not in ("GET", "HEAD") or self.kind in _REPORTS
+
+    @property
+    def is_for_the_icon(self) -> bool:
+        return self.kind == "Other" and self.address.endswith("/favicon.ico")
 
     @property
     def is_part_of_a_page(self) -> bool:
@@ -78,7 +84,7 @@ def late_address(request: Request, variants: Sequence[str], is_sites_query: bool
         return path if path in variants else variants[0]
     if any(_without(_CACHE_BUSTER, each) != path for each in variants):
         return None  # Its query chooses among several files.
-    if request.names_a_file or (request.is_part_of_a_page and not request.query):
+    if request.names_a_file or request.is_the_page or (request.is_part_of_a_page and not request.query):
         return variants[0] if variants else path
     return None
 

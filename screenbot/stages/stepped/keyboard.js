@@ -19,16 +19,16 @@ function makeKeyboard(keys, trustsOnlyRealKeys, frames) {
   }
 
   return {
-    // A script that arrives later has not been searched for `isTrusted`.
+    // A script or a frame that arrives later has not been searched for `isTrusted`.
     added(element) {
-      trustsOnlyRealKeys ||= element.localName === "script";
+      trustsOnlyRealKeys ||= element.matches("script, iframe") || element.querySelector("iframe") !== null;
     },
 
     // Returns false if the key must be a real one. A frame of another origin answers by a promise.
     send(change, name) {
       const [key, code, keyCode] = keys[name];
       const target = focused();
-      if (frames.has(target)) return frames.call(target, "sendKey", change, name);
+      if (frames.has(target) && !trustsOnlyRealKeys) return frames.call(target, "sendKey", change, name);
       if (trustsOnlyRealKeys || hasDefaultAction(key, target)) return false;
       const details = { key, code, keyCode, which: keyCode, repeat: change === "repeat" };
       const allowed = send(target, change === "up" ? "keyup" : "keydown", details);

@@ -48,6 +48,7 @@ function makeLoading(patienceMs) {
   const { addEventListener } = EventTarget.prototype;
   const pending = new Set();
   const preloaded = new Map();
+  const unrunScripts = new WeakSet();
   const sleep = (milliseconds) => new Promise((resume) => realTimeout(resume, milliseconds));
   let [givenUp, hasLoaded] = [0, false];
 
@@ -202,6 +203,9 @@ function makeLoading(patienceMs) {
         toBlob.call(this, (blob) => (resume(), callback(blob)), ...given);
         hold(new Promise((each) => (resume = each)));
       };
+      const scripts = window.HTMLScriptElement.prototype;
+      afterAccess(scripts, "src", "set", (_, script) => unrunScripts.add(script));
+      after(scripts, ["setAttribute"], (_, script, [name]) => name === "src" && unrunScripts.add(script));
       holdImports(window);
       const { prototype } = window.HTMLImageElement;
       afterAccess(prototype, "src", "set", (_, image) => awaitImage(image));
@@ -225,9 +229,9 @@ function makeLoading(patienceMs) {
         if (each.localName === "img") awaitImage(each);
         if (each.localName === "iframe") awaitFrame(each);
       }
-      // A browser runs no script of another type.
-      const isScript = element.matches("script[src]:not([nomodule])") && /^(module|.*script)?$/i.test(element.type);
-      if (isScript ? element.isConnected : element.matches("link[rel=stylesheet][href]")) event(element, "load");
+      // A browser runs no script that came as markup, or that is of another type.
+      const willRun = unrunScripts.delete(element) && !element.noModule && /^(module|.*script)?$/i.test(element.type);
+      if (element.isConnected && (willRun || element.matches("link[rel=stylesheet][href]"))) event(element, "load");
     },
 
     // Waits for all that is held, and returns whether any of it was a load.

@@ -18,7 +18,7 @@ function install({ seed, start, size, keys, trustsOnlyRealKeys, importsModules, 
   const documents = new Set();
   let [isSelected, isLeaving, needsFrame, ending, destination] = [false, false, false, null, null];
   // The browser delivers a message, and reports an import, only when it is given a turn.
-  let givesTurns = importsModules;
+  let givesTurns = importsModules || window !== top;
   const leaveParent = window !== top && serveParent(parentsCalls());
 
   async function afterTask() {
@@ -30,7 +30,9 @@ function install({ seed, start, size, keys, trustsOnlyRealKeys, importsModules, 
 
   async function settle() {
     const hasLoaded = await loading.settle();
-    if (loading.givenUp() >= MAX_ENDLESS_LOADS) throw new Error("it never stops loading");
+    if (loading.givenUp() >= MAX_ENDLESS_LOADS) {
+      throw new Error("it never stops loading, so it can only be played live, with --stage virtual");
+    }
     if (hasLoaded) await awaitFonts();
   }
 

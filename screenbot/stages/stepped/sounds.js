@@ -42,6 +42,7 @@ function makeSounds(clock, loading) {
 
   function replacePlaying(window, readyState) {
     const TIME_UPDATE_MS = 250;
+    const NEW_PLAYER = { position: 0, since: null, duration: Infinity, isPaused: true, hasEnded: false };
     const players = new WeakMap();
     const { prototype } = window.HTMLAudioElement;
 
@@ -59,7 +60,7 @@ function makeSounds(clock, loading) {
 
     // A player that is `since` some time is playing, and was at `position` seconds then.
     function playerOf(sound) {
-      if (!players.has(sound)) players.set(sound, { position: 0, since: null, duration: Infinity, isPaused: true, hasEnded: false });
+      if (!players.has(sound)) players.set(sound, { ...NEW_PLAYER });
       return players.get(sound);
     }
 

@@ -247,7 +247,7 @@ class SteppedStage:
         """Follow the page's navigation, with its storage kept. The episode's time continues."""
         now = round(self.timeline.now, 1)
         self._install(derive_seed(self._seed, str(now)), now)
-        self._open(address)
+        self._open(address, must_exist=False)  # A game may link to a page that is gone.
         self._use_seed(self._seed)
         if self._place and region and not self._select_game(self._place):
             self._select_game(region)
@@ -286,11 +286,11 @@ class SteppedStage:
         if self._loads % _LOADS_PER_COLLECTION == 0:
             self.devtools.call("HeapProfiler.collectGarbage")
 
-    def _open(self, address: str) -> None:
+    def _open(self, address: str, must_exist: bool = True) -> None:
         self._link.disconnect()
         self._window.reset()
         with self._showing_failure():
-            self._browser.open(address)
+            self._browser.open(address, must_exist=must_exist)
         self._window.render()
 
     def _select_game(self, place: _Place, takes_focus: bool = True) -> bool:

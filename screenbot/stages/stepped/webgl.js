@@ -46,20 +46,28 @@ const [GL_STATE, GL_DRAW, GL_CLEAR, GL_WIPE, GL_REATTACH] = [0, 1, 2, 3, 4];
 
 function deferDrawing(gl, window, isPreserved, currentFrame, paintSource) {
   const MAX_QUEUED_CALLS = 20_000;
+  const MAX_CALLS_OF_A_FRAME = 200_000;
   const MAX_COPIED_BYTES = 1 << 20;
   const DRAWS = /^(multiDraw|draw(Arrays|Elements|RangeElements)|clearBuffer)/;
   // These neither depend on the calls before them nor disturb them.
-  const INDEPENDENT =
-    /^(create|shaderSource|compileShader|attachShader|bindAttribLocation|linkProgram|validateProgram|isContextLost|getError|getContextAttributes|getSupportedExtensions|get(Shader|Program|Active|Attached|Attrib|Uniform(Location|Block|Indices)))/;
+  const INDEPENDENT = [
+    /^(create|shaderSource|(compile|attach|detach|delete)Shader|(link|validate)Program)/,
+    /^(bindAttribLocation|transformFeedbackVaryings|isContextLost)/,
+    /^get(Error|ContextAttributes|SupportedExtensions|Shader|Program|Active|Attached|Attrib)/,
+    /^getUniform(Location|Block|Indices)/,
+  ];
   // These answer, or read what has been drawn.
   const IMMEDIATE = /^(get|is|check|read|copy|blit|fence|clientWait|begin|end|finish|lose|restore)/;
   const REATTACHING = /^(framebuffer|generateMipmap|drawBuffers)/;
+  // If these were made again, a picture that has been drawn into a texture since would be lost.
+  const UNREPEATABLE = /^(tex(Sub)?Image|texStorage|compressedTex|renderbufferStorage|delete)/;
   const { canvas } = gl;
   const real = {};
   const shaders = new WeakSet();
   const extensions = new WeakSet();
+  const unrepeatable = new WeakSet();
   let queue = [];
-  // These hold the last frames that only parts were drawn of, in case more of the picture is wanted after all.
+  // This holds the last frames that only parts were drawn of, in case more of the picture is wanted after all.
   let undrawn = null;
   let wipedFrame = currentFrame();
   let state = {
@@ -130,7 +138,8 @@ function deferDrawing(gl, window, isPreserved, currentFrame, paintSource) {
       if (call.isUnseen) continue;
       setAgain.clear();
       if (call.kind === GL_DRAW || call.kind === GL_REATTACH) covered.clear();
-      else if (coversTarget(call)) target ? covered.add(target) : (isCanvasCovered ||= call.kind === GL_WIPE || isPreserved);
+      else if (coversTarget(call) && target) covered.add(target);
+      else if (coversTarget(call)) isCanvasCovered ||= call.kind === GL_WIPE || isPreserved;
     }
   }
 
@@ -151,7 +160,7 @@ function deferDrawing(gl, window, isPreserved, currentFrame, paintSource) {
     markUnseen(calls, isCanvasCovered);
     perform(calls, drawOnCanvas);
     if (calls.some(({ kind }) => kind === GL_WIPE)) undrawn = null;
-    else if (undrawn) undrawn = undrawn.length < MAX_QUEUED_CALLS ? undrawn.concat(calls) : (paint(), null);
+    else undrawn &&= undrawn.concat(calls);
     return calls;
   }
 
@@ -165,7 +174,9 @@ function deferDrawing(gl, window, isPreserved, currentFrame, paintSource) {
 
   // Draws the last frame again, from the pictures that it left in other targets.
   function redraw(drawOnCanvas) {
-    perform(undrawn.filter(({ kind, state }) => kind === GL_STATE || kind === GL_REATTACH || !state.target), drawOnCanvas);
+    const isRepeated = ({ kind, state, run }) =>
+      kind === GL_STATE || kind === GL_REATTACH ? !unrepeatable.has(run) : !state.target;
+    perform(undrawn.filter(isRepeated), drawOnCanvas);
   }
 
   function paint() {
@@ -198,17 +209,23 @@ function deferDrawing(gl, window, isPreserved, currentFrame, paintSource) {
     return given;
   }
 
+  function wipeIfNewFrame() {
+    if (state.target || isPreserved || wipedFrame === currentFrame()) return;
+    wipedFrame = currentFrame();
+    if (queue.length > MAX_QUEUED_CALLS) flush(drawWhole, true);
+    queue.push({ kind: GL_WIPE, state });
+  }
+
   function recordDraw(kind, run, given) {
-    if (!state.target && !isPreserved && wipedFrame !== currentFrame()) {
-      wipedFrame = currentFrame();
-      if (queue.length > MAX_QUEUED_CALLS) flush(drawWhole, true);
-      queue.push({ kind: GL_WIPE, state });
-    } else if (queue.length > 10 * MAX_QUEUED_CALLS) paint();
+    wipeIfNewFrame();
+    if (queue.length > MAX_CALLS_OF_A_FRAME) paint();
     queue.push({ kind, run, given, state, sets: null, length: 0, isUnseen: false });
   }
 
   function deferred(name, run) {
-    if (INDEPENDENT.test(name)) return run;
+    if (INDEPENDENT.some((names) => names.test(name))) return run;
+    if (UNREPEATABLE.test(name)) unrepeatable.add(run);
+    if (name === "blitFramebuffer") return (...given) => (wipeIfNewFrame(), paint(), run(...given));
     if (name === "flush") return () => {};
     if (IMMEDIATE.test(name)) return (...given) => (paint(), run(...given));
     if (name === "clear") return (...given) => recordDraw(GL_CLEAR, run, given);
@@ -218,7 +235,7 @@ function deferDrawing(gl, window, isPreserved, currentFrame, paintSource) {
     return (...given) => {
       const changed = change?.(...given);
       if (changed) state = { ...state, ...changed };
-      if (queue.length > 10 * MAX_QUEUED_CALLS) paint();
+      if (queue.length > MAX_CALLS_OF_A_FRAME) paint();
       if (copied(name, given)) {
         const [sets, length] = overwrites?.(...given) ?? NOTHING;
         return void queue.push({ kind, run, given, state, sets, length, isUnseen: false });
@@ -254,7 +271,10 @@ function deferDrawing(gl, window, isPreserved, currentFrame, paintSource) {
     Object.defineProperty(canvas, side, {
       get,
       set(length) {
-        if (length !== get.call(this)) flush(drawWhole, true), (undrawn = null);
+        if (length !== get.call(this)) {
+          flush(drawWhole, true);
+          undrawn = null;
+        }
         set.call(this, length);
       },
     });

@@ -17,7 +17,8 @@ void main() { screenbotMain(); gl_Position.xy += gl_Position.xy * screenbotMove.
   let [framebuffer, picture, tiles, key] = [null, null, [], ""];
   let [paintings, hasFailed] = [0, false];
 
-  function makeFramebuffer(width, height, { target }) {
+  function makeFramebuffer(width, height) {
+    const target = real.getParameter(gl.FRAMEBUFFER_BINDING);
     const [bound, buffer] = [real.getParameter(gl.TEXTURE_BINDING_2D), real.getParameter(gl.RENDERBUFFER_BINDING)];
     if (framebuffer) real.deleteFramebuffer(framebuffer);
     const [colours, depths] = [real.createTexture(), real.createRenderbuffer()];
@@ -50,9 +51,13 @@ void main() { screenbotMain(); gl_Position.xy += gl_Position.xy * screenbotMove.
 
   const wholeCanvas = () => [0, 0, gl.drawingBufferWidth, gl.drawingBufferHeight];
 
+  function moverOf(program) {
+    if (!movers.has(program)) movers.set(program, real.getUniformLocation(program, "screenbotMove"));
+    return movers.get(program);
+  }
+
   function drawTiles({ kind, run, given, state: { program, viewport, scissor, hasScissors } }) {
-    if (kind === GL_DRAW && program && !movers.has(program)) movers.set(program, real.getUniformLocation(program, "screenbotMove"));
-    const mover = kind === GL_DRAW && movers.get(program);
+    const mover = kind === GL_DRAW && program && moverOf(program);
     hasFailed ||= kind === GL_DRAW && !mover;
     const bounds = [wholeCanvas(), ...(hasScissors ? [scissor] : []), ...(mover ? [viewport] : [])];
     real.enable(gl.SCISSOR_TEST);
@@ -134,12 +139,12 @@ void main() { screenbotMain(); gl_Position.xy += gl_Position.xy * screenbotMove.
       key = JSON.stringify(parts);
       tiles = parts.map(({ part, part: [x, y, width, height], columns, rows }) => {
         bottom += rows;
-        return { part, source: [x, gl.drawingBufferHeight - y - height, width, height], place: [0, bottom - rows, columns, rows] };
+        const source = [x, gl.drawingBufferHeight - y - height, width, height];
+        return { part, source, place: [0, bottom - rows, columns, rows] };
       });
       const width = Math.max(...parts.map(({ columns }) => columns));
       if (!picture || picture.width < width || picture.height < bottom) {
-        const target = real.getParameter(gl.FRAMEBUFFER_BINDING);
-        makeFramebuffer(Math.max(width, picture?.width ?? 0), Math.max(bottom, picture?.height ?? 0), { target });
+        makeFramebuffer(Math.max(width, picture?.width ?? 0), Math.max(bottom, picture?.height ?? 0));
       }
       return paintings++ % CHECK_EVERY === 0;
     },

@@ -6,17 +6,24 @@ const WORKER_START = 1000;
 function makeWorkers(clock, loading) {
   // Each waking takes a round trip, so quicker timers run in bunches, about once a frame.
   const LEAST_SLEEP_MS = 15;
+  // A worker that is silent for this long is a thread that blocks. It is left alone until it next reports.
+  const BLOCKED_MS = 3000;
   let paintsByItself = false;
+  const [setWatch, clearWatch] = [setTimeout.bind(window), clearTimeout.bind(window)];
 
   function follow(worker, post, listen) {
     const offset = clock.now() - WORKER_START;
     const waiting = [];
     let [isListening, hasEnded, alarm, wokenAt] = [false, false, null, -Infinity];
+    let watch = null;
 
     const awaitReport = () => loading.hold(new Promise((resume) => waiting.push(resume)), false);
     function end() {
       hasEnded = true;
       clock.cancel(alarm);
+      release();
+    }
+    function release() {
       for (const resume of waiting.splice(0)) resume();
     }
     function advance() {
@@ -24,6 +31,8 @@ function makeWorkers(clock, loading) {
       wokenAt = clock.now();
       post({ [WORKER_MARK]: wokenAt - offset });
       awaitReport();
+      clearWatch(watch);
+      watch = setWatch(() => ((isListening = false), release()), BLOCKED_MS);
     }
 
     listen("error", (event) => event.message === undefined && end()); // Its script did not load.
@@ -33,6 +42,8 @@ function makeWorkers(clock, loading) {
       event.stopImmediatePropagation();
       paintsByItself ||= report.wantsFrames;
       if (report.hasClosed) return end();
+      if (report.isLoading || waiting.length <= 1) clearWatch(watch);
+      if (report.isLoading) return;
       clock.cancel(alarm);
       if (report.due < Infinity) alarm = clock.at(Math.max(report.due + offset, wokenAt + LEAST_SLEEP_MS), advance);
       const isFirst = !isListening;
@@ -75,7 +86,9 @@ function installInWorker({ seed, patienceMs }) {
 
   async function settle() {
     await settlePromises();
-    if (loading.pending.size) await loading.settle();
+    if (!loading.pending.size) return;
+    report({ isLoading: true });
+    await loading.settle();
   }
 
   addEventListener("message", (event) => {

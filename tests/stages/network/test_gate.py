@@ -125,6 +125,15 @@ def test_all_the_workers_of_a_run_share_one_copy_which_goes_with_the_run(sites, 
     assert folder._users or not list(tmp_path.glob("screenbot-sites-*"))
 
 
+def test_a_game_that_reports_as_it_runs_by_itself_does_not_keep_its_visit_open(sites):
+    script = "let score = 0; setInterval(() => fetch(`/progress?score=${++score}`), 600)"
+    sites.files["page.html"] = f"{CANVAS}<script>{script}</script>"
+    with opened(f"{sites.a}/page.html") as stage:
+        stage.reset(1)
+        stage.step(NO_INPUT, 20, [whole(SIZE)])
+    assert len(sites.log) <= 3
+
+
 def test_a_site_that_redirects_to_set_a_cookie_is_entered(sites):
     sites.files = {
         "page.html": lambda it: (200, CANVAS, {}) if it.headers["Cookie"] else (302, "", {"Location": "/in"}),

@@ -174,6 +174,25 @@ def test_a_picture_is_not_there_at_once_because_an_earlier_episode_loaded_it(sho
         stage.reset(1)
 
 
+def test_a_worker_that_never_returns_does_not_stop_the_page(show):
+    worker = "new Worker(URL.createObjectURL(new Blob(['onmessage = () => { for (;;); }'])))"
+    stage = show(f"{MOVER}<script>onkeydown = () => (window.busy ??= {worker}).postMessage(0)</script>")
+    assert red_x(look(stage, 1, InputState.holding("a"))) == pytest.approx(60, abs=2)
+    stage.devtools.evaluate("busy.terminate()")
+
+
+def test_a_page_that_play_leads_to_comes_without_the_score_or_is_done_without(show, sites):
+    sites.files["over"] = f"{CANVAS}<script>seen.push(location.search)</script>"
+    leaves = "onkeyup = ({ key }) => (location = key === 'a' ? '/over?score=7' : '/gone?score=7')"
+    stage = show(f"{CANVAS}<script>{leaves}</script>")
+    for key, seen in (("a", ["?score=7"]), ("b", None)):
+        stage.reset(1)
+        look(stage, held=InputState.holding(key))
+        look(stage)
+        assert stage.devtools.evaluate("window.seen") == seen
+    assert sites.log == ["GET /page.html", "GET /over", "GET /gone"]
+
+
 def test_a_script_that_waits_for_the_clock_sees_it_move(show):
     stage = show(
         f"{CANVAS}<script>for (const end = Date.now() + 50; Date.now() < end; ); seen.push(1)</script>"
@@ -215,8 +234,10 @@ def test_each_episode_begins_with_nothing_stored(show, page):
         "<script>setInterval(() => fetch(`{B}/hang?${Math.random()}`), 200)</script>",
         "<script>setTimeout(() => document.body.append(Object.assign(document.createElement('iframe'),"
         " { src: 'about:blank', hidden: true })), 200)</script>",
+        "<script>setTimeout(() => document.body.insertAdjacentHTML('beforeend',"
+        " `<script src=ad.js></scr` + 'ipt>'), 200)</script>",
     ],
-    ids=["pixel", "heartbeat", "blank frame"],
+    ids=["pixel", "heartbeat", "blank frame", "script as markup"],
 )
 def test_what_never_answers_holds_up_no_episode(show, sites, stalls):
     stage = show(MOVER + stalls)

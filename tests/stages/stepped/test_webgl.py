@@ -120,6 +120,18 @@ def test_the_last_frame_of_a_game_that_stops_drawing_stays_for_any_area(show):
     assert red_columns(assert_like_the_screen(stage, pixels)) == (20, 40)
 
 
+def test_a_texture_that_was_drawn_once_outlasts_a_second_look_at_its_frame(show):
+    makes = "gl.texImage2D(gl.TEXTURE_2D, 0, gl.RGBA, 240, 160, 0, gl.RGBA, gl.UNSIGNED_BYTE, null)"
+    stage = show(
+        f"window.bakes ? ({makes}, throughTexture(player), (bakes = false)) : throughTexture(() => {{}})"
+    )
+    stage.step(NO_INPUT, 0.07, [THINNED])
+    frames = stage.devtools.evaluate("(bakes = true) && n") + 1
+    for _ in range(2):
+        screen = assert_like_the_screen(stage, stage.step(NO_INPUT, 0.03, [THINNED]).pixels)
+    assert red_columns(screen) == (2 * frames, 2 * frames + 20)
+
+
 def test_a_shader_that_knows_its_pixels_place_is_drawn_whole(show):
     stage = show("box(0, 0, 240, 160, 1, 1, 1, 1)", colour="vec4(gl_FragCoord.xy / 240., 0, 1)")
     for _ in range(3):
