@@ -216,6 +216,7 @@ def start_browser(
             devtools.call("Emulation.setUserAgentOverride", userAgent=agent)
         gate = Gate(devtools, SiteCopy(copy_folder()), handover, launch.online, link)
         yield Browser(devtools, process, command, gate)
+        gate.let_reports_leave()
 
 
 def _arguments(launch: Launch, own_flags: Sequence[str], frames_on_demand: bool) -> list[str]:

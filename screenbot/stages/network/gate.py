@@ -32,6 +32,8 @@ _PAGE_SECONDS = 20
 _FILE_SECONDS = 10
 # Another site's address that names no file is most often a tracker, and the page's load waits for it.
 _TRACKER_SECONDS = 2
+_LEAVING_SECONDS = 2
+_QUIET_SECONDS = 0.15
 _DOWNLOADS_AT_ONCE = 12
 _LARGEST_PIPED_BYTES = 4_000_000
 _MAX_UNANSWERED = 1000
@@ -55,6 +57,7 @@ class Gate:
         self.pacing = Pacing(copy)
         self._downloading = threading.Semaphore(_DOWNLOADS_AT_ONCE)
         self._unanswered: set[str] = set()
+        self._on_their_way: set[str] = set()
         self._frames: set[str] = set()
         self._frames_before_visit: set[str] | None = None
         self._has_told = False
@@ -78,6 +81,15 @@ class Gate:
 
     def open_requests(self) -> set[str]:
         return self._unanswered.copy()
+
+    def let_reports_leave(self) -> None:
+        """Online, give the page's last posts a moment to reach its server before the browser is ended."""
+        deadline = time.monotonic() + _LEAVING_SECONDS
+        while self.online and time.monotonic() < deadline:
+            time.sleep(_QUIET_SECONDS)
+            is_quiet = time.monotonic() - self.last_progress >= _QUIET_SECONDS
+            if is_quiet and not (self._unanswered or self._on_their_way):
+                return
 
     @contextlib.contextmanager
     def visiting(self, name: str, *, after_a_press: bool = False) -> Iterator[bool]:
@@ -129,6 +141,7 @@ class Gate:
 
     def _let_through(self, paused: Message, request: Request) -> None:
         self.last_progress = time.monotonic()
+        self._on_their_way.discard(paused["requestId"])
         if "responseErrorReason" in paused:
             self._tell("Fetch.continueRequest", paused)
         elif status := paused.get("responseStatusCode"):
@@ -140,6 +153,8 @@ class Gate:
         elif self.pacing.is_left_alone(request.host):
             self._respond(paused, request, _TOO_MANY_REQUESTS)
         else:
+            if request.is_report:
+                self._on_their_way.add(paused["requestId"])
             self._tell("Fetch.continueRequest", paused, interceptResponse=True)
 
     def _answer(self, paused: Message, request: Request, is_visit: bool) -> Answer:

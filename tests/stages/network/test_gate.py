@@ -134,6 +134,13 @@ def test_a_game_that_reports_as_it_runs_by_itself_does_not_keep_its_visit_open(s
     assert len(sites.log) <= 3
 
 
+def test_online_the_last_report_of_a_game_arrives(sites):
+    sites.files["page.html"] = f"{CANVAS}<script>onkeyup = () => navigator.sendBeacon('/last')</script>"
+    with opened(f"{sites.a}/page.html", online=True) as stage:
+        tap(stage)
+    assert "POST /last" in sites.log
+
+
 def test_a_site_that_redirects_to_set_a_cookie_is_entered(sites):
     sites.files = {
         "page.html": lambda it: (200, CANVAS, {}) if it.headers["Cookie"] else (302, "", {"Location": "/in"}),
