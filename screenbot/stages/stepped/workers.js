@@ -78,6 +78,7 @@ function makeWorkers(clock, loading) {
 
 // This runs in each worker, before its own script.
 function installInWorker({ seed, patienceMs }) {
+  const FRAME_MS = 16;
   const post = postMessage.bind(self);
   const loading = makeLoading(patienceMs);
   const clock = makeClock(seed, WORKER_START, settle, () => false);
@@ -104,7 +105,12 @@ function installInWorker({ seed, patienceMs }) {
   });
   loading.adoptScope(self);
   clock.adoptScope(self);
-  after(self, ["requestAnimationFrame"], () => wantsFrames || ((wantsFrames = true), report()));
+  // A headless browser's frame would wait for ever for a worker that has asked for a real one.
+  self.requestAnimationFrame = (run) => {
+    wantsFrames = true;
+    return setTimeout(() => run(performance.now()), FRAME_MS);
+  };
+  self.cancelAnimationFrame = clearTimeout;
   after(self, ["close"], () => report({ hasClosed: true }));
   report();
 }
