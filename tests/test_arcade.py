@@ -54,10 +54,10 @@ def test_it_goes_on_where_it_stopped(tmp_path, monkeypatch):
     row(tmp_path)
     arguments = ("jumper", GAMES["jumper"], tmp_path, tmp_path, 1, None)
     with pytest.raises(KeyboardInterrupt):
-        Runner(*arguments).run(["scores"], again=False)
-    Runner(*arguments).run(["scores"], again=False)
-    assert seeds == ["5001", "5002", "5003", "5003", "5004", "5005"]
-    assert len(json.loads((tmp_path / "jumper.json").read_text())["random stepped"]) == 5
+        Runner(*arguments).run(["random"], again=False)
+    Runner(*arguments).run(["random"], again=False)
+    assert seeds == ["5001", "5002", "5003", *map(str, range(5003, 5010))]
+    assert len(json.loads((tmp_path / "jumper.json").read_text())["random stepped"]) == 9
 
 
 @pytest.mark.browser

@@ -102,3 +102,10 @@ def test_the_calibration_opens_whole_and_reads_its_screenshots():
     for name, expected in json.loads((folder / "fixtures/expected.json").read_text()).items():
         sighting = screenbot.see("rain", folder / "fixtures" / name)
         assert {"phase": sighting.phase, "score": sighting.score, "region": list(sighting.region)} == expected
+
+
+@pytest.mark.parametrize("name", ["orchard", "targets"])
+def test_a_number_sensor_with_its_ink_and_shapes_is_migrated(name):
+    sensor = load_game(name).calibration.sensors["score"]
+    assert (sensor.label, sensor.font) == ("score", None)
+    assert screenbot.see(name, f"calibration/{name}/exploration/over.png").score is not None

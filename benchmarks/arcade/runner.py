@@ -14,7 +14,9 @@ import numpy as np
 import psutil
 
 from benchmarks.arcade import uncalibrated
+from benchmarks.arcade.filming import film_games
 from benchmarks.arcade.referee import serving
+from benchmarks.arcade.scores import judge
 from benchmarks.arcade.uncalibrated import FIRST_SEED, GAME_SECONDS, LIVE_SEED, PlayerFailedError
 from benchmarks.arcade.visit import learn_through_a_portal
 from screenbot.store.files import write_atomically
@@ -25,19 +27,17 @@ SAMPLE_SECONDS = 15
 PPO = "benchmarks.arcade.ppo"
 # For each step that plays: the genome, and how many games on each stage.
 PLAYS = {
-    "check": ("random", {"stepped": 2}),
-    "scores": ("random", {"stepped": 5}),
+    "check": ("random", {"stepped": 5}),
     "random": ("random", {"stepped": 9}),
     "stepped": ("latest", {"stepped": 9}),
     "live": ("latest", {"virtual": 3}),
     "ppo": ("ppo", {"stepped": 9}),
 }
-UNCALIBRATED_STEPS = ("speed", "blind", "parity", "visit")
+UNCALIBRATED_STEPS = ("speed", "blind", "parity", "visit", "scores")
 STEPS = (
     *UNCALIBRATED_STEPS,
     "calibrate",
     "check",
-    "scores",
     "random",
     "train",
     "stepped",
@@ -130,6 +130,9 @@ class Runner:
             self._save(speed=uncalibrated.time_stepping(entry, self._beside))
         elif step == "blind":
             self._save(blind=uncalibrated.blind_means(entry))
+        elif step == "scores":
+            film_games(self._name, entry, self._work / "films")
+            self._save(scores=judge(self._name, entry, self._work / "films"))
         else:
             self._save(visit=learn_through_a_portal(entry, self._work, self._minutes, self._workers))
         self._say(f"{step}: {self._result[step]}")

@@ -18,6 +18,7 @@ def tables(folder):
     parts = []
     for title, row_of in (
         ("Stepping and blind input", _stepping),
+        ("Reading the score", _reading),
         ("Calibration", _calibration),
         ("Learning", _learning),
         ("Costs", _costs),
@@ -68,6 +69,22 @@ def _blind(result):
 
 def _target(entry, result):
     return max(entry["target"], 2 * (_blind(result) or 0))
+
+
+def _reading(entry, result):
+    if not (judged := result.get("scores")):
+        return None
+    finals, looks = judged["finals"], judged["looks"]
+    missing = sum(read is None for _, read in finals)
+    return {
+        "Final scores right": f"{sum(true == read for true, read in finals)} of {len(finals)}",
+        "Missing": str(missing),
+        "Wrong": str(sum(read not in (true, None) for true, read in finals)),
+        "Looks": f"{sum(looks.values()):,}",
+        "With no value": f"{looks['missing'] / sum(looks.values()):.1%}",
+        "Misread": str(looks["wrong"]),
+        "ms a look": f"{judged['milliseconds']:.2f}",
+    }
 
 
 def _calibration(entry, result):

@@ -39,9 +39,6 @@ TypedName = Annotated[
 FrameNumber = Annotated[int, Field(ge=0, lt=MOST_FRAMES)]
 Frames = Annotated[tuple[FrameNumber, ...], Field(max_length=20), _rule("Mark up to 20 frames of a phase")]
 Line = Annotated[str, StringConstraints(max_length=1000), _rule("Steps take up to 1,000 characters")]
-Character = Annotated[
-    str, StringConstraints(pattern=r"^[0-9.-]?$"), _rule("A glyph is a digit, a point, a minus or nothing")
-]
 
 
 class ObjectAnnotation(Model):
@@ -80,8 +77,6 @@ class Annotations(Model):
     """These sensors of the saved calibration are taken out, with all that uses them."""
     ends_at_zero: bool | None = None
     score: Box | Literal["time"] | None = None
-    glyphs: dict[Name, Character] = Field({})
-    """These correct the labels of the score's glyphs. A blank marks a glyph that is not part of a number."""
     scores: dict[FrameNumber, Annotated[str, StringConstraints(max_length=30)]] = Field({})
     """The score as the user typed it on some frames, which teaches a strange font."""
     things: Annotated[tuple[ObjectAnnotation, ...], Field(max_length=12), _rule("Mark up to 12 things")] = ()

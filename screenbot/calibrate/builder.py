@@ -14,7 +14,7 @@ from screenbot.calibrate.objects import TrackedObject
 from screenbot.calibrate.observation import add_objects
 from screenbot.calibrate.phases import add_phases, read_phases
 from screenbot.calibrate.rays import add_ray
-from screenbot.calibrate.score import Glyph, add_score, take_time_as_score
+from screenbot.calibrate.score import add_score, take_time_as_score
 from screenbot.calibrate.settings import add_settings, has_ending
 from screenbot.sensors.reader import Reader
 from screenbot.spec.errors import BadInputError
@@ -33,7 +33,6 @@ class CalibrationBuilder:
         self._is_new = draft.start.is_new
         self.problems: dict[str, str] = {}
         self.timeline: list[Phase | None] = []
-        self.glyphs: list[Glyph] = []
         self.chosen_probes: list[str] = []
         """These were chosen from the marked frames, and the other probes come from the saved calibration."""
         self.playing: tuple[int, ...] = ()
@@ -96,11 +95,12 @@ class CalibrationBuilder:
         if not box and annotations.scores and (area := draft.get(f"sensors.{saved}.area")):
             box = self.clip.on_frame(area)
         if box == "time":
+            final = draft.get("final_score", "").partition(".")[0]
             take_time_as_score(draft)
-            remove_unused(draft, [saved])
+            remove_unused(draft, [saved, final] if final else [saved])
         elif box:
             frames = self.playing or tuple(range(len(self.clip)))
-            self.glyphs = add_score(draft, self.clip, box, frames, annotations.glyphs, annotations.scores)
+            add_score(draft, self.clip, box, frames, annotations.scores)
         elif not saved and (self._is_new or "score" in draft.start.own):
             raise BadInputError("Box the score, or take the time survived.")
 

@@ -32,7 +32,7 @@ def remove_sensors(draft: Draft, names: Iterable[str]) -> None:
     masks = {own.get("sensors", {}).pop(name, {}).get("mask") for name in gone}
     for mask in masks - {"ink", *(sensor.get("mask") for sensor in draft.get("sensors", {}).values())}:
         own.get("masks", {}).pop(mask, None)
-    for field in ("score", "player"):
+    for field in ("score", "final_score", "player"):
         if is_gone(own.get(field)):
             del own[field]
     training = own.get("training", {})
@@ -56,6 +56,7 @@ def remove_unused(draft: Draft, names: Iterable[str]) -> None:
     calibration = draft.game().calibration
     values = [
         calibration.score or "",
+        calibration.final_score or "",
         calibration.player or "",
         *(probe for rule in calibration.phases for probe in rule.probes),
         *(need for sensor in calibration.sensors.values() for need in sensor.needs),

@@ -17,7 +17,7 @@ from screenbot.stages.browser.find import EDGE_ADVICE, find_browser, find_headle
 from screenbot.stages.browser.process import start_browser
 from screenbot.stages.display import virtual_display
 from screenbot.stages.live.screen import Screen
-from screenbot.vision.text import load_runtime
+from screenbot.vision.runtime import load_runtime
 
 _SLOW_GRAB_MS = 8
 _MAC_SETTINGS = "in System Settings, Privacy & Security, and start the terminal again"

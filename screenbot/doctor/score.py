@@ -18,11 +18,10 @@ from screenbot.spec.protocols import Needs, Values
 from screenbot.spec.sensors.state import DigitsSpec, NumberSpec
 from screenbot.store.failures import save_failure
 from screenbot.vision.images import grey
-from screenbot.vision.ink import INKED, Ink, ink_map
-from screenbot.vision.number_line import Wanted, as_print
-from screenbot.vision.number_reader import DIGITS, NumberReader
+from screenbot.vision.number_line import Wanted
 from screenbot.vision.numbers import numbers_in
 from screenbot.vision.ocr import read_print
+from screenbot.vision.recogniser import recognise
 
 _LONGEST_SECONDS = 20
 # The seeds and seconds of further games, for a score that only time can confirm.
@@ -30,6 +29,7 @@ _FURTHER_GAMES = ((2, 60), (3, 60), (4, 60))
 _SAMPLES = 5
 _CONFIRMED_SHARE = 0.6
 _LEAST_COUNTED = 4
+_PRINT_HEIGHT = 48
 
 
 class Look(NamedTuple):
@@ -70,13 +70,13 @@ def compare_readings(spec: NumberSpec | DigitsSpec, looks: Sequence[Look]) -> tu
     has_glyphs = isinstance(spec, DigitsSpec) and spec.glyphs
     unconfirmed, witnesses, advice = [], set(), "Calibrate it again, and type the score on a few frames"
     for look in samples:
-        reader = NumberReader(Wanted())
-        recognised = reader.read(look.picture).value if has_glyphs else None
+        found = Wanted().find(recognise(look.picture)) if has_glyphs else None
+        recognised = found.value if found else None
         if recognised == look.value:
             witnesses.add("the text recogniser")
             continue
         try:
-            by_tesseract = _by_tesseract(spec, look, reader.ink)
+            by_tesseract = _by_tesseract(spec, look)
         except NotFoundError as error:
             by_tesseract, advice = [], str(error).removesuffix(".")
         if look.value in by_tesseract:
@@ -116,29 +116,26 @@ def _counts_up(values: Sequence[float]) -> bool:
     return is_enough and _may_count_up(values)
 
 
-def _by_tesseract(spec: NumberSpec | DigitsSpec, look: Look, found_ink: Ink | None) -> list[float]:
+def _by_tesseract(spec: NumberSpec | DigitsSpec, look: Look) -> list[float]:
     """Return the numbers that Tesseract reads in several views, up to the first that has the look's."""
     values: list[float] = []
-    for picture, characters in _views(spec, look.picture, found_ink):
-        decimal = spec.decimal if isinstance(spec, NumberSpec) else None
+    decimal = spec.decimal if isinstance(spec, NumberSpec) else None
+    for picture, characters in itertools.product(_as_print(look.picture), ("", "0123456789.,")):
         values += [number.value for number in numbers_in(read_print(picture, characters), decimal)]
         if look.value in values:
             break
     return values
 
 
-def _views(spec: NumberSpec | DigitsSpec, picture: Pixels, ink: Ink | None) -> Iterator[tuple[Pixels, str]]:
-    if isinstance(spec, NumberSpec) and spec.colour:
-        ink = Ink(spec.colour, spec.contrast, spec.style, spec.slant)
-    if ink:
-        levels = ink_map(picture, ink)
-        left, top, width, height = cv2.boundingRect((levels >= INKED).view(np.uint8))
-        if width:
-            inked = levels[top : top + height, left : left + width]
-            yield as_print(inked), ""
-            yield as_print(inked, thin=True), DIGITS + ".,"
-    zoom = 48 / len(picture)
-    yield cv2.resize(grey(picture), None, fx=zoom, fy=zoom, interpolation=cv2.INTER_CUBIC), ""
+def _as_print(picture: Pixels) -> Iterator[Pixels]:
+    """Yield a line at the size of print: in grey, then its lightest shades as black, then its darkest."""
+    zoom = _PRINT_HEIGHT / len(picture)
+    large = cv2.resize(grey(picture), None, fx=zoom, fy=zoom, interpolation=cv2.INTER_CUBIC)
+    yield large
+    darkest, lightest = int(large.min()), int(large.max())
+    for ink in (lightest, darkest):
+        is_paper = abs(large.astype(int) - ink) > (lightest - darkest) / 3
+        yield np.pad(255 * is_paper.view(np.uint8), _PRINT_HEIGHT // 4, constant_values=255)
 
 
 def _play(

@@ -40,9 +40,9 @@ from screenbot.store.failures import save_failure, wants_picture
 from screenbot.vision.images import thumbnail, thumbnail_area, whole
 
 _STEADY_SECONDS = 0.12
-_SETTLE_SECONDS = 0.6
-# An ending whose score is in doubt is read for longer, as something may be passing over it.
-_UNCOVER_SECONDS = 3
+_LONGEST_UNSTEADY_SECONDS = 0.6
+# Once an ending is sure, its score is watched with looks that are this far apart.
+_ENDING_LOOK_SECONDS = 0.125
 _PATIENCE_SHARE = 0.15
 _RESUME_SECONDS = 1
 _GLANCE_SECONDS = 0.2
@@ -134,7 +134,7 @@ class Episode:
         self._began = self.frame.time
         # A page may greet a new game with an alert.
         self.frame = replace(self.frame, ended=None)
-        self._read_frame(self._schedule.full)
+        self._note(self._schedule.full, self.reader.read(self.frame, self._schedule.full))
         frozen_seconds = self._calibration.timing.frozen_seconds
         self._watchdog = Watchdog(self._stage, frozen_seconds, self._schedule.minimal.areas, self.frame)
         self._diagnostics = EpisodeDiagnostics(self._calibration, self._needs.values, self.reading.values)
@@ -342,19 +342,16 @@ class Episode:
             self._confirm_ending()
 
     def _confirm_ending(self) -> None:
-        """Read an ending until it stops changing, as one frame can mislead and the score may update late."""
+        """Read an ending until it stops changing, as one frame can mislead."""
         began = since = self.frame.time
-        phase, shown, plan = self.reading.phase, None, self._schedule.full
-        while self.frame.time - began < _UNCOVER_SECONDS and not self.frame.ended:
-            is_late = self.frame.time - began >= _SETTLE_SECONDS
-            if self._scorekeeper.final() is not None and (
-                is_late or self.frame.time - since >= _STEADY_SECONDS
-            ):
-                break
+        phase, shown, plan = self.reading.phase, None, self._schedule.ending
+        while (
+            self.frame.time - since < _STEADY_SECONDS and self.frame.time - began < _LONGEST_UNSTEADY_SECONDS
+        ):
             self._send(self._guard.at_ending(), plan.areas)
             reading = self.reader.read(self.frame, plan)
             goes_on = reading.phase in ("playing", "waiting")
-            if goes_on and (is_late or self._scorekeeper.has_fallen(reading)):
+            if goes_on and self._scorekeeper.has_fallen(reading):
                 break  # A key that was on its way has started the next game.
             self._note(plan, reading)
             if goes_on:
@@ -363,29 +360,37 @@ class Episode:
             phase = reading.phase if reading.phase in ("over", "won") else phase
             if shown != (shown := (reading.phase, reading.score)):
                 since = self.frame.time
+            if self.frame.ended:
+                break
+        else:
+            self._await_final_score(self._guard.at_ending, _ENDING_LOOK_SECONDS, has_ended=True)
         self._end("won" if phase == "won" else "over")
 
     def _cut_off(self) -> None:
-        """End at the limit, after reading on while the score is hidden, counts up or has just jumped."""
-        began, scorekeeper = self.frame.time, self._scorekeeper
-        while self.frame.time - began < _UNCOVER_SECONDS:
-            if scorekeeper.final() is not None and not scorekeeper.is_counting_up:
-                break
-            self._read(NO_ACTION, self._schedule.full)
-            if self.frame.ended or scorekeeper.has_restarted:
-                break
+        self._await_final_score(lambda: self._guard.in_play(NO_INPUT), 0, has_ended=False)
         self._end("limit")
+
+    def _await_final_score(
+        self, inputs: Callable[[], InputState], seconds: float, *, has_ended: bool
+    ) -> None:
+        """Read on while the score is hidden, counts up or may be about to."""
+        scorekeeper, plan = self._scorekeeper, self._schedule.ending
+        stopped_at = self.frame.time - self._began
+        while scorekeeper.wants_more(self.frame.time - self._began, stopped_at):
+            if self.frame.ended or scorekeeper.has_restarted or self.reading.phase == "ready":
+                break
+            self._step_offset = max(0, seconds - self._calibration.timing.decide_seconds)
+            self._send(inputs(), plan.areas)
+            reading = self.reader.read(self.frame, plan)
+            if has_ended and reading.phase in ("playing", "waiting"):
+                break  # The next game has begun.
+            has_ended |= reading.phase in ("over", "won")
+            self.reading = reading
+            scorekeeper.add(self.frame.time - self._began, self.frame, plan, reading)
 
     def _end(self, end: End) -> None:
         self._stage.step(NO_INPUT, 0, ())
         self.end = end
-
-    def _read(self, action: Action, plan: ReadPlan) -> None:
-        self._hold(action, plan.areas)
-        self._read_frame(plan)
-
-    def _read_frame(self, plan: ReadPlan) -> None:
-        self._note(plan, self.reader.read(self.frame, plan))
 
     def _note(self, plan: ReadPlan, reading: Reading) -> None:
         self.reading = reading

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from screenbot.env.callbacks import Callback, StepInfo
 from screenbot.policies.factory import build_policy
 from screenbot.sensors.reader import Reader
-from screenbot.sensors.score import ScoreTracker
+from screenbot.sensors.score import ScoreFilter
 from screenbot.spec.calibration import Game
 from screenbot.spec.genome import Genome
 from screenbot.spec.geometry import Area
@@ -36,22 +36,22 @@ class Opponent(Callback):
         self._reader.reset()
         self._policy.reset(0)
         self._inputs = NO_INPUT
-        self._tracker = ScoreTracker()
+        self._filter = ScoreFilter()
 
     @property
     def score(self) -> float:
         """The score that has been confirmed so far."""
-        return self._tracker.running
+        return self._filter.running
 
     def final_score(self) -> float | None:
-        return self._tracker.final()
+        return self._filter.final()
 
     def areas(self) -> tuple[Area, ...]:
         return self._areas
 
     def on_step(self, step: StepInfo) -> None:
         reading = self._reader.read(self._remap.mirror.frame(step.frame, self._plan.areas), self._plan)
-        self._tracker.add(step.time, reading.score, step.reading.phase, unclear=reading.score_unclear)
+        self._filter.add(step.time, reading.candidates, step.reading.phase)
         action = self._policy.act(Observation(step.time, reading.values))
         self._inputs = self._calibration.input_state(action)
 

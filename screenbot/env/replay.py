@@ -14,7 +14,7 @@ from screenbot.spec.protocols import NO_ACTION, Action, Needs, Values
 from screenbot.stages.recorded import RecordedStage
 from screenbot.store.recordings import RecordedEpisode
 
-_ENDING_FRAMES = 40
+_ENDING_FRAMES = 100
 _ENDING_FRAME_SECONDS = 0.05
 
 

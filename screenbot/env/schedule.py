@@ -39,6 +39,8 @@ class ReadSchedule:
             else:  # Sensors that build on others must see their frames in order.
                 self._plans[True, False] = self._plans[True, True]
         self.minimal, self.full = self._plans[False, False], self._plans[True, True]
+        final = [calibration.final_score] if calibration.final_score else []
+        self.ending = reader.plan([*with_phase, *final], phase=True, score=True)
         self.reset()
 
     def reset(self) -> None:

@@ -3,24 +3,23 @@
 from collections import deque
 
 from screenbot.sensors.reader import Reader, Reading, ReadPlan
-from screenbot.sensors.score import ScoreTracker
+from screenbot.sensors.score import ScoreFilter
 from screenbot.spec.calibration import Calibration
 from screenbot.spec.protocols import Frame
-from screenbot.spec.steps import Phase
 
-_KEPT_FRAMES = 3
+_KEPT_FRAMES = 8
 _ZEROS_FOR_AN_ENDING = 2
 _LATE_POINTS_FACTOR = 1.5
 
 
 class Scorekeeper:
-    """Passes readings to a `ScoreTracker`. For a game that shows no score, it counts the seconds of play."""
+    """Passes readings to a `ScoreFilter`. For a game that shows no score, it counts the seconds of play."""
 
     def __init__(self, calibration: Calibration, reader: Reader) -> None:
         self._reader, self._plan = reader, reader.plan(score=True)
         self._is_shown = bool(calibration.score)
         self._ends_at_zero, self._zeros = calibration.ends_at_zero, 0
-        self._tracker = ScoreTracker()
+        self._filter = ScoreFilter()
         self._seconds_of_play = 0.0
         self._at_ending: float | None = None
         """The final score when an ending last showed, until a later reading says that play went on."""
@@ -30,7 +29,7 @@ class Scorekeeper:
     @property
     def running(self) -> float:
         """The score that has been confirmed so far."""
-        return self._tracker.running if self._is_shown else self._seconds_of_play
+        return self._filter.running if self._is_shown else self._seconds_of_play
 
     @property
     def has_restarted(self) -> bool:
@@ -38,18 +37,17 @@ class Scorekeeper:
         return self._zeros >= _ZEROS_FOR_AN_ENDING
 
     def running_since(self, now: float) -> float:
-        return self._tracker.running_since if self._is_shown else now
+        return self._filter.running_since if self._is_shown else now
 
     def final(self) -> float | None:
         """Return the score on which the episode would end now, or None if it is in doubt."""
         if self.has_restarted and self._at_ending is not None:
             return self._at_ending
-        return self._tracker.final() if self._is_shown else self._seconds_of_play
+        return self._filter.final() if self._is_shown else self._seconds_of_play
 
-    @property
-    def is_counting_up(self) -> bool:
-        """Whether the number shown may still be on its way to the score."""
-        return self._tracker.is_counting_up
+    def wants_more(self, now: float, stopped_at: float) -> bool:
+        """Return whether further looks could change the final score."""
+        return self._is_shown and self._filter.wants_more(now, stopped_at)
 
     def set_seconds_of_play(self, seconds: float) -> None:
         self._seconds_of_play = seconds
@@ -62,25 +60,26 @@ class Scorekeeper:
         if not self._is_shown:
             return
         was_read = plan.score or reading.score is not None
-        if frame.ended or reading.phase not in (None, "playing"):
+        has_ended = reading.phase in ("ready", "over", "won")
+        if frame.ended or reading.phase not in (None, "playing") or (was_read and reading.score is None):
             self._read_kept_frames()
-        if self._ends_at_zero and reading.score is not None:
+        if self._ends_at_zero and reading.score is not None and reading.phase not in ("over", "won"):
             self._zeros = self._zeros + 1 if reading.score == 0 < self.running else 0
-        if self._zeros:
+        if self._zeros and reading.phase not in ("over", "won"):
             if self.has_restarted:
-                self._tracker.add(time, None, "over")
+                self._filter.add(time, {}, "over")
         elif frame.ended or reading.phase == "ready":
-            self._tracker.add(time, reading.score if self._is_own(reading) else None, "over")
+            self._filter.add(time, reading.candidates if self._is_own(reading) else {}, "over")
         elif reading.phase == "waiting":
             if reading.score is not None:  # A countdown or an animation may cover the score.
-                self._add(time, reading, "playing")
-        elif was_read:
+                self._filter.add(time, reading.candidates, "playing")
+        elif was_read or has_ended:
             self._unread.clear()
-            self._add(time, reading, reading.phase)
+            self._filter.add(time, reading.candidates, reading.phase)
         elif reading.phase == "playing" and self._can_read_later(frame):
             self._unread.append((time, frame))
-        if reading.phase in ("ready", "over", "won"):
-            self._at_ending = self._tracker.final()
+        if has_ended:
+            self._at_ending = self._filter.final()
         elif reading.score:
             self._at_ending = None
 
@@ -96,7 +95,4 @@ class Scorekeeper:
     def _read_kept_frames(self) -> None:
         while self._unread:
             time, frame = self._unread.popleft()
-            self._add(time, self._reader.read(frame, self._plan), "playing")
-
-    def _add(self, time: float, reading: Reading, phase: Phase | None) -> None:
-        self._tracker.add(time, reading.score, phase, unclear=reading.score_unclear)
+            self._filter.add(time, self._reader.read(frame, self._plan).candidates, "playing")

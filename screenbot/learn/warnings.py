@@ -86,7 +86,7 @@ class TrainingWarnings:
             "slow": "The loop is too slow to decide on time. Close other programs, make the game's window "
             "smaller, or train with --stage stepped.",
             "no-score": "The score cannot be read at the end of most games, and those are left out. "
-            f"Check the score sensor's area and glyphs; {overlay}.",
+            f"Check the score sensor's area; {overlay}.",
             "no-effect": "The keys have no effect. Check the calibration's buttons, and that nothing covers "
             "the game or takes its focus.",
             "same": "Every candidate scores the same, so there is nothing to choose between. Check that the "

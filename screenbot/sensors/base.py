@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from types import MappingProxyType
 
 import numpy as np
 
@@ -69,8 +70,8 @@ class Context:
 class Sensor:
     areas: tuple[Area, ...] = ()
     """The pixels that `read` needs."""
-    unclear = False
-    """Whether the last `read` saw something that it could not make out."""
+    candidates: Mapping[float, float] = MappingProxyType({})
+    """The probability of each value that the last `read` may have seen, if the sensor knows them."""
 
     def reset(self) -> None:
         """Forget the last episode."""

@@ -1,6 +1,7 @@
 """The `number` and `digits` sensors, which read a number."""
 
 import re
+from collections.abc import Mapping
 
 from screenbot.sensors.base import AreaSensor, Context
 from screenbot.spec.geometry import Area
@@ -10,13 +11,38 @@ from screenbot.spec.sensors.state import DigitsSpec, NumberSpec
 from screenbot.vision.covered_digits import CoveredFont, find_cover
 from screenbot.vision.digits import UNREADABLE, Font, first_number, without_unit
 from screenbot.vision.images import grey
-from screenbot.vision.ink import Ink
-from screenbot.vision.learned_font import strip_to_shapes
-from screenbot.vision.number_line import Wanted
-from screenbot.vision.number_reader import NumberReader, Result
+from screenbot.vision.number_line import Wanted, sure_value
+from screenbot.vision.recogniser import load_recogniser, recognise
 from screenbot.vision.smooth_digits import SmoothFont
+from screenbot.vision.taught_font import Ink, TaughtFont
 
 _PLAIN_NUMBER = re.compile(r"-?\d+(\.\d+)?")
+
+
+class NumberReader:
+    """Reads the wanted number in pictures of one area. The result depends on the picture alone."""
+
+    def __init__(self, wanted: Wanted, font: TaughtFont | None = None, edges: tuple[int, ...] = ()) -> None:
+        """`edges` are the columns of the area's sides beyond which the number may go on."""
+        self._wanted, self._font, self._edges = wanted, font, edges
+        self._pixels = b""
+        self._candidates: Mapping[float, float] = {}
+        load_recogniser()  # Loading takes longer than many decisions, so it must not wait for play.
+
+    def read(self, picture: Pixels) -> Mapping[float, float]:
+        """Return the probability of each value."""
+        if (pixels := picture.tobytes()) != self._pixels:
+            marks = recognise(picture)
+            found = self._wanted.find(self._font.corrected(picture, marks) if self._font else marks)
+            is_whole = found and not any(map(found.reaches, self._edges))
+            self._pixels, self._candidates = pixels, found.candidates if found and is_whole else {}
+        return self._candidates
+
+
+def open_edges(area: Area, game_width: int) -> tuple[int, ...]:
+    """Return the columns of an area's sides, but for those that are the game's own."""
+    sides = {0: area.left > 0, area.columns: area.left + area.width < game_width}
+    return tuple(column for column, is_open in sides.items() if is_open)
 
 
 def _readable(pixels: Pixels, frame: Frame) -> Pixels:
@@ -24,12 +50,9 @@ def _readable(pixels: Pixels, frame: Frame) -> Pixels:
     return pixels[:, ::-1].copy() if frame.mirrored else pixels
 
 
-def _flush_edges(area: Area, context: Context) -> tuple[bool, bool]:
-    return area.left == 0, area.left + area.width == context.game.calibration.size[0]
-
-
-def _values(result: Result) -> dict[str, float]:
-    return {} if result.value is None else {"value": result.value}
+def _values(candidates: Mapping[float, float]) -> dict[str, float]:
+    value = sure_value(candidates)
+    return {} if value is None else {"value": value}
 
 
 class Number(AreaSensor):
@@ -37,23 +60,21 @@ class Number(AreaSensor):
         super().__init__(spec, context)
         self.area = Area(*spec.area, *spec.step, colour=True, anchor=spec.anchor)
         self.areas = (self.area,)
-        shapes = strip_to_shapes(context.grey_image(spec.glyphs), spec.characters) if spec.glyphs else []
-        if shapes and len(shapes[0].levels) != self.area.rows:
-            raise ValueError(
-                f"{spec.glyphs} is for an area of another height. Remove glyphs, or calibrate again"
-            )
+        font = None
+        if spec.font and spec.colour:
+            ink, strip = Ink(spec.colour, spec.contrast, spec.inverse), context.grey_image(spec.font)
+            font = TaughtFont.from_strip(ink, strip, spec.characters)
+            if len(font.glyphs[0].levels) != self.area.rows:
+                raise ValueError(
+                    f"{spec.font} is for an area of another height. Remove it, or calibrate again"
+                )
         column = None if spec.x is None else (spec.x - self.area.left) / self.area.step_x
-        ink = Ink(spec.colour, spec.contrast, spec.style, spec.slant) if spec.colour else None
-        wanted = Wanted(column, spec.label, spec.place, spec.decimal, _flush_edges(self.area, context))
-        self._reader = NumberReader(wanted, ink, shapes, odd_font=spec.odd_font)
-
-    def reset(self) -> None:
-        self._reader.reset()
+        wanted = Wanted(column, spec.label, spec.place, spec.decimal)
+        self._reader = NumberReader(wanted, font, open_edges(self.area, context.game.calibration.size[0]))
 
     def read(self, frame: Frame, values: Values) -> dict[str, float]:
-        result = self._reader.read(_readable(frame.pixels[self.area], frame))
-        self.unclear = result.unclear
-        return _values(result)
+        self.candidates = self._reader.read(_readable(frame.pixels[self.area], frame))
+        return _values(self.candidates)
 
 
 class Digits(AreaSensor):
@@ -69,18 +90,12 @@ class Digits(AreaSensor):
         if spec.covered:
             self.area = self.area._replace(colour=True)
             self.areas = (self.area, *self.areas[1:])
-        self._witness = (
-            NumberReader(Wanted(flush=_flush_edges(self.area, context)))
-            if spec.verify or not spec.glyphs
-            else None
-        )
+        self._witness = None
+        if spec.verify or not spec.glyphs:
+            self._witness = NumberReader(
+                Wanted(), edges=open_edges(self.area, context.game.calibration.size[0])
+            )
         self._last_cells, self._last_text = b"", ""
-        self._contradicted = False
-
-    def reset(self) -> None:
-        self._last_cells, self._last_text, self._contradicted = b"", "", False
-        if self._witness:
-            self._witness.reset()
 
     def mask(self, frame: Frame) -> Mask:
         mask = _readable(super().mask(frame), frame)
@@ -88,15 +103,13 @@ class Digits(AreaSensor):
 
     def read(self, frame: Frame, values: Values) -> dict[str, float]:
         mask, pixels = self.mask(frame), _readable(frame.pixels[self.area], frame)
-        before = self._last_text
         if (cells := mask.tobytes()) != self._last_cells:
             self._last_cells, self._last_text = cells, self._text(pixels, mask)
-        result = Result(first_number(self._last_text))
+        by_glyphs = first_number(self._last_text)
         if self._witness:
-            is_news = result.value is not None and self._last_text != before and not self._contradicted
-            result = self._verified(result.value, self._witness.read(pixels, insist=is_news))
-        self.unclear = result.unclear
-        return _values(result)
+            self.candidates = self._verified(by_glyphs, self._witness.read(pixels))
+            return _values(self.candidates)
+        return {} if by_glyphs is None else {"value": by_glyphs}
 
     def _text(self, pixels: Pixels, mask: Mask) -> str:
         if self._covered_font and (text := self._covered_font.read(mask, find_cover(pixels))):
@@ -105,17 +118,12 @@ class Digits(AreaSensor):
             return self._font.read(grey(pixels), mask)
         return self._font.read(mask, self._spec.pitch) if self._font else UNREADABLE
 
-    def _verified(self, by_glyphs: float | None, witness: Result) -> Result:
-        """Glyphs take an unknown character for the nearest known one, so a second reading must not differ."""
-        if witness.value is None:
-            is_trusted = (
-                by_glyphs is not None
-                and not (self._contradicted or witness.unclear)
-                and _PLAIN_NUMBER.fullmatch(self._last_text.strip("x"))
-            )
-            return Result(by_glyphs) if is_trusted else Result(None, witness.unclear or by_glyphs is not None)
-        if by_glyphs in (None, witness.value):
-            return witness
-        self._contradicted = True
+    def _verified(self, by_glyphs: float | None, recognised: Mapping[float, float]) -> Mapping[float, float]:
+        """Glyphs take an unknown character for the nearest known one, so the recogniser must not differ."""
         # Glyphs that spell more than a number have met a separator or a suffix that they do not know.
-        return Result(None, unclear=True) if _PLAIN_NUMBER.fullmatch(self._last_text) else witness
+        if by_glyphs is None or not _PLAIN_NUMBER.fullmatch(self._last_text.strip("x")):
+            return recognised
+        against = sum(probability for value, probability in recognised.items() if value != by_glyphs)
+        if against <= 0.5:
+            return {by_glyphs: 1}
+        return {value: probability / 2 for value, probability in recognised.items()} | {by_glyphs: 0.5}

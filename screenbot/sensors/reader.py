@@ -1,7 +1,7 @@
 """The reader, which plans which of a calibration's sensors to run and runs them on frames."""
 
-from collections.abc import Callable, Collection, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 from screenbot.sensors.base import AREA_COLOUR, AreaSensor, Context, Masker, Sensor
@@ -41,8 +41,8 @@ class Reading:
     """None when no phase matches, or when it was not read."""
     score: float | None
     values: Values
-    score_unclear: bool = False
-    """Whether the score was in sight but could not be read."""
+    candidates: Mapping[float, float] = field(default_factory=dict)
+    """The probability of each value that the score may have."""
 
 
 @dataclass(frozen=True)
@@ -107,13 +107,17 @@ class Reader:
     def read(self, frame: Frame, plan: ReadPlan) -> Reading:
         values: dict[str, float] = {}
         for name in plan.sensors:
-            for field, value in self._sensors[name].read(frame, values).items():
-                values[f"{name}.{field}"] = value
+            for part, value in self._sensors[name].read(frame, values).items():
+                values[f"{name}.{part}"] = value
         phase = self._phase(values) if plan.phase else None
-        score = self._calibration.score or ""
+        score, final = self._calibration.score or "", self._calibration.final_score
+        if final in values and score not in values and phase in ("over", "won"):
+            score = final
         source = score.partition(".")[0]
-        unclear = source in plan.sensors and self._sensors[source].unclear
-        return Reading(phase, values.get(score), values, unclear)
+        candidates = self._sensors[source].candidates if source in plan.sensors else {}
+        if score in values and not candidates:
+            candidates = {values[score]: 1}
+        return Reading(phase, values.get(score), values, candidates)
 
     def can_extrapolate(self, time: float, plan: ReadPlan) -> bool:
         return all(self._sensors[name].can_extrapolate(time) for name in plan.sensors)
@@ -122,8 +126,8 @@ class Reader:
         """Estimate the plan's values at this time from earlier frames."""
         values: dict[str, float] = {}
         for name in plan.sensors:
-            for field, value in self._sensors[name].extrapolate(time, values).items():
-                values[f"{name}.{field}"] = value
+            for part, value in self._sensors[name].extrapolate(time, values).items():
+                values[f"{name}.{part}"] = value
         return Reading(None, None, values)
 
     def _phase(self, values: Values) -> Phase | None:

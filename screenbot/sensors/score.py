@@ -1,142 +1,271 @@
-"""Checking an episode's readings of the score against each other."""
+"""The filter over time, which turns one episode's readings into its running and its final score."""
 
 import math
-from collections import deque
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from screenbot.spec.steps import Phase
+from screenbot.vision.number_line import sure_value
 
-# A score may be hidden for this long, by a blink or by an ending that is not yet recognised.
-_HIDDEN_SECONDS = 0.75
-_UNWATCHED_SECONDS = 0.35
+# A change is usual if it is at most this many times the largest before it.
 _STEP_MARGIN = 3
-_MOST_CHANGING_SHARE = 0.5
-_COUNTING_SECONDS = 0.12
+_UNUSUAL_WEIGHT = 0.1
+# A counter is taken to have wrapped only by a step that is small beside its range.
+_WRAPPING_SHARE = 1 / 8
+# Something that passes a number hides a digit, or looks like one, for less than this long.
+_PASSING_SECONDS = 0.5
+# A game may clear its score this long before its ending shows.
+_RESET_SECONDS = 1
+# A score may be hidden for this long, by a blink or by an ending that is not yet recognised.
+_HIDDEN_SECONDS = 0.8
+# A score that counts up stands still for less than this between two steps.
+_COUNTING_SECONDS = 0.25
+# An ending may show the score for this long before it begins to add a bonus.
+_SETTLE_SECONDS = 1
+# A score that keeps moving, as a distance does, may blink and stand for this long at a round number.
+_HELD_SECONDS = 2.5
+_MOVING_SHARE = 0.6
+_MOMENT_SECONDS = 0.1
+_PATIENCE_SECONDS = 3
+_LONGEST_TALLY_SECONDS = 15
 
 
 class _Sample(NamedTuple):
     time: float
     value: float
+    shown: float
+    """This is less than the value once a counter has wrapped."""
 
 
-class ScoreTracker:
-    """Turns the readings of one episode into a running score and a final one.
+class ScoreFilter:
+    """A new value is confirmed by the next reading, so one misread frame is never a reward.
 
-    The running score is the median of the last three readings. So it follows a rise or a fall one reading
-    late, and never takes the value of a single misread frame.
+    A change that something passing could fake, such as a first fall, must last longer.
     """
 
     def __init__(self) -> None:
         self.running = 0.0
         self.running_since = 0.0
         """The time at which the running score was first read."""
-        self._recent = deque([_Sample(0, 0)], maxlen=3)
-        self._count = self._changes = 0
-        self._rose_at = -math.inf
-        self._last_nonzero = 0.0
-        self._largest_step = 0.0
-        self._may_fall = False
-        self._ending: list[float] = []
-        self._missing: tuple[float, float] | None = None
-        """When the score was first found missing since its last reading in play, and when last in play."""
-        self._unclear = False
+        self._pending: list[_Sample] = []
+        """The readings that lead away from the running score, and are not yet confirmed."""
+        self._steps = _Steps()
+        self._pace = _Pace()
+        self._last: _Sample | None = None
+        self._looks_since: list[float] = []
+        """The times of the looks since `_last`, up to the first at an ending."""
+        self._ending: list[_Sample] = []
+        """The values that the ending has shown, each when it was first read."""
+        self._ended_at: float | None = None
+        self._read_at = self._contradicted_at = -math.inf
 
-    def add(self, time: float, value: float | None, phase: Phase | None, *, unclear: bool = False) -> None:
-        """Take one reading. `phase` is None if it was not read.
-
-        `unclear` says that a number was in sight but could not be read, as opposed to absent or covered.
-        """
+    def add(self, time: float, candidates: Mapping[float, float], phase: Phase | None) -> None:
+        """Take the probability of each value in one look. `phase` is None if it was not read."""
         if phase == "ready":  # A start screen shows the next game's score.
             return
         if phase == "playing":
-            self._ending.clear()
-        has_ended = phase in ("over", "won") or bool(self._ending)
-        if value is None:
-            self._unclear |= unclear
-            first, last = self._missing or (time, time)
-            self._missing = first, last if has_ended else time
-        elif has_ended:
-            self._ending.append(value)
-            self._unclear = False
+            self._ending, self._ended_at = [], None
+        elif phase in ("over", "won") and self._ended_at is None:
+            self._ended_at = time
+            self._looks_since = self._looks_since or [time]
+        if (shown := self._likeliest(candidates)) is None:
+            self._add_miss(time, candidates)
+            return
+        sample, self._read_at = _Sample(time, self._steps.unwrapped(shown, self._last), shown), time
+        if self._ended_at is None:
+            self._follow(sample)
         else:
-            self._missing, self._unclear = None, False
-            self._count += 1
-            self._changes += value != self._recent[-1].value
-            self._rose_at = time if value > self._recent[-1].value else self._rose_at
-            self._last_nonzero = value or self._last_nonzero
-            self._recent.append(_Sample(time, value))
-            self._confirm()
-
-    @property
-    def settled(self) -> bool:
-        """Whether `final` has a value. If not, a few more readings may give it one."""
-        return self.final() is not None
-
-    @property
-    def is_counting_up(self) -> bool:
-        """Whether a score that usually rests has just risen. Some games show points bit by bit."""
-        now = self._recent[-1].time
-        usually_rests = self._changes < _MOST_CHANGING_SHARE * min(self._count, now / _COUNTING_SECONDS)
-        return usually_rests and not self._ending and now - self._rose_at < _COUNTING_SECONDS
+            self._add_to_ending(sample)
 
     def final(self) -> float | None:
-        """Return the score on which the episode ends, or None if it is in doubt."""
-        if self._unclear:
+        """Return the score on which the episode ends if nothing more is read, or None if it is in doubt."""
+        if self._contradicted_at > self._read_at:
             return None
+        in_play = self._last_in_play()
         if not self._ending:
-            return self._last_in_play()
-        shown, before = self._ending[-1], self._before_reset()
-        if shown == 0 and self._is_reset(before):
-            return self._last_in_play()
-        previous = self._ending[-2] if len(self._ending) > 1 else before
-        if not self._follows(previous, shown):
-            return None
-        # A number far below a score that never fell is some other number, such as the level reached.
-        is_other = not self._may_fall and shown < self.running / 2 and shown == round(shown)
-        return None if is_other and self._is_reset(self.running) else shown
+            return in_play
+        since, value, _ = self._ending[-1]
+        before = self.running if in_play is None else in_play
+        if self._is_reset(before, value):
+            return in_play
+        previous = self._ending[-2].value if len(self._ending) > 1 else before
+        if self._read_at - since < _COUNTING_SECONDS:  # It went out of sight before it had settled.
+            return value if len(self._ending) == 1 and self._steps.is_usual(before, value) else None
+        if value == before or self._steps.is_usual(previous, value):
+            return value
+        # It may be some other number, such as the level reached, or have a digit hidden or added.
+        is_far_below = before > 0 and value < before / 2
+        return None if is_far_below or _has_a_digit_more(value, previous) else value
 
-    def _confirm(self) -> None:
-        values = sorted(sample.value for sample in self._recent)
-        # The score before the first reading is unknown, and counts as 0.
-        median = values[1] if len(values) == 3 else 0
-        self._may_fall |= median != round(median)
-        # A fall to 0 is usually the game being reset, just before its ending is recognised.
-        if median != self.running and not (median == 0 and self._is_reset(self.running)):
-            self._largest_step = max(self._largest_step, abs(median - self.running))
-            self._may_fall |= median < self.running
-            self.running = median
-            self.running_since = next(sample.time for sample in self._recent if sample.value == median)
+    def wants_more(self, now: float, stopped_at: float) -> bool:
+        """Return whether to read on, after an ending or the time limit has stopped play."""
+        if self._ended_at is None:
+            is_current = self._read_at == now and self._pace.is_current(now, stopped_at)
+            is_known = is_current and self.final() is not None and not self._is_waiting_on_zero()
+            return not is_known and now - stopped_at < _PATIENCE_SECONDS
+        since = self._ending[-1].time if self._ending else self._ended_at
+        wait = _PATIENCE_SECONDS if self.final() is None else _SETTLE_SECONDS
+        return now - since < wait and now - self._ended_at < _LONGEST_TALLY_SECONDS
+
+    def _likeliest(self, candidates: Mapping[float, float]) -> float | None:
+        """Return the value that a look is sure of, if need be by discounting those that would surprise."""
+        if (sure := sure_value(candidates)) is not None or not self._last:
+            return sure
+        last = self._last.shown
+        usual = {value: each for value, each in candidates.items() if self._steps.is_usual(last, value)}
+        unusual = sum(candidates.values()) - sum(usual.values())
+        total = 1 - (1 - _UNUSUAL_WEIGHT) * unusual
+        return sure_value({value: each / total for value, each in usual.items()})
+
+    def _add_miss(self, time: float, candidates: Mapping[float, float]) -> None:
+        if self._ended_at is None:
+            self._looks_since.append(time)
+            self._pace.hide(time)
+        latest = self._ending[-1] if self._ending else self._last
+        if latest and any(each > 0.5 and shown != latest.shown for shown, each in candidates.items()):
+            self._contradicted_at = time
+
+    def _add_to_ending(self, sample: _Sample) -> None:
+        ending = self._ending
+        if (
+            len(ending) > 1
+            and sample.value == ending[-2].value
+            and sample.time - ending[-1].time < _PASSING_SECONDS
+        ):
+            ending.pop()  # Something passed the number.
+        elif not ending or sample.value != ending[-1].value:
+            ending.append(sample)
+
+    def _follow(self, sample: _Sample) -> None:
+        if self._pending and not _lies_between(self._pending[-1].value, self.running, sample.value):
+            self._pending.clear()
+        elif self._pending and sample.time - self._pending[0].time >= self._wait_for(self._pending[0].value):
+            self._confirm_pending()
+        if sample.value == self.running:
+            self._steps.add(self.running, sample.value)
+        else:
+            self._pending.append(sample)
+        if self._last and self._is_waiting_on_zero():
+            self._looks_since = self._looks_since or [sample.time]
+        else:
+            self._last, self._looks_since = sample, []
+            self._pace.add(sample)
+
+    def _confirm_pending(self) -> None:
+        for sample in self._pending:
+            if sample.value != self.running:
+                self._steps.add(self.running, sample.value)
+                self.running, self.running_since = sample.value, sample.time
+        self._pending.clear()
+
+    def _wait_for(self, value: float) -> float:
+        """Return for how long a new value must last before it is believed."""
+        if not self._steps.has_begun or self._steps.is_usual(self.running, value):
+            return 0
+        if value == 0:
+            return _RESET_SECONDS
+        is_longer = self.running > 0 and len(f"{value:.0f}") > len(f"{self.running:.0f}")
+        return _PASSING_SECONDS if value < self.running or is_longer else 0
+
+    def _is_reset(self, before: float, value: float) -> bool:
+        return value == 0 and not self._steps.is_usual(before, 0)
+
+    def _is_waiting_on_zero(self) -> bool:
+        """Return whether the score has just fallen to 0, which may be a penalty or the end of the game."""
+        return bool(self._pending) and self._is_reset(self.running, self._pending[-1].value)
 
     def _last_in_play(self) -> float | None:
-        if not self._count or self._is_stale():
+        if not (last := self._last):
             return None
-        last = self._before_reset()
-        if self._count == 1 or self._follows(self.running, last) or last == self._recent[-2].value:
-            return last
-        return None
-
-    def _is_stale(self) -> bool:
-        """Return whether the score may have moved on since its last reading in play."""
-        if not self._missing:
-            return False
-        first, last = self._missing
-        was_moving = len({sample.value for sample in self._recent}) == 3
-        unwatched = first - self._recent[-1].time
-        return last - first > _HIDDEN_SECONDS or (was_moving and unwatched > _UNWATCHED_SECONDS)
-
-    def _before_reset(self) -> float:
-        """Return the last reading in play, passing over any from after the game reset its score."""
-        last = self._recent[-1].value
-        return self._last_nonzero if last == 0 and self._is_reset(self.running) else last
-
-    def _is_reset(self, before: float) -> bool:
-        """Return whether a change from `before` to 0 is too large, or of the wrong kind, to be play."""
-        if before != round(before):
-            return abs(before) > _STEP_MARGIN * max(self._largest_step, 1)
-        return before != 0 and not (self._may_fall and self._follows(before, 0))
-
-    def _follows(self, before: float, after: float) -> bool:
-        """Return whether a change is like those that were confirmed earlier."""
-        return abs(after - before) <= _STEP_MARGIN * self._largest_step and (
-            after >= before or self._may_fall
+        lost_at, hidden_until = (
+            self._looks_since[index] if self._looks_since else last.time for index in (0, -1)
         )
+        if hidden_until - last.time > _HIDDEN_SECONDS:
+            return None
+        if self._pace.is_moving:
+            is_hidden_at_limit = self._looks_since and self._ended_at is None
+            was_unwatched = lost_at - last.time > 1.5 * _COUNTING_SECONDS
+            if is_hidden_at_limit or was_unwatched or self._pace.may_be_held(last.time):
+                return None
+        has_risen_and_stood = last.value > self.running and self._pace.changed_at < last.time
+        return last.value if has_risen_and_stood or not self._wait_for(last.value) else None
+
+
+class _Steps:
+    """What the confirmed changes of a score say about the next."""
+
+    def __init__(self) -> None:
+        self.has_begun = False
+        self._largest_rise = self._largest_fall = 0.0
+
+    def add(self, before: float, after: float) -> None:
+        step = after - before if self.has_begun else 0
+        self.has_begun = True
+        self._largest_rise, self._largest_fall = max(self._largest_rise, step), max(self._largest_fall, -step)
+
+    def is_usual(self, before: float, after: float) -> bool:
+        if before % 1 or after % 1:  # It is a measurement, which may go either way.
+            return abs(after - before) <= _STEP_MARGIN * max(self._largest_rise, self._largest_fall, 1)
+        return -_STEP_MARGIN * self._largest_fall <= after - before <= _STEP_MARGIN * self._largest_rise
+
+    def unwrapped(self, shown: float, last: _Sample | None) -> float:
+        """Return the score that a counter means, if a usual rise has taken it past its last digit."""
+        if not last or shown <= 0:
+            return shown
+        dropped, modulus = last.value - last.shown, math.pow(10, len(f"{last.shown:.0f}"))
+        rise = shown + modulus - last.shown
+        if modulus >= 100 and 0 < rise <= min(_STEP_MARGIN * self._largest_rise, _WRAPPING_SHARE * modulus):
+            return last.value + rise
+        # If the counter is back near the score, its first digit was only hidden.
+        return min(shown + dropped, shown, key=lambda value: abs(value - last.value))
+
+
+class _Pace:
+    """Whether a score rests between points or keeps moving, and so whether what it shows is current."""
+
+    def __init__(self) -> None:
+        self.changed_at = -math.inf
+        self._moved_at = self._hidden_at = -math.inf
+        """When it last changed from one look to the next, and when it was last hidden."""
+        self._moved_within = math.inf
+        self._last = self._checked = _Sample(-math.inf, math.nan, math.nan)
+        self._checks = self._moves = 0
+
+    @property
+    def is_moving(self) -> bool:
+        return self._moves > max(2, _MOVING_SHARE * self._checks)
+
+    def add(self, sample: _Sample) -> None:
+        if sample.value != self._last.value:
+            self.changed_at = sample.time
+            if self._hidden_at < self._last.time:
+                self._moved_at, self._moved_within = sample.time, sample.time - self._last.time
+        self._last = sample
+        if sample.time - self._checked.time >= _COUNTING_SECONDS:
+            self._checks += 1
+            self._moves += sample.value != self._checked.value
+            self._checked = sample
+
+    def hide(self, time: float) -> None:
+        self._hidden_at = time
+
+    def may_be_held(self, time: float) -> bool:
+        """Return whether it was hidden a moment ago, and has not been seen to move since."""
+        return self._moved_at < self._hidden_at < time < self._hidden_at + _HELD_SECONDS
+
+    def is_current(self, now: float, stopped_at: float) -> bool:
+        if self.is_moving:
+            has_just_moved = self._moved_at == now and (
+                now > stopped_at or self._moved_within < _MOMENT_SECONDS
+            )
+            return has_just_moved or now - self.changed_at >= _HELD_SECONDS
+        return now - self.changed_at >= _COUNTING_SECONDS
+
+
+def _lies_between(value: float, one: float, other: float) -> bool:
+    return min(one, other) <= value <= max(one, other)
+
+
+def _has_a_digit_more(value: float, other: float) -> bool:
+    longer, shorter = f"{value:.0f}", f"{other:.0f}"
+    return other != 0 and shorter in (longer[1:], longer[:-1])

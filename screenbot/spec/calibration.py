@@ -98,6 +98,8 @@ class Calibration(Model):
     """The first rule that matches gives the phase."""
     score: ValueName | None = None
     """The value that is the score. Without it, the score is the seconds survived."""
+    final_score: ValueName | None = None
+    """The value that shows the score on an ending, where that hides `score`."""
     ends_at_zero: bool = False
     """Whether a score that falls back to 0 is an ending, for a game that can start again with no screen
     in between."""
@@ -204,7 +206,11 @@ class Calibration(Model):
         probes = [name for name, sensor in self.sensors.items() if "on" in sensor.fields]
         for index, rule in enumerate(self.phases):
             yield from ((f"phases.{index}.probes", probe, probes) for probe in rule.probes)
-        for place, value in (("score", self.score), ("player", self.player)):
+        for place, value in (
+            ("score", self.score),
+            ("final_score", self.final_score),
+            ("player", self.player),
+        ):
             if value:
                 yield place, value, values
         for name, inputs in self.observations.items():

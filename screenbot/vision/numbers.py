@@ -1,6 +1,7 @@
 """Parsing numbers as games write them: with separators, suffixes, times and labels."""
 
 import difflib
+import functools
 import re
 import unicodedata
 from decimal import Decimal
@@ -38,7 +39,8 @@ def numbers_in(text: str, decimal: DecimalMark | None = None) -> list[Number]:
     `decimal` settles "1.260" and "1,260". Without it, the first is a fraction and the second is 1260.
     """
     # Each character is replaced by one, so that positions stay valid.
-    text = "".join(unicodedata.normalize("NFKC", each)[0] for each in text).translate(_PLAIN_FORMS)
+    if not text.isascii():
+        text = "".join(unicodedata.normalize("NFKC", each)[0] for each in text).translate(_PLAIN_FORMS)
     numbers, previous_end = [], 0
     for match in _NUMBER.finditer(text):
         if (value := _value(match, decimal)) is not None:
@@ -57,7 +59,7 @@ def pick_number(text: str, label: str = "", decimal: DecimalMark | None = None) 
     if not label or len(numbers) <= 1:
         return numbers[0] if numbers else None
     best = max(numbers, key=lambda number: label_likeness(number.label, label))
-    return best if is_labelled(best, label) else None
+    return best if is_labelled(best.label, label) else None
 
 
 def parse_number(text: str, label: str = "", decimal: DecimalMark | None = None) -> float | None:
@@ -70,10 +72,11 @@ def letters(text: str) -> str:
     return "".join(filter(str.isalpha, text)).lower()
 
 
-def is_labelled(number: Number, label: str) -> bool:
-    return label_likeness(number.label, label) >= _LABEL_LIKENESS
+def is_labelled(read: str, label: str) -> bool:
+    return label_likeness(read, label) >= _LABEL_LIKENESS
 
 
+@functools.lru_cache(maxsize=1024)
 def label_likeness(one: str, other: str) -> float:
     return difflib.SequenceMatcher(None, letters(one), letters(other)).ratio()
 

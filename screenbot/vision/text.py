@@ -1,12 +1,8 @@
-"""Finding and reading any text, with the PP-OCR models that RapidOCR's package holds.
-
-The models run directly on ONNX Runtime, on one thread, so nothing is ever downloaded or logged.
-"""
+"""Finding and reading the words on a page, with the PP-OCR models that RapidOCR's package holds."""
 
 import functools
 import importlib.util
 import math
-import os
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,10 +12,7 @@ from numpy.typing import NDArray
 
 from screenbot.spec.errors import NotFoundError
 from screenbot.spec.images import Pixels
-from screenbot.spec.system import install_advice
-
-LOOKALIKES = {"0": "Oo\u25cb", "1": "Il|"}
-"""The characters that the recogniser may take a digit for, when no word surrounds it."""
+from screenbot.vision.runtime import open_model
 
 _LINE_HEIGHT = 48
 _WIDEST_LINE = 1600
@@ -47,18 +40,8 @@ class Line(NamedTuple):
         return min((each for character, each in pairs if character != " "), default=0.0)
 
 
-class TextBox(NamedTuple):
-    text: str
-    box: tuple[int, int, int, int]
-    """Left, top, width and height."""
-    confidence: float
-
-
-def read_line(picture: Pixels, characters: str = "") -> Line:
-    """Read a grey or RGB picture of one line of text. This takes about 10 ms for a short word.
-
-    With `characters`, the text is known to consist of those alone.
-    """
+def read_line(picture: Pixels) -> Line:
+    """Read a grey or RGB picture of one line of text. This takes about 10 ms for a short word."""
     height, width = picture.shape[:2]
     if not height or not width:
         return Line("", (), ())
@@ -67,15 +50,7 @@ def read_line(picture: Pixels, characters: str = "") -> Line:
     padded = cv2.copyMakeBorder(scaled, 0, 0, 0, max(-columns % 8, 48 - columns), cv2.BORDER_REPLICATE)
     probabilities = _run("rec", padded)
     alphabet = _alphabet()
-    if characters:
-        probabilities = probabilities[:, _classes(characters)] + 1e-12
-        probabilities /= probabilities.sum(axis=1, keepdims=True)
-        alphabet = ["", *characters]
     best = probabilities.argmax(axis=1)
-    if not characters:
-        # Doubt between characters that look the same says nothing about the picture.
-        for group in (_classes(digit + others)[1:] for digit, others in LOOKALIKES.items()):
-            probabilities[:, group] = probabilities[:, group].sum(axis=1, keepdims=True)
     # The output repeats a character over neighbouring steps, and class 0 separates characters.
     spans = np.split(np.arange(len(best)), np.flatnonzero(np.diff(best)) + 1)
     spans = [span for span in spans if best[span[0]]]
@@ -85,16 +60,6 @@ def read_line(picture: Pixels, characters: str = "") -> Line:
         tuple(float(probabilities[span, best[span]].max()) for span in spans),
         tuple(float(span.mean() + 0.5) * step for span in spans),
     )
-
-
-def find_text(picture: Pixels) -> list[TextBox]:
-    """Find and read each level line of text in a grey or RGB picture, from the top down."""
-    found = []
-    for left, top, width, height in find_lines(picture):
-        line = read_line(picture[top : top + height, left : left + width])
-        if line.text.strip():
-            found.append(TextBox(line.text.strip(), (left, top, width, height), line.confidence))
-    return found
 
 
 def find_lines(picture: Pixels) -> list[tuple[int, int, int, int]]:
@@ -139,26 +104,11 @@ def _alphabet() -> list[str]:
 
 
 @functools.cache
-def _classes(characters: str) -> list[int]:
-    return [0, *map(_alphabet().index, characters)]
-
-
-def load_runtime() -> Any:
-    """Import onnxruntime, which is slow, and which most games never need."""
-    # Otherwise the import itself writes a device's id, and queues reports. Later is too late.
-    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-    try:
-        import onnxruntime
-    except ImportError as error:
-        # On Windows it needs Microsoft's C++ runtime, which a new installation may lack.
-        raise NotFoundError(
-            f"The text recogniser's runtime does not load ({error}). {install_advice('onnxruntime')}"
-        ) from None
-    return onnxruntime
-
-
-@functools.cache
 def _session(model: str) -> Any:
+    return open_model(model_file(model))
+
+
+def model_file(model: str) -> Path:
     package = importlib.util.find_spec("rapidocr")
     files = (
         sorted(Path(package.origin).parent.glob(f"models/*_{model}_*.onnx"))
@@ -169,11 +119,4 @@ def _session(model: str) -> Any:
         raise NotFoundError(
             "The text recogniser's models were not found. Reinstall them: pip install rapidocr"
         )
-    onnxruntime = load_runtime()
-    onnxruntime.disable_telemetry_events()
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = options.inter_op_num_threads = 1
-    options.log_severity_level = 3
-    # The arena would keep the memory of the largest picture for the life of each worker.
-    options.enable_cpu_mem_arena = False
-    return onnxruntime.InferenceSession(str(files[-1]), options, providers=["CPUExecutionProvider"])
+    return files[-1]

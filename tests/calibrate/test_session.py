@@ -65,13 +65,6 @@ def test_a_few_annotations_make_a_calibration_that_reads_the_game_at_another_pla
     assert screenbot.see("drops", FILE.parent / "fixtures/over-1.png").score == 7 * 49
 
 
-def test_a_corrected_glyph_changes_what_is_read():
-    session = annotated()
-    fours = {glyph.id: "9" for glyph in session.builder.glyphs if glyph.character == "4"}
-    session.annotate(annotations(glyphs=fours))
-    assert session.read(30)[0].score == 190
-
-
 def test_a_coloured_patch_is_enough_to_tell_the_phases():
     def patch(picture, phase):
         box(picture, {"ready": (0, 255, 0), "over": (255, 0, 0)}[phase], 120, 14, 12, 12)

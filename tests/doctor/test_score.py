@@ -8,7 +8,7 @@ from tests.scores import drawn
 
 AREA = (4, 16, 90, 28)
 GLYPHS = DigitsSpec(kind="digits", area=AREA, glyphs="digits.png")
-NUMBER = NumberSpec(kind="number", area=AREA, colour=(255, 255, 255), contrast=220)
+NUMBER = NumberSpec(kind="number", area=AREA)
 
 
 def compare(spec, readings):

@@ -1,22 +1,23 @@
 import itertools
+import shutil
 from pathlib import Path
+from random import Random
 
 import cv2
 import numpy as np
 import pytest
 
-from screenbot.calibrate.lettering import Lettering
-from screenbot.calibrate.score import _best, score_sensor
+from screenbot.calibrate.final_score import final_score_sensor
+from screenbot.calibrate.score import score_sensor
 from screenbot.sensors.reader import Reader
-from screenbot.spec.errors import BadInputError
-from screenbot.spec.geometry import Area, View
+from screenbot.spec.errors import BadInputError, NotFoundError
+from screenbot.spec.geometry import Area
+from screenbot.spec.images import encode_png
 from screenbot.spec.inputs import NO_INPUT, InputState
 from screenbot.spec.launch import Launch
 from screenbot.spec.page import PageSpec
-from screenbot.spec.protocols import Frame
 from screenbot.stages.factory import open_stage
-from screenbot.vision.images import sample
-from screenbot.vision.ink import Ink
+from screenbot.vision import recogniser, text
 from tests.scores import SIZE, calibrated, drawn, scores_in, with_sensor
 
 PAGES = Path(__file__).parent / "score_pages"
@@ -26,6 +27,11 @@ STYLES = {
     "points between thousands": (lambda n: f"{n:,}".replace(",", "."), {}),
     "small and smooth": (str, {"name": "DejaVuSerif", "size": 11}),
     "slanted and touching": ("{:,}".format, {"name": "DejaVuSerif-BoldItalic"}),
+    "a long label": ("Length: {}".format, {"name": "DejaVuSans", "size": 14}),
+    "a label in another script": ("Счёт: {}".format, {"size": 14}),
+    "zeros in front": ("{:06}".format, {"name": "DejaVuSansMono", "size": 16}),
+    "below zero": (lambda n: f"{-n}", {}),
+    "outlined, over stripes": (str, {"outline": 2, "stripes": True}),
     "a time": (lambda n: f"{n // 60}:{n % 60:02}", {}),
 }
 
@@ -33,8 +39,63 @@ STYLES = {
 @pytest.mark.parametrize("style", STYLES)
 def test_digits_and_separators_that_the_calibration_never_saw_are_read(style):
     write, options = STYLES[style]
-    frames = [drawn(write(score), **options) for score in SCORES for _ in range(2)]
-    assert scores_in(calibrated(frames[:4], BOX), frames)[1::2] == SCORES
+    frames = [drawn(write(score), step, **options) for step, score in enumerate(SCORES)]
+    sign = -1 if style == "below zero" else 1
+    assert scores_in(calibrated(frames[:2], BOX), frames) == [sign * score for score in SCORES]
+
+
+@pytest.mark.parametrize("box", [(10, 22, 30, 17), (4, 0, 120, 70), (4, 18, 120, 60)])
+def test_a_box_may_be_tight_or_far_too_tall(box):
+    frames = [drawn(str(score)) for score in SCORES]
+    assert scores_in(calibrated(frames[:2], box), frames) == SCORES
+
+
+def test_a_covered_number_is_right_or_missing():
+    chance, game = Random(1), calibrated([drawn("0")], BOX)
+    scores = [chance.randrange(1000, 10_000) for _ in range(200)]
+    frames = [drawn(str(score)).copy() for score in scores]
+    for frame in frames:
+        place = chance.randrange(12, 70), chance.randrange(20, 42)
+        cv2.circle(frame, place, chance.randrange(2, 6), (230, 120, 40), -1)
+    read = scores_in(game, frames)
+    assert sum(one not in (other, None) for one, other in zip(read, scores, strict=True)) <= 1
+    assert read.count(None) < len(read) / 3
+
+
+def test_two_numbers_give_no_value_unless_something_picks_one():
+    frame, area = drawn("35    1200"), (4, 18, 160, 26)
+    for fields, value in (({}, None), ({"place": (2, 2)}, 1200), ({"x": 20}, 35)):
+        assert scores_in(with_sensor({"kind": "number", "area": area, **fields}), [frame]) == [value]
+    with pytest.raises(BadInputError, match="several numbers"):
+        score_sensor([frame], area)
+
+
+def test_a_limit_and_floating_points_are_not_the_score():
+    game = with_sensor({"kind": "number", "area": (4, 18, 160, 26)})
+    assert scores_in(game, [drawn("48/50"), drawn("48   +4"), drawn("+4")]) == [48, 48, None]
+
+
+def test_a_record_beside_a_blinking_score_is_not_taken_for_it():
+    game = calibrated([drawn("            45")], (80, 14, 60, 30))
+    assert scores_in(game, [drawn("900      45"), drawn("900")]) == [45, None]
+
+
+def test_an_ending_that_shows_the_score_elsewhere_gets_a_sensor():
+    def ending(score, best):
+        return np.vstack([drawn(f"Best {best}"), drawn(f"You scored {score} in level 1")])
+
+    sensor = final_score_sensor([(ending(120, 120), 120), (ending(65, 120), 60)])
+    assert sensor.values == [120, 65]
+    assert final_score_sensor([(ending(7, 120), 120)]) is None
+
+
+def test_a_model_that_is_cut_short_or_of_another_shape_is_refused_by_name(tmp_path):
+    short, other = tmp_path / "short.onnx", tmp_path / "other.onnx"
+    short.write_bytes(recogniser.MODEL.read_bytes()[:100_000])
+    shutil.copy(text.model_file("det"), other)
+    for path, fault in ((short, "cut short"), (other, "shape")):
+        with pytest.raises(NotFoundError, match=f"{path.name}.*{fault}"):
+            recogniser.load_recogniser(path)
 
 
 def test_a_label_picks_the_score_and_another_number_never_stands_in_for_it():
@@ -45,14 +106,6 @@ def test_a_label_picks_the_score_and_another_number_never_stands_in_for_it():
 def test_a_number_that_outgrows_its_area_is_missing():
     game = with_sensor({"kind": "number", "area": (4, 16, 58, 28)})
     assert scores_in(game, [drawn("126"), drawn("12600")]) == [126, None]
-
-
-def test_known_shapes_are_read_without_the_recogniser_whatever_passes_behind(monkeypatch):
-    game = calibrated(
-        [drawn(text, step, outline=2, stripes=True) for step, text in enumerate(["0", "10", "10"])], BOX
-    )
-    monkeypatch.setattr("screenbot.vision.number_line._recognised", None)
-    assert scores_in(game, [drawn("100", step, outline=2, stripes=True) for step in range(3, 9)]) == [100] * 6
 
 
 def test_an_episode_reads_the_same_whichever_came_before():
@@ -82,15 +135,22 @@ def test_typed_scores_teach_a_font_that_nothing_can_recognise():
     assert scores_in(game, map(in_symbols, ["7", "58", "941", "3062"])) == [7, 58, 941, 3062]
 
 
-@pytest.mark.parametrize(("text", "is_doubt"), [("12", False), ("18", True)])
-def test_a_fade_leaves_the_last_score_in_no_doubt_unless_it_has_changed(text, is_doubt):
-    texts = ["0", "12"]
-    reader = Reader(calibrated([*map(in_symbols, texts)], BOX, typed=dict(enumerate(texts))))
-    plan = reader.plan(score=True)
-    for picture in (in_symbols("12"), (in_symbols(text) * 0.62).astype(np.uint8)):
-        pixels = {area: sample(picture, View(0, 0, 1, SIZE), area) for area in plan.areas}
-        reading = reader.read(Frame(0, pixels), plan)
-    assert (reading.score, reading.score_unclear) == (None, is_doubt)
+def test_a_digit_that_was_not_taught_is_not_taken_for_one_that_was():
+    texts = ["0", "12", "34"]
+    game = calibrated([*map(in_symbols, texts)], BOX, typed=dict(enumerate(texts)))
+    assert scores_in(game, map(in_symbols, ["431", "15", "6", "281"])) == [431, None, None, None]
+
+
+def test_the_odd_font_of_a_released_calibration_is_still_read():
+    glyphs = [in_symbols(digit)[14:44, 12:27, 0] for digit in "0123456789"]
+    underlined = [
+        np.vstack([each, np.zeros((1, 15), np.uint8), np.full((1, 15), 255, np.uint8)]) for each in glyphs
+    ]
+    strip = np.hstack([np.pad(each, ((0, 0), (0, 2))) for each in underlined])
+    sensor = {"kind": "number", "area": (0, 14, 120, 30), "x": 20, "colour": (255, 255, 255), "contrast": 255}
+    sensor |= {"style": "outlined", "odd_font": True, "glyphs": "digits.png", "characters": "0123456789"}
+    game = with_sensor(sensor, files={"digits.png": encode_png(strip)})
+    assert scores_in(game, map(in_symbols, ["7", "3062"])) == [7, 3062]
 
 
 def test_a_box_without_a_number_and_a_typed_word_are_refused():
@@ -133,6 +193,7 @@ def test_a_page_is_read_right_by_a_new_calibration_and_never_wrongly_by_an_old_o
     sensor = {"kind": "digits", "area": box, "glyphs": "digits.png"} | font
     old = scores_in(with_sensor(sensor, mask, {"digits.png": (PAGES / f"{page}.png").read_bytes()}), frames)
     assert all(one in (other, None) for one, other in zip(old, scores, strict=True) if other is not None)
+    assert old[-1] == shown[-1]
 
 
 def beside_scenery(text, step):
@@ -149,24 +210,9 @@ def test_scenery_of_the_inks_colour_beside_the_number_hides_nothing():
     assert scores_in(game, frames)[1:] == [*map(int, texts)]
 
 
-def test_a_new_digit_that_a_line_joins_to_the_edge_is_not_taken_for_scenery():
-    game = calibrated([drawn(text) for text in ("0", "123", "456", "789")], BOX)
+def test_a_line_across_a_digit_does_not_hide_it():
+    game = calibrated([drawn("0")], BOX)
     crossed = [
-        cv2.line(drawn("120").copy(), (47 + step, 0), (47 + step, 25), (255,) * 3) for step in range(3)
+        cv2.line(drawn("120").copy(), (44 + step, 0), (47 + step, 25), (255,) * 3) for step in range(3)
     ]
-    assert set(scores_in(game, [drawn("12"), *crossed])[2:]) <= {120, None}
-
-
-def test_an_ink_that_erases_digits_is_not_preferred_for_being_quick():
-    def passed_by_a_sprite(text):
-        frame = drawn(text).copy()
-        sprite = frame[:60, 43:52]
-        np.maximum(sprite, np.array((200, 230, 90), np.uint8), out=sprite)
-        return frame
-
-    frames = [drawn("12"), drawn("12"), *map(passed_by_a_sprite, ["121", "122", "123", "124", "125", "126"])]
-    erasing, right = (
-        Lettering(Ink((255, 255, 255), contrast, style), (23 - BOX[1], 38 - BOX[1]), 20, "", ["12"], False)
-        for contrast, style in ((226, "outlined"), (113, "plain"))
-    )
-    assert _best([erasing, right], frames, BOX, {}).values == [12, 12, 121, 122, 123, 124, 125, 126]
+    assert scores_in(game, crossed) == [120] * 3

@@ -1,18 +1,34 @@
+import itertools
+from random import Random
+
 import pytest
 
-from screenbot.sensors.score import ScoreTracker
-
-UNCLEAR = "unclear"
+from screenbot.sensors.score import ScoreFilter
 
 
-def track(playing, ending=(), phase="over"):
-    """Feed readings a quarter of a second apart, and return the running scores and the final one."""
-    tracker, running = ScoreTracker(), []
+def candidates(reading):
+    return reading if isinstance(reading, dict) else {} if reading is None else {reading: 1}
+
+
+def track(playing, ending=(), phase="over", seconds=0.25):
+    """Feed evenly spaced readings, and return the running scores and the final one."""
+    score, running = ScoreFilter(), []
     readings = [(each, "playing") for each in playing] + [(each, phase) for each in ending]
-    for index, (value, shown) in enumerate(readings):
-        tracker.add(index / 4, None if value == UNCLEAR else value, shown, unclear=value == UNCLEAR)
-        running.append(tracker.running)
-    return running, tracker.final()
+    for index, (reading, shown) in enumerate(readings):
+        score.add(index * seconds, candidates(reading), shown)
+        running.append(score.running)
+    return running, score.final()
+
+
+def read_to_the_end(shown_at, stop, phase):
+    """Play until `stop`, read on for as long as the filter asks, and return the final score and its time."""
+    score = ScoreFilter()
+    for look in range(16 * 60):
+        time = look / 16
+        score.add(time, candidates(shown_at(time)), phase if time >= stop else "playing")
+        if time >= stop and not score.wants_more(time, stop):
+            break
+    return score.final(), time
 
 
 @pytest.mark.parametrize("misread", [8808, 11, 1, 0])
@@ -20,8 +36,19 @@ def test_one_misread_frame_never_reaches_the_running_score(misread):
     assert track([10, 10, 10, misread, 10, 10]) == ([0, 10, 10, 10, 10, 10], 10)
 
 
+@pytest.mark.parametrize("misread", [126, 260, 12601])
+def test_a_digit_that_something_passing_hides_or_adds_never_reaches_it(misread):
+    running, final = track([1250, 1250, 1260, 1260, *[misread] * 6, 1260, 1260], seconds=1 / 15)
+    assert (set(running), final) == ({0, 1250, 1260}, 1260)
+
+
 def test_a_score_that_changes_at_every_reading_is_followed_one_reading_late():
     assert track([0, 7, 15, 24, 30]) == ([0, 0, 7, 15, 24], 30)
+
+
+def test_a_doubtful_reading_counts_if_its_only_rival_would_be_a_surprise():
+    assert track([50, 50, 51, 52, {53: 0.7, 83: 0.3}, 54])[0][-1] == 53
+    assert track([50, 50, 51, 52, {53: 0.7, 55: 0.3}, 56])[0][-1] == 52
 
 
 FINALS = {
@@ -29,13 +56,21 @@ FINALS = {
     "a score that falls": ([0, 0.8, 1.9, 1.6], [1.2, 1.2], 1.2),
     "a fall to zero in play": ([0, 0.3, 0.6], [0, 0], 0),
     "a fall below zero": ([0, 0.3, 0.1], [-0.9, -0.9], -0.9),
-    "a blink at the limit": ([80, 90, 100, None], [], 100),
+    "a penalty down to zero": ([0, 10, 10, *[0] * 4, 10, 20, 30], [30, 30], 30),
+    "a penalty that stays at zero": ([0, 10, 10, *[0] * 8], [0, 0], 0),
+    "whole numbers below zero": ([0, 5, 5, -10, -10, -10, -25], [-25, -25], -25),
+    "a counter that wraps": ([8400, 8925, 9450, 9975, 500, 1025], [1550, 1550], 11_550),
+    "a counter that wraps through zero": ([970, 980, 990, 0, 10, 20], [20, 20], 1020),
+    "a hidden first digit is no wrap": ([9900, 9940, 9980, 80, 80, *[9990] * 4], [9990], 9990),
     "hidden by the ending": ([0, 5, 10, 15, None], [None, None], 15),
     "reset by the ending": ([0, 5, 10, 15], [0, 0], 15),
     "reset before the ending is recognised": ([0, 5, 10, 15, 0, 0, 0], [0, 0], 15),
     "unreadable for long": ([882, 945, 945, *[None] * 5], [None, None], None),
-    "unreadable in the ending": ([882, 945, 945], [UNCLEAR, UNCLEAR], None),
+    "likely another value in the ending": ([882, 945, 945], [{995: 0.6}] * 2, None),
+    "likely the same in the ending": ([882, 945, 945], [{945: 0.6}] * 2, 945),
     "another number in its place": ([0, 20, 40, 40], [1, 1], None),
+    "something frozen beside it": ([100, 110, 120, 120], [1201] * 4, None),
+    "lost from sight while it counts up": ([0, 10, 20, 20], [40, 60, 80, None], None),
     "a misread last frame": ([0, 5, 10, 8808], [], None),
     "a misread last frame of the ending": ([0, 5, 10], [10, 8808], None),
     "never read": ([None, None], [None], None),
@@ -53,9 +88,47 @@ def test_a_start_screen_is_ignored():
 
 
 def test_a_moving_score_that_was_last_read_a_second_before_it_vanished_is_stale():
-    tracker = ScoreTracker()
-    for second, value in enumerate([72, 82, 92, None]):
-        tracker.add(second, value, "playing")
-    assert not tracker.settled
-    tracker.add(3.25, 100, "playing")
-    assert tracker.final() == 100
+    assert track([52, 62, 72, 82, 92], [None], seconds=1)[1] is None
+
+
+@pytest.mark.parametrize(("delay", "length"), [(0, 1), (0.8, 1), (0.3, 8)])
+@pytest.mark.parametrize(("first", "last"), [(360, 860), (0, 360)])
+def test_an_ending_is_read_until_its_tally_has_settled(delay, length, first, last):
+    def shown_at(time):
+        share = min(1, max(0, (time - 6 - delay) / length))
+        return 15 * int(4 * time) if time < 6 else round(first + (last - first) * share)
+
+    assert read_to_the_end(shown_at, 6, "over")[0] == last
+
+
+def as_dino_shows(time):
+    """Return a distance of 16 a second, which stands and blinks for two seconds at each hundred."""
+    distance = int(16 * time)
+    held_for = distance % 100 / 16
+    if distance < 100 or held_for >= 2:
+        return distance
+    return None if held_for % 0.5 < 0.25 else distance - distance % 100
+
+
+@pytest.mark.parametrize("stop", [quarter / 4 for quarter in range(72, 88)])
+def test_a_limit_during_a_blink_gives_the_true_distance(stop):
+    final, time = read_to_the_end(as_dino_shows, stop, "playing")
+    assert final == int(16 * time)
+    assert time - stop < 2.3
+
+
+def test_stray_misreadings_and_gaps_never_make_a_final_score_wrong():
+    finals = []
+    for seed in range(300):
+        chance = Random(seed)
+        gains = (chance.choice((0, 0, 0, 0, 0, 10, 50)) for _ in range(chance.randint(20, 200)))
+        scores = list(itertools.accumulate(gains, initial=0))
+        faults = (None, None, lambda n: n // 10, lambda n: 10 * n + 1, lambda n: n + 300)
+        readings = [*scores, *[scores[-1]] * 15]
+        for index in range(chance.randrange(9), len(readings), chance.randint(3, 20)):
+            fault = chance.choice(faults)
+            readings[index] = fault and fault(readings[index])
+        final = track(readings[: len(scores)], readings[len(scores) :], seconds=1 / 15)[1]
+        finals.append(final)
+        assert final in (scores[-1], None), seed
+    assert finals.count(None) < len(finals) / 8

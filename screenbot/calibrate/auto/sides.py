@@ -12,7 +12,7 @@ from screenbot.calibrate.score import ScoreSensor, score_sensor
 from screenbot.spec.errors import BadInputError
 from screenbot.spec.images import Pixels
 from screenbot.vision.images import grey
-from screenbot.vision.number_line import recognise
+from screenbot.vision.recogniser import recognise
 
 _HEIGHTS = range(10, 160)
 _LEAST_POINTS = 2
@@ -36,7 +36,7 @@ def find_sides(frames: Sequence[Pixels], field: Rectangle) -> tuple[Side, Side] 
         except BadInputError:
             continue
         if _points(other) >= max(_LEAST_POINTS, 2 * _points(own)):
-            return _with_font_of(other, own), other
+            return own, other
     return None
 
 
@@ -53,7 +53,7 @@ def _paired_zeros(frame: Pixels, field: Rectangle) -> Iterator[tuple[Rectangle, 
         gaps = middle - left[0] - left[2], right[0] - middle
         if is_alike and min(gaps) > height / 8 and abs(gaps[0] - gaps[1]) <= 1.5 * height:
             part = cut(frame, boxes.padded(left, height // 4, height // 8, field))
-            if recognise(part, (0, part.shape[1])).text == "0":
+            if "".join(mark.character for mark in recognise(part)) == "0":
                 yield left, right
 
 
@@ -73,12 +73,3 @@ def _points(side: Side) -> float:
     """Return the highest number of a side, or 0 if it is too seldom read."""
     values = [value for value in side.sensor.values if value is not None]
     return max(values) if len(values) >= _LEAST_READ_SHARE * len(side.sensor.values) else 0
-
-
-def _with_font_of(other: Side, own: Side) -> Side:
-    """Give the player's sensor the digits that only the opponent's score has shown."""
-    theirs, ours = other.sensor.table, own.sensor.table
-    if (theirs["colour"], theirs["area"][1::2]) != (ours["colour"], ours["area"][1::2]):
-        return own
-    table = theirs | {"area": ours["area"], "x": ours["x"]}
-    return Side(own.box, replace(own.sensor, table=table, shapes=other.sensor.shapes))

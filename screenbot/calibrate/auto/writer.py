@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import chain
 
 from screenbot.calibrate.auto import boxes
 from screenbot.calibrate.auto.endings import RESTART_SECONDS
@@ -12,12 +13,16 @@ from screenbot.calibrate.auto.sides import find_sides
 from screenbot.calibrate.auto.signs import Sign
 from screenbot.calibrate.auto.start import ARROWS, STEP_SECONDS
 from screenbot.calibrate.draft import Draft, Table
+from screenbot.calibrate.final_score import final_score_sensor
 from screenbot.calibrate.finders import add_finders, stays_alike
 from screenbot.calibrate.frame_log import Clip, Rectangle, cut, spread
 from screenbot.calibrate.score import ScoreSensor, add_number, put_score
 from screenbot.calibrate.settings import UNMARKED_TIMING, UNMARKED_TRAINING
+from screenbot.sensors.reader import Reader
 from screenbot.spec.geometry import View
 from screenbot.spec.inputs import MOUSE, Pixel
+from screenbot.spec.protocols import Frame
+from screenbot.vision.images import sample
 
 _MOST_SCORE_FRAMES = 120
 _MOST_SCORES_TRIED = 3
@@ -47,6 +52,7 @@ class Writer:
         self._add_controls()
         self._add_start()
         self._add_phases()
+        self._add_final_score()
         self._add_restart()
         self._add_finders()
         draft.put("timing", UNMARKED_TIMING)
@@ -120,6 +126,29 @@ class Writer:
         elif not number.is_sure:
             summary.doubts["score"] = "The number does not behave quite as a score does."
 
+    def _add_final_score(self) -> None:
+        """Add the place in which the ending shows the score, if it hides the usual one."""
+        findings, draft = self._findings, self._draft
+        if not (self.score and findings.end.sign):
+            return
+        reader, endings = Reader(draft.game()), []
+        plan, view = reader.plan(score=True), View(*self.region[:2], 1, self.region[2:])
+        for game in (each for each in findings.games if findings.end.sign.is_on(each.pictures[-1])):
+            pictures = (
+                findings.frame_log.picture(game.first_frame + i) for i in reversed(range(len(game.looks)))
+            )
+            ending = next(pictures)
+            frames = (
+                Frame(0, {area: sample(each, view, area) for area in plan.areas})
+                for each in chain([ending], pictures)
+            )
+            scores = (reader.read(frame, plan).score for frame in frames)
+            if next(scores) is not None:
+                return
+            endings.append((cut(ending, self.region), next((each for each in scores if each is not None), 0)))
+        if endings and (sensor := final_score_sensor(endings)):
+            draft.put("final_score", add_number(draft, "final_score", sensor))
+
     def _add_controls(self) -> None:
         controls = self._findings.controls
         keys = [key for key in ARROWS if key in controls.keys] + [k for k in controls.keys if k not in ARROWS]
@@ -188,8 +217,8 @@ class Writer:
             endings.append(f"a standstill of {end.still_seconds:g} s")
         endings += ["the page's alert or reload"] * end.by_page
         draft.put("phases", [*rules, {"phase": "playing"}])
-        # Any key may restart a lost game at once. A score that also has penalties may fall to 0 in play.
-        if self.score and (findings.may_restart or not self.score.falls):
+        # A control may restart a lost game at once, or nothing else may show that a game was lost.
+        if self.score and (findings.may_restart or (self.score.falls_to_zero and not endings)):
             draft.put("ends_at_zero", True)
             endings += ["the score's fall to 0"] * (self.score.falls_to_zero and not endings)
         self.summary.found["ending"] = ", or ".join(endings) or "none, so games run to their time limit"

@@ -1,13 +1,13 @@
 """The schemas of sensors that read the game's state: probes, stillness and numbers."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
 from screenbot.spec.base import Bounds, Colour, ImageName, Length
+from screenbot.spec.migrations import number_without_ink
 from screenbot.spec.sensors.base import ReaderBase
 
-InkStyle = Literal["plain", "outlined", "background"]
 DecimalMark = Literal[".", ",", "none"]
 
 
@@ -45,15 +45,9 @@ class StillSpec(ReaderBase):
 
 
 class _NumberBase(ReaderBase):
-    glyphs: ImageName | None = None
-
     @property
     def fields(self) -> tuple[str, ...]:
         return ("value",)
-
-    @property
-    def images(self) -> tuple[str, ...]:
-        return (self.glyphs,) if self.glyphs else ()
 
 
 class NumberSpec(_NumberBase):
@@ -69,28 +63,32 @@ class NumberSpec(_NumberBase):
     """A column of the game on which the number usually lies."""
     decimal: DecimalMark | None = None
     """The decimal mark, or "none" for whole numbers. It settles whether 1.260 is a fraction."""
-    colour: Colour | None = None
-    """The colour of the text. Without it, the colour is found again in each episode."""
-    contrast: Annotated[int, Field(ge=1, le=255)] = 128
-    """How far the colours around the text are from `colour`."""
-    style: InkStyle = "plain"
-    """With "outlined", shapes that reach the area's edge are not text. With "background", `colour` is the
-    background's, and all else is text."""
-    slant: Annotated[float, Field(ge=0, le=1)] = 0
-    """How far the text leans to the right, in columns for each row."""
-    odd_font: bool = False
-    """The digits are unlike print, so they are recognised as digits alone, and checked by counting."""
-    glyphs: ImageName | None = None
-    """Shapes that are known from the start, in a row, each above a line as wide as it is."""
+    font: ImageName | None = None
+    """Digits that were taught, in a row, each white on black and above a line as wide as it is."""
     characters: Annotated[str, Field(max_length=200)] = ""
-    """The character of each shape in `glyphs`."""
+    """The character of each glyph in `font`."""
+    colour: Colour | None = None
+    """The colour of the digits in `font`."""
+    contrast: Annotated[int, Field(ge=1, le=255)] = 128
+    """How far the colours around those digits are from `colour`."""
+    inverse: bool = False
+    """Whether `colour` is the background's, for digits of many colours."""
+
+    @property
+    def images(self) -> tuple[str, ...]:
+        return (self.font,) if self.font else ()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _migrated(cls, table: Any) -> Any:
+        return number_without_ink(table) if isinstance(table, dict) else table
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
         if self.place[0] > self.place[1]:
             raise ValueError("place is which of how many, such as [1, 2]")
-        if (self.glyphs or self.odd_font) and not self.colour:
-            raise ValueError("glyphs and odd_font need colour")
+        if self.font and not self.colour:
+            raise ValueError("font needs colour")
         return self
 
 
@@ -113,6 +111,10 @@ class DigitsSpec(_NumberBase):
     the glyphs are compared."""
     verify: bool = True
     """Also read the area as `number` does, and give no value where the two disagree."""
+
+    @property
+    def images(self) -> tuple[str, ...]:
+        return (self.glyphs,) if self.glyphs else ()
 
     @model_validator(mode="after")
     def _smooth_has_a_pitch(self) -> Self:

@@ -83,10 +83,6 @@ def _describe_builder(builder: CalibrationBuilder) -> dict[str, Any]:
         "pointer": calibration.pointer,
         "learner": learner,
         "learners": list(dict.fromkeys([learner, "q", *["cma"] * bool(calibration.observations)])),
-        "glyphs": [
-            {"id": glyph.id, "character": glyph.character, "picture": _png(~glyph.picture)}
-            for glyph in builder.glyphs
-        ],
         "actions": [[name, calibration.buttons[name]] for name in draft.get("actions", [])],
         "start": steps_as_text(draft.get("steps.start", [])),
         "restart": steps_as_text(draft.get("steps.restart", [])),

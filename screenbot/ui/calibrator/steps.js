@@ -51,17 +51,6 @@ function drawPhases({ marks, probes = [], keyFrames, endsAtZero }, annotate, goT
   $("restore").hidden = !marks.rejected.length && !marks.removed.length;
 }
 
-function drawGlyphs({ glyphs = [] }, annotate) {
-  fill($("glyphs"), glyphs.map((glyph, place) => ({ ...glyph, place })), ({ id }) => id, ({ id, picture }) => {
-    const input = entry((text) => annotate((marks) => (marks.glyphs[id] = text)), { maxLength: 1 });
-    const update = ({ character, place }) => {
-      input.ariaLabel = `Glyph ${place + 1}`;
-      show(input, character);
-    };
-    return element("label", { update }, png(picture), input);
-  });
-}
-
 function drawThings({ marks, savedThings = [] }, annotate) {
   fill($("saved-things"), savedThings, (each) => each, ({ name, isPlayer, isOwn }) => {
     const forget = () => annotate((marks) => marks.removed.push(name));
@@ -136,5 +125,5 @@ export function drawSteps(state, annotate, goTo) {
   for (const control of document.querySelectorAll("[data-tool], button[data-phase], #typed")) control.disabled = !state.frames;
   drawProgress(state);
   drawBand(state);
-  for (const draw of [drawPhases, drawGlyphs, drawThings, drawKeys, drawFitness]) draw(state, annotate, goTo);
+  for (const draw of [drawPhases, drawThings, drawKeys, drawFitness]) draw(state, annotate, goTo);
 }

@@ -1,0 +1,194 @@
+"""Trains the network that reads scores, on made-up pictures alone.
+
+    python -m training.recogniser FONTS... [--rounds 100] [--out screenbot/vision/recogniser.onnx]
+
+FONTS are folders of open fonts; docs/score.md names those of the shipped network. It needs PyTorch and onnx.
+Each round is saved in the work folder, and a second run goes on where the first stopped.
+"""
+
+import argparse
+import itertools
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+import cv2
+import numpy as np
+import onnx
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from screenbot.vision.recogniser import COLUMNS_PER_CLASS, HEIGHT, MODEL
+from training.recogniser.samples import NO_CLASS, WIDTH, samples
+from training.recogniser.texts import ALPHABET
+from training.recogniser.typefaces import FontFile, find_fonts
+
+SAMPLES_A_ROUND = 16_384
+PASSES_A_ROUND = 2
+BATCH = 128
+LEARNING_RATE = 0.004
+WEIGHT_DECAY = 0.03
+_STRIDE = 4
+_FEATURES = 128
+_LETTER_WEIGHT = 0.3
+
+
+def _layer(inputs: int, outputs: int, kernel: tuple[int, int] = (3, 3), **options) -> nn.Module:
+    convolution = nn.Conv2d(inputs, outputs, kernel, bias=False, **{"padding": 1} | options)
+    return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.ReLU())
+
+
+class Network(nn.Module):
+    """Convolutions reduce the line to one row, and further ones along it see a character's neighbours."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.shapes = nn.Sequential(
+            _layer(3, 32, (4, 4), stride=2),
+            _layer(32, 48, stride=(2, 1)),
+            _layer(48, 64, (3, 4), stride=(1, 2)),
+            _layer(64, 64, stride=(2, 1)),
+            _layer(64, _FEATURES, padding=(0, 1)),
+        )
+        self.context = nn.ModuleList(
+            _layer(_FEATURES, _FEATURES, (1, 3), padding=(0, reach), dilation=reach) for reach in (1, 2, 4)
+        )
+        self._sizes = [
+            _STRIDE,
+            len(ALPHABET) * _STRIDE // COLUMNS_PER_CLASS,
+            2 * _STRIDE // COLUMNS_PER_CLASS,
+        ]
+        self.head = nn.Conv2d(_FEATURES, sum(self._sizes), 1)
+
+    def forward(self, pictures: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """Return the logits of presence and of the classes, and the digits' rows, from RGB bytes."""
+        levels = pictures.float().permute(0, 3, 1, 2)
+        levels = levels - levels.mean((2, 3), keepdim=True)
+        features = self.shapes(levels / (levels.square().mean((1, 2, 3), keepdim=True).sqrt() + 8))
+        for layer in self.context:
+            features = features + layer(features)
+        presence, classes, rows = self.head(features)[:, :, 0].transpose(1, 2).float().split(self._sizes, 2)
+        count = pictures.shape[0]
+        return (
+            presence.reshape(count, -1),
+            classes.reshape(count, -1, len(ALPHABET)),
+            rows.reshape(count, -1, 2),
+        )
+
+
+class Shipped(nn.Module):
+    """The network as the product calls it: on one picture, for probabilities."""
+
+    def __init__(self, network: Network) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, picture: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        presence, classes, rows = self.network(picture[None])
+        return presence[0].sigmoid(), classes[0].softmax(1), rows[0]
+
+
+def losses(network: Network, pictures: Tensor, presence: Tensor, classes: Tensor, rows: Tensor) -> Tensor:
+    with torch.autocast("cpu", torch.bfloat16):
+        presence_logits, class_logits, guessed_rows = network(pictures)
+    weights = torch.tensor([_LETTER_WEIGHT if each.isascii() and each.isalpha() else 1 for each in ALPHABET])
+    is_labelled = classes != NO_CLASS
+    row_errors = (guessed_rows - rows[:, None]).abs().sum(2)[is_labelled & (classes < 10)]
+    return torch.stack(
+        [
+            4 * functional.binary_cross_entropy_with_logits(presence_logits, presence),
+            functional.cross_entropy(class_logits[is_labelled], classes[is_labelled].long(), weights),
+            row_errors.mean(),
+        ]
+    )
+
+
+def batches(fonts: dict[str, list[list[FontFile]]], seed: int) -> Iterator[list[Tensor]]:
+    """Yield one round. Painting costs as much as learning, so each picture is used again, recoloured."""
+    drawn = itertools.islice(samples(fonts, seed), SAMPLES_A_ROUND)
+    columns = [torch.from_numpy(np.stack(each)) for each in zip(*drawn, strict=True)]
+    torch.manual_seed(seed)
+    for number in range(PASSES_A_ROUND):
+        for chosen in torch.randperm(SAMPLES_A_ROUND).split(BATCH):
+            pictures, *labels = (each[chosen] for each in columns)
+            yield [255 - pictures.roll(1, 3) if number % 2 else pictures, *labels]
+
+
+def train(fonts: dict[str, list[list[FontFile]]], rounds: int, checkpoint: Path) -> Network:
+    torch.manual_seed(0)
+    network = Network().to(memory_format=torch.channels_last)
+    # Muon (Jordan, 2024) suits the hidden layers. It takes matrices, so it gets flat views of the kernels.
+    kernels = [each for each in network.parameters() if each.ndim == 4][1:-1]
+    matrices = [_flat(each.detach()) for each in kernels]
+    others = [each for each in network.parameters() if not any(each is kernel for kernel in kernels)]
+    optimisers = [
+        torch.optim.Muon(matrices, LEARNING_RATE, WEIGHT_DECAY, adjust_lr_fn="match_rms_adamw"),
+        torch.optim.AdamW(others, LEARNING_RATE, weight_decay=0),
+    ]
+    done = 0
+    if checkpoint.exists():
+        done, states = torch.load(checkpoint)
+        for part, state in zip((network, *optimisers), states, strict=True):
+            part.load_state_dict(state)
+    steps = PASSES_A_ROUND * SAMPLES_A_ROUND // BATCH
+    for number in range(done, rounds):
+        began, totals = time.monotonic(), torch.zeros(3)
+        for step, batch in enumerate(batches(fonts, number), start=number * steps):
+            parts = losses(network, *batch)
+            network.zero_grad()
+            parts.sum().backward()
+            for matrix, kernel in zip(matrices, kernels, strict=True):
+                matrix.grad = _flat(kernel.grad)
+            for optimiser in optimisers:
+                share = min((step + 1) / 100, 1 - step / (rounds * steps))
+                optimiser.param_groups[0]["lr"] = LEARNING_RATE * share
+                optimiser.step()
+            totals += parts.detach() / steps
+        torch.save((number + 1, [each.state_dict() for each in (network, *optimisers)]), checkpoint)
+        shown = ", ".join(f"{each:.4f}" for each in totals)
+        print(
+            f"round {number + 1} of {rounds}: losses {shown}, in {time.monotonic() - began:.0f} s", flush=True
+        )
+    return network
+
+
+def _flat(kernel: Tensor) -> Tensor:
+    return kernel.permute(0, 2, 3, 1).view(len(kernel), -1)
+
+
+def export(network: Network, path: Path) -> None:
+    torch.onnx.export(
+        Shipped(network).eval(),
+        (torch.zeros(HEIGHT, WIDTH, 3, dtype=torch.uint8),),
+        path,
+        input_names=["picture"],
+        output_names=["presence", "classes", "rows"],
+        dynamic_axes={"picture": {1: "width"}},
+        opset_version=17,
+        dynamo=False,
+    )
+    model = onnx.load(path)
+    onnx.helper.set_model_props(model, {"alphabet": ALPHABET})
+    onnx.save(model, path)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("fonts", type=Path, nargs="+")
+    parser.add_argument("--rounds", type=int, default=100)
+    parser.add_argument("--work", type=Path, default=Path("runs/recogniser"))
+    parser.add_argument("--out", type=Path, default=MODEL)
+    given = parser.parse_args()
+    torch.set_num_threads(1)
+    cv2.setNumThreads(1)
+    given.work.mkdir(parents=True, exist_ok=True)
+    fonts = find_fonts(given.fonts)
+    print(", ".join(f"{len(families)} families for {script}" for script, families in fonts.items()))
+    export(train(fonts, given.rounds, given.work / "checkpoint.pt"), given.out)
+
+
+if __name__ == "__main__":
+    main()
