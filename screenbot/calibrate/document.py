@@ -1,6 +1,8 @@
 """Write changes into `game.toml`, and leave its other lines unchanged."""
 
 import contextlib
+import difflib
+import json
 import tomllib
 from collections.abc import Callable, Mapping, MutableMapping
 from typing import Any
@@ -54,21 +56,47 @@ def _apply(
             and isinstance(old, list)
             and _holds_tables(new)
         ):
-            _apply_to_list(present, old, new)
+            # Steps work only as a whole, so they are never mixed with an edit made by hand.
+            _update_list(present, new if place == ("steps",) else _with_hand_edits(present, old, new))
         else:
             is_inline = isinstance(into, tomlkit.items.InlineTable)
             into[key] = _inline(new) if is_inline else make_item(new, (*place, key))
 
 
-def _apply_to_list(into: Any, before: list[Any], after: list[Any]) -> None:
-    """Update a list in place, so that unchanged entries keep their comments."""
-    for entry in before:
-        if entry not in after and entry in into:
-            del into[into.index(entry)]
-    for place, entry in enumerate(after):
-        if entry not in before and entry not in into:
-            is_sections = isinstance(into, tomlkit.items.AoT)
-            into.insert(min(place, len(into)), _section(entry, ("",)) if is_sections else _inline(entry))
+def _with_hand_edits(present: Any, before: list[Any], after: list[Any]) -> list[Any]:
+    """Return `after`, with the entries that were added to the file or removed from it since `before`."""
+    wanted, removed, added = list(after), list(before), []
+    for place, entry in enumerate(present.unwrap()):
+        if entry in removed:
+            removed.remove(entry)
+        else:
+            added.append((place, entry))
+    for entry in removed:
+        if entry in wanted:
+            wanted.remove(entry)
+    for place, entry in added:
+        if entry in before or entry not in after:  # Otherwise the page has added it too.
+            wanted.insert(place, entry)
+    return wanted
+
+
+def _update_list(into: Any, wanted: list[Any]) -> None:
+    """Make a list equal to `wanted` in place, so that unchanged entries keep their comments."""
+    old, new = (
+        [json.dumps(entry, sort_keys=True, default=str) for entry in entries]
+        for entries in (into.unwrap(), wanted)
+    )
+    is_sections = isinstance(into, tomlkit.items.AoT)
+    # The changes are made from the end, so that the places of the earlier ones stay valid.
+    for change, start, end, new_start, new_end in reversed(
+        difflib.SequenceMatcher(a=old, b=new).get_opcodes()
+    ):
+        if change == "equal":
+            continue
+        for place in reversed(range(start, end)):
+            del into[place]
+        for place, entry in enumerate(wanted[new_start:new_end], start):
+            into.insert(place, _section(entry, ("",)) if is_sections else _inline(entry))
 
 
 def _holds_tables(value: list[Any]) -> bool:
