@@ -14,6 +14,7 @@ from pydantic import (
 
 from screenbot.calibrate.frame_log import MOST_FRAMES
 from screenbot.spec.base import Box, Model, Name, Point
+from screenbot.spec.errors import BadInputError
 from screenbot.spec.steps import Button, Phase
 from screenbot.spec.training import Weight
 
@@ -111,21 +112,25 @@ class Annotations(Model):
         ]
 
     def with_clicks_moved(self, right: int, down: int) -> Self:
-        """Return a copy whose clicks have moved. An action that leaves the game is dropped."""
+        """Return a copy whose clicks have moved. An action cannot lie left of the game or above it."""
 
         def moved(click: re.Match[str]) -> str:
             return f"click {int(click[1]) + right} {int(click[2]) + down}"
 
         changes: dict[str, object] = {
-            field: re.sub(r"click +(-?\d{1,5}) +(-?\d{1,5})", moved, text)
+            field: re.sub(r"click\s+(-?\d{1,5})\s+(-?\d{1,5})", moved, text, flags=re.IGNORECASE)
             for field, text in (("start", self.start), ("restart", self.restart))
             if text
         }
+        for name, button in self.actions or ():
+            if not isinstance(button, str) and min(button[0] + right, button[1] + down) < 0:
+                raise BadInputError(
+                    f"That region leaves out the button {name}. Take it in, or remove it first."
+                )
         if self.actions:
             changes["actions"] = tuple(
                 (name, button if isinstance(button, str) else (button[0] + right, button[1] + down))
                 for name, button in self.actions
-                if isinstance(button, str) or min(button[0] + right, button[1] + down) >= 0
             )
         return self.model_copy(update=changes)
 

@@ -3,7 +3,7 @@
 import contextlib
 import copy
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from screenbot.calibrate import controls
 from screenbot.calibrate.annotations import Annotations
@@ -133,6 +133,7 @@ class CalibrationBuilder:
         text = self.annotations.start
         if text is None and self._is_new:
             text = controls.recorded_steps(self.clip, self.timeline, ["ready"])
+            self._note_clicks_left_out("Start", ["ready"])
         if text is not None:
             controls.add_steps(self.draft, "start", text)
         if "ready" in self.timeline and not self.draft.get("steps.start"):
@@ -144,8 +145,17 @@ class CalibrationBuilder:
             # Before the first annotated ending, a game that waited for a key may have been read as over.
             since = min((i for phase in _ENDINGS for i in marked.get(phase, ())), default=0)
             text = controls.recorded_steps(self.clip, self.timeline, _ENDINGS, since)
+            self._note_clicks_left_out("Restart", _ENDINGS)
         if text is not None:
             controls.add_steps(self.draft, "restart", text)
+
+    def _note_clicks_left_out(self, label: str, phases: Sequence[Phase]) -> None:
+        if clicks := controls.clicks_left_out(self.clip, self.timeline, phases):
+            x, y = clicks[0]
+            self.draft.notes["keys"].append(
+                f"{label} leaves out your click at {x}, {y} of the picture, which is outside the region. "
+                "If the game needs it, drag the region out to take it in."
+            )
 
     def _settings(self) -> None:
         draft, annotations = self.draft, self.annotations

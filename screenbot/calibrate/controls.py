@@ -78,7 +78,7 @@ def add_actions(draft: Draft, actions: Mapping[str, Button]) -> None:
 
 def _check_click(draft: Draft, name: str, point: tuple[int, int]) -> None:
     width, height = draft.get("size")
-    if point[0] >= width or point[1] >= height:
+    if not (0 <= point[0] < width and 0 <= point[1] < height):
         raise BadInputError(f"{name}: {point[0]} {point[1]} is outside the game, which is {width}x{height}.")
 
 
@@ -113,6 +113,18 @@ def recorded_steps(clip: Clip, timeline: Timeline, phases: Sequence[Phase], sinc
     return ""
 
 
+def clicks_left_out(clip: Clip, timeline: Timeline, phases: Sequence[Phase]) -> list[tuple[int, int]]:
+    """Return the places in the frames that were clicked outside the game during one of `phases`."""
+    return [
+        target
+        for time, kind, target in clip.frame_log.events
+        if kind == "down"
+        and not isinstance(target, str)
+        and not clip.holds(clip.to_game(target))
+        and timeline[clip.frame_log.shown_at(time)] in phases
+    ]
+
+
 def _presses(clip: Clip) -> list[InputEvent]:
     """Return the presses, with clicks in the game's pixels. Clicks outside the game are dropped."""
     presses = []
@@ -144,13 +156,15 @@ def add_steps(draft: Draft, name: str, text: str) -> None:
 
 
 def _step(draft: Draft, label: str, text: str) -> Table:
-    if not (step := _STEP.fullmatch(text)):
+    # A new region can leave a click to its left or above it.
+    if click := re.fullmatch(r"click (-?\d{1,5}) (-?\d{1,5})", text.lower()):
+        _check_click(draft, label, (int(click[1]), int(click[2])))
+    if not (step := _STEP.fullmatch(text.lower())):
         raise BadInputError(
             f"{label}: {text!r} is no step. Write press KEY, click X Y, wait SECONDS or until PHASE."
         )
     if step["x"]:
-        _check_click(draft, label, point := (int(step["x"]), int(step["y"])))
-        return {"click": point}
+        return {"click": (int(step["x"]), int(step["y"]))}
     if step["wait"]:
         if not 0 < float(step["wait"]) <= _MOST_WAIT_SECONDS:
             raise BadInputError(f"{label}: a wait is above 0 and at most {_MOST_WAIT_SECONDS} seconds.")
@@ -160,7 +174,9 @@ def _step(draft: Draft, label: str, text: str) -> Table:
         if unknown := [phase for phase in phases if phase not in known]:
             raise BadInputError(f"{label}: there is no phase {unknown[0]!r}. Use {', '.join(known)}.")
         return {"until": phases if len(phases) > 1 else phases[0]}
-    buttons, pressed = draft.get("buttons", {}), step["press"]
+    buttons, pressed = draft.get("buttons", {}), text.split()[-1]
+    if pressed not in buttons:
+        pressed = next((name for name in buttons if name.lower() == pressed.lower()), pressed)
     if pressed not in buttons:
         try:
             key = key_name(pressed)

@@ -111,17 +111,30 @@ class Session:
             annotations = annotations.model_copy(
                 update={"region": region.snapped(annotations.region, self.frame_log)}
             )
-        self.annotations, self.is_saved = annotations.with_weights_renamed(self.annotations), False
-        self.revision += 1
-        before = self._clip
+        earlier, earlier_clip = self.annotations, self._clip
+        self.annotations = annotations.with_weights_renamed(earlier)
         self._rebuild()
-        # Clicks stay where they are on the page, unless the region says that a saved game has moved.
-        if before and (clip := self._clip) and (self.folder.start.is_new or before.size != clip.size):
-            moved = self.annotations.with_clicks_moved(*clip.to_game(before.view.region[:2]))
-            if moved != self.annotations:
-                self.annotations = moved
-                self._rebuild()
+        try:
+            self._keep_clicks_in_place(earlier_clip)
+        except BadInputError:
+            self.annotations = earlier
+            self._rebuild()
+            raise
+        self.is_saved = False
+        self.revision += 1
         self._keep()
+
+    def _keep_clicks_in_place(self, before: Clip | None) -> None:
+        """Leave typed clicks where they are on the page, unless a saved game has moved with them."""
+        if not before or not (clip := self._clip):
+            return
+        saved_size = self._found.size if self._found else clip.size
+        if not self.folder.start.is_new and before.size == clip.size == saved_size:
+            return
+        moved = self.annotations.with_clicks_moved(*clip.to_game(before.view.region[:2]))
+        if moved != self.annotations:
+            self.annotations = moved
+            self._rebuild()
 
     def discard(self) -> None:
         """Delete the recordings and annotations, and go back to the calibration as it is saved."""

@@ -231,9 +231,24 @@ def test_clicks_all_over_the_game_are_taken_for_aiming():
 
 
 def test_a_typed_click_stays_at_its_place_when_the_region_changes():
-    session = annotated(things=[], score="time", start="click 100 100")
+    session = annotated(things=[], score="time", start="Click 100 100")
     session.annotate(session.annotations.model_copy(update={"region": (10, 0, 380, 290)}))
     assert session.builder.draft.get("steps.start") == [{"click": [120, 120]}]
+
+
+def test_no_click_is_lost_in_silence_when_the_region_leaves_it_out():
+    def change(**fields):
+        session.annotate(session.annotations.model_copy(update=fields))
+
+    presses = [(5, (10, 150)), (9.5, "space"), (20, "left")]
+    session = annotated({"presses": presses}, things=[], score="time", actions=[("fire", (5, 100))])
+    assert "click at 10, 150" in session.builder.draft.notes["keys"][0]
+    with pytest.raises(BadInputError, match="leaves out the button fire"):
+        change(region=(60, 20, 290, 240))
+    assert session.builder.clip.view.region == footage.REGION
+    change(actions=None, start="click 5 100")
+    change(region=(60, 20, 290, 240))
+    assert "Start: -25 100 is outside the game" in session.problems["keys"]
 
 
 @pytest.mark.parametrize("name", ["frames.bin", "marks.json"])
