@@ -7,8 +7,9 @@ from screenbot.sensors.reader import Reader
 from screenbot.spec.calibration import Game
 from screenbot.spec.errors import EpisodeInterruptedError
 from screenbot.spec.inputs import NO_INPUT, InputState
-from screenbot.spec.protocols import Stage
+from screenbot.spec.protocols import Stage, Values
 from screenbot.spec.steps import Click, Phase, Press, Until, Wait
+from screenbot.vision.images import whole
 
 _ANY_PHASE: tuple[Phase, ...] = ("ready", "playing", "over", "won")
 _TAP_SECONDS = 0.08
@@ -28,6 +29,8 @@ class GameResetter:
     def __init__(self, game: Game, stage: Stage, reader: Reader) -> None:
         self._game, self._stage, self._reader = game, stage, reader
         self._plan = reader.plan(phase=True)
+        self._values: Values = {}
+        """The probes' values on the last frame that was read."""
 
     def new_game(self, seed: int) -> None:
         is_new = self._stage.reset(seed)
@@ -45,9 +48,12 @@ class GameResetter:
     def _begin(self, phase: Phase | None, is_new: bool) -> None:
         """Go on from the phase that was just seen, until a new game is under way."""
         steps = self._game.calibration.steps
+        pictures: set[bytes] = set()
         for attempt in range(_TRIES):
             if phase == "playing" and is_new:
                 return
+            if attempt > _RELOADING_TRY:
+                pictures.add(self._picture())
             is_new, is_stuck = True, phase in (None, "waiting") or attempt == _RELOADING_TRY
             if phase == "ready":
                 own_steps = steps.start or (Until(until=("playing",)),)
@@ -64,8 +70,29 @@ class GameResetter:
                 # With no way to end a game or to leave its last screen, wait for it to do so itself.
                 self._wait_for([each for each in _ANY_PHASE if each != phase], _RUN_OUT_SECONDS)
             phase = self._wait_for(_ANY_PHASE)
-        shown = f"it stays {phase}: check its steps" if phase else "none of its phases matches"
-        raise EpisodeInterruptedError(f"{self._game.name} did not start, as {shown}")
+        if phase != "playing":
+            cause = self._why_it_stays(phase, pictures) if phase else "none of its phases matches"
+            raise EpisodeInterruptedError(f"{self._game.name} did not start, as {cause}")
+
+    def _why_it_stays(self, phase: Phase, pictures: set[bytes]) -> str:
+        """Blame the phase's probes if the picture has changed during the last tries, and else the steps."""
+        steps = "steps." + {"ready": "start", "waiting": "resume"}.get(phase, "restart")
+        rules = (rule for rule in self._game.calibration.phases if rule.phase == phase)
+        on = (rule.probes for rule in rules if all(self._values.get(f"{name}.on") for name in rule.probes))
+        if not (probes := " and ".join(next(on, ()))):
+            return f"it stays {phase}: check {steps}, and the probes of playing"
+        if len(pictures | {self._picture()}) == 1:
+            return (
+                f"it stays {phase} and its picture never changes: check {steps}, or else the probe {probes}"
+            )
+        return (
+            f"its {phase} probe {probes} never goes off, although the picture changes. "
+            f"Replace that probe if it is also on during play, or else check {steps}"
+        )
+
+    def _picture(self) -> bytes:
+        area = whole(self._game.calibration.size)
+        return self._stage.step(NO_INPUT, 0, (area,)).pixels[area].tobytes()
 
     def _first_phase(self) -> Phase | None:
         """Return the phase of a newly loaded page, whose start screen can look like play as it fades in."""
@@ -111,7 +138,8 @@ class GameResetter:
             if self._stage.view.provisional and "ready" not in phases:
                 self._stage.find()
             frame = self._stage.step(NO_INPUT, every, self._plan.areas)
-            phase = self._reader.read(frame, self._plan).phase
+            reading = self._reader.read(frame, self._plan)
+            phase, self._values = reading.phase, reading.values
             if phase in phases and (phase == "ready" or not self._stage.view.provisional):
                 return phase
             if began is None or searched is None:
