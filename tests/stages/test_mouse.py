@@ -14,10 +14,14 @@ from tests.support import eventually
 pytestmark = pytest.mark.browser
 
 PAGE = """<!doctype html>
-<html id="html"><body id="body" style="margin: 0; height: 240px; background: #00f; user-select: none">
+<html id="html"><body id="body" style="margin: 0; height: 240px; background: #00f">
 <style>div { position: absolute; top: 20px; width: 100px; height: 100px; background: #f00 }</style>
 <div id="a" style="left: 20px"></div><div id="b" style="left: 140px"></div>
 <div id="slider" style="left: 260px"></div>
+<style>p, input { position: absolute; left: 0; margin: 0; font: 14px/16px monospace }</style>
+<p style="top: 130px">Some words of the page</p><p id="host" style="top: 148px"></p>
+<input id="entry" style="top: 166px" value="Some typed words">
+<p style="top: 190px" contenteditable>Some edited words</p>
 <script>
   var events = [];
   const types = ["down", "up", "move", "over", "out", "enter", "leave"]
@@ -27,6 +31,7 @@ PAGE = """<!doctype html>
       events.push([e.type, e.target.id, e.clientX, e.clientY, e.button, e.buttons, e.offsetX, e.offsetY]);
     }, true);
   }
+  host.attachShadow({ mode: "open" }).innerHTML = "<span>Some words in a shadow</span>";
   slider.onpointerdown = (event) => slider.setPointerCapture(event.pointerId);
 </script>"""
 SIZE = (400, 240)
@@ -41,6 +46,10 @@ def pressed_at(x, y):
     return InputState.holding(MOUSE, pointer=(x, y))
 
 
+def drag_along(y):
+    return [at(5, y), pressed_at(5, y), pressed_at(40, y), pressed_at(100, y), at(100, y)]
+
+
 GESTURES = {
     "first move": [at(200, 200)],
     "hover": [at(30, 30), at(40, 50), at(150, 50)],
@@ -49,11 +58,15 @@ GESTURES = {
     "captured drag": [pressed_at(270, 30), pressed_at(150, 40), at(150, 40), at(155, 45)],
     "outside": [at(-50, 900), pressed_at(5000, -3), NO_INPUT],
     "fixed clicks": [InputState.holding((50, 90)), InputState.holding((200, 90)), NO_INPUT],
+    "over text": drag_along(138),
+    "over shadow text": drag_along(156),
+    "in an input": drag_along(176),
+    "in editable text": drag_along(198),
 }
 
 
 def events_on(stage_name):
-    """Open the page with no calibration, and return the events that each gesture gives it."""
+    """Open the page with no calibration, and return each gesture's events, and those that select text."""
     launch = Launch(stage=stage_name, source=str(Path("page.html").absolute()))
     with open_stage(PageSpec.whole_window("page", SIZE), launch) as stage:
         stage.reset(1)
@@ -62,7 +75,7 @@ def events_on(stage_name):
         eventually(lambda: stage.step(NO_INPUT, 0.1, [AREA]).pixels[AREA].tolist() == expected, 10)
         devtools = stage._tab.browser.devtools if stage.realtime else stage.devtools
         devtools.evaluate("events.length = 0")
-        found = {}
+        found, selecting = {}, []
         for name, states in GESTURES.items():
             for state in states:
                 stage.step(state, 0.12, [AREA])
@@ -71,7 +84,9 @@ def events_on(stage_name):
                         "new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))"
                     )
             found[name] = devtools.evaluate("events.splice(0)")
-        return found
+            if devtools.evaluate("String(getSelection())"):
+                selecting.append(name)
+        return found, selecting
 
 
 def mouse_events(events):
@@ -82,7 +97,10 @@ def mouse_events(events):
 
 def test_an_uncalibrated_page_gets_the_same_mouse_events_live_and_stepped():
     Path("page.html").write_text(PAGE)
-    live, stepped = events_on("virtual"), events_on("stepped")
+    (live, selecting_live), (stepped, selecting_stepped) = events_on("virtual"), events_on("stepped")
+    assert selecting_live == selecting_stepped == ["in an input", "in editable text"]
+    kinds = [event[0] for event in mouse_events(stepped["over text"])]
+    assert kinds == ["mousemove", "mousedown", "mousemove", "mousemove", "mouseup", "click"]
     for name in stepped:
         assert stepped[name] == live[name], name
     assert mouse_events(stepped["drag"]) == [

@@ -1,5 +1,6 @@
 // Lets a mouse play a game that wants a locked pointer or a finger, in the same way live and stepped.
 function guardPointer(guard, addEventListener) {
+  const { Node, ShadowRoot } = window; // A game may overwrite these globals.
   const later = (run) => window.setTimeout(run);
 
   // A real lock would be granted on the real clock, and would take the user's pointer. Moves tell how far
@@ -18,6 +19,21 @@ function guardPointer(guard, addEventListener) {
   // The game would no longer be where it was found.
   const refuse = () => Promise.reject(new DOMException("The page is being played by a bot.", "NotAllowedError"));
   Object.assign(Element.prototype, { requestFullscreen: refuse, webkitRequestFullscreen() {}, webkitRequestFullScreen() {} });
+
+  // A drag or a double click would select the page's text, and the highlight would change the picture.
+  function keepFromSelecting(event) {
+    const [target] = event.composedPath();
+    const element = target.nodeType === Node.TEXT_NODE ? target.parentElement : target;
+    if (!element?.isContentEditable && !element?.matches?.("input, textarea")) event.preventDefault();
+  }
+  addEventListener("selectstart", keepFromSelecting, true);
+  // That event does not leave a shadow tree.
+  addEventListener("pointermove", listenInShadows, true);
+  addEventListener("pointerdown", listenInShadows, true);
+  function listenInShadows(event) {
+    const roots = event.composedPath().filter((each) => each instanceof ShadowRoot);
+    for (const root of roots) guard.listen(root, "selectstart", keepFromSelecting, true);
+  }
 
   // The mouse acts as a finger where the page listens for touches, and for nothing that a mouse does.
   function wantsTouch(path) {
