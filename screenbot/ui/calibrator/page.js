@@ -3,6 +3,7 @@ import { ask, inTurn, tell } from "./link.js";
 import { boxBetween, onDrag, showFrame, showLive } from "./picture.js";
 import { $, show } from "./rows.js";
 import { drawSteps } from "./steps.js";
+import { fit, setGame } from "./zoom.js";
 
 const CONFLICT = 409;
 const PROMPTS = {
@@ -18,6 +19,9 @@ let tool = null;
 let jobs = 0;
 let requests = 0;
 let refusal = null;
+let watching = null;
+let isSwitching = false;
+let typedFrame = null;
 
 const frame = () => $("scrubber").valueAsNumber;
 const hasPlayer = (marks, { savedThings = [] }) => marks.things.some((each) => each.is_player) || savedThings.some((each) => each.isPlayer);
@@ -59,6 +63,7 @@ function drawTool() {
 async function draw() {
   drawSteps(state, annotate, goTo);
   drawTool();
+  setGame(state.frames ? (state.region ?? state.proposedRegion) : null);
   $("playback").hidden = state.isRecording || !state.frames;
   $("picture").hidden ||= !state.isRecording && !state.frames;
   $("scrubber").max = Math.max(0, state.frames - 1);
@@ -111,9 +116,21 @@ function goTo(index) {
   busy(drawFrame);
 }
 
-async function watch() {
-  await showLive(state.isPage ? state.keys : {}).catch(() => {});
-  await act("stop"); // A recording also ends by itself, when it is full or the game is lost.
+// There is only one live view at a time, as each passes every key on to the game.
+function watch() {
+  fit("page"); // The game may need a click outside its region.
+  watching ??= (async () => {
+    await showLive(state.isPage ? state.keys : {}).catch(() => {});
+    fit("game");
+    await act("stop"); // A recording also ends by itself, when it is full or the game is lost.
+    watching = null;
+  })();
+}
+
+async function record() {
+  await watching; // The last live view would stop this recording as it ends.
+  await act("record");
+  if (state.isRecording) watch();
 }
 
 function newRow(marks, stem) {
@@ -127,6 +144,7 @@ function newRow(marks, stem) {
 onDrag((start, end) => {
   const [used, index] = [tool, frame()];
   if (used !== "thing") tool = null;
+  if (used === "region") fit("game");
   annotate((marks, state) => {
     const is_player = !hasPlayer(marks, state);
     if (used === "thing") marks.things.push({ ...newRow(marks, is_player ? "player" : "thing"), frame: index, at: start, is_player });
@@ -137,7 +155,9 @@ onDrag((start, end) => {
 
 for (const button of document.querySelectorAll("[data-tool]")) {
   button.onclick = () => {
+    if (tool === "region") fit("game");
     tool = tool === button.dataset.tool ? null : button.dataset.tool;
+    if (tool === "region") fit("page");
     refusal = null;
     drawTool();
   };
@@ -160,17 +180,25 @@ for (const input of document.querySelectorAll("[data-field]")) {
   };
 }
 
-$("record").onclick = async () => {
+$("record").onclick = async ({ detail: clicks }) => {
   $("record").blur(); // Otherwise the space bar would press the button.
-  await act(state.isRecording ? "stop" : "record");
-  if (state.isRecording) watch();
+  if (clicks > 1 || isSwitching) return; // A double click counts once.
+  isSwitching = true;
+  await (state.isRecording ? act("stop") : record());
+  isSwitching = false;
+};
+$("fit-game").onclick = async () => {
+  if (state.isRecording) await request(() => ask("state")); // The page's canvas is known only once it has loaded.
+  fit("game");
 };
 $("discard").onclick = () => confirm("Delete the recordings, and the marks that are not saved?") && act("discard");
 $("scrubber").oninput = () => goTo(frame());
 $("restore").onclick = () => annotate((marks) => Object.assign(marks, { rejected: [], removed: [] }));
 $("survival").onclick = () => annotate((marks) => (marks.score = "time"));
+// A click on the slider chooses another frame before the entry reports its change.
+$("typed").oninput = () => (typedFrame = frame());
 $("typed").onchange = ({ target }) => {
-  const [index, text] = [frame(), target.value.trim()];
+  const [index, text] = [typedFrame, target.value.trim()];
   annotate(({ scores }) => (text ? (scores[index] = text) : delete scores[index]));
 };
 $("write").onclick = () => act("save");

@@ -1,6 +1,8 @@
 // Show the live game while recording, and otherwise a recorded frame with the sensors' overlays.
+import { placeLabels } from "./labels.js";
 import { ask, inTurn, tell } from "./link.js";
 import { $ } from "./rows.js";
+import { setSize, size } from "./zoom.js";
 
 const [picture, image, overlay] = ["picture", "frame", "overlay"].map($);
 
@@ -21,46 +23,56 @@ function outline(corners, stroke) {
 }
 
 function pointOf(event) {
-  const box = image.getBoundingClientRect();
+  const box = picture.getBoundingClientRect();
   const within = (share, pixels) => Math.min(Math.max(Math.round(share * pixels), 0), pixels);
   return [
-    within((event.clientX - box.left) / box.width, image.naturalWidth),
-    within((event.clientY - box.top) / box.height, image.naturalHeight),
+    within((event.clientX - box.left) / box.width, size[0]),
+    within((event.clientY - box.top) / box.height, size[1]),
   ];
 }
 
 async function load(path) {
   const response = await fetch(path);
   if (response.status !== 200) return response.ok;
-  const shown = image.src;
-  image.src = URL.createObjectURL(await response.blob());
-  await image.decode().catch(() => {}); // The next picture may have replaced it.
+  const [shown, next] = [image.src, new Image()];
+  next.src = URL.createObjectURL(await response.blob());
+  await next.decode().catch(() => {}); // A browser that is short of memory decodes it later.
+  image.src = next.src;
   URL.revokeObjectURL(shown);
   picture.hidden = false;
-  picture.style.setProperty("--shape", image.naturalWidth / image.naturalHeight);
-  picture.style.setProperty("--zoom", image.clientWidth / image.naturalWidth);
-  overlay.setAttribute("viewBox", `0 0 ${image.naturalWidth} ${image.naturalHeight}`);
+  setSize([next.naturalWidth, next.naturalHeight]);
+  overlay.setAttribute("viewBox", `0 0 ${size.join(" ")}`);
   return true;
 }
 
-function drawReading({ marks, values, phase, score, probesOn }, index, { region, probes = [] }) {
+// Labels keep their size on the screen, so each zoom needs other places for them.
+let arrangeLabels = () => {};
+picture.addEventListener("zoom", () => arrangeLabels());
+
+function drawReading({ marks, values, phase, score, probesOn }, index, state) {
+  const { region, probes = [] } = state;
+  const scoreArea = state.scoreArea ?? (Array.isArray(state.marks.score) ? state.marks.score : null);
+  const labels = [];
   overlay.replaceChildren();
   if (region) {
     const [x, y, width, height] = region;
-    const all = `M0 0H${image.naturalWidth}V${image.naturalHeight}H0Z`;
+    const all = `M0 0H${size[0]}V${size[1]}H0Z`;
     overlay.append(shape("path", { class: "outside", d: `${all}M${x} ${y}h${width}v${height}h${-width}Z` }));
   }
   for (const { name, phase, area: [x, y, width, height] } of probes) {
     const on = probesOn.includes(name) ? "on" : "off";
     overlay.append(shape("rect", { x, y, width, height, class: `probe ${on}`, "data-phase": phase, "data-probe": name }));
-    if (width < region[2]) overlay.append(shape("text", { x: x + 2, y: y + height + 12, class: on }, phase));
+    if (width < region[2]) labels.push({ text: shape("text", { class: on }, phase), box: [x, y, width, height] });
   }
   for (const row of $("probes").children) row.classList.toggle("on", probesOn.includes(row.dataset.probe));
   for (const { shape: kind, points, colour, label } of marks) {
     const stroke = `rgb(${colour})`;
     overlay.append(kind === "box" ? outline(points, stroke) : shape("polyline", { points, stroke }));
-    if (label) overlay.append(shape("text", { x: points[0][0] + 2, y: Math.max(12, points[0][1] - 4) }, label));
+    if (label) labels.push({ text: shape("text", {}, label), box: boxBetween(points[0], points.at(-1)) });
   }
+  overlay.append(...labels.map(({ text }) => text));
+  arrangeLabels = () => placeLabels(labels, scoreArea);
+  arrangeLabels();
   $("reading").textContent = [`Frame ${index}`, phase, score != null && `score ${score}`].filter(Boolean).join(" · ");
   const written = values.map(([name, value]) => `${name} ${value === null ? "–" : Math.round(value * 10) / 10}`);
   $("values").replaceChildren(...written.map((textContent) => Object.assign(document.createElement("span"), { textContent })));

@@ -22,7 +22,7 @@ from screenbot.ui.calibrator.state import describe, describe_frame
 
 log = logging.getLogger(__name__)
 
-_SCRIPTS = ("page.js", "picture.js", "steps.js", "rows.js", "link.js")
+_SCRIPTS = ("page.js", "picture.js", "zoom.js", "labels.js", "steps.js", "rows.js", "link.js")
 _FILES = {"": ("page.html", "text/html"), "page.css": ("page.css", "text/css")}
 _FILES |= {name: (name, "text/javascript") for name in _SCRIPTS}
 

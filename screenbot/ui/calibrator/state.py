@@ -9,6 +9,7 @@ import numpy as np
 from screenbot.calibrate.builder import CalibrationBuilder
 from screenbot.calibrate.controls import steps_as_text
 from screenbot.calibrate.evidence import STEP_OF_PART
+from screenbot.calibrate.region import proposed_region
 from screenbot.calibrate.session import Session
 from screenbot.spec.calibration import Game
 from screenbot.spec.images import Pixels, decode, encode_png
@@ -34,6 +35,7 @@ def describe(session: Session) -> dict[str, Any]:
         "isSaved": session.is_saved,
         "keys": {key.code: name for name, key in KEYS.items()},
         "frames": len(session.frame_log),
+        "proposedRegion": proposed_region(session.frame_log) if session.frame_log else None,
         "keyFrames": session.frame_log.key_frames,
         "extends": folder.start.own.get("extends"),
         "found": _by_step(automatic.found, "Found as the"),
@@ -61,6 +63,7 @@ def _describe_builder(builder: CalibrationBuilder) -> dict[str, Any]:
     calibration, start = game.calibration, draft.start
     saved = [name for name in calibration.sensors if name in builder.saved_sensors]
     player, learner = (calibration.player or "").partition(".")[0], calibration.training.learner
+    score = calibration.sensors.get((calibration.score or "").partition(".")[0])
     return {
         "region": builder.clip.view.region,
         "notes": draft.notes,
@@ -68,6 +71,7 @@ def _describe_builder(builder: CalibrationBuilder) -> dict[str, Any]:
         "probes": list(_probes(builder, game)),
         "endsAtZero": calibration.ends_at_zero,
         "score": _about_score(game),
+        "scoreArea": builder.clip.on_frame(score.area) if isinstance(score, ReaderBase) else None,
         "savedNames": saved,
         "savedThings": [
             {

@@ -51,6 +51,14 @@ function drawPhases({ marks, probes = [], keyFrames, endsAtZero }, annotate, goT
   $("restore").hidden = !marks.rejected.length && !marks.removed.length;
 }
 
+function drawScores({ marks }, annotate, goTo) {
+  fill($("typed-scores"), Object.entries(marks.scores), (each) => each, ([index, text]) => {
+    const jump = element("button", { onclick: () => goTo(index) }, `${text} on frame ${index}`);
+    const forget = () => annotate(({ scores }) => delete scores[index]);
+    return element("span", {}, jump, remover(forget, `the score on frame ${index}`));
+  });
+}
+
 function drawThings({ marks, savedThings = [] }, annotate) {
   fill($("saved-things"), savedThings, (each) => each, ({ name, isPlayer, isOwn }) => {
     const forget = () => annotate((marks) => marks.removed.push(name));
@@ -125,5 +133,5 @@ export function drawSteps(state, annotate, goTo) {
   for (const control of document.querySelectorAll("[data-tool], button[data-phase], #typed")) control.disabled = !state.frames;
   drawProgress(state);
   drawBand(state);
-  for (const draw of [drawPhases, drawThings, drawKeys, drawFitness]) draw(state, annotate, goTo);
+  for (const draw of [drawPhases, drawScores, drawThings, drawKeys, drawFitness]) draw(state, annotate, goTo);
 }

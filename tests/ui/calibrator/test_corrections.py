@@ -5,10 +5,12 @@ import json
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from screenbot.api.calibrate import CalibrateResult
 from screenbot.calibrate.capture import ScreenSource
+from screenbot.calibrate.controls import steps_as_text
 from screenbot.calibrate.folder import Folder
 from screenbot.calibrate.marking import kept_frames
 from screenbot.calibrate.session import Session, calibrating
@@ -41,6 +43,17 @@ training = {learner = "q"}
 """
 RELOADING = """<canvas width="200" height="250" style="background: teal"></canvas>
 <script>onkeydown = () => location.reload()</script>"""
+# This clicks the middle of the live picture while the next one loads.
+CLICK_WHILE_LOADING = """() => new Promise((done) => {
+  const { x, y, width, height } = picture.getBoundingClientRect();
+  const place = { clientX: x + width / 2, clientY: y + height / 2, pointerId: 1 };
+  new MutationObserver(async (_, observer) => {
+    observer.disconnect();
+    await null;  // The load begins in a later microtask.
+    for (const type of ["pointerdown", "pointerup"]) picture.dispatchEvent(new PointerEvent(type, place));
+    done();
+  }).observe(frame, { attributeFilter: ["src"] });
+})"""
 
 
 @pytest.fixture(scope="module")
@@ -122,6 +135,62 @@ def test_what_was_found_is_shown_and_corrected_with_no_recording(visit):
     assert (calibration.pointer, calibration.actions) == (True, ("left", "mouse"))
     assert set(calibration.sensors) == {"score", "over_1"}
     assert not json.loads((FOLDER / "exploration/found.json").read_text())["doubts"]
+
+
+def test_steps_are_saved_with_their_repeats_and_order_in_any_case(visit):
+    write_found()
+    user = visit(calibrating("drops", Launch(stage="window")))
+    for steps in ("press enter, press enter, click 9 9", "click 9 9, press enter, click 9 9"):
+        user.enter("Start", steps)
+        assert steps_as_text(saved(user).model_dump(mode="json")["steps"]["start"]) == steps
+    user.enter("Restart", "Press Enter, PRESS Left, Click 5 5, Until Ready Or Playing")
+    user.press("Drag out the game")
+    user.drag((10, 0), (390, 290))
+    steps = saved(user).model_dump(mode="json")["steps"]
+    assert steps_as_text(steps["start"]) == "click 29 29, press enter, click 29 29"
+    assert steps_as_text(steps["restart"]) == "press enter, press left, click 25 25, until ready or playing"
+
+
+def test_a_typed_score_stays_with_its_frame_and_can_be_removed(visit):
+    session = marked(things=[])
+    user = visit(session)
+    user.scrub(30)
+    user.page.get_by_label("Score on this frame").fill("140")
+    user.page.get_by_label("Frame", exact=True).click()
+    assert eventually(lambda: session.annotations.scores) == {30: "140"}
+    user.press("140 on frame 30")
+    assert user.value("Score on this frame") == "140"
+    user.press("Remove the score on frame 30")
+    assert not session.annotations.scores and not user.value("Score on this frame")
+
+
+def test_a_small_game_fills_the_view_and_no_label_covers_its_score(visit):
+    def box(selector):
+        return user.page.locator(selector).bounding_box()
+
+    def zoom():
+        return box("#frame")["width"] / 1024
+
+    write_found()
+    # The game lies at the top of a large page, so there is no room for a label above its score.
+    text = FOUND.replace("[400, 300], at = [30, 20]", "[1024, 720], at = [330, 0]")
+    (FOLDER / "game.toml").write_text(text.replace("[0, 0, 70, 30]", "[0, 0, 320, 30]"))
+    for phase, index in (("playing", 30), ("over", 75)):
+        page = np.pad(picture_of(index)[20:], ((0, 440), (300, 324), (0, 0)), "edge")
+        (FOLDER / f"exploration/{phase}.png").write_bytes(encode_png(page))
+    user = visit(calibrating("drops", Launch(stage="window")))
+    fitted, stage = zoom(), box("#stage")
+    assert fitted > 2
+    left = box("#frame")["x"] + 330 * fitted
+    assert stage["x"] < left < left + 320 * fitted < stage["x"] + stage["width"]
+    user.press("Zoom in")
+    assert zoom() > fitted
+    user.press("Whole page")
+    assert zoom() < 1
+    assert user.page.locator("#overlay text").all_text_contents() == ["score"]
+    assert box("#overlay text")["y"] >= box("#frame")["y"] + 28 * zoom()
+    user.press("Fit the game")
+    assert zoom() == fitted
 
 
 def test_a_doubt_opens_the_page_only_for_a_person(monkeypatch):
@@ -231,15 +300,20 @@ def test_a_mended_phase_leaves_no_false_fixture(visit):
     assert expected["over-1.png"]["region"] == list(footage.REGION)
 
 
-def test_a_game_that_reloads_itself_is_recorded_through_it(visit):
+def test_each_key_and_click_is_recorded_once_and_in_place_though_the_game_reloads_itself(visit):
     Path("game.html").write_text(RELOADING)
     launch = Launch(stage="window", source=str(Path("game.html").absolute()))
     user = visit(calibrating("again", launch, viewport=(240, 200)))
-    user.record()
+    user.page.evaluate("record.click(), record.click()")  # Both come before the server's answer.
+    user.page.wait_for_selector("#picture.live #frame[src]")
+    user.page.dispatch_event("#record", "click", {"detail": 2})  # A slower double click must not stop it.
+    user.page.evaluate(CLICK_WHILE_LOADING)
     for _ in range(8):
         user.hold("Space", 0.02)
         user.linger(2)
     user.stop()
+    pressed = [event.target for event in kept_frames(Folder("again")).events if event.kind == "down"]
+    assert pressed == [(120, 100), *["space"] * 8]
     assert not user.text("#prompt.problem")
     assert user.frames > 3 and user.text("#size").startswith("200")
     assert kept_frames(Folder("again")).content[0] < 240, "the page has a scrollbar"
