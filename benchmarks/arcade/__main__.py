@@ -32,6 +32,9 @@ def main():
     parser.add_argument(
         "--again", action="store_true", help="repeat the chosen steps, and drop what followed"
     )
+    parser.add_argument(
+        "--show", action="store_true", help="calibrate from a scripted showing; give other --results"
+    )
     parser.add_argument("--work", type=Path, default=Path("runs/arcade"), help="for calibrations and runs")
     parser.add_argument("--results", type=Path, default=HERE / "results")
     parser.add_argument("--docs", type=Path, help="a page whose tables to rewrite, as docs/arcade.md")
@@ -46,7 +49,9 @@ def main():
 
     failed, beside = False, given.beside and given.beside.resolve()
     for name, entry in entries.items():
-        runner = Runner(name, entry, given.work, given.results, given.minutes, given.workers, beside)
+        runner = Runner(
+            name, entry, given.work, given.results, given.minutes, given.workers, beside, given.show
+        )
         try:
             runner.run(steps, again=given.again)
         except StepFailedError as error:

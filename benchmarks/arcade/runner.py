@@ -17,8 +17,10 @@ from benchmarks.arcade import uncalibrated
 from benchmarks.arcade.filming import film_games
 from benchmarks.arcade.referee import serving
 from benchmarks.arcade.scores import judge
+from benchmarks.arcade.shower import run_shown
 from benchmarks.arcade.uncalibrated import FIRST_SEED, GAME_SECONDS, LIVE_SEED, PlayerFailedError
 from benchmarks.arcade.visit import learn_through_a_portal
+from screenbot.stages.display import virtual_display
 from screenbot.store.files import write_atomically
 
 HERE = Path(__file__).resolve().parent
@@ -81,9 +83,22 @@ def _wait_for(process):
                 )
 
 
+def _environment():
+    search_path = os.pathsep.join(filter(None, [str(HERE.parent.parent), os.environ.get("PYTHONPATH")]))
+    return os.environ | {"PYTHONPATH": search_path}
+
+
+def _outcome(status, output, messages):
+    last_message = ["", *messages.splitlines()][-1].partition(" See ")[0]
+    return {
+        "lines": [json.loads(line) for line in output.splitlines() if line.startswith("{")],
+        "error": (last_message or f"exit status {status}") if status else None,
+    }
+
+
 class Runner:
-    def __init__(self, name, entry, work, results, minutes, workers, beside=None):
-        self._beside = beside
+    def __init__(self, name, entry, work, results, minutes, workers, beside=None, shows=False):
+        self._beside, self._shows = beside, shows
         self._name, self._entry, self._minutes, self._workers = name, entry, minutes, workers
         self._work, self._file = (work / name).resolve(), results / f"{name}.json"
         self._result = json.loads(self._file.read_text()) if self._file.exists() else {}
@@ -104,8 +119,6 @@ class Runner:
         for step in steps:
             if step == "train":
                 self._train()
-            if step == "check" and "doctor" not in self._result:
-                self._save(doctor=self._screenbot("doctor", "--json")["lines"])
             if step == "latency" and step not in self._result:
                 self._save(latency=self._lines("latency", module="benchmarks.arcade.latency")[0])
             if step == "ppo" and step not in self._result:
@@ -148,21 +161,19 @@ class Runner:
             dropped = [step]
         else:
             genome, counts = PLAYS[step]
-            dropped = [*(f"{genome} {stage}" for stage in counts), "doctor" if step == "check" else step]
+            dropped = [*(f"{genome} {stage}" for stage in counts), step]
         self._result = {key: value for key, value in self._result.items() if key not in dropped}
 
     def _calibrate(self):
         if "calibration" not in self._result or not (self._calibration / "game.toml").exists():
             self._forget("calibrate")
-            ran = self._screenbot(
-                "calibrate", "--auto", "--viewport", "{}x{}".format(*self._entry["viewport"])
-            )
+            flags = ["--json", "--viewport", "{}x{}".format(*self._entry["viewport"])]
+            ran = self._shown(*flags) if self._shows else self._screenbot("calibrate", "--auto", *flags)
             found = {"seconds": ran["seconds"], "error": ran["error"]}
             if not ran["error"]:
                 table = tomllib.loads((self._calibration / "game.toml").read_text())
-                record = json.loads((self._calibration / "exploration" / "found.json").read_text())
                 found |= {"actions": table["actions"], "pointer": table.get("pointer", False)}
-                found |= {"found": record["found"], "doubts": record["doubts"]}
+                found |= {key: ran["lines"][0][key] for key in ("found", "doubts")}
             self._save(calibration=found)
         if error := self._result["calibration"]["error"]:
             raise StepFailedError(error)
@@ -225,30 +236,43 @@ class Runner:
         """Run a command on the game while the referee serves it, and keep its messages in a log."""
         if command != "play":
             self._say(command)
-        search_path = os.pathsep.join(filter(None, [str(HERE.parent.parent), os.environ.get("PYTHONPATH")]))
         log = self._work / f"{module}-{command}.log".removeprefix("screenbot-")
         with serving(self._entry, self._entry["path"]) as referee, log.open("w") as messages:
             began = time.monotonic()
             ran = subprocess.Popen(
                 [sys.executable, "-m", module, command, self._name, "--source", referee.url, *flags],
                 cwd=self._work,
-                env=os.environ | {"PYTHONPATH": search_path},
+                env=_environment(),
                 stdout=subprocess.PIPE,
                 stderr=messages,
                 text=True,
             )
             output, megabytes = _wait_for(ran)
             seconds = round(time.monotonic() - began, 1)
-        lines = [json.loads(line) for line in output.splitlines() if line.startswith("{")]
-        last_message = ["", *log.read_text().splitlines()][-1].partition(" See ")[0]
-        error = (last_message or f"exit status {ran.returncode}") if ran.returncode else None
-        return {
-            "lines": lines,
-            "seconds": seconds,
-            "megabytes": megabytes,
-            "error": error,
-            "referee": referee.result(),
-        }
+        measured = {"seconds": seconds, "megabytes": megabytes, "referee": referee.result()}
+        return _outcome(ran.returncode, output, log.read_text()) | measured
+
+    def _shown(self, *flags):
+        """Calibrate from a showing. Its seconds are those after the showing."""
+        width, height = self._entry["viewport"]
+        with (
+            serving(self._entry, self._entry["path"]) as referee,
+            virtual_display((width + 100, height + 200)) as desktop,
+        ):
+            command = [
+                sys.executable,
+                "-m",
+                "screenbot",
+                "calibrate",
+                self._name,
+                "--source",
+                referee.url,
+                "--show",
+                *flags,
+            ]
+            ran, seconds = run_shown(command, self._entry, desktop, cwd=self._work, env=_environment())
+        (self._work / "calibrate.log").write_text(ran.stderr)
+        return _outcome(ran.returncode, ran.stdout, ran.stderr) | {"seconds": round(seconds, 1)}
 
     def _save(self, **results):
         self._result |= results

@@ -94,19 +94,19 @@ def _calibration(entry, result):
     if found["error"]:
         return row | {"Passes": "no"}
     wanted = {*entry["keys"], *["mouse"] * entry.get("mouse", False)}
-    missing, extra = sorted(wanted - set(found["actions"])), sorted(set(found["actions"]) - wanted)
+    # A game that is steered by the pointer may have no use for its button.
+    own = {*found["actions"], *["mouse"] * found["pointer"]}
+    missing, extra = sorted(wanted - own), sorted(own - wanted)
     row["Controls"] = (
         ", ".join([*(f"no {key}" for key in missing), *(f"also {key}" for key in extra)]) or "right"
     )
-    games = result.get("random stepped", [])
-    if "doctor" not in result or not games:
+    row["In doubt"] = ", ".join(found["doubts"])
+    if not (games := result.get("random stepped", [])):
         return row
-    faults = [each["check"] for each in result["doctor"] if each["verdict"] == "failed"]
     true_scores = sum(game["score"] is not None and game["score"] == game["reported"] for game in games)
     true_ends = sum(map(_ended_truly, games))
-    is_right = not missing and result["doctor"] and not faults and true_scores == true_ends == len(games)
+    is_right = not missing and true_scores == true_ends == len(games)
     return row | {
-        "Doctor": f"fails: {', '.join(faults)}" if faults or not result["doctor"] else "passes",
         "True final score": f"{true_scores} of {len(games)}",
         "True ending": f"{true_ends} of {len(games)}",
         "Passes": _yes(is_right and found["seconds"] < MOST_CALIBRATION_SECONDS),

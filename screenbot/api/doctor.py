@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from screenbot.doctor.finding import Finding
+from screenbot.calibrate.verify.finding import Finding
 from screenbot.doctor.game import check_game
 from screenbot.env.stage_choice import UNATTENDED_STAGE
 from screenbot.learn.evaluator import Progress

@@ -101,7 +101,7 @@ def play(
     """
     require_positive(episodes=episodes, seconds=seconds)
     loaded = load_game(game)
-    opened = make_launch(launch, visible_stage())
+    opened = make_launch(launch, loaded.default_stage(visible_stage()))
     if genome and keys is not None:
         raise BadInputError("Give --genome or --keys, not both.")
     name, chosen = load_genome(genome, loaded) if keys is None else (keys, key_genome(keys, loaded))

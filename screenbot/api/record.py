@@ -43,7 +43,7 @@ def record(
     """Record a person's games, and yield each one's record as it ends."""
     require_positive(episodes=episodes, minutes=minutes, seconds=seconds)
     loaded = load_game(game)
-    launch = launch_for_person(options)
+    launch = launch_for_person(options, loaded.default_stage("window"))
     folder = Path(out) if out else RECORDINGS / loaded.name / timestamp()
     with contextlib.ExitStack() as stack:
         recorder = stack.enter_context(make_recorder(folder, game, loaded, launch, None, seconds))

@@ -6,19 +6,22 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Unpack
 
+from screenbot.calibrate.amending_workers import amending
 from screenbot.env.callbacks import Callback
 from screenbot.learn.evaluator import Progress
 from screenbot.learn.fitness import GivenFitness
 from screenbot.learn.resuming import check_out
 from screenbot.learn.run import TrainingRun, TrainResult
 from screenbot.learn.settings import TrainRequest, plan_run
+from screenbot.spec.calibration import Game
 from screenbot.spec.errors import require_positive
 from screenbot.spec.launch import Launch, LaunchOptions
 from screenbot.stages.network.folder import one_visit
-from screenbot.store.games import load_game
+from screenbot.store.games import find_game, load_game
 from screenbot.store.heartbeat import writing_heartbeats
 from screenbot.store.runs import Run, new_run
 from screenbot.workers.factory import open_workers
+from screenbot.workers.jobs import Workers
 
 log = logging.getLogger(__name__)
 
@@ -118,7 +121,15 @@ def train(
     plan = plan_run(load_game(game), request)
     settings = plan.settings
     with contextlib.ExitStack() as stack:
-        pool = open_workers(plan.game, settings.launch, workers, scheduler, callbacks)
+
+        def open_for(calibrated: Game) -> Workers:
+            return open_workers(calibrated, settings.launch, workers, scheduler, callbacks)
+
+        pool = (
+            open_for(plan.game)
+            if scheduler
+            else amending(open_for, plan.game, find_game(game), settings.launch)
+        )
         stack.callback(pool.close)
         run = plan.resumed or (Run(Path(out)) if out else new_run(settings.game))
         stack.enter_context(run.locked())

@@ -5,16 +5,21 @@ import math
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from statistics import median, median_low
 from typing import get_args
 
 from screenbot.calibrate.draft import Draft, Table
+from screenbot.calibrate.footage import Control
 from screenbot.calibrate.frame_log import Clip, FrameLog
 from screenbot.spec.errors import BadInputError
-from screenbot.spec.inputs import KEYS, MOUSE, InputEvent, key_name
+from screenbot.spec.inputs import KEYS, MOUSE, InputEvent, Pixel, key_name
 from screenbot.spec.steps import Button, Phase
 
 Timeline = Sequence[Phase | None]
+
+ARROWS = ("left", "right", "up", "down")
+WASD = ("a", "d", "w", "s")
 
 _AFTER_RELEASE_SECONDS = 0.15
 _LONGEST_WAIT = 1.5
@@ -28,6 +33,39 @@ _STEP = re.compile(
     r"|wait (?P<wait>\d{1,5}(?:\.\d+)?)|until (?P<until>\w+(?: or \w+)*)",
     re.ASCII,
 )
+
+
+@dataclass(frozen=True)
+class Controls:
+    countdown: float = 0
+    """The seconds after the start for which input does nothing."""
+    keys: list[str] = field(default_factory=list)
+    moves: bool = False
+    """Moving the pointer has an effect."""
+    clicks: bool = False
+    click_at: Pixel | None = None
+    """Where to click, if a click does the same everywhere."""
+    left_out: dict[str, str] = field(default_factory=dict)
+    """Why each other key that has an effect is no control."""
+
+    @property
+    def pointer(self) -> bool:
+        return self.moves or (self.clicks and not self.click_at)
+
+    @property
+    def buttons(self) -> list[Control]:
+        """The keys, and the click if it has a fixed place."""
+        return [*self.keys, *filter(None, [self.click_at])]
+
+    def include(self, control: Control) -> bool:
+        """Return whether play presses this key, or may click at this point."""
+        if isinstance(control, str):
+            return control in self.keys
+        return control == self.click_at or (self.clicks and not self.click_at)
+
+    @property
+    def exist(self) -> bool:
+        return bool(self.keys or self.moves or self.clicks)
 
 
 def was_idle(frame_log: FrameLog, time: float) -> bool:

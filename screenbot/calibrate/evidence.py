@@ -4,6 +4,7 @@ import contextlib
 import json
 import logging
 from collections.abc import Iterator
+from pathlib import Path
 from typing import get_args
 
 import numpy as np
@@ -58,6 +59,11 @@ class Found(Model):
             for table in (self.found, self.doubts)
         )
         return self.model_copy(update={"found": found, "doubts": doubts})
+
+
+def is_automatic(folder: Path) -> bool:
+    """Return whether a calibration was made by exploring or from a showing."""
+    return (folder / _FOUND).is_file()
 
 
 def read_found(folder: Folder) -> Found:

@@ -1,8 +1,11 @@
 """Open and save a calibration's folder."""
 
+import contextlib
+import itertools
 import re
+import tempfile
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from screenbot.calibrate.document import with_changes
@@ -31,6 +34,8 @@ class Folder:
         is_path = not from_scratch and is_file(Path(name, CALIBRATION_FILE))
         self.path = Path(name) if is_path else USER_CALIBRATIONS / _checked(name)
         self._file = self.path / CALIBRATION_FILE
+        if is_file(self.path.parent):
+            raise BadInputError(f"Cannot write {self.path}: {self.path.parent} is not a folder.")
         if (from_scratch or not self._file.exists()) and not is_unused(self.path):
             raise BadInputError(f"{self.path} exists, and is not empty. Choose another name, or delete it.")
         if self._file.exists() and base:
@@ -88,6 +93,42 @@ class Folder:
                 self._own_files.add(image)
         self.write(CALIBRATION_FILE, text.encode())
         self.saved = draft.own
+
+    def create(self, draft: Draft, files: Mapping[str, bytes]) -> None:
+        """Save a new calibration with further files, whole or not at all. `path` may change."""
+        images = {image: draft.files[image] for _, image in draft.game().calibration.image_files()}
+        everything = {**files, **images, CALIBRATION_FILE: with_changes(None, {}, draft.own).encode()}
+        with self._beside() as unfinished:
+            for name, data in everything.items():
+                write_atomically(unfinished / name, data)
+            # Another command may have taken the name meanwhile. A rename never merges two folders.
+            for number in itertools.count(2):
+                with contextlib.suppress(OSError):
+                    self.path.rmdir()
+                if not self.path.exists():
+                    with contextlib.suppress(FileExistsError):
+                        unfinished.rename(self.path)
+                        return
+                self.path = self.path.with_name(f"{self.start.name}-{number}")
+
+    def check_writable(self) -> None:
+        """Raise an error now, and not after minutes of work, if the folder cannot be made."""
+        is_new = not self.path.parent.exists()
+        with self._beside() as unfinished:
+            write_atomically(unfinished / CALIBRATION_FILE, bytes(MEGABYTE))
+        if is_new:
+            with contextlib.suppress(OSError):
+                self.path.parent.rmdir()
+
+    @contextlib.contextmanager
+    def _beside(self) -> Iterator[Path]:
+        """Yield a new folder on the same disk, which is deleted unless it is renamed."""
+        try:
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            with tempfile.TemporaryDirectory(prefix=".", dir=self.path.parent) as hidden:
+                yield Path(hidden, self.path.name)
+        except OSError as error:
+            raise BadInputError(f"Cannot write {self.path}: {error.strerror}.") from None
 
     def write(self, name: str, data: bytes) -> None:
         write_atomically(self.inside(name), data)

@@ -23,6 +23,11 @@ def edges(grey: Pixels) -> Mask:
     return cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)) > _EDGE
 
 
+def changed(one: Pixels, other: Pixels) -> Mask:
+    """Return the pixels in which two grey pictures differ."""
+    return cv2.absdiff(one, other) > CHANGE / 2
+
+
 def differs(one: Pixels, other: Pixels) -> Mask:
     return ~near_colour(cv2.absdiff(one, other), (0, 0, 0), CHANGE)
 

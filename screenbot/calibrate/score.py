@@ -37,7 +37,12 @@ class ScoreSensor:
     """This is the sensor's table in `game.toml`, without its font."""
     values: list[float | None]
     """This is what it reads on each of the frames from which it was made."""
+    reader: NumberReader
+    line: "_Line"
     font: TaughtFont | None = None
+
+    def read(self, frame: Pixels) -> float | None:
+        return sure_value(self.reader.read(cut(frame, self.table["area"])))
 
     @property
     def share_read(self) -> float:
@@ -86,6 +91,13 @@ def score_sensor(
             "There is no line of digits in that box. Box only the score, or type it on a few frames."
         )
     return sensor
+
+
+def moved_sensor(sensor: ScoreSensor, frames: Sequence[Pixels], corner: tuple[int, int]) -> ScoreSensor:
+    """Return a sensor of the same number, for frames that are cut from the sensor's own at a corner."""
+    line, (x, y) = sensor.line, corner
+    moved = _Line(line.top - y, line.bottom - y, line.column - x)
+    return _sensor(frames, (max(0, round(moved.column)), 0, 0, 0), moved)
 
 
 def put_score(draft: Draft, sensor: ScoreSensor) -> None:
@@ -204,7 +216,9 @@ def _sensor(
         "decimal": wanted.decimal,
     }
     values = [sure_value(reader.read(cut(frame, area))) for frame in frames]
-    return ScoreSensor({key: value for key, value in table.items() if value is not None}, values, font)
+    return ScoreSensor(
+        {key: value for key, value in table.items() if value is not None}, values, reader, line, font
+    )
 
 
 def _decimal(written: Sequence[str]) -> DecimalMark | None:

@@ -8,7 +8,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from screenbot.doctor.finding import Finding
+from screenbot.calibrate.verify.finding import Finding
 from screenbot.env.episode import Episode, Limits
 from screenbot.policies.factory import build_policy
 from screenbot.sensors.base import Context, Masker

@@ -7,8 +7,8 @@ import sys
 import timeit
 from collections.abc import Iterator
 
+from screenbot.calibrate.verify.finding import Finding
 from screenbot.desktop.connection import has_display, is_wayland
-from screenbot.doctor.finding import Finding
 from screenbot.spec.errors import ScreenbotError
 from screenbot.spec.geometry import Area, View
 from screenbot.spec.launch import Launch

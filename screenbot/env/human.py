@@ -16,7 +16,7 @@ from screenbot.env.episode import Episode, Limits
 from screenbot.spec.calibration import Game
 from screenbot.spec.errors import BadInputError, EpisodeInterruptedError, NotFoundError
 from screenbot.spec.inputs import MOUSE, NO_INPUT, nearest_inside
-from screenbot.spec.launch import Launch, LaunchOptions
+from screenbot.spec.launch import Launch, LaunchOptions, StageName
 from screenbot.spec.protocols import NO_ACTION, Action, Needs, Observation, Policy, Stage
 from screenbot.spec.results import EpisodeRecord
 from screenbot.stages.launch import make_launch
@@ -169,11 +169,11 @@ class HumanSession:
             raise _TimeIsUpError
 
 
-def launch_for_person(options: LaunchOptions) -> Launch:
+def launch_for_person(options: LaunchOptions, default_stage: StageName = "window") -> Launch:
     """Build a launch whose stage a person can see."""
     if (stage := options.get("stage")) in ("virtual", "stepped"):
         raise BadInputError(f"A person cannot see the {stage} stage. Use --stage window or --stage screen.")
-    launch = make_launch(options, "window")
+    launch = make_launch(options, default_stage)
     if not has_display():
         raise NotFoundError("There is no display for a person to play on. Run this on a desktop.")
     return launch

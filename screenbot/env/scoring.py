@@ -1,6 +1,7 @@
 """Keeps the score of one episode."""
 
 from collections import deque
+from dataclasses import replace
 
 from screenbot.sensors.reader import Reader, Reading, ReadPlan
 from screenbot.sensors.score import ScoreFilter
@@ -20,6 +21,7 @@ class Scorekeeper:
         self._is_shown = bool(calibration.score)
         self._ends_at_zero, self._zeros = calibration.ends_at_zero, 0
         self._filter = ScoreFilter()
+        self._is_still_hidden = calibration.score_starts_hidden
         self._seconds_of_play = 0.0
         self._at_ending: float | None = None
         """The final score when an ending last showed, until a later reading says that play went on."""
@@ -59,6 +61,9 @@ class Scorekeeper:
     def add(self, time: float, frame: Frame, plan: ReadPlan, reading: Reading) -> None:
         if not self._is_shown:
             return
+        self._is_still_hidden &= not reading.candidates or reading.phase not in (None, "playing")
+        if self._is_still_hidden and plan.score and reading.phase in (None, "playing"):
+            reading = replace(reading, score=0, candidates={0: 1})
         was_read = plan.score or reading.score is not None
         has_ended = reading.phase in ("ready", "over", "won")
         if frame.ended or reading.phase not in (None, "playing") or (was_read and reading.score is None):

@@ -19,8 +19,8 @@ UNATTENDED_STAGE: StageName = "virtual" if sys.platform == "linux" else "window"
 
 def unattended_launch(game: Game, options: LaunchOptions) -> Launch:
     """Return a launch on the stage that the options name, or else stepped if a trial allows, or else live."""
-    launch = make_launch(options, "stepped", muted=True)
-    if options.get("stage") or (game.bundled and not launch.source):
+    launch = make_launch(options, game.default_stage("stepped"), muted=True)
+    if options.get("stage") or launch.realtime or (game.bundled and not launch.source):
         return launch
     if not (cause := _why_not_steppable(game, launch)):
         return launch

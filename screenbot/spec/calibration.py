@@ -8,6 +8,7 @@ from pydantic import Field, JsonValue, model_validator
 
 from screenbot.spec.base import Bounds, Model, Name, Point, Range, Seconds, Share, Size, ValueName
 from screenbot.spec.inputs import MOUSE, InputState, KeyName, nearest_inside
+from screenbot.spec.launch import StageName
 from screenbot.spec.network import Input
 from screenbot.spec.page import USUAL_DELAY_MS, FinderSpec, LandmarkFinder, PageSpec, PairFinder, Source
 from screenbot.spec.planner import PlannerModel
@@ -89,7 +90,7 @@ class Calibration(Model):
     """The game's width and height in its own pixels."""
     source: Source = Source()
     find: Annotated[tuple[FinderSpec, ...], Field(max_length=20)] = ()
-    """Ways to find the game, tried in order. With none, `source` must have `viewport` and `at`."""
+    """Ways to find the game, tried in order. With none, `source` needs `window`, or `viewport` and `at`."""
     masks: dict[Name, MaskSpec] = {}
     """Named masks. `ink` exists even where it is not listed."""
     sensors: Annotated[dict[Name, SensorSpec], Field(max_length=200)] = {}
@@ -100,6 +101,8 @@ class Calibration(Model):
     """The value that is the score. Without it, the score is the seconds survived."""
     final_score: ValueName | None = None
     """The value that shows the score on an ending, where that hides `score`."""
+    score_starts_hidden: bool = False
+    """Whether the score shows only from the first point on, so that it is 0 until then."""
     ends_at_zero: bool = False
     """Whether a score that falls back to 0 is an ending, for a game that can start again with no screen
     in between."""
@@ -182,7 +185,7 @@ class Calibration(Model):
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
-        if not (self.find or (self.source.viewport and self.source.at)):
+        if not (self.find or self.source.window or (self.source.viewport and self.source.at)):
             raise ValueError("find: give at least one way to find the game")
         if not (self.actions or self.pointer):
             raise ValueError("actions: name at least one button, or set pointer = true")
@@ -267,6 +270,10 @@ class Game:
     files: Mapping[str, bytes]
     bundled: bool = False
     """Whether it comes with screenbot."""
+
+    def default_stage(self, for_a_page: StageName) -> StageName:
+        """Return the stage to use where none is named."""
+        return "screen" if self.calibration.source.window else for_a_page
 
     @property
     def page(self) -> PageSpec:

@@ -14,7 +14,7 @@ USUAL_DELAY_MS = (10, 40)
 
 
 class Source(Model):
-    """With neither `url` nor `page`, users bring the game, by `--source` or `--stage screen`."""
+    """With no `url`, `page` or `window`, users bring the game, by `--source` or `--stage screen`."""
 
     url: Annotated[str, StringConstraints(pattern=r"^(https?|chrome)://\S+$")] | None = None
     page: Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][\w-]*\.html(\?[\w=&-]*)?$")] | None = None
@@ -23,6 +23,8 @@ class Source(Model):
     """An environment variable that stands in for `--source`. Its name begins with `SCREENBOT_`."""
     remembered: Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{16}$")] | None = None
     """A key for the file that was given to `screenbot calibrate`, on the computer where that was done."""
+    window: Annotated[str, StringConstraints(min_length=1, max_length=200)] | None = None
+    """Words from the title of a desktop window, all of which is the game. Commands then use that window."""
     viewport: Size | None = None
     """The width and height at which to show the page, for one that lays the game out by its window."""
     at: Point | None = None

@@ -12,7 +12,19 @@ from tests.support import json_lines
 
 pytestmark = pytest.mark.browser
 
-CHECKS = ["found", "starts", "keys", "sensors", "score", "ends", "restarts", "repeats", "speed", "trains"]
+CHECKS = [
+    "found",
+    "starts",
+    "keys",
+    "sensors",
+    "score",
+    "ends",
+    "over",
+    "restarts",
+    "repeats",
+    "speed",
+    "trains",
+]
 
 
 @pytest.fixture

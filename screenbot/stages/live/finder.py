@@ -2,6 +2,7 @@
 
 import time
 
+from screenbot.desktop.focus import FocusGuard
 from screenbot.spec.geometry import View
 from screenbot.spec.page import PageSpec
 from screenbot.stages.live.cover import find_by_cover, find_page
@@ -15,14 +16,21 @@ _SCROLL_SECONDS = 0.25
 class GameFinder:
     """A game whose page we opened is looked for in that page's window alone, if the desktop `is_shared`."""
 
-    def __init__(self, page: PageSpec, screen: Screen, tab: Tab | None, is_shared: bool) -> None:
+    def __init__(
+        self, page: PageSpec, screen: Screen, focus: FocusGuard, tab: Tab | None, is_shared: bool
+    ) -> None:
         self._page, self._screen, self._tab, self._is_shared = page, screen, tab, is_shared
+        self._focus, self._title = focus, None if tab else page.source.window
         self._window: Window | None = None
         self._outline: Outline | None = None
 
     def find_new(self) -> View | None:
         """Find the game in a page that has just loaded."""
         self._outline = None
+        if self._title:
+            self._focus.activate(self._focus.window_titled(self._title))
+            time.sleep(_SCROLL_SECONDS)
+            return self.by_finders()
         if not self._knows_where_to_look():
             return None
         if view := self._at_known_place():
@@ -36,6 +44,9 @@ class GameFinder:
         return (self.by_finders() or self._at_known_place()) if self._knows_where_to_look() else None
 
     def by_finders(self) -> View | None:
+        if self._title:
+            left, top, width, _ = self._focus.window_titled(self._title).box
+            return View(left, top, width / self._page.size[0], self._page.size)
         return self._screen.find(self._page, self._window) if self._knows_where_to_look() else None
 
     def forget_window(self) -> None:

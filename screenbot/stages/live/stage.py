@@ -66,10 +66,10 @@ class LiveStage:
         self._tick = self._window_checked = self._outline_checked = self._loaded = time.perf_counter()
         self._focus_checked = -math.inf
         self._just_loaded, self._has_reloaded_itself = tab is not None, False
-        self._finder = GameFinder(page, devices.screen, tab, devices.is_shared)
+        self._finder = GameFinder(page, devices.screen, devices.focus, tab, devices.is_shared)
         self._destination = InputDestination(devices.focus, tab, self._finder, self._input.release_all)
         self.view: View = self._search(_LOAD_SECONDS if tab else _SEARCH_SECONDS)
-        if not tab:
+        if not (tab or page.source.window):
             left, top, width, height = self.view.region
             log.info(
                 "Found %s at %d, %d, %dx%d. Clicking it for the focus.", page.name, left, top, width, height
@@ -246,6 +246,9 @@ class LiveStage:
     def _take_focus(self) -> None:
         """Click the game, as the focus may be in the address bar. Our browser hides this click."""
         self._pointer = nearest_inside(self._page.focus_point, (self.view.width, self.view.size[1]))
+        if self._page.source.window and not self._tab:
+            self._devices.focus.claim()  # Finding the window has given it the focus.
+            return
         point = self._on_screen(self._pointer)
         with self._tab.browser.guard.clicking("focus") if self._tab else contextlib.nullcontext():
             self._devices.sender.click(point)

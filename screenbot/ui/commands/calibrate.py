@@ -16,7 +16,7 @@ from screenbot.spec.inputs import KEYS, MOUSE
 from screenbot.spec.launch import LaunchOptions
 from screenbot.ui import options
 from screenbot.ui.commands.dashboard import has_terminal
-from screenbot.ui.output import print_line, say
+from screenbot.ui.output import print_json, print_line, say
 
 if TYPE_CHECKING:
     from screenbot.api.calibrate import CalibrateResult
@@ -28,6 +28,15 @@ Viewport = Annotated[
 ]
 Buttons = Annotated[
     str | None, Option("--buttons", metavar="A,B,...", help=f"The controls to try, from: {_BUTTONS}.")
+]
+Show = Annotated[bool, Option("--show", help="You play for a minute first, and end that with F8.")]
+Window = Annotated[
+    str | None,
+    Option("--window", metavar="TITLE", help="With --show: a desktop window, by words of its title."),
+]
+Goal = Annotated[
+    Literal["high", "low"] | None,
+    Option("--goal", help="Which way the score is better, where the game does not tell."),
 ]
 _Stage = Annotated[Literal["screen"] | None, Option("--stage", help="screen: the game is already open.")]
 _VIEWPORT_SIDES = range(200, 2561)
@@ -42,20 +51,48 @@ def calibrate(
     ] = None,
     viewport: Viewport = None,
     auto: Annotated[bool, Option("--auto", help="Explore the game by itself.")] = False,
+    show: Show = False,
+    window: Window = None,
     buttons: Buttons = None,
+    goal: Goal = None,
     port: Annotated[int, Option("--port", metavar="N", min=0, max=65535, help="0 takes a free one.")] = 0,
     opens: Annotated[bool, Option("--open/--no-open", help="Open the page in your browser.")] = True,
+    as_json: options.Json = False,
     *,
     launch: LaunchOptions,
 ) -> None:
-    """Teach screenbot a new game, by marking it on a page or with --auto."""
-    if auto:
+    """Teach screenbot a new game: with --auto, with --show, or by marking it on a page."""
+    if auto or show or window is not None:
         if base or launch.get("stage"):
-            raise BadInputError("--auto explores the page at --source, so it takes no --from and no --stage.")
-        _calibrate_automatically(name, parse_viewport(viewport), parse_buttons(buttons), launch, port, opens)
+            raise BadInputError(
+                "--auto and --show make a new calibration, so they take no --from and no --stage."
+            )
+        from screenbot.api import calibrate as command
+
+        result = command.calibrate(
+            name,
+            launch.get("source"),
+            viewport=parse_viewport(viewport),
+            buttons=parse_buttons(buttons),
+            goal=goal,
+            show=show,
+            window=window,
+            browser=launch.get("browser"),
+            online=bool(launch.get("online")),
+        )
+        if as_json:
+            print_json(result)
+            return
+        show_findings(result, print_line)
+        if opens and not window:
+            offer_page(result, launch, port)
+        flags = " --online" if launch.get("online") else ""
+        say(f"Next:\n  screenbot train {result.name} --minutes 10{flags}")
         return
-    if buttons is not None:
-        raise BadInputError("--buttons is a hint for --auto. On the page, the keys are recorded as you play.")
+    if buttons is not None or goal or as_json:
+        raise BadInputError(
+            "--buttons, --goal and --json are for --auto or --show. On the page, you mark the game."
+        )
     from screenbot.calibrate.session import calibrating
     from screenbot.stages.launch import make_launch
     from screenbot.ui.calibrator.state import describe
@@ -89,43 +126,26 @@ def _serve(
             pass
 
 
-def offer_page(
-    result: "CalibrateResult", launch: LaunchOptions, *, as_json: bool = False, port: int = 0
-) -> float:
-    """Open the page at the first doubt, if a person seems to be there. Return the seconds that it took."""
-    from screenbot.calibrate.session import calibrating
+def has_person() -> bool:
+    """Return whether someone seems to be at this terminal, with a screen to play on."""
     from screenbot.desktop.connection import has_display
+
+    return has_terminal() and has_display()
+
+
+def offer_page(result: "CalibrateResult", launch: LaunchOptions, port: int = 0) -> None:
+    """Open the page at the first doubt, if a person seems to be there."""
+    from screenbot.calibrate.session import calibrating
     from screenbot.stages.launch import make_launch
 
-    if as_json or not (result.doubts and has_terminal() and has_display()):
-        return 0
-    began = time.monotonic()
+    if not (result.doubts and has_person()):
+        return
     own: LaunchOptions = {"browser": launch.get("browser"), "online": launch.get("online")}
     with calibrating(result.name, make_launch(own, "window", muted=True)) as session:
         say(f"Check it on this page, and press Finish. Left alone, it closes in {_PATIENCE_SECONDS} s:")
         _serve(session, port, True, say, _PATIENCE_SECONDS)
         if not session.is_saved:
             say(f"Your changes were not saved. `screenbot calibrate {result.name}` goes on with them.")
-    return time.monotonic() - began
-
-
-def _calibrate_automatically(
-    name: str,
-    viewport: tuple[int, int] | None,
-    buttons: list[str],
-    launch: LaunchOptions,
-    port: int,
-    opens: bool,
-) -> None:
-    from screenbot.api.calibrate import calibrate
-
-    source, browser, online = launch.get("source") or "", launch.get("browser"), bool(launch.get("online"))
-    result = calibrate(name, source, viewport=viewport, buttons=buttons, browser=browser, online=online)
-    show_findings(result, print_line)
-    if opens:
-        offer_page(result, launch, port=port)
-    flags = " --online" if online else ""
-    say(f"Next:\n  screenbot doctor {name}{flags}\n  screenbot train {name} --minutes 10{flags}")
 
 
 def show_findings(result: "CalibrateResult", show: Callable[[str], None]) -> None:
@@ -136,6 +156,8 @@ def show_findings(result: "CalibrateResult", show: Callable[[str], None]) -> Non
         show(f"Unsure of the {part}: {doubt}")
     if result.doubts:
         show(f"To correct it: screenbot calibrate {result.name}")
+    else:
+        show("All of that passed its checks on fresh games.")
 
 
 def parse_buttons(text: str | None) -> list[str]:

@@ -1,5 +1,9 @@
 """The `screenbot learn` command."""
 
+import functools
+import os
+import sys
+import threading
 from pathlib import Path
 from typing import Annotated
 
@@ -9,8 +13,11 @@ from screenbot.spec.launch import LaunchOptions
 from screenbot.ui import options
 from screenbot.ui.commands.calibrate import (
     Buttons,
+    Goal,
+    Show,
     Viewport,
-    offer_page,
+    Window,
+    has_person,
     parse_buttons,
     parse_viewport,
     show_findings,
@@ -18,18 +25,25 @@ from screenbot.ui.commands.calibrate import (
 from screenbot.ui.commands.train import train
 from screenbot.ui.output import say
 
+_PATIENCE_SECONDS = 30
+
 
 @options.launch_flags(source=None, reload_minutes=None, seat=None)
 def learn(
-    source: Annotated[str, Argument(metavar="SOURCE", help="The game's address or file. `demo` is our own.")],
+    source: Annotated[
+        str | None, Argument(metavar="[SOURCE]", help="The game's address or file. `demo` is our own.")
+    ] = None,
     name: Annotated[
         str | None, Option("--name", metavar="NAME", help="The game's name. By default, from its address.")
     ] = None,
     minutes: Annotated[
         float | None, Option(metavar="M", help="The time for calibrating and training.")
     ] = None,
+    show: Show = False,
+    window: Window = None,
     viewport: Viewport = None,
     buttons: Buttons = None,
+    goal: Goal = None,
     seed: Annotated[int | None, Option(metavar="N", help="Fixes a stepped run. By default, random.")] = None,
     workers: options.Workers = None,
     out: Annotated[Path | None, Option(metavar="DIR", help="The run's folder.")] = None,
@@ -37,20 +51,58 @@ def learn(
     *,
     launch: LaunchOptions,
 ) -> None:
-    """Calibrate a new game from its address alone, and learn it."""
+    """Calibrate a new game, from its address alone or from a minute of your play, and learn it."""
     from screenbot.api.learn import Preparation
+    from screenbot.calibrate.calibrator import NotExploredError
 
     size, hint = parse_viewport(viewport), parse_buttons(buttons)
-    game = Preparation(source, name, launch, minutes=minutes, workers=workers, out=out)
-    if result := game.calibrate(size, hint):
+    prepare = functools.partial(
+        Preparation, source, launch=launch, window=window, minutes=minutes, workers=workers, out=out
+    )
+    game, may_ask = prepare(name, is_new=show), has_person() and not (as_json or show)
+    try:
+        result = game.calibrate(size, hint, goal=goal, show=show)
+    except NotExploredError as error:
+        if not may_ask or not _wants_to_show(str(error)):
+            raise
+        game, may_ask = prepare(name, is_new=True), False
+        result = game.calibrate(size, hint, goal=goal, show=True)
+    if result:
         show_findings(result, say)
-        game.add_time(offer_page(result, launch, as_json=as_json))
+    if result and result.doubts.keys() - {"goal"}:
+        if may_ask and _wants_to_show("A minute of your own play may settle that."):
+            game = prepare(None, is_new=True)
+            if result := game.calibrate(size, hint, goal=goal, show=True):
+                show_findings(result, say)
+        elif not show:
+            say("A minute of your own play may settle that: add --show to this command.")
+    # A run that was stopped is gone on with, as a new one would take its place as the latest.
+    unfinished = None if result or out or seed is not None else game.unfinished_run()
+    if unfinished:
+        say(
+            f"Going on with {unfinished}, which was stopped early. `screenbot train {game.name}` starts anew."
+        )
     train(
         game=game.name,
-        minutes=game.minutes_left(),
+        minutes=game.minutes_left(unfinished),
         workers=workers,
-        out=out,
+        out=unfinished or out,
+        resume=unfinished is not None,
         seed=seed,
         as_json=as_json,
         **launch,
     )
+
+
+def _wants_to_show(cause: str) -> bool:
+    """Ask the person at the terminal. With no answer in time, learning goes on without them."""
+    say(f"{cause}\nPress Enter within {_PATIENCE_SECONDS} s to play it yourself, in a window that opens.")
+    answered = threading.Event()
+
+    def await_line() -> None:
+        # A buffered read would hold a lock that the interpreter needs as it exits.
+        if os.read(sys.stdin.fileno(), 1024):
+            answered.set()
+
+    threading.Thread(target=await_line, daemon=True).start()
+    return answered.wait(_PATIENCE_SECONDS)

@@ -101,7 +101,7 @@ def write_found():
         (FOLDER / f"exploration/{phase}.png").write_bytes(encode_png(picture_of(index)))
     found = {"found": {"controls": "left"}, "doubts": {"ending": "It was seen once."}}
     (FOLDER / "exploration/found.json").write_text(json.dumps(found))
-    return CalibrateResult("drops", FOLDER, FOLDER / "found.png", **found)
+    return CalibrateResult("drops", FOLDER, FOLDER / "found.png", **found, checks=[], verified=False)
 
 
 def test_what_was_found_is_shown_and_corrected_with_no_recording(visit):
@@ -198,11 +198,10 @@ def test_a_doubt_opens_the_page_only_for_a_person(monkeypatch):
     monkeypatch.setattr("webbrowser.open", opened.append)
     monkeypatch.setattr("screenbot.desktop.connection.has_display", lambda: True)
     monkeypatch.setattr(command, "_PATIENCE_SECONDS", 0)
-    assert command.offer_page(result, {}) == 0
-    monkeypatch.setattr(command, "has_terminal", lambda: True)
-    assert command.offer_page(result, {}, as_json=True) == 0
+    command.offer_page(result, {})
     assert not opened
-    assert command.offer_page(result, {}) > 0
+    monkeypatch.setattr(command, "has_terminal", lambda: True)
+    command.offer_page(result, {})
     eventually(lambda: opened)
 
 

@@ -1,0 +1,264 @@
+"""Tells which stops end a game and which only pause it, and chooses the signs by which each is known.
+
+A game is over when no input continues it. So the score after a stop decides. Words count only where that
+cannot tell, as when nothing had been scored.
+"""
+
+import itertools
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from screenbot.calibrate import words
+from screenbot.calibrate.controls import ARROWS, WASD, Controls
+from screenbot.calibrate.footage import Control, Footage, Stop
+from screenbot.calibrate.frame_log import Rectangle
+from screenbot.calibrate.readouts import Readout
+from screenbot.calibrate.signs import Sign, is_seen_elsewhere, propose_signs, separating
+from screenbot.calibrate.start import Start
+from screenbot.spec.images import Pixels
+from screenbot.spec.steps import Phase
+
+Outcome = Literal["ending", "pause"]
+
+# A new game shows its first value within this long of showing any.
+_RESET_SECONDS = 3
+# An ending may count a bonus into the score for this long before it shows.
+_TALLY_SECONDS = 2
+_STILL_MARGIN_SECONDS = 1.5
+_MOST_PLAY_FRAMES = 120
+_MOST_TESTED = 2
+
+
+@dataclass(frozen=True)
+class Screen:
+    phase: Phase
+    sign: Sign
+    frame: int
+    """A frame of the footage that shows it."""
+
+
+@dataclass(frozen=True)
+class Endings:
+    screens: list[Screen] = field(default_factory=list)
+    """The endings and the pauses that have a sign."""
+    stops: list[Stop] = field(default_factory=list)
+    """The stops that ended a game."""
+    returns: bool = False
+    """A game ends by going back to a start screen."""
+    still_seconds: float | None = None
+    """A game is over once its picture has stood still for this long."""
+    by_page: bool = False
+    """The page ends a game by an alert or a reload, which every stage notices by itself."""
+    at_zero: bool = False
+    """Only the score's reset shows that a game has ended."""
+    restart: Control | None = None
+    resume: list[Control] = field(default_factory=list)
+    pausing_starts: list[Sign] = field(default_factory=list)
+    """The start screens from which a game goes on with its score, as after "Press Space to serve"."""
+
+    @property
+    def signs(self) -> list[Sign]:
+        return [each.sign for each in self.screens if each.phase != "waiting"]
+
+    @property
+    def is_shown(self) -> bool:
+        return bool(self.signs or self.returns or self.still_seconds or self.by_page)
+
+    @property
+    def exist(self) -> bool:
+        return self.is_shown or self.at_zero
+
+
+def sure_play(footage: Footage, score: Readout | None) -> list[int]:
+    """Return the frames on which a game was not over: its first, and those between two of its points."""
+    frames = set(footage.openings)
+    rises = score.rises if score else []
+    for one, other in itertools.pairwise(rises):
+        if one.after == other.before and other.later in footage.take_of(one.later):
+            frames.update(range(one.later, other.later))
+    lasts = [
+        one
+        for one, other in zip(rises, [*rises[1:], None], strict=False)
+        if not other or one.after != other.before
+    ]
+    tallies = {frame for rise in lasts for frame in footage.near(rise.later, _TALLY_SECONDS, 0)}
+    return sorted((frames - tallies).union(footage.openings).intersection(footage.unstopped))
+
+
+class EndingFinder:
+    def __init__(
+        self,
+        footage: Footage,
+        start: Start,
+        start_signs: Sequence[Sign],
+        controls: Controls,
+        score: Readout | None,
+        is_in_control: Callable[[int], bool] | None = None,
+        rejected: Sequence[Rectangle] = (),
+    ) -> None:
+        """`is_in_control` tests the controls at a frame. `rejected` are the areas of signs that failed."""
+        self._footage, self._start_signs, self._controls, self._score = footage, start_signs, controls, score
+        self._is_in_control, self._rejected = is_in_control, rejected
+        self._start_pictures = [step.screen.pictures[-1] for step in start.steps]
+        self._resets = score.resets if score else []
+        self._play = sure_play(footage, score)
+
+    def find(self, *, runs_by_itself: bool) -> Endings:
+        footage = self._footage
+        outcomes = {stop: self.outcome(stop) for stop in footage.stops}
+        ended = [stop for stop in outcomes if outcomes[stop] == "ending"]
+        pauses = [stop for stop in outcomes if outcomes[stop] == "pause"]
+        pausing_starts = [
+            sign for sign in self._start_signs if any(self._shows(sign, each) for each in pauses)
+        ]
+        starts = [sign for sign in self._start_signs if sign not in pausing_starts]
+        returned = [stop for stop in ended if any(self._shows(sign, stop) for sign in starts)]
+        # A banner may stand on the start screen, or the start screen's words may be part of the banner.
+        others = [stop for stop in ended if stop not in returned or stop.says(words.ENDING)]
+        screens, unsigned = self._cover(others, pauses, words.ENDING)
+        unsigned = [stop for stop in unsigned if stop not in returned]
+        # A control is pressed for the player only where the game has stopped to ask for it.
+        awaiting = [
+            stop
+            for stop in pauses
+            if stop.left_by and (not self._controls.include(stop.left_by) or (runs_by_itself and stop.texts))
+        ]
+        waits, _ = self._cover(awaiting, ended, words.RESUMING, "waiting")
+        waits += [Screen("waiting", sign, pauses[0].key) for sign in pausing_starts if not waits]
+        still = self._still_seconds(unsigned, pauses) if runs_by_itself else None
+        shown = [stop for stop in ended if any(self._shows(each.sign, stop) for each in screens)]
+        is_found = bool(screens or returned or still or footage.page_endings)
+        return Endings(
+            screens=screens + waits,
+            stops=ended,
+            returns=any(not self._follows(stop, shown) for stop in returned),
+            still_seconds=still,
+            by_page=bool(footage.page_endings),
+            at_zero=bool(self._resets and self._score and not self._score.falls)
+            and (not is_found or bool(pausing_starts and unsigned)),
+            restart=next(
+                (each.left_by for each in (*shown, *(unsigned if still else ())) if each.left_by), None
+            ),
+            resume=list(dict.fromkeys(stop.left_by for stop in awaiting if stop.left_by and waits)),
+            pausing_starts=pausing_starts,
+        )
+
+    def outcome(self, stop: Stop) -> Outcome | None:
+        """Return what a stop turned out to be, or None if the footage does not tell."""
+        footage, score = self._footage, self._score
+        is_telling = stop.says(words.ENDING)
+        is_start = any(self._shows(sign, stop) for sign in self._start_signs)
+        if not stop.is_left:
+            return "ending" if stop.is_dead or is_telling or is_start else None
+        later = range(stop.frames.stop, footage.take_of(stop.key).stop)
+        read = [frame for frame in later if score and frame in score.values]
+        soon = footage.near(read[0], 0, _RESET_SECONDS)[-1] if read else stop.frames[-1]
+        if any(stop.frames.start <= reset.later <= soon for reset in self._resets):
+            return "ending"
+        next_frames = footage.near(stop.frames[-1], 0, _RESET_SECONDS)
+        if not is_start and any(
+            sign.is_on(footage[each]) for sign in self._start_signs for each in next_frames
+        ):
+            return "ending"
+        if score and read and (before := score.value_before(stop.frames.stop)) not in (None, score.first):
+            goes_on = any(each.later in later and each.before == before for each in score.rises)
+            # An ending may lead to another screen that still shows the score.
+            return "ending" if is_telling and not goes_on else "pause"
+        if is_telling or is_start:
+            return "ending"
+        if stop.left_by is None or stop.says(words.RESUMING):
+            return "pause"
+        if stop.is_dead or stop.texts:
+            return "ending"
+        # A player who stands still moves off at a direction key.
+        return "ending" if self._is_still(stop) and stop.left_by not in (*ARROWS, *WASD) else "pause"
+
+    def _shows(self, sign: Sign, stop: Stop) -> bool:
+        return any(map(sign.is_on, [self._footage[stop.key], *self._footage.pictures(stop.frames, 4)]))
+
+    def _follows(self, stop: Stop, others: Sequence[Stop]) -> bool:
+        """Return whether a stop is where one of the others led."""
+        nearby = self._footage.near(stop.frames[0], _RESET_SECONDS, 0)
+        return any(other is not stop and other.frames[-1] in nearby for other in others)
+
+    def _is_still(self, stop: Stop) -> bool:
+        first = self._footage.still_since(stop.key)
+        return self._footage.seconds(first, stop.key) >= 1 or (
+            stop.key < stop.frames[-1] and not self._footage.has_moved(stop.key, stop.frames[-1])
+        )
+
+    def _cover(
+        self, stops: Sequence[Stop], unlike: Sequence[Stop], telling: words.Pattern, phase: Phase = "over"
+    ) -> tuple[list[Screen], list[Stop]]:
+        """Return few signs that tell the stops from those `unlike` them, and the stops that have none."""
+        screens: list[Screen] = []
+        unsigned = []
+        for stop in sorted(stops, key=lambda each: not each.says(telling)):
+            if any(self._shows(screen.sign, stop) for screen in screens):
+                continue
+            if sign := self._best_sign(stop, stops, unlike, telling):
+                is_won = phase == "over" and stop.says(words.WINNING) and not stop.says(words.LOSING)
+                screens.append(Screen("won" if is_won else phase, sign, stop.key))
+            else:
+                unsigned.append(stop)
+        return screens, [
+            stop for stop in unsigned if not any(self._shows(each.sign, stop) for each in screens)
+        ]
+
+    def _best_sign(
+        self, stop: Stop, alike: Sequence[Stop], unlike: Sequence[Stop], telling: words.Pattern
+    ) -> Sign | None:
+        footage = self._footage
+        play = footage.pictures(self._play, _MOST_PLAY_FRAMES)
+        play += [*self._start_pictures, *(footage[each.key] for each in unlike)]
+        showings = {each: self._showing(each) for each in (stop, *alike)}
+        rated = []
+        for proposed in propose_signs(list(showings.values()), play, stop.texts, telling):
+            shown = [each for each in showings if self._shows(proposed, each)]
+            sign = separating(proposed, [showings[each] for each in shown], play) if stop in shown else None
+            # A picture with no words may be no more than the place where this game's player died.
+            if sign and sign.area not in self._rejected and (sign.text or len(shown) > 1):
+                is_steady = all(map(sign.is_on, showings[stop]))
+                rank = len(shown), is_steady, sign.matches_keyword, sign.says(words.LOSING), bool(sign.text)
+                rated.append(((*rank, len(sign.template)), sign))
+        ranked = (sign for _, sign in sorted(rated, key=lambda pair: pair[0], reverse=True))
+        possible = [sign for sign in ranked if sign.text or not is_seen_elsewhere(sign, play)]
+        texts = [sign for sign in possible if sign.matches_keyword]
+        return next(
+            (sign for sign in (*possible[:_MOST_TESTED], *texts) if self._comes_with(sign, stop)), None
+        )
+
+    def _showing(self, stop: Stop) -> list[Pixels]:
+        """Return some pictures of a stop once it has settled. The last is its key frame."""
+        settled = [each for each in stop.frames if each >= stop.key]
+        return [*self._footage.pictures(settled[:-1] or settled, 4), self._footage[stop.key]]
+
+    def _comes_with(self, sign: Sign, stop: Stop) -> bool:
+        """Return whether a sign appears only once play has stopped, unlike the last life or a full board."""
+        if sign.matches_keyword or not self._is_in_control or not stop.is_dead:
+            return True
+        onset = first_showing(self._footage, sign, stop.key)
+        return onset >= stop.frames.start or not self._is_in_control(onset)
+
+    def _still_seconds(self, unsigned: Sequence[Stop], pauses: Sequence[Stop]) -> float | None:
+        """Return how long a standstill must last to be an ending, if some endings show no more than that."""
+        footage = self._footage
+        if not any(self._is_still(stop) and (stop.is_dead or stop.left_by) for stop in unsigned):
+            return None
+        if any(stop.left_by and self._controls.include(stop.left_by) and not stop.texts for stop in pauses):
+            return None  # Play itself stands still for as long as the player does.
+        passing = [stop.frames[-1] for stop in pauses if not stop.left_by] + self._play
+        longest = max((footage.seconds(footage.still_since(each), each) for each in passing), default=0)
+        return round(longest + _STILL_MARGIN_SECONDS, 1)
+
+
+def first_showing(footage: Footage, sign: Sign, frame: int) -> int:
+    """Return the frame from which a sign has been on up to this one, though it may blink."""
+    first = frame
+    for earlier in reversed(range(footage.take_of(frame).start, frame)):
+        if sign.is_on(footage[earlier]):
+            first = earlier
+        elif footage.seconds(earlier, first) > 1.2:
+            break
+    return first

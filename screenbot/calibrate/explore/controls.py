@@ -1,0 +1,242 @@
+"""Finds the keys, and the use of the mouse, that affect a game in play."""
+
+import itertools
+import random
+import string
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from screenbot.calibrate import boxes, words
+from screenbot.calibrate.controls import ARROWS, WASD, Controls
+from screenbot.calibrate.explore.explorer import Explorer, Reach, Script, idle, in_turn, tap, ticks
+from screenbot.calibrate.explore.layout import Layout
+from screenbot.calibrate.footage import Control
+from screenbot.calibrate.frame_log import Rectangle
+from screenbot.calibrate.words import Text
+from screenbot.spec.images import Pixels
+from screenbot.spec.inputs import MOUSE, NO_INPUT, InputState, Pixel
+
+LETTERS = (*string.ascii_lowercase, *string.digits)
+UNUSED_KEY = "8"
+"""A game that takes this key takes any."""
+
+_OPPOSITES = {key: group[place ^ 1] for group in (ARROWS, WASD) for place, key in enumerate(group)}
+_SELDOM_PLAYED = ("p", "r", "m")
+_STEERING_LOOKS = (3, 7, 12, 17, 23, 29, 35, 41, 47, 53, 59, 69)
+_EARLY_LOOKS = (1, 3, 7, 11, 15)
+_LEAST_COUNTDOWN_SECONDS = 1
+_MOST_KEYS = 8
+# In each slot of a test, the key under test is pressed and then one that is known to act.
+_SLOT_TICKS, _SLOTS = 10, 10
+
+
+def keys_that_act(any_acts: Callable[[Sequence[str]], bool], keys: Sequence[str]) -> Iterator[str]:
+    """Yield each key that acts, by halving the groups that do. Few do, so this takes few trials."""
+    if keys and any_acts(keys):
+        if len(keys) == 1:
+            yield keys[0]
+        else:
+            yield from keys_that_act(any_acts, keys[: len(keys) // 2])
+            yield from keys_that_act(any_acts, keys[len(keys) // 2 :])
+
+
+def find_controls(
+    explorer: Explorer,
+    seed: int,
+    started: Script,
+    wait: float,
+    starters: Sequence[Control],
+    texts: Sequence[Text],
+    hint: Sequence[str] = (),
+) -> Controls:
+    """Test the keys and the mouse, `wait` seconds after a start. A `hint` that acts is taken whole."""
+    hinted = [each for each in hint if each != MOUSE]
+    steering, delay = _steering(explorer, explorer.after(seed, started + idle(wait)), hinted)
+    countdown = wait + delay if wait + delay >= _LEAST_COUNTDOWN_SECONDS else 0
+    before = started + idle(countdown)
+    test = _KeyTest(explorer, seed, before)
+    explorer.ignore_noise(test.reach, (), _EARLY_LOOKS)
+    layout = explorer.layout()
+    if hint:
+        test.keys = hinted if steering else []
+    else:
+        test.add_each(steering)
+        # The key that starts a game may start another, but Space often fires as well.
+        unwanted = {*words.keys_named_for(words.NOT_PLAYING, texts), *starters} - {"space"}
+        test.add_each(["space"])
+        if test.keys:
+            unwanted |= {*_SELDOM_PLAYED, *(WASD if steering == ARROWS else ())}
+        test.add_from([key for key in LETTERS if key not in unwanted and key not in steering])
+        if not test.keys:
+            test.add_each([*(each for each in starters if isinstance(each, str)), "enter"])
+        test.add_in_other_states([key for key in (*steering, "space") if key not in test.left_out])
+    mouse = _Mouse()
+    if MOUSE in hint or not hint:
+        # Beside keys, clicks count only in a game that is aimed with the mouse.
+        mouse = _test_mouse(explorer, test.reach, layout, needs_moves=bool(test.keys) and not hint)
+    return Controls(countdown, test.keys[:_MOST_KEYS], *mouse, test.left_out)
+
+
+def _steering(explorer: Explorer, reach: Reach, hinted: Sequence[str]) -> tuple[Sequence[str], float]:
+    """Return the group of direction keys that acts, and for how many seconds it does not at first."""
+    for looks in (_STEERING_LOOKS[:3], _STEERING_LOOKS):
+        for group in [hinted] if hinted else (ARROWS, WASD):
+            tried = group[:-1] if group == WASD else group  # S alone may well be for the sound.
+            if (tick := explorer.first_effect(reach, in_turn(tried, looks[-1]), looks)) is not None:
+                place = looks.index(tick)
+                return group, looks[place - 1] / ticks(1) if place > 2 else 0
+    return (), 0
+
+
+class _KeyTest:
+    def __init__(self, explorer: Explorer, seed: int, before: Script) -> None:
+        self._explorer, self._seed, self._before = explorer, seed, before
+        self.reach = explorer.after(seed, before)
+        self.keys: list[str] = []
+        self.left_out: dict[str, str] = {}
+        # Where any key wakes a game or flaps its bird, only what a key does beyond that counts.
+        self._idle_keys: tuple[str, ...] = ()
+        self._takes_any_key = self._any_acts([UNUSED_KEY])
+        self._idle_keys = (UNUSED_KEY,) * self._takes_any_key
+
+    def add_each(self, keys: Iterable[str]) -> None:
+        self._add([key for key in keys if key not in self.keys and self._any_acts([key])])
+
+    def add_from(self, keys: Sequence[str]) -> None:
+        """Add those of many keys that act."""
+        found = keys_that_act(self._any_acts, [key for key in keys if key != UNUSED_KEY])
+        self._add(list(itertools.islice(found, _MOST_KEYS)))
+        if self._takes_any_key and not self.keys:
+            self.keys.append("space")
+
+    def add_in_other_states(self, keys: Sequence[str]) -> None:
+        """Test keys again among the known ones, as one that leads into a wall does nothing at first."""
+        known = [key for key in self.keys if key != "space"]
+        for seed in (self._seed, self._seed + 1) if known else ():
+            reach, baseline = self._explorer.after(seed, self._before), _slots(known, None, seed)
+            for key in [each for each in keys if each not in self.keys]:
+                # Late in a test the game may be over, and Space would then start another.
+                slots = 3 if key == "space" else _SLOTS
+                looks = range(5, slots * _SLOT_TICKS, _SLOT_TICKS)
+                if self._explorer.first_effect(reach, _slots(known, key, seed), looks, baseline) is not None:
+                    self._add([key])
+
+    def _any_acts(self, keys: Sequence[str]) -> bool:
+        return self._differ(keys, self._idle_keys)
+
+    def _differ(self, keys: Sequence[str], others: Sequence[str]) -> bool:
+        return (
+            self._explorer.first_effect(self.reach, _presses(keys), _EARLY_LOOKS, _presses(others))
+            is not None
+        )
+
+    def _add(self, keys: Sequence[str]) -> None:
+        everything = [*self.keys, *keys]
+        for key in keys:
+            is_steering = _OPPOSITES.get(key) in everything
+            twins = (each for each in self.keys if self._any_acts([each]) and not self._differ([key], [each]))
+            if not is_steering and (twin := next(twins, None)):
+                self.left_out[key] = f"it does the same as {twin}"
+            elif not is_steering and self._stops_play(key, [each for each in everything if each != key]):
+                self.left_out[key] = "it pauses the game, or leaves it"
+            elif not is_steering and self._is_switch(key):
+                self.left_out[key] = "it switches something on and off"
+            else:
+                self.keys.append(key)
+
+    def _stops_play(self, key: str, others: Sequence[str]) -> bool:
+        """Return whether each other control is dead after a key, though it is not without it."""
+
+        # A pause may be ended by another key, so those that acted alone are tried one by one.
+        def any_acts_after(first: Script) -> bool:
+            reach = self._explorer.following(self.reach, first + idle(0.2))
+            presses = ((InputState.holding(each),) * 2 for each in others[:4])
+            return any(
+                self._explorer.first_effect(reach, each, _EARLY_LOOKS[:3]) is not None for each in presses
+            )
+
+        # A game that waits for its first move cannot be paused until then.
+        moves: list[Script] = [(), *(tap(each) for each in others[1:2])]
+        return bool(others) and any(
+            not any_acts_after(each + tap(key)) and any_acts_after(each + idle(0.2)) for each in moves
+        )
+
+    def _is_switch(self, key: str) -> bool:
+        """Return whether a key changes only one fixed part of the picture, and a second press undoes it."""
+        explorer, looks = self._explorer, _EARLY_LOOKS[2:]
+        if (
+            len(key) > 1
+            or explorer.first_effect(self.reach, tap(key) * 2, looks, _presses(self._idle_keys)) is not None
+        ):
+            return False
+        runs = (explorer.glances(self.reach, script, looks) for script in (tap(key), ()))
+        return len({boxes.bounds(explorer.effect(*pair)) for pair in zip(*runs, strict=True)}) == 1
+
+
+def _presses(keys: Sequence[str]) -> Script:
+    """Return a few presses of these keys. They go down by halves, so opposite ones seldom cancel."""
+    if not keys:
+        return ()
+    early, late = InputState.holding(*keys[::2]), InputState.holding(*keys[1::2] or keys)
+    return early, early, *idle(0.2), late, *idle(0.3), late, late
+
+
+def _slots(known: Sequence[str], key: str | None, seed: int) -> Script:
+    # No key is held long enough to repeat, since a repeat would depend on the key before it.
+    chance, held = random.Random(seed), InputState.holding(key) if key else NO_INPUT
+    usual = (InputState.holding(chance.choice(known)) for _ in range(_SLOTS))
+    return tuple(state for each in usual for state in (held, held, *idle(0.4), each, each, *idle(0.2)))
+
+
+def moving_places(explorer: Explorer, one: Pixels, other: Pixels, layout: Layout) -> list[Pixel]:
+    """Return the middle of each thing that differs between two glances, and that may be clicked."""
+    found = [box for box in boxes.clusters(explorer.effect(one, other), (5, 5))[:12] if min(box[2:]) > 2]
+    points = ((explorer.thinning * x, explorer.thinning * y) for x, y in map(boxes.centre, found))
+    return [point for point in points if layout.may_play_at(point)]
+
+
+def grid(surface: Rectangle, layout: Layout, side: int) -> list[Pixel]:
+    left, top, width, height = surface
+    shares = [(place + 0.5) / side for place in range(side)]
+    points = [(left + int(x * width), top + int(y * height)) for y in shares for x in shares]
+    return [point for point in points if layout.may_play_at(point)]
+
+
+class _Mouse(NamedTuple):
+    moves: bool = False
+    clicks: bool = False
+    click_at: Pixel | None = None
+
+
+def _test_mouse(explorer: Explorer, reach: Reach, layout: Layout, *, needs_moves: bool) -> _Mouse:
+    surface = layout.surface or explorer.window
+    if not (spread := grid(surface, layout, 5)):
+        return _Mouse()
+    random.Random(0).shuffle(spread)
+    looks = range(1, ticks(2 if needs_moves else 5), 4)
+    baseline = explorer.glances(reach, (), looks)
+    # Each look is followed by two clicks: on something that has just moved, and on the next of a grid.
+    points = [spread[0]]
+    for index, pair in enumerate(itertools.pairwise([baseline[-1], *baseline])):
+        moving = moving_places(explorer, *pair, layout) or spread
+        points += [moving[index % len(moving)], spread[(index + 1) % len(spread)]]
+
+    def script(places: Iterable[Pixel], *, down: bool) -> Script:
+        states = ((InputState(pointer=each, mouse_down=down), InputState(pointer=each)) for each in places)
+        return tuple(itertools.chain(*states))
+
+    moved, clicked = script(points, down=False), script(points, down=True)
+    # Any move may have some effect on a page, so two ways of moving are compared.
+    moves = explorer.first_effect(reach, script(points[::-1], down=False), looks, moved) is not None
+    if needs_moves and not moves:
+        return _Mouse()
+    if explorer.first_effect(reach, clicked, looks, moved) is None:
+        return _Mouse(moves)
+    middle = boxes.centre(surface)
+    if moves or not layout.may_play_at(middle):
+        return _Mouse(moves, True)
+    # A game may be over before the last look, and its buttons would then make a difference.
+    in_middle = script([middle] * len(points), down=True)
+    is_same = explorer.first_effect(reach, in_middle, looks[:3], clicked) is None
+    acts_there = is_same and explorer.first_effect(reach, in_middle, looks[:3]) is not None
+    return _Mouse(False, True, middle if acts_there else None)

@@ -1,0 +1,143 @@
+"""Infers a game's screens, score and goal from its footage. A candidate that fails gives way to the next."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from screenbot.calibrate import boxes, words
+from screenbot.calibrate.controls import Controls
+from screenbot.calibrate.endings import EndingFinder, Endings, sure_play
+from screenbot.calibrate.footage import Footage
+from screenbot.calibrate.frame_log import Rectangle, spread
+from screenbot.calibrate.readouts import Readout, Readouts
+from screenbot.calibrate.signs import Sign
+from screenbot.calibrate.start import Start
+from screenbot.calibrate.words import TextReader
+
+Goal = Literal["high", "low"]
+
+_MOST_SEARCHES = 4
+
+
+@dataclass(frozen=True)
+class Fit:
+    """One reading of the footage. Places are in the frames' pixels."""
+
+    footage: Footage
+    start: Start
+    start_signs: list[Sign]
+    controls: Controls
+    endings: Endings
+    score: Readout | None
+    goal: Goal | None
+    """Which way the score is better, or None if that cannot be told."""
+    field: Rectangle
+    page: Rectangle
+    spare_key: str | None
+
+    @property
+    def restarting_controls(self) -> list[str | tuple[int, int]]:
+        """The controls that have been seen to start a new game."""
+        left_by = (stop.left_by for stop in self.endings.stops)
+        return [each for each in dict.fromkeys(left_by) if each and self.controls.include(each)]
+
+
+class Inference:
+    def __init__(self, footage: Footage, reader: TextReader, start: Start, controls: Controls) -> None:
+        self.footage, self.reader, self.start, self.controls = footage, reader, start, controls
+        self.start_signs: list[Sign] = []
+        self.field = self.page = (0, 0, 0, 0)
+        """Where the game is played, and the part of the window outside which no number is the game's."""
+        self.runs_by_itself = False
+        self.spare_key: str | None = None
+        self.is_in_control: Callable[[int], bool] | None = None
+        self._readouts = Readouts(footage, reader)
+        self._searched: set[int] = set()
+        self._rejected_scores: list[Readout] = []
+        self._rejected_signs: list[Rectangle] = []
+        self._has_no_restart = False
+
+    def search_numbers(self, frames: Sequence[int]) -> None:
+        """Look for numbers on some frames of play, unless a score is beyond doubt already."""
+        for frame in frames:
+            score = self.score()
+            if not (score and score.rises and score.is_named(words.SCORE)) and frame not in self._searched:
+                self._searched.add(frame)
+                self._readouts.search(frame, self.page)
+
+    def search_last_take(self) -> None:
+        """Look for numbers in the middle of the last take's play, for the first few takes."""
+        take = self.footage.takes[-1].frames
+        played = [frame for frame in self.footage.unstopped if frame in take]
+        first_stop = min(
+            (stop.frames.start for stop in self.footage.stops if stop.key in take), default=take.stop
+        )
+        played = [frame for frame in played if frame < first_stop]
+        if played and len(self._searched) < _MOST_SEARCHES:
+            self.search_numbers([played[len(played) // 2]])
+
+    def score(self) -> Readout | None:
+        ranked = self._readouts.ranked()
+        in_page = (each for each in ranked if boxes.holds(self.page, boxes.centre(each.box)))
+        return next((each for each in in_page if each not in self._rejected_scores), None)
+
+    def endings(self, score: Readout | None) -> Endings:
+        finder = EndingFinder(
+            self.footage,
+            self.start,
+            self.start_signs,
+            self.controls,
+            score,
+            self.is_in_control,
+            self._rejected_signs,
+        )
+        endings = finder.find(runs_by_itself=self.runs_by_itself)
+        return replace(endings, restart=None) if self._has_no_restart else endings
+
+    def fit(self) -> Fit:
+        score = self.score()
+        # A start screen's sign that shows between two points is something that play has too.
+        play = [
+            self.footage[each]
+            for each in spread(sure_play(self.footage, score), 60)
+            if each not in self.footage.openings
+        ]
+        self.start_signs = [sign for sign in self.start_signs if not any(map(sign.is_on, play))]
+        endings = self.endings(score)
+        return Fit(
+            footage=self.footage,
+            start=self.start,
+            start_signs=[sign for sign in self.start_signs if sign not in endings.pausing_starts],
+            controls=self.controls,
+            endings=endings,
+            score=score,
+            goal=self._goal(score, endings),
+            field=self.field,
+            page=self.page,
+            spare_key=self.spare_key,
+        )
+
+    def reject(self, fit: Fit, failed: Sequence[str]) -> bool:
+        """Rule out the part that some failed checks blame. Return whether another fit may do better."""
+        if "over" in failed and fit.endings.signs:
+            self._rejected_signs.append(fit.endings.signs[0].area)
+        elif "restarts" in failed and fit.endings.restart:
+            self._has_no_restart = True
+        elif "resets" in failed and fit.score:
+            self._rejected_scores.append(fit.score)
+        elif "score" in failed and fit.score:
+            self._rejected_scores.append(fit.score)
+            return self.score() is not None
+        else:
+            return False
+        return True
+
+    def _goal(self, score: Readout | None, endings: Endings) -> Goal | None:
+        """A count of time or of moves may be better low, which only words can tell."""
+        if not score or score.is_named(words.SCORE) or not (score.is_clock or score.is_named(words.EFFORT)):
+            return "high"
+        texts = [*self.start.texts, *(text for stop in endings.stops for text in stop.texts)]
+        is_low, is_high = (
+            any(text.says(each) for text in texts) for each in (words.LOWEST_WINS, words.LONGEST_WINS)
+        )
+        return None if is_low == is_high else "low" if is_low else "high"

@@ -1,0 +1,1 @@
+"""Calibrates a game from a minute in which a person plays it."""

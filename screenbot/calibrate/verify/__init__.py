@@ -1,0 +1,1 @@
+"""The checks of a calibration, on fresh games. Both `calibrate` and `doctor` run them."""

@@ -1,0 +1,248 @@
+"""Turns a fit into a draft calibration, and into a phrase on each of its parts."""
+
+from screenbot.calibrate import boxes
+from screenbot.calibrate.controls import ARROWS
+from screenbot.calibrate.draft import Draft, Table
+from screenbot.calibrate.final_score import final_score_sensor
+from screenbot.calibrate.finders import add_finders, stays_alike
+from screenbot.calibrate.footage import Control, Stop
+from screenbot.calibrate.frame_log import Clip, FrameLog, Rectangle, cut, spread
+from screenbot.calibrate.inference import Fit
+from screenbot.calibrate.readouts import Readout
+from screenbot.calibrate.score import ScoreSensor, add_number, moved_sensor, put_score
+from screenbot.calibrate.settings import UNMARKED_TIMING, UNMARKED_TRAINING
+from screenbot.calibrate.sides import find_sides
+from screenbot.calibrate.signs import Sign
+from screenbot.spec.geometry import View
+from screenbot.spec.images import Pixels
+from screenbot.spec.inputs import MOUSE, Pixel
+from screenbot.spec.steps import Phase
+
+# Many games ignore input for a moment after they end.
+_RESTART_SECONDS = 1.5
+_MOST_SCORE_FRAMES = 40
+# Where fewer moves are better, a game that is never finished must not come first.
+_FINISHING_BONUS = 1000
+
+
+class Writer:
+    def __init__(self, draft: Draft, fit: Fit) -> None:
+        self._draft, self._fit, self._footage = draft, fit, fit.footage
+        self.found: dict[str, str] = {}
+        self.signs: dict[Phase, Rectangle] = {}
+        """Where the first sign of each phase lies in the frames."""
+        self.score_box: Rectangle | None = None
+        self.region = self._region()
+        draft.put("size", self.region[2:])
+        self.found["region"] = "{2}x{3} at {0}, {1}".format(*self.region)
+        draft.put("timing", UNMARKED_TIMING)
+        draft.put("training", UNMARKED_TRAINING)
+        self._add_controls()
+        self._add_start()
+        if not self._add_two_scores():
+            self._add_score()
+        self._add_phases()
+        self._add_restart()
+
+    @property
+    def key_frames(self) -> dict[Phase, Pixels]:
+        """A picture of the window in each phase that was seen."""
+        fit, log = self._fit, self._footage.log
+        frames: dict[Phase, Pixels] = {"ready": fit.start.steps[0].screen.colour} if fit.start.steps else {}
+        played = [frame for frame in self._footage.unstopped if not fit.score or frame in fit.score.values]
+        frames["playing"] = log.picture(played[len(played) // 2] if played else 0)
+        for screen in fit.endings.screens:
+            frames.setdefault(screen.phase, log.picture(screen.frame))
+        if fit.endings.stops and not fit.endings.signs:
+            frames["over"] = log.picture(fit.endings.stops[0].key)
+        return frames
+
+    def add_finders(self) -> None:
+        """Add finders, for a picture or a screen on which the game's place is not known."""
+        frames, played = self.key_frames, spread(self._footage.unstopped, 12)
+        log = FrameLog.of_key_frames(frames)
+        for frame in played:
+            log.add(log.times[-1] + 1, self._footage.log.picture(frame))
+        clip, shown = Clip(log, View(*self.region[:2], 1, self.region[2:])), dict(self.signs)
+        if self.score_box and stays_alike(clip, range(len(frames), len(log)), self._relative(self.score_box)):
+            shown["playing"] = self.score_box
+        lasting = (
+            (index, self._relative(shown[phase])) for phase, index in log.key_frames.items() if phase in shown
+        )
+        add_finders(self._draft, clip, list(log.key_frames.values()), tuple(lasting))
+
+    def _region(self) -> Rectangle:
+        fit = self._fit
+        clicked = [*fit.start.controls, fit.endings.restart, *fit.endings.resume, fit.controls.click_at]
+        signs = [*fit.start_signs, *(screen.sign for screen in fit.endings.screens)]
+        parts = [fit.field, *(sign.kept_within(fit.field).area for sign in signs)]
+        parts += [(*each, 1, 1) for each in clicked if isinstance(each, tuple)]
+        if fit.score and not boxes.holds(fit.field, boxes.centre(box := fit.score.box)):
+            parts.append(boxes.padded(box, 4 * box[3], 4, fit.page))
+        return boxes.around(*parts)
+
+    def _in_game(self, point: Pixel) -> Pixel:
+        return point[0] - self.region[0], point[1] - self.region[1]
+
+    def _relative(self, box: Rectangle) -> Rectangle:
+        return boxes.relative(box, self.region)
+
+    def _picture(self, frame: int) -> Pixels:
+        return cut(self._footage.log.picture(frame), self.region)
+
+    def _add_two_scores(self) -> bool:
+        """Add the player's score and the opponent's, if the game has both."""
+        if self._fit.score and self._fit.score.name:
+            return False
+        frames = [self._picture(each) for each in spread(self._footage.unstopped, 3 * _MOST_SCORE_FRAMES)]
+        if not (sides := find_sides(frames, self._relative(self._fit.field))):
+            return False
+        own, other = sides
+        put_score(self._draft, own.sensor)
+        measure = {"value": add_number(self._draft, "opponent", other.sensor), "take": "max"}
+        self._draft.put("measures.opponent", measure | {"about": "The opponent's score."})
+        self._draft.put("training.fitness.opponent", -1)
+        self.score_box = self.region[0] + own.box[0], self.region[1] + own.box[1], *own.box[2:]
+        places = (*boxes.centre(own.box), *boxes.centre(other.box))
+        self.found["score"] = "the number at {}, {}, against the opponent's at {}, {}".format(*places)
+        return True
+
+    def _add_score(self) -> None:
+        score, draft = self._fit.score, self._draft
+        if not score:
+            self.found["score"] = "the seconds survived"
+        else:
+            put_score(draft, self._sensor_of(score))
+            if score.starts_hidden:
+                draft.put("score_starts_hidden", True)
+            self._add_final_score(score)
+            self.score_box = score.box
+            name = f' "{score.name}"' if score.name else ""
+            place = "{}, {}".format(*self._in_game(boxes.centre(score.box)))
+            highest = max((each.after for each in score.rises), default=score.first)
+            self.found["score"] = f"the number{name} at {place}, which reached {highest:.10g}"
+        self.found["goal"] = f"{'lower' if self._fit.goal == 'low' else 'higher'} is better"
+        if self._fit.goal == "low":
+            is_time = not score or score.is_clock
+            can_be_won = any(screen.phase == "won" for screen in self._fit.endings.screens)
+            draft.put(
+                "training.fitness",
+                {"score": -1} | ({"won": _FINISHING_BONUS} if can_be_won and not is_time else {}),
+            )
+
+    def _sensor_of(self, score: Readout) -> ScoreSensor:
+        shown = [each for each in self._footage.unstopped if each in score.values]
+        frames = [self._picture(each) for each in spread(shown, _MOST_SCORE_FRAMES)]
+        assert score.sensor
+        return moved_sensor(score.sensor, frames, self.region[:2])
+
+    def _add_final_score(self, score: Readout) -> None:
+        """Add the place in which an ending shows the score, if it hides the usual one."""
+        signs, footage = self._fit.endings.signs, self._footage
+        stops: list[Stop] = [
+            stop for stop in self._fit.endings.stops if any(sign.is_on(footage[stop.key]) for sign in signs)
+        ]
+        if not stops or any(stop.key in score.values for stop in stops):
+            return
+        endings = [(self._picture(stop.key), score.value_before(stop.frames.start) or 0) for stop in stops]
+        if sensor := final_score_sensor(endings):
+            self._draft.put("final_score", add_number(self._draft, "final_score", sensor))
+
+    def _add_controls(self) -> None:
+        controls = self._fit.controls
+        keys = [key for key in ARROWS if key in controls.keys] + [k for k in controls.keys if k not in ARROWS]
+        buttons: Table = {key: key for key in keys}
+        if controls.clicks:
+            buttons[MOUSE] = self._in_game(controls.click_at) if controls.click_at else MOUSE
+        self._draft.put("buttons", buttons)
+        self._draft.put("actions", list(buttons))
+        if controls.pointer:
+            self._draft.put("pointer", True)
+        if self._fit.spare_key:
+            self._draft.put("spare_key", self._fit.spare_key)
+        used = ", ".join(["the pointer", *buttons] if controls.pointer else buttons)
+        unused = "".join(f"; not {key}, as {why}" for key, why in controls.left_out.items())
+        self.found["controls"] = used + unused
+
+    def _step(self, control: Control) -> Table:
+        return step_for(self._draft, control if isinstance(control, str) else self._in_game(control))
+
+    def _put_steps(self, name: str, steps: list[Table]) -> None:
+        self._draft.put(f"steps.{name}", steps)
+        self.found[name] = described(steps)
+
+    def _countdown(self) -> list[Table]:
+        seconds = self._fit.controls.countdown
+        return [{"wait": seconds}] if seconds else []
+
+    def _add_start(self) -> None:
+        steps: list[Table] = []
+        for step in self._fit.start.steps:
+            steps += [{"wait": step.wait}, self._step(step.control)]
+        if steps := steps + self._countdown():
+            self._put_steps("start", [*steps, {"until": "playing"}])
+        if not self._fit.start.steps:
+            self.found["start"] = "by itself"
+
+    def _rule(self, phase: Phase, sign: Sign) -> Table:
+        sign = sign.kept_within(self._fit.field)
+        self.signs.setdefault(phase, sign.area)
+        return {"phase": phase, "probes": [sign.add_to(self._draft, phase, self.region)]}
+
+    def _add_phases(self) -> None:
+        fit, draft, endings = self._fit, self._draft, self._fit.endings
+        rules = [self._rule(each.phase, each.sign) for each in endings.screens if each.phase != "waiting"]
+        rules += [self._rule("ready", sign) for sign in fit.start_signs]
+        rules += [self._rule(each.phase, each.sign) for each in endings.screens if each.phase == "waiting"]
+        ways = [
+            f'the words "{sign.text}"' if sign.text else "a picture that appears" for sign in endings.signs
+        ]
+        if endings.returns:
+            ways.append("the return to the start screen")
+        if endings.still_seconds:
+            still = {
+                "kind": "still",
+                "area": self._relative(fit.field),
+                "step": (3, 3),
+                "after": endings.still_seconds,
+            }
+            rules.append({"phase": "over", "probes": [draft.add_sensor("still", still)]})
+            ways.append(f"a standstill of {endings.still_seconds:g} s")
+        if endings.by_page:
+            ways.append("the page's alert or reload")
+        draft.put("phases", [*rules, {"phase": "playing"}])
+        # A control may restart a lost game before its ending is seen. A penalty, though, may also reach 0.
+        has_falls = bool(fit.score and len(fit.score.falls) > 1)
+        if draft.get("score") and (endings.at_zero or fit.restarting_controls) and not has_falls:
+            draft.put("ends_at_zero", True)
+        if draft.get("score") and endings.at_zero:
+            ways.append("the score's fall to 0")
+        if ways:
+            self.found["ending"] = ", or ".join(ways)
+        if endings.resume:
+            self._put_steps("resume", [self._step(each) for each in endings.resume])
+
+    def _add_restart(self) -> None:
+        endings = self._fit.endings
+        if endings.restart:
+            steps = [{"wait": _RESTART_SECONDS}, self._step(endings.restart), *self._countdown()]
+            self._put_steps("restart", [*steps, {"until": ["playing", "ready"]}])
+        elif endings.exist:
+            self.found["restart"] = (
+                "as it starts" if endings.returns and not endings.signs else "by reloading the page"
+            )
+
+
+def step_for(draft: Draft, control: Control) -> Table:
+    """Return the step that presses a key, or clicks a point of the game. The key is made a button."""
+    if not isinstance(control, str):
+        return {"click": control}
+    draft.put(f"buttons.{control}", control)
+    return {"press": control}
+
+
+def described(steps: list[Table]) -> str:
+    done = [(kind, value) for step in steps for kind, value in step.items() if kind in ("press", "click")]
+    return ", then ".join(
+        f"press {value}" if kind == "press" else "click at {}, {}".format(*value) for kind, value in done
+    )

@@ -1,0 +1,186 @@
+"""The parts of automatic calibration that judge text and pictures, with no browser."""
+
+import cv2
+import numpy as np
+import pytest
+from PIL import Image, ImageDraw
+
+from screenbot.api.learn import name_for
+from screenbot.calibrate import words
+from screenbot.calibrate.controls import Controls
+from screenbot.calibrate.endings import EndingFinder
+from screenbot.calibrate.finders import stays_alike
+from screenbot.calibrate.footage import Footage, Stop
+from screenbot.calibrate.frame_log import Clip, FrameLog
+from screenbot.calibrate.readouts import Readouts
+from screenbot.calibrate.sides import find_sides
+from screenbot.calibrate.signs import best_sign
+from screenbot.calibrate.start import Start
+from screenbot.spec.geometry import View
+from screenbot.vision.text import Line
+from tests.scores import font
+
+
+def text(said, left=0, top=0, height=20):
+    centres = tuple(10 * place + 5.0 for place in range(len(said)))
+    return words.Text((left, top, 10 * len(said), height), Line(said, (1.0,) * len(said), centres))
+
+
+@pytest.mark.parametrize(
+    ("said", "starting", "unwanted"),
+    [
+        ("Press N to start a new game", ["n"], ["n"]),
+        ("PRESSSPACETOSTART", ["space"], []),
+        ("Hit Return to play, P to pause", ["enter"], ["p"]),
+        ("Catch a star", [], []),
+    ],
+)
+def test_keys_are_taken_from_the_clause_that_names_their_purpose(said, starting, unwanted):
+    assert words.keys_named_for(words.STARTING, [text(said)]) == starting
+    assert words.keys_named_for(words.NOT_PLAYING, [text(said)]) == unwanted
+
+
+def test_a_banner_is_known_by_its_words_and_not_its_number():
+    assert text("GAME OVER: 120", left=50).words_box() == (50, 0, 110, 20)
+
+
+def scene(seed, banner):
+    picture, chance = np.full((200, 300), 230, np.uint8), np.random.default_rng(seed)
+    cv2.putText(picture, "LIVES", (10, 25), cv2.FONT_HERSHEY_SIMPLEX, 0.7, 0, 2)
+    for x, y in chance.integers((0, 40), (300, 200), (12, 2)).tolist():
+        cv2.circle(picture, (x, y), 9, 120, -1)
+    if banner:
+        cv2.putText(picture, "FIN DU JEU", (60, 110), cv2.FONT_HERSHEY_SIMPLEX, 0.9, 0, 2)
+    return picture
+
+
+def test_a_sign_is_found_without_words_and_holds_whatever_lies_behind_it():
+    endings = [[scene(seed, banner=True)] * 2 for seed in range(3)]
+    play = [scene(seed, banner=False) for seed in range(10, 30)]
+    best = best_sign(endings, play, [text("LIVES", 8, 6, 24)], words.ENDING)
+    assert not best.text
+    assert all(best.is_on(scene(seed, banner=True)) for seed in range(100, 120))
+    assert not any(best.is_on(scene(seed, banner=False)) for seed in range(100, 120))
+
+
+def footage_of(*games):
+    """Return footage with a frame a second, in which each frame has some lines of text."""
+    footage = Footage()
+    for game in games:
+        began = footage.begin_take()
+        for second, lines in enumerate(game):
+            page = Image.new("RGB", (240, 150), "navy")
+            for row, line in enumerate(lines):
+                ImageDraw.Draw(page).text((20, 40 + 70 * row), line, "white", font("DejaVuSans", 22), "ls")
+            footage.add(began + second, np.asarray(page))
+    return footage
+
+
+def best_readout(footage):
+    readouts = Readouts(footage, words.TextReader())
+    readouts.search(footage.takes[0].frames[-1], (0, 0, *footage.log.size))
+    return readouts.ranked()[0]
+
+
+# The second game is restarted half way.
+POINTS = ([0, 0, 5, 5, 20, 25, 25, 40], [0, 10, 30, 60, 0, 0, 15, 35])
+
+
+@pytest.mark.parametrize(
+    ("labels", "rival"),
+    [
+        (("Best ", "Score "), lambda second, points: points[second]),
+        (("", ""), lambda second, points: max(points[: second + 1])),
+        (("", ""), lambda second, points: second),
+        (("", ""), lambda second, points: 60 - second),
+        (("", ""), lambda second, points: 3 - second // 3),
+        (("", ""), lambda second, points: 58 + second % 2 * 4),
+        (("Level ", ""), lambda second, points: 1 + points[second] // 20),
+        (("Time ", "Hits "), lambda second, points: second),
+    ],
+    ids=["labelled record", "record", "clock", "countdown", "lives", "frame rate", "level", "hits"],
+)
+def test_the_score_is_told_from_the_number_above_it(labels, rival):
+    games = [
+        [(f"{labels[0]}{rival(second, game)}", f"{labels[1]}{each}") for second, each in enumerate(game)]
+        for game in POINTS
+    ]
+    assert best_readout(footage_of(*games)).box[1] > 75
+
+
+def test_a_length_that_random_play_never_raised_beats_a_bare_zero():
+    assert best_readout(footage_of([("0", "Length: 1")] * 6)).name == "length"
+
+
+@pytest.mark.parametrize(
+    ("after", "said", "phase"),
+    [
+        ((0, 0, 10), "Fi de la partida", "over"),
+        ((20, 20, 30), "Fi de la ronda", "waiting"),
+        ((20, 20, 30), "Try again", "waiting"),
+    ],
+)
+def test_a_screen_is_an_ending_only_if_the_score_does_not_go_on_after_it(after, said, phase):
+    shown = [(f"Score {each}",) for each in (0, 10, 20)] + [("Score 20", said)] * 3
+    footage = footage_of(shown + [(f"Score {each}",) for each in after])
+    texts = [each for each in words.TextReader().find(footage[4]) if each.box[1] > 75]
+    footage.stops.append(Stop(range(3, 6), 4, texts, is_left=True, left_by="enter", is_dead=True))
+    finder = EndingFinder(footage, Start(), (), Controls(keys=["left"]), best_readout(footage))
+    endings = finder.find(runs_by_itself=True)
+    assert [screen.phase for screen in endings.screens] == [phase]
+    assert (endings.restart, endings.resume) == (("enter", []) if phase == "over" else (None, ["enter"]))
+
+
+@pytest.mark.parametrize(
+    ("source", "name"),
+    [
+        ("https://example.org/games/Space%20Rocks/index.html?level=1", "space-rocks"),
+        ("https://www.rocks.example.org/", "rocks"),
+        ("http://127.0.0.1:8000/index.html", "game"),
+        ("C:\\games\\snake.html", "snake"),
+    ],
+)
+def test_a_game_is_named_after_its_address(source, name):
+    assert name_for(source) == name
+
+
+def court(left, right):
+    picture = np.zeros((160, 320, 3), np.uint8)
+    for top in range(0, 160, 16):
+        picture[top : top + 8, 157:163] = 255
+    for number, x in ((left, 110), (right, 186)):
+        cv2.putText(picture, str(number), (x, 50), cv2.FONT_HERSHEY_SIMPLEX, 1.2, (255, 255, 255), 3)
+    return picture
+
+
+@pytest.mark.parametrize("side", [0, 1])
+def test_of_two_scores_the_one_that_beats_random_play_is_the_opponents(side):
+    pairs = [(int(lost > 3), lost) for lost in range(6) for _ in range(3)]
+    own, other = find_sides([court(*pair[:: -1 if side else 1]) for pair in pairs], (0, 0, 320, 160))
+    assert [*zip(own.sensor.values, other.sensor.values, strict=True)] == pairs
+    assert (own.sensor.table["x"] > 160) == side
+
+
+def test_two_zeros_that_never_rise_are_not_a_match():
+    assert find_sides([court(0, 0)] * 3, (0, 0, 320, 160)) is None
+
+
+def test_a_faint_label_in_a_corner_of_a_large_page_is_found():
+    page = Image.new("L", (1024, 720), 134)
+    ImageDraw.Draw(page).rectangle((30, 30, 990, 670), 19)
+    ImageDraw.Draw(page).text((48, 696), "Length: 1", 255, font("DejaVuSans", 14), "ls")
+    footage = Footage()
+    footage.begin_take()
+    for second in range(3):
+        footage.add(second, np.asarray(page.convert("RGB")))
+    assert best_readout(footage).name == "length"
+
+
+@pytest.mark.parametrize(("label", "is_landmark"), [("Your score so far: ", True), ("", False)])
+def test_a_score_is_a_landmark_only_by_its_label(label, is_landmark):
+    log = FrameLog()
+    for time, score in enumerate((0, 4, 12, 36, 72, 88, 140, 272, 516)):
+        picture = np.zeros((30, 220, 3), np.uint8)
+        cv2.putText(picture, f"{label}{score}", (4, 20), cv2.FONT_HERSHEY_PLAIN, 1, (255, 255, 255))
+        log.add(time, picture)
+    assert stays_alike(Clip(log, View(0, 0, 1, (220, 30))), range(9), (0, 0, 220, 30)) == is_landmark
