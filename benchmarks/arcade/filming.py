@@ -20,7 +20,7 @@ from screenbot.spec.page import PageSpec
 from screenbot.stages.factory import open_stage
 
 SCORES = json.loads((Path(__file__).resolve().parent / "scores.json").read_text())
-CALIBRATING_SEEDS, WEAK_SEEDS, STRONG_SEEDS = (1, 2), range(7001, 7006), range(7006, 7011)
+CALIBRATING_SEEDS, WEAK_SEEDS, STRONG_SEEDS = (1, 2), range(8001, 8006), range(8006, 8011)
 GAME_SECONDS = 40
 ENDING_SECONDS = 4
 LOOKS_PER_SCREEN = 5
@@ -39,8 +39,8 @@ def strip_round(box, viewport):
 def film_games(name, entry, folder):
     """Film each game that the folder lacks."""
     entry = entry | {
-        "links": SCORES[name].get("links", 0)
-    }  # So many rows at the top hold links to other pages.
+        "clicks": SCORES[name].get("clicks", True)
+    }  # Where a click could follow a link, none is made.
     strip = strip_round(SCORES[name]["box"], entry["viewport"])
     for seeds, game in ((CALIBRATING_SEEDS + tuple(WEAK_SEEDS), entry), (STRONG_SEEDS, _ahead(name, entry))):
         if not (missing := [seed for seed in seeds if not (folder / f"{seed}.npz").exists()]):
@@ -76,7 +76,7 @@ def _film(stage, game, seed, strip):
         if over_at is not None and number - over_at >= ENDING_SECONDS * LOOKS_A_SECOND:
             break
         held = next(inputs) if over_at is None and len(looks) < limit else NO_INPUT
-        if held.pointer and held.pointer[1] < game.get("links", 0):
+        if not game["clicks"]:
             held = replace(held, mouse_down=False)
         wants_screen = over_at is not None and (number - over_at - 1) % LOOKS_PER_SCREEN == 0
         frame = stage.step(held, 1 / LOOKS_A_SECOND, (strip, window) if wants_screen else (strip,))

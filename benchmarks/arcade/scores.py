@@ -14,7 +14,7 @@ from benchmarks.arcade.filming import (
     strip_round,
 )
 from screenbot.calibrate.draft import Draft, Start
-from screenbot.calibrate.final_score import final_score_sensor
+from screenbot.calibrate.final_score import final_score_sensor, hiding_seconds
 from screenbot.calibrate.frame_log import spread
 from screenbot.calibrate.score import add_number, put_score, score_sensor
 from screenbot.calibrate.settings import UNMARKED_TIMING
@@ -109,6 +109,10 @@ def calibrated(name, viewport, films):
     is_hidden = endings and all(at_ending is None for _, (_, at_ending) in endings)
     if is_hidden and (final := final_score_sensor([(picture, last) for picture, (last, _) in endings])):
         draft.put("final_score", add_number(draft, "final_score", final))
+    if seconds := hiding_seconds(
+        [_unread_seconds(draft.game(), film) for film in films if len(film.screens)]
+    ):
+        draft.put("score_hides_seconds", seconds)
     return draft.game()
 
 
@@ -127,6 +131,14 @@ def _last_readings(game, film):
     scores = [score for score, _ in _readings(game, film)]
     in_play = [score for score in scores[: len(film.in_play)] if score is not None]
     return in_play[-1] if in_play else 0, scores[(len(film.in_play) + len(scores)) // 2]
+
+
+def _unread_seconds(game, film):
+    """Return the time from the last reading in play to the ending."""
+    readings = zip(film.times[film.in_play], _readings(game, film), strict=False)
+    return film.times[len(film.in_play)] - max(
+        (when for when, (score, _) in readings if score is not None), default=0
+    )
 
 
 def _read_looks(game, film, counts):

@@ -136,8 +136,7 @@ class Calibrator:
                     inference, self._start, source, launch, self._goal, began + _CHECKING_SECONDS
                 )
                 proposals.append(proposal)
-                # What can be steered, but neither scores nor ends, may be a menu.
-                if "starts" not in proposal.failed and {"score", "ending"} - proposal.doubts.keys():
+                if proposal.is_convincing:
                     break
             if not proposals:
                 self._fail_with_no_game(explorer, hint)

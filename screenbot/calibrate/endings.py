@@ -71,19 +71,20 @@ class Endings:
 
 
 def sure_play(footage: Footage, score: Readout | None) -> list[int]:
-    """Return the frames on which a game was not over: its first, and those between two of its points."""
-    frames = set(footage.openings)
-    rises = score.rises if score else []
-    for one, other in itertools.pairwise(rises):
-        if one.after == other.before and other.later in footage.take_of(one.later):
+    """Return frames of play: the first of a game, and those between two of its points that are no pause."""
+    rises = [each for each in score.changes() if each.after > each.before] if score else []
+    frames: set[int] = set()
+    for one, other in itertools.pairwise([*rises, None]):
+        assert one
+        if other and one.after == other.before and other.later in footage.take_of(one.later):
             frames.update(range(one.later, other.later))
-    lasts = [
-        one
-        for one, other in zip(rises, [*rises[1:], None], strict=False)
-        if not other or one.after != other.before
-    ]
-    tallies = {frame for rise in lasts for frame in footage.near(rise.later, _TALLY_SECONDS, 0)}
-    return sorted((frames - tallies).union(footage.openings).intersection(footage.unstopped))
+        else:
+            frames -= set(footage.near(one.later, _TALLY_SECONDS, 0))
+    for stop in footage.stops:
+        # What was taken for a stop has not begun while points are won, unless it is an ending that counts them.
+        points = [each.later for each in rises if each.later in stop.frames and not stop.says(words.ENDING)]
+        frames -= set(range(max(points, default=stop.frames.start), stop.frames.stop))
+    return sorted(frames.union(footage.openings))
 
 
 class EndingFinder:

@@ -1,9 +1,9 @@
 """Find where an ending shows the score, in a game whose ending hides the score's usual place."""
 
 import contextlib
-import re
 from collections.abc import Sequence
 
+from screenbot.calibrate import words
 from screenbot.calibrate.frame_log import cut
 from screenbot.calibrate.score import ScoreSensor, score_sensor
 from screenbot.spec.errors import BadInputError
@@ -12,8 +12,8 @@ from screenbot.vision.number_line import numbers_of
 from screenbot.vision.recogniser import recognise
 from screenbot.vision.text import find_lines
 
-_RECORD = re.compile("best|high|^hi|top|record")
 _LATE_POINTS_SHARE = 0.25
+_LEAST_GAP_SECONDS, _LONGEST_GAP_SECONDS = 0.5, 5
 
 
 def final_score_sensor(endings: Sequence[tuple[Pixels, float]]) -> ScoreSensor | None:
@@ -23,14 +23,28 @@ def final_score_sensor(endings: Sequence[tuple[Pixels, float]]) -> ScoreSensor |
     """
     pictures, scores = [picture for picture, _ in endings], [score for _, score in endings]
     picture, highest = max(endings, key=lambda ending: ending[1])
-    for box in find_lines(picture) if highest else ():  # Too many things are 0.
-        for found in numbers_of(recognise(cut(picture, box))):
-            if _is_end_of(highest, found.value) and not _RECORD.search(found.label):
-                with contextlib.suppress(BadInputError):
-                    sensor = score_sensor(pictures, box, found.label)
-                    if all(map(_is_end_of, scores, sensor.values)):
-                        return sensor
+    lines = ((box, numbers_of(recognise(cut(picture, box)))) for box in find_lines(picture))
+    alike = [
+        (box, found.label)
+        for box, numbers in lines
+        for found in numbers
+        if _is_end_of(highest, found.value) and not words.NEVER_A_SCORE.search(found.label)
+    ]
+    if not highest:  # Many things are 0, so only a label can tell, or that no other is left.
+        named = [(box, label) for box, label in alike if words.SCORE.search(label)]
+        alike = named or [(box, label) for box, label in alike if label and len(alike) == 1]
+    for box, label in alike:
+        with contextlib.suppress(BadInputError):
+            sensor = score_sensor(pictures, box, label)
+            if all(map(_is_end_of, scores, sensor.values)):
+                return sensor
     return None
+
+
+def hiding_seconds(gaps: Sequence[float]) -> float | None:
+    """Return for how long a game hides its score, from the time between its last reading and each ending."""
+    is_habit = len(gaps) > 1 and min(gaps) >= _LEAST_GAP_SECONDS and max(gaps) <= _LONGEST_GAP_SECONDS
+    return round(1.5 * max(gaps) + 0.5, 1) if is_habit else None
 
 
 def _is_end_of(last_in_play: float, value: float | None) -> bool:

@@ -107,9 +107,13 @@ class Footage:
         stopped = {frame for stop in self.stops for frame in stop.frames}
         return [frame for take in self.takes for frame in take.frames if frame not in stopped]
 
-    def has_moved(self, one: int, other: int) -> bool:
+    def motion(self, one: int, other: int) -> int:
+        """Return in how many of their sampled pixels two frames differ."""
         thinned = (self[each][::_STILL_STEP, ::_STILL_STEP] for each in (one, other))
-        return int(np.count_nonzero(patches.changed(*thinned))) >= _LEAST_MOVED_PIXELS
+        return int(np.count_nonzero(patches.changed(*thinned)))
+
+    def has_moved(self, one: int, other: int) -> bool:
+        return self.motion(one, other) >= _LEAST_MOVED_PIXELS
 
     def still_since(self, frame: int) -> int:
         """Return the first frame from which the picture has stood still up to this one."""

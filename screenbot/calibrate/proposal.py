@@ -4,6 +4,7 @@ import logging
 import time
 from dataclasses import dataclass, replace
 
+from screenbot.calibrate.controls import ARROWS, WASD
 from screenbot.calibrate.draft import Draft, Start, Table
 from screenbot.calibrate.inference import Fit, Goal, Inference
 from screenbot.calibrate.verify.finding import Finding
@@ -80,6 +81,16 @@ class Proposal:
         """A phrase for each part that is verified."""
         found, doubts = self.writer.found, self.doubts
         return {part: found[part] for part in _PARTS if part in found and part not in doubts}
+
+    @property
+    def is_convincing(self) -> bool:
+        """Whether to try no other start. What reacts to keys, but neither scores nor ends, may be a menu."""
+        score, controls = self.fit.score, self.fit.controls
+        has_usual_controls = (
+            controls.moves or controls.clicks or bool({*ARROWS, *WASD, "space"} & {*controls.keys})
+        )
+        has_ended = "ending" not in self.doubts and has_usual_controls
+        return "starts" not in self.failed and (has_ended or bool(score and score.rises))
 
     @property
     def merit(self) -> tuple[int, ...]:

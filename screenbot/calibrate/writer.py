@@ -3,7 +3,7 @@
 from screenbot.calibrate import boxes
 from screenbot.calibrate.controls import ARROWS
 from screenbot.calibrate.draft import Draft, Table
-from screenbot.calibrate.final_score import final_score_sensor
+from screenbot.calibrate.final_score import final_score_sensor, hiding_seconds
 from screenbot.calibrate.finders import add_finders, stays_alike
 from screenbot.calibrate.footage import Control, Stop
 from screenbot.calibrate.frame_log import Clip, FrameLog, Rectangle, cut, spread
@@ -21,6 +21,7 @@ from screenbot.spec.steps import Phase
 # Many games ignore input for a moment after they end.
 _RESTART_SECONDS = 1.5
 _MOST_SCORE_FRAMES = 40
+_LEAST_READ_SHARE = 0.8
 # Where fewer moves are better, a game that is never finished must not come first.
 _FINISHING_BONUS = 1000
 
@@ -79,7 +80,15 @@ class Writer:
         parts += [(*each, 1, 1) for each in clicked if isinstance(each, tuple)]
         if fit.score and not boxes.holds(fit.field, boxes.centre(box := fit.score.box)):
             parts.append(boxes.padded(box, 4 * box[3], 4, fit.page))
-        return boxes.around(*parts)
+        region = boxes.around(*parts)
+        # Something that the region's edge cuts in half may look like a covered digit.
+        if (
+            fit.score
+            and fit.score.sensor
+            and self._sensor_of(fit.score, region).share_read < _LEAST_READ_SHARE
+        ):
+            return boxes.around(region, fit.score.sensor.table["area"])
+        return region
 
     def _in_game(self, point: Pixel) -> Pixel:
         return point[0] - self.region[0], point[1] - self.region[1]
@@ -112,10 +121,11 @@ class Writer:
         if not score:
             self.found["score"] = "the seconds survived"
         else:
-            put_score(draft, self._sensor_of(score))
+            put_score(draft, self._sensor_of(score, self.region))
             if score.starts_hidden:
                 draft.put("score_starts_hidden", True)
             self._add_final_score(score)
+            self._add_hiding(score)
             self.score_box = score.box
             name = f' "{score.name}"' if score.name else ""
             place = "{}, {}".format(*self._in_game(boxes.centre(score.box)))
@@ -130,11 +140,11 @@ class Writer:
                 {"score": -1} | ({"won": _FINISHING_BONUS} if can_be_won and not is_time else {}),
             )
 
-    def _sensor_of(self, score: Readout) -> ScoreSensor:
-        shown = [each for each in self._footage.unstopped if each in score.values]
-        frames = [self._picture(each) for each in spread(shown, _MOST_SCORE_FRAMES)]
+    def _sensor_of(self, score: Readout, region: Rectangle) -> ScoreSensor:
         assert score.sensor
-        return moved_sensor(score.sensor, frames, self.region[:2])
+        shown = spread([each for each in self._footage.unstopped if each in score.values], _MOST_SCORE_FRAMES)
+        frames = [cut(self._footage.log.picture(each), region) for each in shown]
+        return moved_sensor(score.sensor, frames, region[:2])
 
     def _add_final_score(self, score: Readout) -> None:
         """Add the place in which an ending shows the score, if it hides the usual one."""
@@ -147,6 +157,17 @@ class Writer:
         endings = [(self._picture(stop.key), score.value_before(stop.frames.start) or 0) for stop in stops]
         if sensor := final_score_sensor(endings):
             self._draft.put("final_score", add_number(self._draft, "final_score", sensor))
+
+    def _add_hiding(self, score: Readout) -> None:
+        footage, gaps = self._footage, []
+        for stop in self._fit.endings.stops:
+            earlier = range(footage.take_of(stop.key).start, stop.frames.start + 1)
+            read = [frame for frame in earlier if frame in score.values]
+            # The score went somewhere between its last reading and the next frame.
+            if read and not any(read[-1] < other.key < stop.frames.start for other in footage.stops):
+                gaps.append(footage.seconds(min(read[-1] + 1, stop.frames.start), stop.frames.start))
+        if seconds := hiding_seconds(gaps):
+            self._draft.put("score_hides_seconds", seconds)
 
     def _add_controls(self) -> None:
         controls = self._fit.controls

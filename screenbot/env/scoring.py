@@ -20,7 +20,7 @@ class Scorekeeper:
         self._reader, self._plan = reader, reader.plan(score=True)
         self._is_shown = bool(calibration.score)
         self._ends_at_zero, self._zeros = calibration.ends_at_zero, 0
-        self._filter = ScoreFilter()
+        self._filter = ScoreFilter(calibration.score_hides_seconds)
         self._is_still_hidden = calibration.score_starts_hidden
         self._seconds_of_play = 0.0
         self._at_ending: float | None = None

@@ -43,7 +43,9 @@ class ScoreFilter:
     A change that something passing could fake, such as a first fall, must last longer.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, hides_seconds: float = 0) -> None:
+        """`hides_seconds` is for how long before its ending the game is known to hide its score."""
+        self._hides_seconds = hides_seconds
         self.running = 0.0
         self.running_since = 0.0
         """The time at which the running score was first read."""
@@ -180,7 +182,9 @@ class ScoreFilter:
         lost_at, hidden_until = (
             self._looks_since[index] if self._looks_since else last.time for index in (0, -1)
         )
-        if hidden_until - last.time > _HIDDEN_SECONDS:
+        if hidden_until - last.time > max(
+            _HIDDEN_SECONDS, 0 if self._ended_at is None else self._hides_seconds
+        ):
             return None
         if self._pace.is_moving:
             is_hidden_at_limit = self._looks_since and self._ended_at is None

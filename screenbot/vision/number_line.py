@@ -140,6 +140,7 @@ def _candidates(marks: Sequence[Mark], window: slice, decimal: DecimalMark | Non
         text = before + spelling + after
         start, end = len(before), len(before) + len(spelling)
         within = [each for each in numbers_in(text, decimal) if each.start < end and each.end > start]
+        within = [each for each in within if not _NOT_A_SCORE.search(text[: each.start])]
         if len(within) == 1 and _stands_clear(within[0], text):
             candidates[within[0].value] += probability
     return dict(candidates)

@@ -55,7 +55,8 @@ def test_a_sound_calibration_passes_every_check(cli):
 def test_a_failure_names_its_field_and_sets_the_status(cli):
     done = cli("doctor", copy_of_catch(changes={'go = "enter"': 'go = "space"'}))
     failure, picture = done.stdout.splitlines()[-2:]
-    assert failure == "failed  starts: it stays ready after its steps. Look at steps.start in game.toml."
+    assert failure.startswith("failed  starts: it stays ready after its steps")
+    assert failure.endswith(". Look at steps.start in game.toml.")
     assert read_image(Path(picture.partition("See ")[2])).any()
     assert done.stderr.startswith("Opening catch")
     assert done.returncode == 1

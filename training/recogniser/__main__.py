@@ -1,6 +1,6 @@
 """Trains the network that reads scores, on made-up pictures alone.
 
-    python -m training.recogniser FONTS... [--rounds 100] [--out screenbot/vision/recogniser.onnx]
+    python -m training.recogniser FONTS... --game-fonts FOLDER [--out screenbot/vision/recogniser.onnx]
 
 FONTS are folders of open fonts; docs/score.md names those of the shipped network. It needs PyTorch and onnx.
 Each round is saved in the work folder, and a second run goes on where the first stopped.
@@ -22,8 +22,12 @@ from torch.nn import functional
 from screenbot.vision.recogniser import COLUMNS_PER_CLASS, HEIGHT, MODEL
 from training.recogniser.samples import NO_CLASS, WIDTH, samples
 from training.recogniser.texts import ALPHABET
-from training.recogniser.typefaces import FontFile, find_fonts
+from training.recogniser.typefaces import Fonts, find_fonts
 
+ROUNDS = 100
+GAME_ROUNDS = 30
+"""These follow, at a lower rate, with more of the digits that only games use."""
+GAME_RATE_SHARE = 0.3
 SAMPLES_A_ROUND = 16_384
 PASSES_A_ROUND = 2
 BATCH = 128
@@ -104,9 +108,9 @@ def losses(network: Network, pictures: Tensor, presence: Tensor, classes: Tensor
     )
 
 
-def batches(fonts: dict[str, list[list[FontFile]]], seed: int) -> Iterator[list[Tensor]]:
+def batches(fonts: Fonts, seed: int, game_fonts: Fonts | None) -> Iterator[list[Tensor]]:
     """Yield one round. Painting costs as much as learning, so each picture is used again, recoloured."""
-    drawn = itertools.islice(samples(fonts, seed), SAMPLES_A_ROUND)
+    drawn = itertools.islice(samples(fonts, seed, game_fonts), SAMPLES_A_ROUND)
     columns = [torch.from_numpy(np.stack(each)) for each in zip(*drawn, strict=True)]
     torch.manual_seed(seed)
     for number in range(PASSES_A_ROUND):
@@ -115,7 +119,7 @@ def batches(fonts: dict[str, list[list[FontFile]]], seed: int) -> Iterator[list[
             yield [255 - pictures.roll(1, 3) if number % 2 else pictures, *labels]
 
 
-def train(fonts: dict[str, list[list[FontFile]]], rounds: int, checkpoint: Path) -> Network:
+def train(fonts: Fonts, game_fonts: Fonts, checkpoint: Path) -> Network:
     torch.manual_seed(0)
     network = Network().to(memory_format=torch.channels_last)
     # Muon (Jordan, 2024) suits the hidden layers. It takes matrices, so it gets flat views of the kernels.
@@ -132,17 +136,18 @@ def train(fonts: dict[str, list[list[FontFile]]], rounds: int, checkpoint: Path)
         for part, state in zip((network, *optimisers), states, strict=True):
             part.load_state_dict(state)
     steps = PASSES_A_ROUND * SAMPLES_A_ROUND // BATCH
+    rounds = ROUNDS + GAME_ROUNDS
     for number in range(done, rounds):
         began, totals = time.monotonic(), torch.zeros(3)
-        for step, batch in enumerate(batches(fonts, number), start=number * steps):
+        drawn = batches(fonts, number, game_fonts if number >= ROUNDS else None)
+        for step, batch in enumerate(drawn, start=number * steps):
             parts = losses(network, *batch)
             network.zero_grad()
             parts.sum().backward()
             for matrix, kernel in zip(matrices, kernels, strict=True):
                 matrix.grad = _flat(kernel.grad)
             for optimiser in optimisers:
-                share = min((step + 1) / 100, 1 - step / (rounds * steps))
-                optimiser.param_groups[0]["lr"] = LEARNING_RATE * share
+                optimiser.param_groups[0]["lr"] = LEARNING_RATE * _rate_share(step, steps)
                 optimiser.step()
             totals += parts.detach() / steps
         torch.save((number + 1, [each.state_dict() for each in (network, *optimisers)]), checkpoint)
@@ -151,6 +156,14 @@ def train(fonts: dict[str, list[list[FontFile]]], rounds: int, checkpoint: Path)
             f"round {number + 1} of {rounds}: losses {shown}, in {time.monotonic() - began:.0f} s", flush=True
         )
     return network
+
+
+def _rate_share(step: int, steps_a_round: int) -> float:
+    """The rate warms up and then falls to 0, once in each of the two parts."""
+    peak, rounds = 1.0, ROUNDS
+    if step >= ROUNDS * steps_a_round:
+        peak, rounds, step = GAME_RATE_SHARE, GAME_ROUNDS, step - ROUNDS * steps_a_round
+    return peak * min((step + 1) / 100, 1 - step / (rounds * steps_a_round))
 
 
 def _flat(kernel: Tensor) -> Tensor:
@@ -178,7 +191,7 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("fonts", type=Path, nargs="+")
-    parser.add_argument("--rounds", type=int, default=100)
+    parser.add_argument("--game-fonts", type=Path, required=True)
     parser.add_argument("--work", type=Path, default=Path("runs/recogniser"))
     parser.add_argument("--out", type=Path, default=MODEL)
     given = parser.parse_args()
@@ -187,7 +200,7 @@ def main() -> None:
     given.work.mkdir(parents=True, exist_ok=True)
     fonts = find_fonts(given.fonts)
     print(", ".join(f"{len(families)} families for {script}" for script, families in fonts.items()))
-    export(train(fonts, given.rounds, given.work / "checkpoint.pt"), given.out)
+    export(train(fonts, find_fonts([given.game_fonts]), given.work / "checkpoint.pt"), given.out)
 
 
 if __name__ == "__main__":

@@ -13,13 +13,14 @@ from screenbot.spec.images import Pixels
 from screenbot.vision.recogniser import COLUMNS_PER_CLASS, COVERED, HEIGHT, ICON, to_input_size
 from training.recogniser import scenery
 from training.recogniser.scenery import Colour
-from training.recogniser.strokes import block_digits, drawn_digits, icon
+from training.recogniser.strokes import block_digits, drawn_digits, hairline_digits, icon
 from training.recogniser.texts import ALPHABET, GAP, SCRIPTS, class_of, random_line
-from training.recogniser.typefaces import FontFile, Typeface, from_file
+from training.recogniser.typefaces import Fonts, Typeface, from_file, reshaped
 
 WIDTH = 128
 NO_CLASS = -100
 _LINES_PER_TYPEFACE = 12
+_GAME_SHARE = 0.55
 _LEAST_VISIBLE_SHARE = 0.55
 _LEAST_VISIBLE_CONTRAST = 18
 
@@ -49,15 +50,18 @@ class Lettering(NamedTuple):
     outlined_share: float
 
 
-def samples(fonts: dict[str, list[list[FontFile]]], seed: int) -> Iterator[Sample]:
+def samples(fonts: Fonts, seed: int, game_fonts: Fonts | None = None) -> Iterator[Sample]:
+    """Yield samples without end. With `game_fonts`, over half have digits that only games use."""
     chance = Random(seed)
     while True:
         lettering = _lettering(chance, fonts)
+        if game_fonts and chance.random() < _GAME_SHARE:
+            lettering = _as_in_a_game(chance, lettering, game_fonts)
         for _ in range(_LINES_PER_TYPEFACE):
             yield _sample(chance, lettering)
 
 
-def _lettering(chance: Random, fonts: dict[str, list[list[FontFile]]]) -> Lettering:
+def _lettering(chance: Random, fonts: Fonts) -> Lettering:
     height = round(math.exp(chance.triangular(math.log(6), math.log(36), math.log(15))))
     script = chance.choice((*SCRIPTS, "han", "han", "cyrillic"))
     file, foreign = (chance.choice(chance.choice(fonts[each])) for each in ("latin", script))
@@ -69,6 +73,24 @@ def _lettering(chance: Random, fonts: dict[str, list[list[FontFile]]]) -> Letter
         digits, outlined_share = block_digits(chance, height, words), 0.75
     typefaces = {"number": digits, "word": words, script: from_file(chance, foreign, height)}
     return Lettering(height, script, typefaces, file.has_only_capitals, outlined_share)
+
+
+def _as_in_a_game(chance: Random, lettering: Lettering, game_fonts: Fonts) -> Lettering:
+    height, words, roll = lettering.height, lettering.typefaces["word"], chance.random()
+    if roll < 0.5:
+        file = chance.choice(chance.choice(game_fonts["latin"]))
+        words = reshaped(chance, from_file(chance, file, height), height)
+        typefaces = lettering.typefaces | {"number": words, "word": words}
+        return lettering._replace(typefaces=typefaces, has_only_capitals=file.has_only_capitals)
+    if roll < 0.72 and height >= 9:
+        digits, outlined_share = hairline_digits(chance, height, words), 0.0
+    elif height >= 14:
+        digits, outlined_share = block_digits(chance, height, words, has_long_hooks=True), 0.7
+    else:
+        digits, outlined_share = drawn_digits(chance, height, words), lettering.outlined_share
+    return lettering._replace(
+        typefaces=lettering.typefaces | {"number": digits}, outlined_share=outlined_share
+    )
 
 
 def _typeset(chance: Random, lettering: Lettering) -> tuple[Pixels, list[Placed], Pixels]:

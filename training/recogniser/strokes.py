@@ -102,15 +102,47 @@ def _strokes(chance: Random, forms: dict[str, str], height: int) -> dict[str, Pi
     return _penned(forms, width, nib, middle, reach, height)
 
 
-def block_digits(chance: Random, height: int, others: Typeface) -> Typeface:
+def block_digits(chance: Random, height: int, others: Typeface, *, has_long_hooks: bool = False) -> Typeface:
     """Return digits that are blocks with slits cut into them, as games draw them with an outline."""
     forms = {digit: chance.choice(choices[:3]) for digit, choices in _FORMS.items()}
     forms |= {"1": chance.choice(("40 48", "10 40 48")), "4": chance.choice(("00 06 86, 80 88", forms["4"]))}
+    if has_long_hooks:
+        forms["7"] = chance.choice(("03 00 80 88", "04 00 80 88", "02 00 80 88", "00 80 88"))
     width, slit = round(_FINE * chance.uniform(0.55, 0.95)), chance.randint(3, 8)
     pen = (width - slit) // 2, (_FINE - 2 * slit) // 3 - chance.choice((0, 0, 1, 3))
     nib = cv2.getStructuringElement(cv2.MORPH_RECT, pen)
     pictures = _penned(forms, width, nib, 0.5, chance.choice((0, 0, 0, 2)), height)
     return _typeface(chance, pictures, height, others)
+
+
+def hairline_digits(chance: Random, height: int, others: Typeface) -> Typeface:
+    """Return digits in lines that are thinner than a pixel, and so faint, as a vector display has them."""
+    forms = {digit: chance.choice(choices[:3]) for digit, choices in _FORMS.items()}
+    forms["0"] += chance.choice(("", ", 80 08", ", 80 08", ", 00 88"))
+    width, level = round(height * chance.uniform(0.55, 0.9)), chance.randint(70, 220)
+    pictures = {}
+    for digit, form in forms.items():
+        page = np.zeros((height, width), np.uint8)
+        for line in _lines(form):
+            points = (
+                (16 * (line * (width - 1, height - 1) + (chance.uniform(-0.3, 0.3), 0)))
+                .round()
+                .astype(np.int32)
+            )
+            is_slanted = len(line) == 2 and bool(np.diff(line, axis=0).all())
+            shade = min(255, round(level * chance.uniform(1, 2.2))) if is_slanted else level
+            cv2.polylines(page, [points], False, [shade], 1, chance.choice((cv2.LINE_AA, cv2.LINE_8)), 4)
+        pictures[digit] = page
+    spacing = chance.choice((1, 1, 2, max(1, height // 4)))
+
+    @cache
+    def glyph(character: str) -> Glyph:
+        if character not in pictures:
+            return others(character)
+        ink = np.pad(pictures[character], ((height // 2, height - height // 2), (0, 0)))
+        return cut_glyph(ink, 0, width + spacing)
+
+    return glyph
 
 
 def _penned(

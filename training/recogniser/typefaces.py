@@ -45,7 +45,10 @@ class FontFile(NamedTuple):
     has_only_capitals: bool
 
 
-def find_fonts(folders: Sequence[Path]) -> dict[str, list[list[FontFile]]]:
+Fonts = dict[str, list[list[FontFile]]]
+
+
+def find_fonts(folders: Sequence[Path]) -> Fonts:
     """Return the font families that can write each script, and "latin"."""
     families: dict[str, dict[str, list[FontFile]]] = {name: {} for name in ("latin", *SCRIPTS)}
     patterns = ("*.ttf", "*.ttc", "*.otf", "*-latin-[1479]00-*.woff")
@@ -91,6 +94,23 @@ def from_file(chance: Random, file: FontFile, height: int) -> Typeface:
         # A game would not use a hairline at a size at which it hardly shows.
         ink = cv2.convertScaleAbs(ink, alpha=max(1, 220 / max(1, int(ink.max()))))
         return cut_glyph(ink, margin * zoom, advance * zoom)
+
+    return glyph
+
+
+def reshaped(chance: Random, typeface: Typeface, height: int) -> Typeface:
+    """Return a typeface that may be narrower or heavier, as a sprite sheet's copy of a font often is."""
+    squeeze = chance.choice((1, chance.uniform(0.7, 1)))
+    nib = np.ones((1, 1 + chance.choice((0, 0, round(height / 12)))), np.uint8)
+
+    @cache
+    def glyph(character: str) -> Glyph:
+        ink, before, after = typeface(character)
+        if not ink.size:
+            return Glyph(ink, before, after)
+        heavier = cv2.dilate(np.pad(ink, ((0, 0), (0, nib.size - 1))), nib, anchor=(nib.size - 1, 0))
+        size = max(1, round(squeeze * heavier.shape[1])), len(ink)
+        return Glyph(cv2.resize(heavier, size, interpolation=cv2.INTER_AREA), before, after)
 
     return glyph
 

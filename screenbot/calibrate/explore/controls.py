@@ -65,7 +65,8 @@ def find_controls(
         unwanted = {*words.keys_named_for(words.NOT_PLAYING, texts), *starters} - {"space"}
         test.add_each(["space"])
         if test.keys:
-            unwanted |= {*_SELDOM_PLAYED, *(WASD if steering == ARROWS else ())}
+            unwanted |= {*_SELDOM_PLAYED} - {*words.named_keys(texts)}
+            unwanted |= {*WASD} if steering == ARROWS else set()
         test.add_from([key for key in LETTERS if key not in unwanted and key not in steering])
         if not test.keys:
             test.add_each([*(each for each in starters if isinstance(each, str)), "enter"])
@@ -78,14 +79,23 @@ def find_controls(
 
 
 def _steering(explorer: Explorer, reach: Reach, hinted: Sequence[str]) -> tuple[Sequence[str], float]:
-    """Return the group of direction keys that acts, and for how many seconds it does not at first."""
+    """Return the group of direction keys that acts, and for how many seconds the controls do not at first."""
+
+    def delay(controls: Sequence[Control], looks: Sequence[int]) -> float | None:
+        if (tick := explorer.first_effect(reach, in_turn(controls, looks[-1]), looks)) is None:
+            return None
+        place = looks.index(tick)
+        return looks[place - 1] / ticks(1) if place > 2 else 0
+
     for looks in (_STEERING_LOOKS[:3], _STEERING_LOOKS):
         for group in [hinted] if hinted else (ARROWS, WASD):
             tried = group[:-1] if group == WASD else group  # S alone may well be for the sound.
-            if (tick := explorer.first_effect(reach, in_turn(tried, looks[-1]), looks)) is not None:
-                place = looks.index(tick)
-                return group, looks[place - 1] / ticks(1) if place > 2 else 0
-    return (), 0
+            if (seconds := delay(tried, looks)) is not None:
+                return group, seconds
+    layout = explorer.layout()
+    middle = boxes.centre(layout.surface or explorer.window)
+    buttons: list[Control] = ["space", middle] if layout.may_play_at(middle) else ["space"]
+    return (), delay(buttons, _STEERING_LOOKS) or 0
 
 
 class _KeyTest:

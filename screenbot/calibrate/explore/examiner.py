@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from statistics import median
 
 from screenbot.calibrate import boxes, words
 from screenbot.calibrate.controls import Controls
@@ -97,11 +98,8 @@ class Examiner:
         subject.texts, rested = self._texts_of(subject.key), camera.frame
         if left_by := self._way_out(subject, self._inputs.each_control()):
             return self._record(subject, left_by)
-        if (
-            not sign.matches_keyword
-            and footage.has_moved(rested, camera.frame)
-            and self.is_in_control(rested)
-        ):
+        has_halted = self._has_halted(rested) or not footage.has_moved(rested, camera.frame)
+        if not (sign.matches_keyword or has_halted) and self.is_in_control(rested):
             self._harmless += [
                 sign,
                 *(sign_of(text, footage[subject.key], words.ENDING) for text in subject.texts),
@@ -122,6 +120,13 @@ class Examiner:
         if left_by := self._way_out(subject, self._inputs.each_control()):
             return self._record(subject, left_by)
         return self._examine_dead(subject)
+
+    def _has_halted(self, frame: int) -> bool:
+        """Return whether a game that runs by itself has all but stopped. A cursor may still blink and move."""
+        footage = self._footage
+        usual = median(footage.motion(each - 1, each) for each in footage.takes[0].frames[1:8])
+        since = [*footage.near(frame, _REST_SECONDS / 2, 0), self._camera.frame]
+        return self.runs_by_itself and max(footage.motion(frame, each) for each in since) < usual
 
     def _examine_dead(self, subject: _Subject) -> Stop:
         """Try the inputs that start games on a screen which ignores the controls."""

@@ -182,6 +182,7 @@ def _gone_texts(screen: StartScreen, after: Sequence[Pixels]) -> list[Text]:
         text
         for text in screen.texts
         if text.is_wordy
+        and shows_text(text, screen, screen.pictures[:2])
         and any(
             shows_text(text, screen, without[each]) and _is_gone(text, screen, after[each]) for each in spans
         )

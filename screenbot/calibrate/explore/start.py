@@ -7,19 +7,22 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from screenbot.calibrate import boxes, patches, words
-from screenbot.calibrate.controls import ARROWS, WASD, Controls
+from screenbot.calibrate.controls import Controls
 from screenbot.calibrate.explore.controls import find_controls
 from screenbot.calibrate.explore.exits import LOOKS, Exits, shows_text
-from screenbot.calibrate.explore.explorer import SEED, Explorer, Script, idle, in_turn, tap, ticks
+from screenbot.calibrate.explore.explorer import SEED, Explorer, Script, idle, tap, ticks
 from screenbot.calibrate.explore.layout import Layout
 from screenbot.calibrate.footage import Control
 from screenbot.calibrate.start import Start, StartScreen, Step
 from screenbot.calibrate.words import TextReader
+from screenbot.spec.inputs import InputState
 from screenbot.vision.images import grey
 from screenbot.vision.masks import grown
 
 _LEAST_WAIT_SECONDS = 1
 _LONGEST_WAIT_SECONDS = 12
+_PROMPT_TICKS = 15
+_SETTLED_SHARE = 0.97
 _MOST_STEPS = 3
 
 
@@ -50,9 +53,11 @@ class StartSearch:
                 ("usual", "controls", "unusual") if exits.responds else ("usual", "unusual", "controls")
             ):
                 if stage == "controls":
+                    # The controls may have begun to act a little before they were seen to.
+                    early = max(0, round(wait - _PROMPT_TICKS / ticks(1), 1))
                     texts = [*start.texts, *screen.texts]
                     controls = find_controls(
-                        self._explorer, SEED, script, wait, start.controls, texts, self._hint
+                        self._explorer, SEED, script, early, start.controls, texts, self._hint
                     )
                     if controls.exist:
                         yield start, controls
@@ -76,18 +81,24 @@ class StartSearch:
         explorer.following(reach, idle(0.5))()
         layout = explorer.layout()
         middle = boxes.centre(layout.surface or explorer.window)
-        click = [middle] if layout.may_click(middle) else []
-        usual = in_turn([*click, "space", *ARROWS, "space", *WASD, "enter"], ticks(_LONGEST_WAIT_SECONDS))
+        click = tap(middle) if layout.may_click(middle) else idle(0.2)
+        # Each second has a click, Space and Enter, and half of the directions.
+        halves = ("left", "up", "a", "w"), ("right", "down", "d")
+        keys = (InputState.holding(*each) for half in halves for each in (("space", "enter"), half))
+        first_space, first_half, second_space, second_half = ((state,) * 2 + idle(0.2) for state in keys)
+        two_seconds = click + first_space + first_half + click + second_space + second_half
+        usual = two_seconds * (_LONGEST_WAIT_SECONDS // 2)
         first = None
-        for looks in (range(4, 10, 5), range(4, 30, 5), range(29, len(usual), 5)):
+        for looks in (range(4, 15, 5), range(14, 45, 5), range(44, len(usual), 5)):
             if first is None and (tick := explorer.first_effect(reach, usual, looks)) is not None:
-                # One round of those inputs takes about three seconds.
-                first = 0 if tick < 30 else (tick - 5) / ticks(1)
+                first = 0 if tick < _PROMPT_TICKS else tick / ticks(1)
                 yield first
         looks = range(9, ticks(_LONGEST_WAIT_SECONDS), 10)
         outlines = [patches.edges(each) for each in explorer.glances(reach, (), looks)]
         lasting = np.logical_and.reduce(outlines[-3:])
-        has_all = (np.count_nonzero(lasting & grown(each, 1)) >= 0.9 * lasting.sum() for each in outlines)
+        has_all = (
+            np.count_nonzero(lasting & grown(each, 1)) >= _SETTLED_SHARE * lasting.sum() for each in outlines
+        )
         settled = math.ceil(next(itertools.compress(looks, has_all)) / ticks(1))
         if first is None or settled > first + _LEAST_WAIT_SECONDS:
             yield settled if settled > _LEAST_WAIT_SECONDS else 0

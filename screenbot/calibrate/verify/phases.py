@@ -79,7 +79,12 @@ def _why_no_start(trials: Trials) -> Finding:
     with contextlib.suppress(EpisodeInterruptedError):
         Episode(replace(trials.game, calibration=lenient), trials.stage).reset(seed=0)
     if (reading := trials.read_phase()).phase == "ready":
-        return Finding("starts", "failed", "it stays ready after its steps", "steps.start")
+        return Finding(
+            "starts",
+            "failed",
+            "it stays ready after its steps: they fail, or its probe never goes off",
+            "steps.start",
+        )
     if reading.phase in ("waiting", "over", "won"):
         detail = f"a new game is taken for {reading.phase}"
         return Finding("starts", "failed", detail, _rule_field(calibration, reading))
