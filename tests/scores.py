@@ -1,6 +1,7 @@
 """Draws scores in several styles, and reads them with a calibration's sensor."""
 
 import functools
+from dataclasses import replace
 from pathlib import Path
 
 import matplotlib
@@ -54,10 +55,10 @@ def with_sensor(sensor, mask=None, files=None):
     return draft.game()
 
 
-def scores_in(game, frames, reader=None):
+def scores_in(game, frames, reader=None, careful=False):
     reader = reader or Reader(game)
     reader.reset()
-    plan, view = reader.plan(score=True), View(0, 0, 1, SIZE)
+    plan, view = replace(reader.plan(score=True), careful=careful), View(0, 0, 1, SIZE)
     return [
         reader.read(Frame(0, {area: sample(each, view, area) for area in plan.areas}), plan).score
         for each in frames

@@ -81,7 +81,7 @@ def sure_play(footage: Footage, score: Readout | None) -> list[int]:
         else:
             frames -= set(footage.near(one.later, _TALLY_SECONDS, 0))
     for stop in footage.stops:
-        # What was taken for a stop has not begun while points are won, unless it is an ending that counts them.
+        # A stop has not begun while points are won, unless it is an ending that counts them up.
         points = [each.later for each in rises if each.later in stop.frames and not stop.says(words.ENDING)]
         frames -= set(range(max(points, default=stop.frames.start), stop.frames.stop))
     return sorted(frames.union(footage.openings))

@@ -23,9 +23,9 @@ def edges(grey: Pixels) -> Mask:
     return cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)) > _EDGE
 
 
-def changed(one: Pixels, other: Pixels) -> Mask:
+def changed(one: Pixels, other: Pixels, least: int = CHANGE // 2) -> Mask:
     """Return the pixels in which two grey pictures differ."""
-    return cv2.absdiff(one, other) > CHANGE / 2
+    return cv2.absdiff(one, other) > least
 
 
 def differs(one: Pixels, other: Pixels) -> Mask:

@@ -377,7 +377,9 @@ class Episode:
         scorekeeper, plan = self._scorekeeper, self._schedule.ending
         stopped_at = self.frame.time - self._began
         while scorekeeper.wants_more(self.frame.time - self._began, stopped_at):
-            if self.frame.ended or scorekeeper.has_restarted or self.reading.phase == "ready":
+            # A start screen may still show the last game's score, with its last points.
+            is_gone = self.reading.score is None or scorekeeper.has_fallen(self.reading)
+            if self.frame.ended or scorekeeper.has_restarted or (self.reading.phase == "ready" and is_gone):
                 break
             self._step_offset = max(0, seconds - self._calibration.timing.decide_seconds)
             self._send(inputs(), plan.areas)

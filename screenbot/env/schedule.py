@@ -40,7 +40,7 @@ class ReadSchedule:
                 self._plans[True, False] = self._plans[True, True]
         self.minimal, self.full = self._plans[False, False], self._plans[True, True]
         final = [calibration.final_score] if calibration.final_score else []
-        self.ending = reader.plan([*with_phase, *final], phase=True, score=True)
+        self.ending = replace(reader.plan([*with_phase, *final], phase=True, score=True), careful=True)
         self.reset()
 
     def reset(self) -> None:

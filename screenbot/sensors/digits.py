@@ -12,10 +12,13 @@ from screenbot.vision.covered_digits import CoveredFont, find_cover
 from screenbot.vision.digits import UNREADABLE, Font, first_number, without_unit
 from screenbot.vision.images import grey
 from screenbot.vision.number_line import Wanted, sure_value
+from screenbot.vision.numbers import numbers_in
 from screenbot.vision.recogniser import load_recogniser, recognise
 from screenbot.vision.smooth_digits import SmoothFont
 from screenbot.vision.taught_font import Ink, TaughtFont
+from screenbot.vision.text import read_line
 
+_LEAST_SECONDED = 0.05
 _PLAIN_NUMBER = re.compile(r"-?\d+(\.\d+)?")
 
 
@@ -25,7 +28,7 @@ class NumberReader:
     def __init__(self, wanted: Wanted, font: TaughtFont | None = None, edges: tuple[int, ...] = ()) -> None:
         """`edges` are the columns of the area's sides beyond which the number may go on."""
         self._wanted, self._font, self._edges = wanted, font, edges
-        self._pixels = b""
+        self._pixels, self._is_asked = b"", False
         self._candidates: Mapping[float, float] = {}
         load_recogniser()  # Loading takes longer than many decisions, so it must not wait for play.
 
@@ -34,8 +37,19 @@ class NumberReader:
         if (pixels := picture.tobytes()) != self._pixels:
             marks = recognise(picture)
             found = self._wanted.find(self._font.corrected(picture, marks) if self._font else marks)
+            self._is_asked = False
             is_whole = found and not any(map(found.reaches, self._edges))
             self._pixels, self._candidates = pixels, found.candidates if found and is_whole else {}
+        return self._candidates
+
+    def read_again(self, picture: Pixels) -> Mapping[float, float]:
+        """Return as `read` does, but settle a doubt by the text recogniser. That is too slow for play."""
+        candidates = self.read(picture)
+        if candidates and sure_value(candidates) is None and not self._is_asked:
+            self._is_asked = True
+            seconded = {each.value for each in numbers_in(read_line(picture).text, self._wanted.decimal)}
+            if len(agreed := [each for each in seconded if candidates.get(each, 0) >= _LEAST_SECONDED]) == 1:
+                self._candidates = {agreed[0]: 1}
         return self._candidates
 
 
@@ -76,6 +90,10 @@ class Number(AreaSensor):
         self.candidates = self._reader.read(_readable(frame.pixels[self.area], frame))
         return _values(self.candidates)
 
+    def read_carefully(self, frame: Frame, values: Values) -> dict[str, float]:
+        self.candidates = self._reader.read_again(_readable(frame.pixels[self.area], frame))
+        return _values(self.candidates)
+
 
 class Digits(AreaSensor):
     def __init__(self, spec: DigitsSpec, context: Context) -> None:
@@ -87,7 +105,7 @@ class Digits(AreaSensor):
             font = context.grey_image(spec.glyphs) > 127, spec.characters
             self._font = SmoothFont(*font, spec.pitch) if spec.smooth and spec.pitch else Font(*font)
             self._covered_font = CoveredFont(*font) if spec.covered else None
-        if spec.covered:
+        if spec.covered or spec.verify:
             self.area = self.area._replace(colour=True)
             self.areas = (self.area, *self.areas[1:])
         self._witness = None
@@ -100,6 +118,11 @@ class Digits(AreaSensor):
     def mask(self, frame: Frame) -> Mask:
         mask = _readable(super().mask(frame), frame)
         return without_unit(mask, self._spec.unit_width / self.area.step_x) if self._spec.unit_width else mask
+
+    def read_carefully(self, frame: Frame, values: Values) -> dict[str, float]:
+        if self._witness:
+            self._witness.read_again(_readable(frame.pixels[self.area], frame))
+        return self.read(frame, values)
 
     def read(self, frame: Frame, values: Values) -> dict[str, float]:
         mask, pixels = self.mask(frame), _readable(frame.pixels[self.area], frame)

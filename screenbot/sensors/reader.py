@@ -53,6 +53,8 @@ class ReadPlan:
     areas: tuple[Area, ...]
     phase: bool
     score: bool
+    careful: bool = False
+    """Play has stopped, so a number may take longer to read."""
 
 
 class Reader:
@@ -107,7 +109,11 @@ class Reader:
     def read(self, frame: Frame, plan: ReadPlan) -> Reading:
         values: dict[str, float] = {}
         for name in plan.sensors:
-            for part, value in self._sensors[name].read(frame, values).items():
+            sensor = self._sensors[name]
+            read = (
+                sensor.read_carefully if plan.careful and isinstance(sensor, Number | Digits) else sensor.read
+            )
+            for part, value in read(frame, values).items():
                 values[f"{name}.{part}"] = value
         phase = self._phase(values) if plan.phase else None
         score, final = self._calibration.score or "", self._calibration.final_score

@@ -83,6 +83,16 @@ def test_the_final_score_is_right_or_missing(case):
     assert track(playing, ending)[1] == final
 
 
+@pytest.mark.parametrize(("hides_seconds", "final"), [(0, None), (2, 7)])
+def test_a_score_that_goes_before_its_ending_stands_only_in_a_game_that_is_known_to_hide_it(
+    hides_seconds, final
+):
+    score = ScoreFilter(hides_seconds)
+    for look, reading in enumerate([7] * 8 + [None] * 6):
+        score.add(look / 4, candidates(reading), "over" if look == 13 else "playing")
+    assert score.final() == final
+
+
 def test_a_start_screen_is_ignored():
     assert track([0, 5, 5], [0, 0], phase="ready") == ([0, 0, 5, 5, 5], 5)
 

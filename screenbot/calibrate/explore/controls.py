@@ -64,9 +64,9 @@ def find_controls(
         # The key that starts a game may start another, but Space often fires as well.
         unwanted = {*words.keys_named_for(words.NOT_PLAYING, texts), *starters} - {"space"}
         test.add_each(["space"])
-        if test.keys:
-            unwanted |= {*_SELDOM_PLAYED} - {*words.named_keys(texts)}
-            unwanted |= {*WASD} if steering == ARROWS else set()
+        unwanted |= {*_SELDOM_PLAYED} - {*words.named_keys(texts)}
+        if steering == ARROWS:
+            unwanted |= {*WASD}
         test.add_from([key for key in LETTERS if key not in unwanted and key not in steering])
         if not test.keys:
             test.add_each([*(each for each in starters if isinstance(each, str)), "enter"])

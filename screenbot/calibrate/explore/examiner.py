@@ -122,7 +122,7 @@ class Examiner:
         return self._examine_dead(subject)
 
     def _has_halted(self, frame: int) -> bool:
-        """Return whether a game that runs by itself has all but stopped. A cursor may still blink and move."""
+        """Return whether a game that runs by itself has all but stopped. A cursor may still blink."""
         footage = self._footage
         usual = median(footage.motion(each - 1, each) for each in footage.takes[0].frames[1:8])
         since = [*footage.near(frame, _REST_SECONDS / 2, 0), self._camera.frame]

@@ -37,6 +37,8 @@ Reach = Callable[[], None]
 # With a varying delay, one more key press would shift all later ones, and so seem to have an effect.
 STEADY_DELAY_MS = (20, 20)
 _GLANCE_SIDE = 400
+# Equal runs are exactly equal, so even a faint background that scrolls can count.
+_FAINTEST_EFFECT = 4
 _LEAST_EFFECT_PIXELS = 3
 _NOISE_LOOKS = (2, 15, 25, 40)
 _BASELINES_KEPT = 16
@@ -185,10 +187,10 @@ class Explorer:
         """Run a script twice, and from now on ignore whatever differed."""
         first = self.glances(reach, script, looks)
         for one, other in zip(first, self._run(reach, script, looks, self._glance), strict=True):
-            self.noise |= grown(changed(one, other), 3)
+            self.noise |= grown(changed(one, other, _FAINTEST_EFFECT), 3)
 
     def effect(self, one: Pixels, other: Pixels) -> Mask:
-        return changed(one, other) & ~self.noise
+        return changed(one, other, _FAINTEST_EFFECT) & ~self.noise
 
     def differ(self, one: Pixels, other: Pixels) -> bool:
         return int(np.count_nonzero(self.effect(one, other))) >= _LEAST_EFFECT_PIXELS

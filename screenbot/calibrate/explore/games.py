@@ -203,7 +203,7 @@ class GameSeries:
         take, inputs = self._footage.takes[-1], itertools.chain(script[1:], itertools.repeat(NO_INPUT))
         stop = player.play(inputs, len(script) / ticks(1) + _IDLE_SECONDS, is_idle=True)
         played = range(take.frames.start, stop.frames.start if stop else take.frames.stop)
-        self._inference.search_numbers([played[-min(len(played), back)] for back in (4, 2)])
+        self._inference.search_numbers([played[-min(len(played), back)] for back in (4, 2) if played])
         self._refit()
 
     def _place_field(self) -> None:
