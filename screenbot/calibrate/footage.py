@@ -109,8 +109,8 @@ class Footage:
 
     def motion(self, one: int, other: int) -> int:
         """Return in how many of their sampled pixels two frames differ."""
-        thinned = (self[each][::_STILL_STEP, ::_STILL_STEP] for each in (one, other))
-        return int(np.count_nonzero(patches.changed(*thinned)))
+        first, second = (self[each][::_STILL_STEP, ::_STILL_STEP] for each in (one, other))
+        return int(np.count_nonzero(patches.changed(first, second)))
 
     def has_moved(self, one: int, other: int) -> bool:
         return self.motion(one, other) >= _LEAST_MOVED_PIXELS

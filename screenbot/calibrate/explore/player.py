@@ -91,7 +91,7 @@ class Player:
 
     def _is_cut(self, frame: int) -> bool:
         """Return whether far more has changed than ever before in this take, as at a new screen."""
-        thinned = (self._camera.explorer.thinned(self._footage[each]) for each in (frame - 1, frame))
-        share, usual = float(changed(*thinned).mean()), self._most_changed
+        before, now = (self._camera.explorer.thinned(self._footage[each]) for each in (frame - 1, frame))
+        share, usual = float(changed(before, now).mean()), self._most_changed
         self._most_changed = max(share, usual)
         return share > max(_LEAST_CUT_SHARE, 1.5 * usual) and usual > 0
