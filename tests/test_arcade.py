@@ -9,7 +9,7 @@ from benchmarks.arcade.runner import GAMES, Runner
 from benchmarks.arcade.tables import tables, write_docs
 from tests.support import ROOT
 
-CALIBRATION = {"seconds": 40, "error": None, "actions": ["left", "right"]}
+CALIBRATION = {"seconds": 40, "error": None, "actions": ["left", "right"], "pointer": False, "doubts": {}}
 
 
 def game(score, reported, end="over"):
@@ -26,8 +26,7 @@ def row(folder, **result):
     [(game(9, 9), "yes"), (game(9, 8), "no"), (game(None, None), "no"), (game(9, 9, "limit"), "no")],
 )
 def test_a_calibration_passes_only_if_the_referee_agrees(tmp_path, played, verdict):
-    doctor = [{"check": "starts", "verdict": "ok"}]
-    assert row(tmp_path, doctor=doctor, **{"random stepped": [played]}).endswith(f"| {verdict} |")
+    assert row(tmp_path, **{"random stepped": [played]}).endswith(f"| {verdict} |")
 
 
 def test_a_difference_between_the_stages_shows_in_the_docs(tmp_path):

@@ -3,7 +3,7 @@
 import json
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from screenbot.calibrate.calibrator import Calibrator
@@ -13,6 +13,7 @@ from screenbot.calibrate.inference import Goal
 from screenbot.calibrate.picture import annotated
 from screenbot.calibrate.proposal import Proposal
 from screenbot.calibrate.session import VIEWPORT
+from screenbot.calibrate.show.demonstration import save_demonstration
 from screenbot.calibrate.verify.finding import Finding
 from screenbot.spec.errors import BadInputError
 from screenbot.spec.images import encode_png
@@ -21,7 +22,9 @@ from screenbot.stages.launch import make_launch
 from screenbot.stages.network.folder import one_visit
 from screenbot.stages.sources import is_url
 from screenbot.store import bundled
-from screenbot.store.games import CALIBRATION_FILE, remember_source, source_key
+from screenbot.store.files import timestamp
+from screenbot.store.games import CALIBRATION_FILE, load_game, remember_source, source_key
+from screenbot.store.recordings import RECORDINGS
 
 log = logging.getLogger(__name__)
 
@@ -42,6 +45,8 @@ class CalibrateResult:
     checks: list[Finding]
     verified: bool
     """Whether no part is in doubt."""
+    demonstration: Path | None = None
+    """The recording of the games that a person showed."""
 
 
 @one_visit()
@@ -89,6 +94,10 @@ def calibrate(
             launch, source_table(launch.source), viewport or VIEWPORT, hint, show=show
         )
     result = _save(folder, best)
+    if show:
+        recording = RECORDINGS / result.name / timestamp()
+        if save_demonstration(calibrator.showing, load_game(result.folder), best.writer.region, recording):
+            result = replace(result, demonstration=recording)
     if launch.source and not is_url(launch.source):
         remember_source(Path(launch.source))
     if (bundled.CALIBRATIONS / name / CALIBRATION_FILE).exists():

@@ -23,11 +23,9 @@ from screenbot.spec.system import command_line
 from screenbot.stages.live.launchers import live_stage
 from screenbot.store.files import timestamp
 from screenbot.store.games import load_game
-from screenbot.store.recordings import is_recording
+from screenbot.store.recordings import RECORDINGS, is_recording
 
 log = logging.getLogger(__name__)
-
-RECORDINGS = Path("recordings")
 
 
 def record(

@@ -47,6 +47,8 @@ class NotExploredError(NotFoundError):
 class Calibrator:
     def __init__(self, start: Start, goal: Goal | None) -> None:
         self._start, self._goal = start, goal
+        self.showing = Showing()
+        """What a person has played so far."""
 
     def from_page(
         self, launch: Launch, source: Table, viewport: tuple[int, int], hint: Sequence[str], *, show: bool
@@ -92,7 +94,7 @@ class Calibrator:
 
     def _until_shown(self, page: PageSpec, launch: Launch, infer: Callable[[Showing], Proposal]) -> Proposal:
         """Record a person, and let them add to it for as long as something is missing and they play on."""
-        showing, proposal, patience = Showing(), None, math.inf
+        showing, proposal, patience = self.showing, None, math.inf
         log.info("Play for a minute: score some points, lose, and start again. Then press %s.", STOP_KEY)
         while True:
             with live_stage(page, launch) as stage:

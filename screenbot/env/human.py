@@ -13,9 +13,9 @@ from screenbot.desktop.connection import has_display
 from screenbot.desktop.listener import InputListener, listening_to_game_input
 from screenbot.env.callbacks import Callback
 from screenbot.env.episode import Episode, Limits
-from screenbot.spec.calibration import Game
+from screenbot.spec.calibration import Calibration, Game
 from screenbot.spec.errors import BadInputError, EpisodeInterruptedError, NotFoundError
-from screenbot.spec.inputs import MOUSE, NO_INPUT, nearest_inside
+from screenbot.spec.inputs import MOUSE, NO_INPUT, InputState, nearest_inside
 from screenbot.spec.launch import Launch, LaunchOptions, StageName
 from screenbot.spec.protocols import NO_ACTION, Action, Needs, Observation, Policy, Stage
 from screenbot.spec.results import EpisodeRecord
@@ -36,9 +36,7 @@ class HumanPolicy(Policy):
 
     def __init__(self, game: Game, stage: LiveStage, listener: InputListener, title: str) -> None:
         self._stage, self._listener, self._title = stage, listener, title
-        self._uses_pointer = game.calibration.pointer
-        self._buttons = {action: game.calibration.buttons[action] for action in game.calibration.actions}
-        self._points = {action: each for action, each in self._buttons.items() if not isinstance(each, str)}
+        self._calibration = game.calibration
         self._mouse_was_down = self._pressed_inside = False
 
     def is_present(self) -> bool:
@@ -53,22 +51,31 @@ class HumanPolicy(Policy):
         # The focus is checked last, so that neither the frame nor the input can be another window's.
         if not self.is_present():
             raise EpisodeInterruptedError("the game lost the focus")
-        held = {action for action, button in self._buttons.items() if button in state.keys}
         if not state.pointer:
-            return Action(frozenset(held))
+            return action_of(self._calibration, state)
         view = self._stage.view
         x, y = (state.pointer[0] - view.left) / view.scale, (state.pointer[1] - view.top) / view.scale
         if state.mouse_down and not self._mouse_was_down:
             self._pressed_inside = 0 <= x < view.width and 0 <= y < view.size[1]
         self._mouse_was_down = state.mouse_down
-        if state.mouse_down and self._pressed_inside:
-            held.update(self._clicked(x, y))
-        return Action(frozenset(held), nearest_inside((x, y), view.size) if self._uses_pointer else None)
+        is_down = state.mouse_down and self._pressed_inside
+        return action_of(
+            self._calibration, InputState(state.keys, nearest_inside((x, y), view.size), is_down)
+        )
 
-    def _clicked(self, x: float, y: float) -> list[str]:
-        """Return the buttons that a click holds: those bound to the mouse, or else the nearest fixed one."""
-        free = [action for action, button in self._buttons.items() if button == MOUSE]
-        return free or sorted(self._points, key=lambda action: math.dist(self._points[action], (x, y)))[:1]
+
+def action_of(calibration: Calibration, state: InputState) -> Action:
+    """Return the action that a person's input makes. Its pointer is in the game's pixels."""
+    buttons = {action: calibration.buttons[action] for action in calibration.actions}
+    held = {action for action, button in buttons.items() if button in state.keys}
+    if not (pointer := state.pointer):
+        return Action(frozenset(held))
+    if state.mouse_down:
+        # A click holds the buttons that are bound to the mouse, or else the nearest fixed one.
+        free = [action for action, button in buttons.items() if button == MOUSE]
+        fixed = {action: each for action, each in buttons.items() if not isinstance(each, str)}
+        held.update(free or sorted(fixed, key=lambda action: math.dist(fixed[action], pointer))[:1])
+    return Action(frozenset(held), nearest_inside(pointer, calibration.size) if calibration.pointer else None)
 
 
 @contextlib.contextmanager

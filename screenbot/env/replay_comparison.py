@@ -124,7 +124,9 @@ class GifWriter(Callback):
 
     def __init__(self, game: Game, recorded: RecordedEpisode, clip: GifRange) -> None:
         require_positive(seconds=clip.seconds)
-        length = recorded.outline.seconds
+        # The last frames only wait for the final score.
+        _, length, record = recorded.outline
+        length = min(length, record.game_seconds) if record else length
         if clip.seconds > _MAX_GIF_SECONDS:
             raise BadInputError(f"A GIF takes {_MAX_GIF_SECONDS} seconds at most, not {clip.seconds:g}.")
         if clip.start is not None and not 0 <= clip.start <= length:

@@ -27,6 +27,7 @@ from screenbot.store.listing import is_file, is_unused, numbered_files
 
 log = logging.getLogger(__name__)
 
+RECORDINGS = Path("recordings")
 MANIFEST_FILE = "recording.json"
 GENOME_FILE = "genome.json"
 _EPISODE_FILE = "episode-{:04}.zst"

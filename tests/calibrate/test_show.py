@@ -9,8 +9,11 @@ import pytest
 
 from benchmarks.arcade import shower
 from screenbot.desktop.focus import FocusGuard
+from screenbot.env.replay import Replay
 from screenbot.spec.errors import NotFoundError
+from screenbot.spec.protocols import NO_NEEDS
 from screenbot.store.games import load_game
+from screenbot.store.recordings import open_recording
 from tests.support import eventually, json_lines
 
 pytestmark = pytest.mark.browser
@@ -61,6 +64,10 @@ def test_a_window_is_calibrated_from_a_showing_and_then_played_with_no_flag(
         "left, right",
         "press space",
     )
+    recording = json_lines(done.stdout)[0]["demonstration"]
+    shown = Replay(load_game("mine"), open_recording(Path(recording)).episodes[0], NO_NEEDS)
+    assert {name for each in shown.decisions() for name in each.action.buttons} == {"left", "right"}
+    assert (shown.episode.end, shown.episode.score) == ("over", 5)
     assert load_game("mine").calibration.source.window == "catcher"
     played = json_lines(cli("play", "mine", "--genome", "random", "--episodes", 1, "--json").stdout)[0]
     assert (played["end"], played["score"]) == ("over", 5)

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from screenbot.desktop import focus
+from screenbot.desktop import focus, windows
 from screenbot.desktop.mouse import QuartzMouse
 
 OLD_PLACE = (5, 5)
@@ -56,7 +56,7 @@ def test_a_press_a_drag_and_a_release_happen_where_they_were_sent(quartz):
 
 
 def test_the_game_is_the_window_under_the_click_even_if_another_has_the_focus(quartz, monkeypatch):
-    monkeypatch.setattr(focus, "_Windows", focus._QuartzWindows)
+    monkeypatch.setattr(focus, "Windows", windows._QuartzWindows)
     overlay, terminal, game = window(1, 200, layer=25), window(2, 0), window(3, 200)
     quartz.windows = [overlay, terminal, game]
     guard = focus.FocusGuard({})
@@ -69,7 +69,7 @@ def test_the_game_is_the_window_under_the_click_even_if_another_has_the_focus(qu
 
 
 def test_a_locked_screen_is_noticed(quartz):
-    windows = focus._QuartzWindows()
-    assert not windows.is_keyboard_taken(None)
+    listed = windows._QuartzWindows()
+    assert not listed.is_keyboard_taken(None)
     quartz.session["CGSSessionScreenIsLocked"] = True
-    assert windows.is_keyboard_taken(None)
+    assert listed.is_keyboard_taken(None)

@@ -1,7 +1,7 @@
 """Fitting a scene model to a game: its palette, its background and its player.
 
 Two stepped episodes with one seed differ only by their keys. So the cells that differ just after one of them
-presses a key show what that key moves.
+presses a key show what that key moves. Live games do not repeat, so there the keys must predict its motion.
 """
 
 import math
@@ -20,6 +20,7 @@ from screenbot.learn.rl.scene_kinds import (
     small_things,
 )
 from screenbot.learn.rl.scene_player import Box, KeyEffect, bounds, check_player, differs, fit_player
+from screenbot.learn.rl.steered_object import steering_effects
 from screenbot.policies.q_rule import button_directions
 from screenbot.spec.arrays import Array
 from screenbot.spec.base import derive_seed
@@ -72,8 +73,16 @@ def fit_scene(runner: EpisodeRunner, seed: int) -> tuple[SceneSpec, MotionSpec |
     area = Area(0, 0, *calibration.size, step, step, colour=True, exact=True)
     episodes = list(_random_play(runner, area, seed))
     pictures = [picture for episode in episodes for picture, _ in episode[::_KEPT_EVERY]]
-    effects = [] if runner.launch.realtime else list(_key_effects(runner, area, seed))
-    scene = scene_from(pictures, effects, calibration.size, step, _score_cells(calibration, area))
+    ignored = _score_cells(calibration, area)
+    if not runner.launch.realtime:
+        effects = list(_key_effects(runner, area, seed))
+    elif buttons := _moving_buttons(calibration):
+        held = [[(picture, action.buttons) for picture, action in episode] for episode in episodes]
+        objects = scene_from(pictures, [], calibration.size, step, ignored)
+        effects = steering_effects(held, objects, buttons, _steps(calibration, _PRESS_SECONDS))
+    else:
+        effects = []
+    scene = scene_from(pictures, effects, calibration.size, step, ignored)
     if not scene.player:
         return scene, None
     reader, steps = SceneReader(scene), []

@@ -152,6 +152,8 @@ def show_findings(result: "CalibrateResult", show: Callable[[str], None]) -> Non
     show(f"Wrote {result.folder}. See {result.picture}")
     for part, phrase in result.found.items():
         show(f"  {part:<9} {phrase}")
+    if result.demonstration:
+        show(f"Your play is recorded in {result.demonstration}.")
     for part, doubt in result.doubts.items():
         show(f"Unsure of the {part}: {doubt}")
     if result.doubts:

@@ -1,9 +1,13 @@
 """Fitting a scene model to drawn games."""
 
+import random
+
 import numpy as np
+import pytest
 
 from screenbot.learn.rl.scene_fit import scene_from
 from screenbot.learn.rl.scene_player import KeyEffect, differs
+from screenbot.learn.rl.steered_object import steering_effects
 from screenbot.vision.scene import SceneReader
 
 SIZE = (120, 90)
@@ -40,3 +44,26 @@ def test_it_finds_the_player_its_moves_and_the_objects_but_no_scenery():
     stars = {kind for kind, (_, y) in zip(found.objects.kinds, found.objects.places, strict=True) if y < 60}
     assert len(stars) == 1
     assert set(found.objects.kinds) - stars == {found.kinds[60, 95]}
+
+
+def played(seed, *, is_steered):
+    """An episode of random keys, in which the paddle follows them or else wanders by itself."""
+    keys, wandering, y, steps = random.Random(seed), random.Random(-seed), 40, []
+    for _ in range(40):
+        held, own = keys.choice(["q", "a", None]), wandering.choice(["q", "a", None])
+        for _ in range(keys.randint(2, 5)):
+            steps.append((drawn(len(steps), y), frozenset([held] if held else [])))
+            y = min(max(y + {"q": -2, "a": 2, None: 0}[held if is_steered else own], 10), 70)
+    return steps
+
+
+@pytest.mark.parametrize("is_steered", [True, False])
+def test_in_play_that_does_not_repeat_the_player_is_what_the_keys_predict(is_steered):
+    episodes = [played(seed, is_steered=is_steered) for seed in (1, 2, 3)]
+    pictures = [picture for steps in episodes for picture, _ in steps[::4]]
+    effects = steering_effects(episodes, scene_from(pictures, [], SIZE, 1, None), ["q", "a"], 4)
+    player = scene_from(pictures, effects, SIZE, 1, None).player
+    if is_steered:
+        assert (player.size, player.moves) == ((3, 9), {"q": "up", "a": "down"})
+    else:
+        assert player is None
