@@ -140,16 +140,22 @@ class Readout:
         return bool(seconds) and abs(counted / seconds - 1) < _CLOCK_TOLERANCE
 
     @property
-    def may_be_a_score(self) -> bool:
-        """Whether it shows throughout play, and rises or else rests at a low value."""
+    def shows_throughout(self) -> bool:
         unstopped = self.footage.unstopped
         shown = [frame for frame in unstopped if frame in self.values]
-        if self.starts_hidden:
+        if shown and self.starts_hidden:
             # It need only show from its first point to the end of that take's play.
-            unstopped = [
-                each for each in unstopped if shown and shown[0] <= each < self.footage.take_of(shown[0]).stop
-            ]
-        if len(shown) < 3 or len(shown) < _LEAST_READ_SHARE * len(unstopped):
+            unstopped = [each for each in unstopped if shown[0] <= each < self.footage.take_of(shown[0]).stop]
+        return len(shown) >= _LEAST_READ_SHARE * len(unstopped)
+
+    @property
+    def may_be_a_score(self) -> bool:
+        """Whether it shows in much of play, and rises or else rests at a low value."""
+        shown = [frame for frame in self.footage.unstopped if frame in self.values]
+        # Short games are mostly a countdown and a fall, in which a score may well be hidden.
+        takes = [take.frames for take in self.footage.takes if take.is_from_start]
+        is_in_each_game = len(takes) > 1 and all(any(frame in take for frame in shown) for take in takes)
+        if len(shown) < 3 or not (self.shows_throughout or is_in_each_game):
             return False
         if not self.changes(shown):
             return 0 <= self.first <= _HIGHEST_FIRST_VALUE
@@ -218,6 +224,7 @@ class Readouts:
                 readout.is_named(words.SCORE),
                 # A number that goes both ways is more likely a speed or a height.
                 3 * len(readout.falls) <= len(readout.rises),
+                readout.shows_throughout,
                 bool(readout.rises),
                 not readout.starts_hidden,
                 readout.is_named(words.OFTEN_A_SCORE),

@@ -18,7 +18,8 @@ from screenbot.vision.smooth_digits import SmoothFont
 from screenbot.vision.taught_font import Ink, TaughtFont
 from screenbot.vision.text import read_line
 
-_LEAST_SECONDED = 0.05
+_LEAST_SECONDED = 0.03
+_LEAST_TEXT_CONFIDENCE = 0.75
 _PLAIN_NUMBER = re.compile(r"-?\d+(\.\d+)?")
 
 
@@ -46,8 +47,9 @@ class NumberReader:
         """Return as `read` does, but settle a doubt by the text recogniser. That is too slow for play."""
         candidates = self.read(picture)
         if candidates and sure_value(candidates) is None and not self._is_asked:
-            self._is_asked = True
-            seconded = {each.value for each in numbers_in(read_line(picture).text, self._wanted.decimal)}
+            self._is_asked, line = True, read_line(picture)
+            text = line.text if line.confidence >= _LEAST_TEXT_CONFIDENCE else ""
+            seconded = {each.value for each in numbers_in(text, self._wanted.decimal)}
             if len(agreed := [each for each in seconded if candidates.get(each, 0) >= _LEAST_SECONDED]) == 1:
                 self._candidates = {agreed[0]: 1}
         return self._candidates

@@ -53,6 +53,7 @@ class ScoreFilter:
         """The readings that lead away from the running score, and are not yet confirmed."""
         self._steps = _Steps()
         self._pace = _Pace()
+        self._first: float | None = None
         self._last: _Sample | None = None
         self._looks_since: list[float] = []
         """The times of the looks since `_last`, up to the first at an ending."""
@@ -103,7 +104,7 @@ class ScoreFilter:
         """Return whether to read on, after an ending or the time limit has stopped play."""
         if self._ended_at is None:
             is_current = self._read_at == now and self._pace.is_current(now, stopped_at)
-            is_known = is_current and self.final() is not None and not self._is_waiting_on_zero()
+            is_known = is_current and self.final() is not None and not self._is_waiting_on_reset()
             return not is_known and now - stopped_at < _PATIENCE_SECONDS
         since = self._ending[-1].time if self._ending else self._ended_at
         wait = _PATIENCE_SECONDS if self.final() is None else _SETTLE_SECONDS
@@ -139,6 +140,7 @@ class ScoreFilter:
             ending.append(sample)
 
     def _follow(self, sample: _Sample) -> None:
+        self._first = sample.value if self._first is None else self._first
         if self._pending and not _lies_between(self._pending[-1].value, self.running, sample.value):
             self._pending.clear()
         elif self._pending and sample.time - self._pending[0].time >= self._wait_for(self._pending[0].value):
@@ -147,7 +149,7 @@ class ScoreFilter:
             self._steps.add(self.running, sample.value)
         else:
             self._pending.append(sample)
-        if self._last and self._is_waiting_on_zero():
+        if self._last and self._is_waiting_on_reset():
             self._looks_since = self._looks_since or [sample.time]
         else:
             self._last, self._looks_since = sample, []
@@ -164,16 +166,18 @@ class ScoreFilter:
         """Return for how long a new value must last before it is believed."""
         if not self._steps.has_begun or self._steps.is_usual(self.running, value):
             return 0
-        if value == 0:
+        if self._is_reset(self.running, value):
             return _RESET_SECONDS
         is_longer = self.running > 0 and len(f"{value:.0f}") > len(f"{self.running:.0f}")
         return _PASSING_SECONDS if value < self.running or is_longer else 0
 
     def _is_reset(self, before: float, value: float) -> bool:
-        return value == 0 and not self._steps.is_usual(before, 0)
+        """Return whether a score has leapt back to 0, or to the value with which its game began."""
+        is_first = value == 0 or (value == self._first and value < before)
+        return is_first and not self._steps.is_usual(before, value)
 
-    def _is_waiting_on_zero(self) -> bool:
-        """Return whether the score has just fallen to 0, which may be a penalty or the end of the game."""
+    def _is_waiting_on_reset(self) -> bool:
+        """Return whether the score has just fallen to its start, which may be a penalty or the end of the game."""
         return bool(self._pending) and self._is_reset(self.running, self._pending[-1].value)
 
     def _last_in_play(self) -> float | None:

@@ -64,6 +64,7 @@ FINALS = {
     "a hidden first digit is no wrap": ([9900, 9940, 9980, 80, 80, *[9990] * 4], [9990], 9990),
     "hidden by the ending": ([0, 5, 10, 15, None], [None, None], 15),
     "reset by the ending": ([0, 5, 10, 15], [0, 0], 15),
+    "reset to a first value above zero": ([30, 35, 40, 45], [30, 30], 45),
     "reset before the ending is recognised": ([0, 5, 10, 15, 0, 0, 0], [0, 0], 15),
     "unreadable for long": ([882, 945, 945, *[None] * 5], [None, None], None),
     "likely another value in the ending": ([882, 945, 945], [{995: 0.6}] * 2, None),

@@ -70,7 +70,7 @@ def find_controls(
         test.add_from([key for key in LETTERS if key not in unwanted and key not in steering])
         if not test.keys:
             test.add_each([*(each for each in starters if isinstance(each, str)), "enter"])
-        test.add_in_other_states([key for key in (*steering, "space") if key not in test.left_out])
+        test.add_in_other_states([*(key for key in steering if key not in starters), "space"])
     mouse = _Mouse()
     if MOUSE in hint or not hint:
         # Beside keys, clicks count only in a game that is aimed with the mouse.
@@ -122,9 +122,9 @@ class _KeyTest:
     def add_in_other_states(self, keys: Sequence[str]) -> None:
         """Test keys again among the known ones, as one that leads into a wall does nothing at first."""
         known = [key for key in self.keys if key != "space"]
-        for seed in (self._seed, self._seed + 1) if known else ():
+        for seed in (self._seed, self._seed + 1) if known else (self._seed,):
             reach, baseline = self._explorer.after(seed, self._before), _slots(known, None, seed)
-            for key in [each for each in keys if each not in self.keys]:
+            for key in [each for each in keys if each not in (*self.keys, *self.left_out)]:
                 # Late in a test the game may be over, and Space would then start another.
                 slots = 3 if key == "space" else _SLOTS
                 looks = range(5, slots * _SLOT_TICKS, _SLOT_TICKS)
@@ -132,19 +132,20 @@ class _KeyTest:
                     self._add([key])
 
     def _any_acts(self, keys: Sequence[str]) -> bool:
-        return self._differ(keys, self._idle_keys)
+        baseline = _presses(self._idle_keys)
+        return self._explorer.first_effect(self.reach, _presses(keys), _EARLY_LOOKS, baseline) is not None
 
-    def _differ(self, keys: Sequence[str], others: Sequence[str]) -> bool:
-        return (
-            self._explorer.first_effect(self.reach, _presses(keys), _EARLY_LOOKS, _presses(others))
-            is not None
+    def _is_twin(self, key: str, other: str) -> bool:
+        own, others = (
+            self._explorer.glances(self.reach, _presses([each]), _EARLY_LOOKS) for each in (key, other)
         )
+        return not any(map(self._explorer.differ, own, others))
 
     def _add(self, keys: Sequence[str]) -> None:
         everything = [*self.keys, *keys]
         for key in keys:
             is_steering = _OPPOSITES.get(key) in everything
-            twins = (each for each in self.keys if self._any_acts([each]) and not self._differ([key], [each]))
+            twins = (each for each in self.keys if self._any_acts([each]) and self._is_twin(key, each))
             if not is_steering and (twin := next(twins, None)):
                 self.left_out[key] = f"it does the same as {twin}"
             elif not is_steering and self._stops_play(key, [each for each in everything if each != key]):
@@ -194,7 +195,7 @@ def _presses(keys: Sequence[str]) -> Script:
 def _slots(known: Sequence[str], key: str | None, seed: int) -> Script:
     # No key is held long enough to repeat, since a repeat would depend on the key before it.
     chance, held = random.Random(seed), InputState.holding(key) if key else NO_INPUT
-    usual = (InputState.holding(chance.choice(known)) for _ in range(_SLOTS))
+    usual = (InputState.holding(chance.choice(known)) if known else NO_INPUT for _ in range(_SLOTS))
     return tuple(state for each in usual for state in (held, held, *idle(0.4), each, each, *idle(0.2)))
 
 

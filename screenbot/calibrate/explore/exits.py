@@ -50,8 +50,8 @@ class Exits:
 
     @functools.cached_property
     def responds(self) -> bool:
-        """Whether the arrows, the pointer or Space act here, or a click does wherever it lands."""
-        return self._is_steered or self._acts(["space"]) or self._is_clicked_anywhere()
+        """Whether the usual keys or the pointer act here, or a click does wherever it lands."""
+        return self._is_steered or self._acts(["space", "a", "w"]) or self._is_clicked_anywhere()
 
     def usual(self) -> Iterator[Control]:
         """Try what a person pressed, what the words name, Space, Enter and a click in the middle."""

@@ -41,7 +41,7 @@ _GLANCE_SIDE = 400
 _FAINTEST_EFFECT = 4
 _LEAST_EFFECT_PIXELS = 3
 _NOISE_LOOKS = (2, 15, 25, 40)
-_BASELINES_KEPT = 16
+_BASELINES_KEPT = 32
 
 
 def ticks(seconds: float) -> int:
@@ -143,6 +143,7 @@ class Explorer:
         """After this time, by the monotonic clock, a load raises `OutOfTimeError`."""
         self.loads = self.looks = 0
         self._baselines: dict[tuple[Reach, Script, tuple[int, ...]], list[Pixels]] = {}
+        self._first_effects: dict[tuple[Reach, Script, tuple[int, ...], Script], int | None] = {}
 
     def after(self, seed: int, script: Script) -> Reach:
         return _Replay(self, _Load(self, seed), script)
@@ -175,19 +176,23 @@ class Explorer:
         self, reach: Reach, script: Script, looks: Sequence[int], baseline: Script = ()
     ) -> int | None:
         """Return the first tick among `looks` at which a script shows something else than the baseline."""
-        expected = self.glances(reach, baseline, looks)
-        for tick, one, other in zip(
-            looks, expected, self._run(reach, script, looks, self._glance), strict=True
-        ):
-            if self.differ(one, other):
-                return tick
-        return None
+        key = reach, script, tuple(looks), baseline
+        if key not in self._first_effects:
+            expected, seen = (
+                self.glances(reach, baseline, looks),
+                self._run(reach, script, looks, self._glance),
+            )
+            differing = itertools.compress(looks, map(self.differ, expected, seen))
+            self._first_effects[key] = next(differing, None)
+        return self._first_effects[key]
 
     def ignore_noise(self, reach: Reach, script: Script = (), looks: Sequence[int] = _NOISE_LOOKS) -> None:
         """Run a script twice, and from now on ignore whatever differed."""
         first = self.glances(reach, script, looks)
         for one, other in zip(first, self._run(reach, script, looks, self._glance), strict=True):
-            self.noise |= grown(changed(one, other, _FAINTEST_EFFECT), 3)
+            if (noise := changed(one, other, _FAINTEST_EFFECT)).any():
+                self.noise |= grown(noise, 3)
+                self._first_effects.clear()
 
     def effect(self, one: Pixels, other: Pixels) -> Mask:
         return changed(one, other, _FAINTEST_EFFECT) & ~self.noise

@@ -14,6 +14,7 @@ _DOUBLE_CLICK_MS = 500
 _DOUBLE_CLICK_PIXELS = 2
 _MAX_CLICKS = 3
 _FLUSH_SECONDS = 0.02
+_OUTSIDE = (-1, -1)
 
 
 class RealInput:
@@ -32,6 +33,10 @@ class RealInput:
                 self._devtools.call("Input.dispatchKeyEvent", **key_event(event.kind, event.target))
             else:
                 self._send_mouse(event.kind, event.time, self.in_window(event.target, region))
+
+    def leave(self) -> None:
+        """Take the mouse out of the window. Chromium drops a move to its last place, even on a new page."""
+        self._send_mouse("move", 0, _OUTSIDE)
 
     def in_window(self, point: Pixel, region: Sequence[float]) -> Pixel:
         x, y = (math.floor(region[n] + (point[n] + 0.5) * region[2 + n] / self._size[n]) for n in (0, 1))

@@ -278,6 +278,7 @@ class SteppedStage:
     def _load(self) -> None:
         self._reset_timeline()
         with self._showing_failure():
+            self._input.leave()
             self._guard.prepare_to_leave()
             self._browser.storage.empty()
             self._entrance.enter(self._page.source.uncover)

@@ -243,3 +243,13 @@ def test_an_animated_picture_does_not_follow_the_real_clock(open_page, tmp_path)
     for _ in range(4):
         time.sleep(0.03)
         assert stage.screenshot().max() == 0
+
+
+def test_an_episode_gets_its_first_move_though_the_last_one_left_the_mouse_there(open_page, tmp_path):
+    page = tmp_path / "moves.html"
+    page.write_text("<script>var moves = []; onmousemove = (event) => moves.push(event.clientX)</script>")
+    stage = open_page(PageSpec.whole_window("moves", (200, 120)), str(page))
+    for seed in range(2):
+        stage.reset(seed)
+        stage.step(InputState.holding((30, 40)), 0.2, ())
+        assert stage.devtools.evaluate("moves") == [30]
