@@ -177,7 +177,7 @@ class ScoreFilter:
         return is_first and not self._steps.is_usual(before, value)
 
     def _is_waiting_on_reset(self) -> bool:
-        """Return whether the score has just fallen to its start, which may be a penalty or the end of the game."""
+        """Return whether the score has just fallen to its start, as at a penalty or an ending."""
         return bool(self._pending) and self._is_reset(self.running, self._pending[-1].value)
 
     def _last_in_play(self) -> float | None:
