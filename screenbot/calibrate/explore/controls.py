@@ -51,7 +51,9 @@ def find_controls(
 ) -> Controls:
     """Test the keys and the mouse, `wait` seconds after a start. A `hint` that acts is taken whole."""
     hinted = [each for each in hint if each != MOUSE]
-    steering, delay = _steering(explorer, explorer.after(seed, started + idle(wait)), hinted)
+    steering, delay = _steering(
+        explorer, explorer.after(seed, started + idle(wait)), hinted, is_late=wait > 0
+    )
     countdown = wait + delay if wait + delay >= _LEAST_COUNTDOWN_SECONDS else 0
     before = started + idle(countdown)
     test = _KeyTest(explorer, seed, before)
@@ -78,14 +80,17 @@ def find_controls(
     return Controls(countdown, test.keys[:_MOST_KEYS], *mouse, test.left_out)
 
 
-def _steering(explorer: Explorer, reach: Reach, hinted: Sequence[str]) -> tuple[Sequence[str], float]:
+def _steering(
+    explorer: Explorer, reach: Reach, hinted: Sequence[str], *, is_late: bool
+) -> tuple[Sequence[str], float]:
     """Return the group of direction keys that acts, and for how many seconds the controls do not at first."""
 
     def delay(controls: Sequence[Control], looks: Sequence[int]) -> float | None:
         if (tick := explorer.first_effect(reach, in_turn(controls, looks[-1]), looks)) is None:
             return None
         place = looks.index(tick)
-        return looks[place - 1] / ticks(1) if place > 2 else 0
+        # An effect may be slow to show, which is no countdown unless one is known to be under way.
+        return looks[place - 1] / ticks(1) if place > (0 if is_late else 2) else 0
 
     for looks in (_STEERING_LOOKS[:3], _STEERING_LOOKS):
         for group in [hinted] if hinted else (ARROWS, WASD):
