@@ -229,5 +229,8 @@ class GameSeries:
             rest = replace(inference.controls, keys=[each for each in inference.controls.keys if each != key])
             if rest.exist and not restarting_keys.acts_in_play(explorer, reaches, key, self._stopping_signs):
                 inference.controls = rest
+        # A key that serves a ball acts only while the game waits for it.
+        if "space" in self._endings.resume and "space" not in inference.controls.keys:
+            inference.controls = replace(inference.controls, keys=[*inference.controls.keys, "space"])
         if restarting := [key for key in inference.controls.keys if key in left_by]:
             inference.spare_key = restarting_keys.spare_key(explorer, reaches[0], restarting)
