@@ -158,7 +158,7 @@ class Readout:
         if len(shown) < 3 or not (self.shows_throughout or is_in_each_game):
             return False
         if not self.changes(shown):
-            return 0 <= self.first <= _HIGHEST_FIRST_VALUE
+            return 0 <= self.first <= _HIGHEST_FIRST_VALUE and not self.is_named(words.SELDOM_A_SCORE)
         return len(self.rises) > len(self.falls)
 
     @property

@@ -28,6 +28,8 @@ _GOOD_SHARE = 0.9
 _INKS_TRIED = 5
 # The area leaves room on both sides for this many times the digits' height, within these limits in pixels.
 _ROOM, _ROOM_LIMITS = 6, (60, 400)
+# Another number in the line may grow too, and push the score aside.
+_ROOM_BESIDE_A_NUMBER = 10
 _MARGIN_SHARE = 0.25
 
 
@@ -174,10 +176,10 @@ def _usual_line(found: Sequence[Found], left: int, top: int) -> _Line:
     return _Line(*map(median, zip(*places, strict=True)))
 
 
-def _area(line: _Line, box: Rectangle, shape: tuple[int, ...]) -> Rectangle:
+def _area(line: _Line, box: Rectangle, shape: tuple[int, ...], heights: float = _ROOM) -> Rectangle:
     """Return an area that is a little taller than the digits, and has room for more on both sides."""
     height = line.bottom - line.top
-    margin, room = max(2, _MARGIN_SHARE * height), int(np.clip(_ROOM * height, *_ROOM_LIMITS))
+    margin, room = max(2, _MARGIN_SHARE * height), int(np.clip(heights * height, *_ROOM_LIMITS))
     left, right = (
         max(0, min(box[0], round(line.column) - room)),
         max(box[0] + box[2], round(line.column) + room),
@@ -191,6 +193,9 @@ def _sensor(
 ) -> ScoreSensor:
     """Return a sensor that knows the number by its label and by its place among those beside it."""
     area = _area(line, box, frames[0].shape)
+    numbers = numbers_of(recognise(cut(frames[0], area)))
+    if sum(each.value is not None for each in numbers) > 1:
+        area = _area(line, box, frames[0].shape, _ROOM_BESIDE_A_NUMBER)
     wanted = Wanted(line.column - area[0])
     places: Counter[tuple[int, int]] = Counter()
     found = []

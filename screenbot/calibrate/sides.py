@@ -35,7 +35,9 @@ def find_sides(frames: Sequence[Pixels], field: Rectangle) -> tuple[Side, Side] 
             own, other = sorted((_side(frames, box, middle) for box in zeros), key=_points)
         except BadInputError:
             continue
-        if _points(other) >= max(_LEAST_POINTS, 2 * _points(own)):
+        # The last digit of a countdown may look like the other zero.
+        is_level = not (own.sensor.values[0] or other.sensor.values[0])
+        if is_level and _points(other) >= max(_LEAST_POINTS, 2 * _points(own)):
             return own, other
     return None
 

@@ -120,9 +120,17 @@ def sign_of(text: Text, picture: Pixels, telling: re.Pattern[str]) -> Sign:
 
 
 def new_texts(texts: Sequence[Text], picture: Pixels, play: Sequence[Pixels]) -> list[Text]:
-    """Return the wordy texts of a picture that no picture of play has in the same place."""
-    signs = ((text, sign_of(text, picture, words.ENDING)) for text in texts if text.is_wordy)
-    return [text for text, sign in signs if sign.template.std() > 2 and not any(map(sign.is_on, play))]
+    """Return the wordy texts of a picture that no picture of play has in the same line.
+
+    A label may be pushed along its line by a number that grows.
+    """
+    found = []
+    for text in (each for each in texts if each.is_wordy):
+        sign = sign_of(text, picture, words.ENDING)
+        anywhere = replace(sign, area=(0, sign.area[1], picture.shape[1], sign.area[3]))
+        if sign.template.std() > 2 and not any(map(anywhere.is_on, play)):
+            found.append(text)
+    return found
 
 
 def propose_signs(

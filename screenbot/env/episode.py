@@ -391,8 +391,9 @@ class Episode:
             scorekeeper.add(self.frame.time - self._began, self.frame, plan, reading)
 
     def _end(self, end: End) -> None:
-        # A page finishes its game once its alert is gone.
-        self._stage.step(NO_INPUT, _ENDING_LOOK_SECONDS if self.frame.ended == "alert" else 0, ())
+        if self.frame.ended == "alert":  # A page finishes its game once its alert is gone.
+            self._stage.step(NO_INPUT, _ENDING_LOOK_SECONDS, (self._glance,))
+        self._stage.step(NO_INPUT, 0, ())
         self.end = end
 
     def _note(self, plan: ReadPlan, reading: Reading) -> None:

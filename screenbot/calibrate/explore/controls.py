@@ -74,9 +74,14 @@ def find_controls(
             test.add_each([*(each for each in starters if isinstance(each, str)), "enter"])
         test.add_in_other_states([*(key for key in steering if key not in starters), "space"])
     mouse = _Mouse()
+    is_stray = not hint and len(test.keys) == 1 and test.keys[0] in LETTERS
     if MOUSE in hint or not hint:
         # Beside keys, clicks count only in a game that is aimed with the mouse.
-        mouse = _test_mouse(explorer, test.reach, layout, needs_moves=bool(test.keys) and not hint)
+        mouse = _test_mouse(
+            explorer, test.reach, layout, needs_moves=bool(test.keys) and not (hint or is_stray)
+        )
+    if is_stray and mouse.clicks:
+        test.left_out[test.keys.pop()] = "a lone letter beside the mouse is a shortcut"
     return Controls(countdown, test.keys[:_MOST_KEYS], *mouse, test.left_out)
 
 
@@ -178,7 +183,7 @@ class _KeyTest:
         )
 
     def _is_switch(self, key: str) -> bool:
-        """Return whether a key changes only one fixed part of the picture, and a second press undoes it."""
+        """Return whether a key changes the picture at a fixed place, and a second press undoes it."""
         explorer, looks = self._explorer, _EARLY_LOOKS[2:]
         if (
             len(key) > 1
@@ -186,7 +191,8 @@ class _KeyTest:
         ):
             return False
         runs = (explorer.glances(self.reach, script, looks) for script in (tap(key), ()))
-        return len({boxes.bounds(explorer.effect(*pair)) for pair in zip(*runs, strict=True)}) == 1
+        changes = [boxes.bounds(explorer.effect(*pair)) for pair in zip(*runs, strict=True)]
+        return len({box[:2] for box in changes}) == 1
 
 
 def _presses(keys: Sequence[str]) -> Script:

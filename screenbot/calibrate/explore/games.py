@@ -68,10 +68,10 @@ class GameSeries:
         if not self._endings.is_shown:
             self._game("all", _LONGEST_SECONDS)
         for number in range(_FURTHER_GAMES):
-            if self._endings.stops and not self._endings.is_shown:
-                self._game(
-                    self._ending_style, _LONGEST_SECONDS
-                )  # A sign with no words needs a second showing.
+            # Only a second showing tells a sign from what lay behind it.
+            is_seen_once = number == 0 and self._endings.signs and len(self._ended_takes()) == 1
+            if is_seen_once or (self._endings.stops and not self._endings.is_shown):
+                self._game(self._ending_style, _LONGEST_SECONDS)
             elif not self._is_score_settled():
                 self._game("all", _BUSY_SECONDS, pace=number + 1)
 
@@ -92,6 +92,9 @@ class GameSeries:
         return self._explorer.after(
             seed, script_of(inference.start.steps) + idle(inference.controls.countdown)
         )
+
+    def _ended_takes(self) -> set[range]:
+        return {self._footage.take_of(stop.key) for stop in self._endings.stops}
 
     def _has_time(self) -> bool:
         return time.monotonic() < self._player.give_up_at

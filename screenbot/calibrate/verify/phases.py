@@ -23,6 +23,7 @@ from screenbot.vision.locate import locate
 
 _LOAD_SECONDS = 2
 _STILL_SECONDS = 3
+_KEY_SECONDS = 0.2
 
 
 def search_window(game: Game, stage: SteppedStage) -> View | None:
@@ -117,7 +118,8 @@ def check_restart(trials: Trials) -> Finding:
     trials.has_reloaded = bool(trials.episode.frame.ended) or not (has_left or calibration.steps.restart)
     if trials.episode.frame.ended:
         return check_start(trials, "restarts")
-    if trials.episode.reading.phase == "playing":
+    # A key that was on its way may have started the next game.
+    if "playing" in (trials.episode.reading.phase, trials.read_phase(_KEY_SECONDS).phase):
         return Finding("restarts", "ok", "by itself, or by a control")
     if trials.has_reloaded:
         if calibration.timing.reloadable:
