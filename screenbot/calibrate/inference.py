@@ -7,7 +7,7 @@ from typing import Literal
 from screenbot.calibrate import boxes, words
 from screenbot.calibrate.controls import Controls
 from screenbot.calibrate.endings import EndingFinder, Endings, sure_play
-from screenbot.calibrate.footage import Footage
+from screenbot.calibrate.footage import Control, Footage
 from screenbot.calibrate.frame_log import Rectangle, spread
 from screenbot.calibrate.readouts import Readout, Readouts
 from screenbot.calibrate.signs import Sign
@@ -50,6 +50,8 @@ class Inference:
         """Where the game is played, and the part of the window outside which no number is the game's."""
         self.runs_by_itself = False
         self.spare_key: str | None = None
+        self.likely_restart: Control | None = None
+        """What to try on an ending that nobody was seen to leave."""
         self.is_in_control: Callable[[int], bool] | None = None
         self._readouts = Readouts(footage, reader)
         self._searched: set[int] = set()
@@ -92,6 +94,8 @@ class Inference:
             self._rejected_signs,
         )
         endings = finder.find(runs_by_itself=self.runs_by_itself)
+        if endings.signs and not endings.restart:
+            endings = replace(endings, restart=self.likely_restart)
         return replace(endings, restart=None) if self._has_no_restart else endings
 
     def fit(self) -> Fit:

@@ -1,6 +1,7 @@
 """A small desktop game, in a window of its own. Space starts it, and it is lost after three seconds."""
 
 import sys
+import time
 import tkinter
 
 window = tkinter.Tk()
@@ -13,14 +14,14 @@ state = {"frame": 0, "x": 150, "message": "Press Space to start"}
 
 def on_key(event):
     if state["message"] and event.keysym == "space":
-        state.update(frame=0, x=150, message="")
+        state.update(frame=0, x=150, message="", began=time.monotonic())
     elif not state["message"]:
         state["x"] += {"Left": -8, "Right": 8}.get(event.keysym, 0)
 
 
 def tick():
     if not state["message"]:
-        state["frame"] += 1
+        state["frame"] = min(90, int(30 * (time.monotonic() - state["began"])))
         state["message"] = "Game over" if state["frame"] == 90 else ""
     board.delete("all")
     style = {"fill": "white", "font": ("DejaVu Sans", -22, "bold")}

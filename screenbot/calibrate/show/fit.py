@@ -17,7 +17,7 @@ def infer_from(showing: Showing, reader: TextReader) -> Inference:
     start, signs, first = shown_start(showing, reader)
     controls = shown_controls(showing, showing.presses, start.controls)
     inference = Inference(Footage(), reader, start, controls)
-    inference.start_signs = signs
+    inference.start_signs, inference.likely_restart = signs, next(iter(start.controls), None)
     inference.field = inference.page = (0, 0, *showing.log.size)
     in_play = add_showing(inference, showing, first, is_from_start=True)
     footage = inference.footage
