@@ -51,7 +51,7 @@ def steering_effects(
         pair = steps[pressed_at][0], steps[step][0]
         near = np.zeros(pair[0].shape[:2], np.bool_)
         for each in filter(None, (seen.get((episode, pressed_at)), after)):
-            near[window(each.place, each.size / 2 + 1)] = True
+            near[window(each.place, (each.size / 2 + 1).astype(np.float32))] = True
         if (cells := differs(*pair) & near).any():
             pictures = [picture for picture, _ in steps[: step + 1]]
             effects.append(KeyEffect(min(pressed), pictures, pair, pair, cells))
