@@ -57,7 +57,7 @@ class Inference:
         self._searched: set[int] = set()
         self._rejected_scores: list[Readout] = []
         self._rejected_signs: list[Rectangle] = []
-        self._has_no_restart = False
+        self._rejected_restarts: list[Control] = []
 
     def search_numbers(self, frames: Sequence[int]) -> None:
         """Look for numbers on some frames of play, unless a score is beyond doubt already."""
@@ -94,9 +94,9 @@ class Inference:
             self._rejected_signs,
         )
         endings = finder.find(runs_by_itself=self.runs_by_itself)
-        if endings.signs and not endings.restart:
-            endings = replace(endings, restart=self.likely_restart)
-        return replace(endings, restart=None) if self._has_no_restart else endings
+        candidates = endings.restart, self.likely_restart if endings.signs else None
+        restarts = (each for each in candidates if each and each not in self._rejected_restarts)
+        return replace(endings, restart=next(restarts, None))
 
     def fit(self) -> Fit:
         score = self.score()
@@ -126,7 +126,14 @@ class Inference:
         if "over" in failed and fit.endings.signs:
             self._rejected_signs.append(fit.endings.signs[0].area)
         elif "restarts" in failed and fit.endings.restart:
-            self._has_no_restart = True
+            self._rejected_restarts.append(fit.endings.restart)
+        elif (
+            "starts" in failed
+            and self.likely_restart
+            and fit.endings.restart not in (None, self.likely_restart)
+        ):
+            # A window is still on the last ending of the showing, so its first game begins by the restart.
+            self._rejected_restarts += filter(None, [fit.endings.restart])
         elif "resets" in failed and fit.score:
             self._rejected_scores.append(fit.score)
         elif "score" in failed and fit.score:

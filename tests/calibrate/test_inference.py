@@ -13,9 +13,12 @@ from screenbot.calibrate.finders import stays_alike
 from screenbot.calibrate.footage import Footage, Stop
 from screenbot.calibrate.frame_log import Clip, FrameLog
 from screenbot.calibrate.readouts import Readouts
+from screenbot.calibrate.show.showing import Press
+from screenbot.calibrate.show.stops import StopFinder
 from screenbot.calibrate.sides import find_sides
-from screenbot.calibrate.signs import best_sign
+from screenbot.calibrate.signs import Sign, best_sign
 from screenbot.calibrate.start import Start
+from screenbot.calibrate.words import TextReader
 from screenbot.spec.geometry import View
 from screenbot.vision.text import Line
 from tests.scores import font
@@ -184,3 +187,17 @@ def test_a_score_is_a_landmark_only_by_its_label(label, is_landmark):
         cv2.putText(picture, f"{label}{score}", (4, 20), cv2.FONT_HERSHEY_PLAIN, 1, (255, 255, 255))
         log.add(time, picture)
     assert stays_alike(Clip(log, View(0, 0, 1, (220, 30))), range(9), (0, 0, 220, 30)) == is_landmark
+
+
+@pytest.mark.parametrize("move", ["left", "right", "a", "w"])
+def test_the_first_move_of_the_next_game_is_not_taken_for_the_restart(move):
+    footage = Footage()
+    footage.begin_take()
+    for frame in range(30):
+        picture = np.zeros((100, 200, 3), np.uint8)
+        cv2.putText(picture, "GAME OVER" * (10 <= frame < 20), (10, 50), 0, 1, (255, 255, 255), 2)
+        footage.add(frame / 5, picture)
+    sign = Sign(footage[10][20:60, 5:195], (0, 15, 200, 50))
+    presses = [Press(3.85, "space"), Press(3.95, move)]
+    StopFinder(footage, footage.takes[0].frames, presses, TextReader()).add_stops([sign], None)
+    assert footage.stops[0].left_by == "space"

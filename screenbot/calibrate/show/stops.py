@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from screenbot.calibrate import words
+from screenbot.calibrate.controls import ARROWS, WASD
 from screenbot.calibrate.footage import Control, Footage, Stop
 from screenbot.calibrate.readouts import Readout
 from screenbot.calibrate.show.showing import Press
@@ -106,9 +107,13 @@ class StopFinder:
                 {each for each in self._ignored(run)[1:] if isinstance(each, str) and each not in leaving}
             )
             clicks += [each for each in leaving if not isinstance(each, str)]
-        if not votes or (best := votes.most_common(1)[0])[1] < 1:
+        # The first move of the next game may come before the screen is seen to be gone.
+        best = max(
+            votes, key=lambda each: (votes[each], each not in (*ARROWS, *WASD), each or ""), default=None
+        )
+        if votes[best] < 1:
             return None
-        return best[0] or clicks[-1]
+        return best or clicks[-1]
 
     def _leaving(self, run: range) -> list[Control]:
         times = self._footage.log.times
