@@ -12,7 +12,6 @@ from screenbot.policies.network import scaled
 from screenbot.spec.calibration import Calibration
 from screenbot.spec.network import Input
 from screenbot.spec.protocols import Mask, Values
-from screenbot.spec.steps import Press
 from screenbot.vision.masks import grown
 
 _KEY_SECONDS = 2
@@ -70,9 +69,7 @@ def check_keys(trials: Trials) -> Iterator[Finding]:
     tapped = {name: trials.play(trials.tapping(name), FIRST_SEED, seconds) for name in calibration.actions}
     moving = [name for name, trial in tapped.items() if _distance(alone, trial, player) > chance]
     showing = [name for name, trial in tapped.items() if shows(trial, alone)]
-    # What resumes a game may act only in its pauses, which random play must get through.
-    resuming = [step.press for step in calibration.steps.resume if isinstance(step, Press)]
-    idle = [name for name in tapped if name not in moving + showing + resuming]
+    idle = [name for name in tapped if name not in moving + showing]
     # A snake that heads right ignores Left and Right at first.
     for seed in range(FIRST_SEED, FIRST_SEED + _FURTHER_GAMES) if showing and idle else ():
         baseline = trials.play(trials.in_turns(showing, None), seed, _FURTHER_SECONDS) if idle else alone
