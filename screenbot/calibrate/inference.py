@@ -123,17 +123,13 @@ class Inference:
 
     def reject(self, fit: Fit, failed: Sequence[str]) -> bool:
         """Rule out the part that some failed checks blame. Return whether another fit may do better."""
+        restart = fit.endings.restart
+        has_another_restart = self.likely_restart not in (None, restart)
         if "over" in failed and fit.endings.signs:
             self._rejected_signs.append(fit.endings.signs[0].area)
-        elif "restarts" in failed and fit.endings.restart:
-            self._rejected_restarts.append(fit.endings.restart)
-        elif (
-            "starts" in failed
-            and self.likely_restart
-            and fit.endings.restart not in (None, self.likely_restart)
-        ):
+        elif restart and ("restarts" in failed or ("starts" in failed and has_another_restart)):
             # A window is still on the last ending of the showing, so its first game begins by the restart.
-            self._rejected_restarts += filter(None, [fit.endings.restart])
+            self._rejected_restarts.append(restart)
         elif "resets" in failed and fit.score:
             self._rejected_scores.append(fit.score)
         elif "score" in failed and fit.score:
