@@ -85,7 +85,7 @@ def compare(
         contextlib.closing(open_workers(loaded, launch, workers)) as pool,
         contextlib.closing(pool.run(jobs)) as results,
     ):
-        for index, (record, _) in results:
+        for index, (record, *_) in results:
             played[index] = fitness_of(record), record
             note_play(entries[index % len(entries)][0], Play.of(loaded, launch, limit, record))
             if on_progress:

@@ -13,10 +13,9 @@ from pydantic import (
 )
 
 from screenbot.calibrate.frame_log import MOST_FRAMES
-from screenbot.spec.base import Box, Model, Name, Point
+from screenbot.spec.base import Box, Model, Name, Point, Weight
 from screenbot.spec.errors import BadInputError
 from screenbot.spec.steps import Button, Phase
-from screenbot.spec.training import Weight
 
 
 def _rule(sentence: str) -> WrapValidator:

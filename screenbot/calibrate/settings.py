@@ -14,7 +14,7 @@ from screenbot.vision.images import grey
 
 UNMARKED_TIMING = {"decide_seconds": 0.0667, "score_seconds": 0}
 UNMARKED_TRAINING = {
-    "learner": "q",
+    "learner": "model",
     "seconds": 60,
     "longest_seconds": 120,
     "stall_seconds": 30,

@@ -8,14 +8,17 @@ from typing import Self
 
 from screenbot.env.callbacks import Callback
 from screenbot.env.episode import Episode, Limits
+from screenbot.env.rollouts import FilmedPolicy
 from screenbot.env.watchdog import GameVanishedError
 from screenbot.policies.factory import build_policy
 from screenbot.spec.calibration import Game
 from screenbot.spec.errors import EpisodeInterruptedError, FocusLostError, NotFoundError, StageLostError
 from screenbot.spec.genome import Genome
+from screenbot.spec.geometry import Area
 from screenbot.spec.launch import Launch
 from screenbot.spec.protocols import Policy, Stage, problems_of
 from screenbot.spec.results import Costs, EpisodeRecord
+from screenbot.spec.rollout import Rollout
 from screenbot.spec.trajectory import ChoosingPolicy, Trajectory, TrajectoryBuilder
 from screenbot.stages.browser.devtools import PageError
 from screenbot.stages.factory import open_stage
@@ -63,6 +66,9 @@ class EpisodeRunner:
         self.keeps_trajectories = False
         self.trajectory: Trajectory | None = None
         """The last episode's steps, if they are kept and its policy can be learned from."""
+        self.filmed_area: Area | None = None
+        self.rollout: Rollout | None = None
+        """The last episode, if an area of it is filmed."""
 
     def __enter__(self) -> Self:
         return self
@@ -91,6 +97,8 @@ class EpisodeRunner:
 
     def play_policy(self, policy: Policy, seed: int, limits: Limits | None = None) -> EpisodeRecord:
         """Play one episode with a policy, and repeat it if it is interrupted."""
+        if self.filmed_area:
+            policy = FilmedPolicy(policy, self.filmed_area, self.game.calibration.actions)
         episode = Episode(self.game, self.stage, policy.needs, self._callbacks)
         tries = self._tries
         while True:
@@ -153,18 +161,23 @@ class EpisodeRunner:
             raise cause
         log.warning("An episode is left out. %s", cause)
         self.close()
-        self.trajectory = None
+        self.trajectory = self.rollout = None
         return EpisodeRecord(
             seed=seed, score=None, end="lost", game_seconds=0, wall_seconds=wall_seconds, measures={}
         )
 
     def _play_once(self, episode: Episode, policy: Policy, seed: int, limits: Limits | None) -> EpisodeRecord:
-        self.trajectory = None
+        self.trajectory = self.rollout = None
+        if isinstance(policy, FilmedPolicy):
+            film = policy.builder
+            record = episode.play(policy, seed, limits, lambda transition: film.add_reward(transition.reward))
+            self.rollout = film.build(terminated=record.end == "over")
+            return record
         if not (self.keeps_trajectories and isinstance(policy, ChoosingPolicy)):
             return episode.play(policy, seed, limits)
         builder = TrajectoryBuilder(policy)
         record = episode.play(policy, seed, limits, lambda transition: builder.add(transition.reward))
-        self.trajectory = builder.build(lost=record.end == "over")
+        self.trajectory = builder.build(terminated=record.end == "over")
         return record
 
     @property

@@ -10,6 +10,7 @@ from screenbot.learn.fitness import Fitness
 from screenbot.learn.warnings import SpeedReport
 from screenbot.spec.base import derive_seed
 from screenbot.spec.genome import Genome
+from screenbot.spec.rollout import Rollout
 from screenbot.spec.runs import Evaluation, RunSettings
 from screenbot.spec.trajectory import Trajectory
 from screenbot.workers.jobs import Job, Workers
@@ -71,12 +72,18 @@ class Evaluator:
         self, jobs: Sequence[Job], candidates: Sequence[int | None], round_: int | None
     ) -> list[Evaluation]:
         """Play the jobs, each for its candidate, and return their evaluations in the same order."""
+        return [evaluation for evaluation, _ in self.film(jobs, candidates, round_)]
+
+    def film(
+        self, jobs: Sequence[Job], candidates: Sequence[int | None], round_: int | None
+    ) -> list[tuple[Evaluation, Rollout | None]]:
+        """Play as `run` does, and also return the rollout of each job that names an area to film."""
         jobs = [replace(job, keep_trajectory=self.on_trajectory is not None) for job in jobs]
         self.planned = max(self.planned, len(self.evaluations) + len(jobs))
-        done, trajectories = {}, {}
+        done, trajectories, rollouts = {}, {}, {}
         try:
             with contextlib.closing(self._workers.run(jobs)) as results:
-                for index, (record, trajectories[index]) in results:
+                for index, (record, trajectories[index], rollouts[index]) in results:
                     done[index] = evaluation = Evaluation(
                         candidate=candidates[index],
                         round=round_,
@@ -92,6 +99,5 @@ class Evaluator:
         for index in range(len(jobs)):
             if self.on_trajectory and (trajectory := trajectories[index]):
                 self.on_trajectory(trajectory)
-        ordered = [done[index] for index in range(len(jobs))]
-        self.evaluations += ordered
-        return ordered
+        self.evaluations += [done[index] for index in range(len(jobs))]
+        return [(done[index], rollouts[index]) for index in range(len(jobs))]

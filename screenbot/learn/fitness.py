@@ -17,6 +17,7 @@ from screenbot.env.reward import weighted_sum
 from screenbot.spec.calibration import Game
 from screenbot.spec.errors import BadInputError
 from screenbot.spec.results import EpisodeRecord
+from screenbot.spec.runs import Evaluation
 from screenbot.store.files import MEGABYTE, read_text
 from screenbot.store.training import layered_training
 
@@ -197,3 +198,10 @@ def _hint(error: BaseException, record: EpisodeRecord) -> str:
     if isinstance(error, AttributeError) and EpisodeRecord.__name__ in str(error):
         return f" An episode has {', '.join(EpisodeRecord.model_fields)}."
     return ""
+
+
+def with_survival(evaluation: Evaluation) -> float | None:
+    """Among equal fitnesses, such as where nobody scores, the longer game ranks higher."""
+    if evaluation.fitness is None:
+        return None
+    return evaluation.fitness + 1e-6 * evaluation.episode.game_seconds

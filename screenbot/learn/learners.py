@@ -11,6 +11,7 @@ from screenbot.learn.evolution.key_ga import KeysOptimizer
 from screenbot.learn.evolution.neat import NeatOptimizer
 from screenbot.learn.evolution.optimizer import Optimizer, OptimizerConfig
 from screenbot.learn.imitation import imitate
+from screenbot.learn.model.algorithm import ModelLearning
 from screenbot.learn.physics.fit import fit_physics
 from screenbot.learn.rl.algorithm import QLearning
 from screenbot.spec.genome import Genome
@@ -27,5 +28,6 @@ FITTERS: dict[str, Callable[[FitInputs], Genome]] = {"imitate": imitate, "physic
 LEARNERS: dict[str, Callable[[AlgorithmContext], Algorithm]] = {
     **{name: partial(Evolution, optimizer) for name, optimizer in OPTIMIZERS.items()},
     **{name: partial(Fitter, fit) for name, fit in FITTERS.items()},
+    "model": ModelLearning,
     "q": QLearning,
 }

@@ -7,21 +7,20 @@ from dataclasses import replace
 
 import numpy as np
 
+from screenbot.policies.objects.overlays import box
 from screenbot.policies.q_inputs import Encoder, ValueEncoder
 from screenbot.policies.q_network import INPUT_LEVELS, Network
 from screenbot.policies.q_rule import RulePlayer
 from screenbot.policies.scene_features import SceneEncoder
 from screenbot.spec.calibration import Calibration
-from screenbot.spec.images import Pixels
 from screenbot.spec.inputs import MOUSE
 from screenbot.spec.network import Input
-from screenbot.spec.protocols import Action, Observation, Overlay, Policy
+from screenbot.spec.protocols import OTHER, OWN, TARGET, Action, Observation, Overlay, Policy
 from screenbot.spec.q_policy import ACTION_INPUTS, QPolicySpec
 from screenbot.spec.trajectory import Decided
 
 _LONGEST_EXPLORATION = 20
 _LONGEST_STILL = 15
-_PLAYER_COLOUR, _OBJECT_COLOUR, _AIM_COLOUR = (0, 190, 80), (255, 150, 0), (255, 0, 0)
 
 
 class QPolicy(Policy):
@@ -68,23 +67,15 @@ class QPolicy(Policy):
             return ()
         step, player = self._spec.scene.step, self._spec.scene.player
 
-        def box(
-            middle: Pixels, size: Pixels | tuple[int, int], colour: tuple[int, int, int], label: str = ""
-        ) -> Overlay:
-            corners = [(middle + side * np.array(size) / 2) * step for side in (-1, 1)]
-            return Overlay("box", [(float(x), float(y)) for x, y in corners], colour, label)
-
-        shown = [
-            box(place, size, _OBJECT_COLOUR)
-            for place, size in zip(scene.objects.places, scene.objects.sizes, strict=True)
-        ]
+        objects = zip(scene.objects.places, scene.objects.sizes, strict=True)
+        shown = [box(place, size, step, OTHER) for place, size in objects]
         if player and scene.has_player:
-            shown.append(box(scene.origin, player.size, _PLAYER_COLOUR, "player"))
+            shown.append(box(scene.origin, player.size, step, OWN, "player"))
         if planner := self._rule.planner:
-            shown.append(Overlay("path", [(x, y) for x, y in (planner.path * step).tolist()], _PLAYER_COLOUR))
+            shown.append(Overlay("path", [(x, y) for x, y in (planner.path * step).tolist()], OWN))
         if self._action.pointer:
             shown.append(
-                box(np.array(self._action.pointer, np.float32) / step, (6, 6), _AIM_COLOUR, "pointer")
+                box(np.array(self._action.pointer, np.float32) / step, (6, 6), step, TARGET, "pointer")
             )
         return shown
 

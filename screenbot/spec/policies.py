@@ -4,9 +4,11 @@ from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field
 
-from screenbot.spec.base import Model
+from screenbot.spec.base import Bounds, DecideSeconds, Model, Share
+from screenbot.spec.boards import FallingSpec, SlidingSpec, SnakeSpec
 from screenbot.spec.key_strings import parse_keys
 from screenbot.spec.network import Input, NetworkSpec
+from screenbot.spec.objects import AimSpec, PathSpec
 from screenbot.spec.planner import PlannerSpec
 from screenbot.spec.q_policy import QPolicySpec
 
@@ -56,13 +58,22 @@ class RandomSpec(Model):
     uses_sensors: ClassVar[bool] = False
 
     kind: Literal["random"] = "random"
+    hold_seconds: Bounds = (0.1, 0.4)
+    rest_seconds: Bounds | None = None
+    """With this, a rest follows every press. Without it, holding nothing is a choice like any other."""
+    repeat_chance: Share = 0
+    """The chance that a rest is followed by the same button again."""
+    decide_seconds: DecideSeconds | None = None
 
     def incompatibility(self, sensors: tuple[Input, ...], actions: tuple[str, ...]) -> str | None:
         """Return None, as it serves any actions."""
         return None
 
 
+ModelPolicy = SlidingSpec | FallingSpec | SnakeSpec | PathSpec | AimSpec
+"""The policies that play by a fitted model of the game."""
+
 PolicySpec = Annotated[
-    NetworkSpec | KeySequenceSpec | PacedSequenceSpec | PlannerSpec | QPolicySpec | RandomSpec,
+    NetworkSpec | KeySequenceSpec | PacedSequenceSpec | PlannerSpec | QPolicySpec | RandomSpec | ModelPolicy,
     Field(discriminator="kind"),
 ]

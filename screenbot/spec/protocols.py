@@ -29,6 +29,10 @@ class Overlay:
     label: str = ""
 
 
+OWN, TARGET, OTHER = (0, 190, 80), (255, 0, 0), (255, 150, 0)
+"""The colours of overlays: for what a policy moves, for what it aims at, and for all else that it sees."""
+
+
 @dataclass(frozen=True)
 class Frame:
     """The pixels that a stage returns for one step."""

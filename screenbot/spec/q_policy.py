@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from screenbot.spec.arrays import Array
-from screenbot.spec.base import Model, Name, Share
+from screenbot.spec.base import DecideSeconds, Model, Name, Share
 from screenbot.spec.network import MAX_NODES, Input
 from screenbot.spec.scene import MAX_KINDS, OBJECT_SLOTS, Kind, MotionSpec, SceneSpec
 
@@ -52,7 +52,7 @@ class QPolicySpec(Model):
     """How it reads the picture. Without it, it sees the genome's sensors."""
     sensors: Annotated[int, Field(ge=0, le=MAX_NODES)] = 0
     """The number of those."""
-    decide_seconds: Annotated[float, Field(ge=0.005, le=10)] | None = None
+    decide_seconds: DecideSeconds | None = None
     memory_seconds: Annotated[float, Field(gt=0, le=60)] | None = None
     """With this, the sensors are followed by each choice's recent share, which fades in this time."""
     choices: Annotated[tuple[Choice, ...], Field(min_length=1, max_length=MAX_ACTIONS)]

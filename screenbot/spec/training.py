@@ -4,11 +4,10 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from screenbot.spec.base import Model, Name, Share, ValueName
+from screenbot.spec.base import DecideSeconds, Model, Name, Share, ValueName, Weight
 from screenbot.spec.network import Decoding
 
 Positive = Annotated[float, Field(gt=0, le=1e6)]
-Weight = Annotated[float, Field(ge=-1e12, le=1e12)]
 Episodes = Annotated[int, Field(ge=1, le=1000)]
 
 
@@ -107,7 +106,7 @@ class QSettings(Model):
     """What the network is given: the objects that it finds itself, or the values of `observation`."""
     choices: Annotated[tuple[tuple[Name, ...], ...], Field(max_length=64)] = ()
     """The sets of actions to choose among. By default, each action alone and in likely pairs."""
-    decide_seconds: Annotated[float, Field(ge=0.005, le=10)] | None = None
+    decide_seconds: DecideSeconds | None = None
     """The time from one choice to the next. By default, `timing.decide_seconds`."""
     memory_seconds: Annotated[float, Field(gt=0, le=60)] | None = None
     """With an observation, also give the network how much it took each choice in about this many seconds."""

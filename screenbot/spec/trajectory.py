@@ -14,7 +14,7 @@ class Trajectory:
     inputs: NDArray[np.int8]
     choices: NDArray[np.uint8]
     rewards: NDArray[np.float32]
-    lost: bool
+    terminated: bool
     """The game was over after the last step, and neither won nor cut off."""
 
 
@@ -40,6 +40,8 @@ class TrajectoryBuilder:
     def add(self, reward: float) -> None:
         self._steps.append((*self._policy.last_decision(), reward))
 
-    def build(self, lost: bool) -> Trajectory:
+    def build(self, terminated: bool) -> Trajectory:
         inputs, choices, rewards = zip(*self._steps, strict=True)
-        return Trajectory(np.array(inputs), np.array(choices, np.uint8), np.array(rewards, np.float32), lost)
+        return Trajectory(
+            np.array(inputs), np.array(choices, np.uint8), np.array(rewards, np.float32), terminated
+        )

@@ -1,4 +1,4 @@
-"""Trajectories as compressed bytes, for workers' answers and for run folders."""
+"""Trajectories and rollouts as compressed bytes, for workers' answers and for run folders."""
 
 import io
 import zipfile
@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import zstandard
 
+from screenbot.spec.rollout import Rollout
 from screenbot.spec.trajectory import Trajectory
 from screenbot.store.files import MEGABYTE
 
@@ -41,7 +42,7 @@ def pack_trajectories(trajectories: Sequence[Trajectory]) -> bytes:
         inputs=np.concatenate([each.inputs for each in trajectories]),
         choices=np.concatenate([each.choices for each in trajectories]),
         rewards=np.concatenate([each.rewards for each in trajectories]),
-        lost=np.array([each.lost for each in trajectories]),
+        lost=np.array([each.terminated for each in trajectories]),
         ends=np.cumsum([len(each.choices) for each in trajectories]),
     )
 
@@ -50,3 +51,13 @@ def unpack_trajectories(data: bytes) -> list[Trajectory]:
     arrays = unpack_arrays(data)
     parts = (np.split(arrays[name], arrays["ends"][:-1]) for name in ("inputs", "choices", "rewards"))
     return [Trajectory(*each) for each in zip(*parts, arrays["lost"].tolist(), strict=True)]
+
+
+def pack_rollout(rollout: Rollout) -> bytes:
+    return pack_arrays(**vars(rollout))
+
+
+def unpack_rollout(data: bytes) -> Rollout:
+    arrays = unpack_arrays(data)
+    terminated = bool(arrays.pop("terminated"))
+    return Rollout(**arrays, terminated=terminated)

@@ -10,7 +10,9 @@ from typing import NamedTuple, Protocol, TypeVar
 from screenbot.env.episode import Limits
 from screenbot.env.runner import EpisodeRunner
 from screenbot.spec.genome import Genome
+from screenbot.spec.geometry import Area
 from screenbot.spec.results import EpisodeRecord
+from screenbot.spec.rollout import Rollout
 from screenbot.spec.trajectory import Trajectory
 
 _WAIT_SECONDS = 0.2
@@ -20,6 +22,7 @@ T = TypeVar("T")
 class JobResult(NamedTuple):
     record: EpisodeRecord
     trajectory: Trajectory | None = None
+    rollout: Rollout | None = None
 
 
 Results = Generator[tuple[int, JobResult], None, None]
@@ -32,10 +35,13 @@ class Job:
     seed: int
     limits: Limits
     keep_trajectory: bool = False
+    filmed_area: Area | None = None
+    """With this, the episode comes back as a rollout."""
 
     def play(self, runner: EpisodeRunner) -> JobResult:
-        runner.keeps_trajectories = self.keep_trajectory
-        return JobResult(runner.play_through(self.genome, self.seed, self.limits), runner.trajectory)
+        runner.keeps_trajectories, runner.filmed_area = self.keep_trajectory, self.filmed_area
+        record = runner.play_through(self.genome, self.seed, self.limits)
+        return JobResult(record, runner.trajectory, runner.rollout)
 
 
 class Workers(Protocol):

@@ -19,7 +19,7 @@ from screenbot.spec.errors import BadInputError, NotFoundError, ScreenbotError
 from screenbot.spec.launch import Launch
 from screenbot.spec.results import EpisodeRecord
 from screenbot.stages.network.folder import one_visit
-from screenbot.store.trajectories import pack_trajectories, unpack_trajectories
+from screenbot.store.trajectories import pack_rollout, pack_trajectories, unpack_rollout, unpack_trajectories
 from screenbot.workers.jobs import Job, JobResult
 
 _VERSION = version("screenbot")
@@ -46,6 +46,7 @@ class _Response(Model):
 
     record: EpisodeRecord | None = None
     trajectory: bytes = b""
+    rollout: bytes = b""
     error: str = ""
     error_kind: str = ""
     host: str = ""
@@ -81,7 +82,8 @@ def read_response(text: str, name_host: bool = False) -> JobResult:
     response = _Response.model_validate_json(text)
     if response.record:
         trajectory = unpack_trajectories(response.trajectory)[0] if response.trajectory else None
-        return JobResult(response.record, trajectory)
+        rollout = unpack_rollout(response.rollout) if response.rollout else None
+        return JobResult(response.record, trajectory, rollout)
     message = f"The worker on {response.host}: {response.error}" if name_host else response.error
     raise _ERRORS[response.error_kind](message)
 
@@ -104,9 +106,11 @@ def close_idle_runners() -> None:
 def _handle(setup: str, request: str) -> str:
     try:
         with _borrowed_runner(setup) as runner:
-            record, trajectory = _Request.model_validate_json(request).job.play(runner)
+            record, trajectory, rollout = _Request.model_validate_json(request).job.play(runner)
             response = _Response(
-                record=record, trajectory=pack_trajectories([trajectory]) if trajectory else b""
+                record=record,
+                trajectory=pack_trajectories([trajectory]) if trajectory else b"",
+                rollout=pack_rollout(rollout) if rollout else b"",
             )
     except ScreenbotError as error:
         kind = next(name for name, each in _ERRORS.items() if isinstance(error, each))

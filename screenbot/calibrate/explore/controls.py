@@ -1,6 +1,7 @@
 """Finds the keys, and the use of the mouse, that affect a game in play."""
 
 import itertools
+import math
 import random
 import string
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -26,6 +27,7 @@ _STEERING_LOOKS = (3, 7, 12, 17, 23, 29, 35, 41, 47, 53, 59, 69)
 _EARLY_LOOKS = (1, 3, 7, 11, 15)
 _LEAST_COUNTDOWN_SECONDS = 1
 _MOST_KEYS = 8
+_AIMED_CLICKS = 5
 # In each slot of a test, the key under test is pressed and then one that is known to act.
 _SLOT_TICKS, _SLOTS = 10, 10
 
@@ -261,4 +263,26 @@ def _test_mouse(explorer: Explorer, reach: Reach, layout: Layout, *, needs_moves
     in_middle = script([middle] * len(points), down=True)
     is_same = explorer.first_effect(reach, in_middle, looks[:3], clicked) is None
     acts_there = is_same and explorer.first_effect(reach, in_middle, looks[:3]) is not None
-    return _Mouse(False, True, middle if acts_there else None)
+    is_aimed = not acts_there or _hits_moving_things(explorer, reach, layout, looks, baseline)
+    return _Mouse(False, True, None if is_aimed else middle)
+
+
+def _hits_moving_things(
+    explorer: Explorer, reach: Reach, layout: Layout, looks: Sequence[int], idle_glances: Sequence[Pixels]
+) -> bool:
+    """Return whether one click on a moving thing does more than one far from it.
+
+    Many clicks cannot tell, as a gun may be empty after the first few.
+    """
+    spread = grid(layout.surface or explorer.window, layout, 5)
+    aims = (
+        (look, place)
+        for look, pair in zip(looks[1:], itertools.pairwise(idle_glances), strict=True)
+        for place in moving_places(explorer, *pair, layout)[:2]
+    )
+    for look, place in itertools.islice(aims, _AIMED_CLICKS):
+        far = max(spread, key=lambda point: math.dist(point, place))
+        on_it, beside_it = ((NO_INPUT,) * look + tap(point) for point in (place, far))
+        if explorer.first_effect(reach, on_it, [look + ticks(0.4)], beside_it) is not None:
+            return True
+    return False

@@ -29,9 +29,8 @@ def save_demonstration(showing: Showing, game: Game, region: Rectangle, folder: 
             writer.add(Opening(seed=0))
             for frame in frames:
                 sight = Sight(time=log.times[frame])
-                # A frame's input is what came up to it, so the answer to this frame is in the next.
-                if phases[frame] == "playing" and frame + 1 in frames:
-                    action = action_of(calibration, _within(showing.held[frame + 1], region))
+                if phases[frame] == "playing":
+                    action = action_of(calibration, _within(showing.held[frame], region))
                     sight = Sight(time=sight.time, action=sorted(action.buttons), pointer=action.pointer)
                 writer.add(sight, cut(log.picture(frame), region))
     return len(games)

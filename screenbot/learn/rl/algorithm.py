@@ -19,7 +19,7 @@ from screenbot.env.episode import Limits
 from screenbot.env.runner import EpisodeRunner
 from screenbot.learn.algorithm import AlgorithmContext, Iteration
 from screenbot.learn.evolution.algorithm import entrants, race
-from screenbot.learn.fitness import known
+from screenbot.learn.fitness import known, with_survival
 from screenbot.learn.rl.choices import choice_symmetries, list_choices, list_rules
 from screenbot.learn.rl.files import LearnerFiles
 from screenbot.learn.rl.q_learning import QLearner
@@ -105,7 +105,7 @@ class QLearning:
                 entries: dict[int | None, Genome] = {n + 1: self._genome(candidates[n], n + 1) for n in part}
                 played += evaluator.play(entries, number, episodes, _RULE_ROUNDS[number - 1].seconds)
             played += [[]] * (len(entered) - len(played))
-            return [[_with_survival(each) for each in evaluations] for evaluations in played]
+            return [[with_survival(each) for each in evaluations] for evaluations in played]
 
         standings = race(len(candidates), _RULE_ROUNDS, play_round)
         winner = candidates[standings.winner]
@@ -164,7 +164,7 @@ class QLearning:
                 learning.result()
             self._store_pending(buffer)
             for each, evaluation in zip(used, played, strict=True):
-                fitnesses[each] += known([_with_survival(evaluation)])
+                fitnesses[each] += known([with_survival(evaluation)])
         evaluator.planned = len(evaluator.evaluations) + context.champion.trial_episodes
         if not (means := {level: fmean(each) for level, each in fitnesses.items() if each}):
             raise UnreadableScoreError
@@ -248,10 +248,3 @@ def _observed(context: AlgorithmContext) -> tuple[Input, ...]:
             "q.sees: the calibration has no observation. Leave it out to learn from the picture."
         )
     return inputs
-
-
-def _with_survival(evaluation: Evaluation) -> float | None:
-    """Among equal fitnesses, such as where nobody scores, the longer game ranks higher."""
-    if evaluation.fitness is None:
-        return None
-    return evaluation.fitness + 1e-6 * evaluation.episode.game_seconds

@@ -93,7 +93,7 @@ class QLearner:
         size = max(1, rate / (1 - self._discount))
         for _ in range(math.ceil(steps / (_RUNS * _RUN_STEPS))):
             runs = buffer.sample(_RUNS, _RUN_STEPS, generator)
-            rewards = squashed(runs.rewards) / size - runs.lost * self._settings.loss_penalty
+            rewards = squashed(runs.rewards) / size - runs.terminated * self._settings.loss_penalty
             self._pass(runs._replace(rewards=rewards.astype(np.float32)), generator)
 
     def layers(self) -> dict[str, tuple[Array, ...]]:
@@ -208,11 +208,11 @@ def lambda_returns(
     best = values.max(axis=2)
     taken = np.take_along_axis(values, runs.choices[..., None], axis=2)[..., 0]
     decays = np.where(taken < best, decay * _OFF_POLICY_LAMBDA, decay)
-    usable = runs.lost | ~runs.last
+    usable = runs.terminated | ~runs.last
     usable[:, -1] = False
     returns = best.copy()
     for step in reversed(range(runs.choices.shape[1] - 1)):
         later = best[:, step + 1] + decays[:, step + 1] * (returns[:, step + 1] - best[:, step + 1])
-        target = runs.rewards[:, step] + discount * later * ~runs.lost[:, step]
+        target = runs.rewards[:, step] + discount * later * ~runs.terminated[:, step]
         returns[:, step] = np.where(usable[:, step], target, best[:, step])
     return returns, usable

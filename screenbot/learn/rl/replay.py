@@ -14,7 +14,7 @@ class Sequences(NamedTuple):
     inputs: NDArray[np.int8]
     choices: NDArray[np.integer]
     rewards: NDArray[np.float32]
-    lost: NDArray[np.bool_]
+    terminated: NDArray[np.bool_]
     """The game was over after this step."""
     last: NDArray[np.bool_]
     """The next step in the buffer does not follow from this one."""
@@ -25,7 +25,7 @@ class ReplayBuffer:
         self._capacity, self.added = capacity, 0
         self._inputs = np.zeros((capacity, input_count), np.int8)
         self._choices, self.rewards = np.zeros(capacity, np.uint8), np.zeros(capacity, np.float32)
-        self._lost, self._last = np.zeros(capacity, np.bool_), np.zeros(capacity, np.bool_)
+        self._terminated, self._last = np.zeros(capacity, np.bool_), np.zeros(capacity, np.bool_)
 
     def __len__(self) -> int:
         return min(self.added, self._capacity)
@@ -37,13 +37,13 @@ class ReplayBuffer:
         places = (self.added + np.arange(count)) % self._capacity
         self._inputs[places], self._choices[places] = trajectory.inputs[-count:], trajectory.choices[-count:]
         self.rewards[places] = trajectory.rewards[-count:]
-        self._lost[places] = self._last[places] = False
-        self._lost[places[-1]], self._last[places[-1]] = trajectory.lost, True
+        self._terminated[places] = self._last[places] = False
+        self._terminated[places[-1]], self._last[places[-1]] = trajectory.terminated, True
         self.added += count
 
     def sample(self, count: int, length: int, generator: np.random.Generator) -> Sequences:
         """Draw runs of steps. Later ones come more often, as they are more like the present play."""
         ages = (len(self) * generator.random(count) ** 1.5).astype(int)
         places = (self.added - 1 - ages[:, None] + np.arange(length) - length // 2) % len(self)
-        arrays = self._inputs, self._choices, self.rewards, self._lost, self._last
+        arrays = self._inputs, self._choices, self.rewards, self._terminated, self._last
         return Sequences(*(each[places] for each in arrays))

@@ -12,6 +12,7 @@ import numpy as np
 
 from screenbot.env.episode import Limits
 from screenbot.env.runner import EpisodeRunner
+from screenbot.learn.model.study import score_cells
 from screenbot.learn.rl.motion_fit import fit_motion
 from screenbot.learn.rl.scene_kinds import (
     ColourUse,
@@ -73,7 +74,7 @@ def fit_scene(runner: EpisodeRunner, seed: int) -> tuple[SceneSpec, MotionSpec |
     area = Area(0, 0, *calibration.size, step, step, colour=True, exact=True)
     episodes = list(_random_play(runner, area, seed))
     pictures = [picture for episode in episodes for picture, _ in episode[::_KEPT_EVERY]]
-    ignored = _score_cells(calibration, area)
+    ignored = score_cells(calibration, area)
     if not runner.launch.realtime:
         effects = list(_key_effects(runner, area, seed))
     elif buttons := _moving_buttons(calibration):
@@ -201,16 +202,3 @@ def _key_effects(runner: EpisodeRunner, area: Area, seed: int) -> Iterator[KeyEf
         yield from effects
         if (moments := moments + bool(effects)) == _ENOUGH_MOMENTS:
             return
-
-
-def _score_cells(calibration: Calibration, area: Area) -> Box | None:
-    """Return the cells of the score's box, unless that is so large that play must pass through it."""
-    sensor = calibration.sensors.get((calibration.score or "").partition(".")[0])
-    if not (box := getattr(sensor, "area", None)) or box[2] * box[3] > 0.05 * math.prod(calibration.size):
-        return None
-    cells = np.zeros((area.rows, area.columns), np.bool_)
-    left, top, right, bottom = (
-        -(-side // area.step_x) for side in (*box[:2], box[0] + box[2], box[1] + box[3])
-    )
-    cells[top:bottom, left:right] = True
-    return bounds(cells) if cells.any() else None

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 _SECONDS_BETWEEN_LINES = 3
 # The table of learners takes a second to import, so a test keeps this list equal to it.
-_LEARNERS = "cma, ga, imitate, keys, neat, paced, physics, q"
+_LEARNERS = "cma, ga, imitate, keys, model, neat, paced, physics, q"
 
 
 @options.launch_flags(seat=None)

@@ -19,7 +19,7 @@ def test_a_return_stops_at_a_loss_and_takes_the_estimate_at_a_cut():
         inputs=None,
         choices=np.zeros((1, 6), int),
         rewards=np.array([[1, 2, 4, 8, 0, 0]], np.float32),
-        lost=np.array([[False, True, False, False, False, False]]),
+        terminated=np.array([[False, True, False, False, False, False]]),
         last=np.array([[False, True, False, True, False, False]]),
     )
     returns, usable = lambda_returns(runs, np.full((1, 6, 1), 10, np.float32), discount=0.5, decay=1)
@@ -31,7 +31,7 @@ def test_the_buffer_keeps_only_the_latest_steps_in_order():
     buffer = ReplayBuffer(10, 1)
     for first in (0, 6, 12):
         steps = np.arange(first, first + 6)
-        buffer.add(Trajectory(steps[:, None], steps, steps, lost=True))
+        buffer.add(Trajectory(steps[:, None], steps, steps, terminated=True))
     runs = buffer.sample(50, 2, np.random.default_rng(0))
     assert set(runs.choices.ravel()) == set(range(8, 18))
     assert np.array_equal(runs.last[:, 0], np.isin(runs.choices[:, 0], (11, 17)))
@@ -49,7 +49,7 @@ def test_what_is_learned_on_one_side_is_learned_on_the_other(side, monkeypatch):
     inputs, choices = np.zeros((500, policy.input_count), np.int8), generator.integers(2, size=500)
     inputs[:, object_x] = 100
     buffer = ReplayBuffer(1000, policy.input_count)
-    buffer.add(Trajectory(inputs, choices, choices.astype(np.float32), lost=False))
+    buffer.add(Trajectory(inputs, choices, choices.astype(np.float32), terminated=False))
     learner.learn(buffer, 15_000, generator)
 
     seen = np.zeros((1, policy.input_count))
@@ -68,7 +68,7 @@ def test_training_from_a_genome_starts_with_its_action_values():
     )
     buffer = ReplayBuffer(1000, policy.input_count)
     inputs = generator.integers(127, size=(100, policy.input_count))
-    buffer.add(Trajectory(inputs, np.zeros(100), np.zeros(100), lost=False))
+    buffer.add(Trajectory(inputs, np.zeros(100), np.zeros(100), terminated=False))
     learner.learn(buffer, 0, generator)
     for given, taken in zip(layers, learner.layers()["layers"], strict=True):
         assert taken.decode() == pytest.approx(given.decode(), abs=0.01)

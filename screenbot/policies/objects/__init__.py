@@ -1,0 +1,1 @@
+"""Policies that play among moving objects, by predicting where those will be."""

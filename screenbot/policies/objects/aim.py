@@ -1,0 +1,63 @@
+"""Playing with the pointer: click where the most rewarding object is about to be."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from screenbot.policies.objects.overlays import box, boxes
+from screenbot.spec.objects import AimSpec
+from screenbot.spec.protocols import NO_ACTION, OTHER, TARGET, Action, Needs, Observation, Overlay, Policy
+from screenbot.world.objects.outcomes import worth
+from screenbot.world.objects.reader import ObjectReader, Sight
+
+_LEAST_SIGHTINGS = 3
+_LEAST_VALUE = 0.15
+_SPECK_CELLS = 9
+_POINTER_CELLS = (4, 4)
+
+
+class AimPolicy(Policy):
+    def __init__(self, spec: AimSpec) -> None:
+        self.needs = Needs(images={"game": spec.area}, decide_seconds=spec.decide_seconds)
+        self._spec, self._reader = spec, ObjectReader(spec.scenery, spec.decide_seconds, spec.kinds)
+        outcomes = [each.outcomes for each in spec.every_kind]
+        worths = np.array([worth(each) for each in outcomes])
+        is_safe = np.array([2 * each.losses <= each.contacts for each in outcomes])
+        self._values = is_safe * worths / max(worths.max(), 1e-9)
+        self.reset(0)
+
+    def reset(self, seed: int) -> None:
+        self._reader.reset()
+        self._sight: Sight | None = None
+        self._clicks = np.array([each.outcomes.contacts for each in self._spec.every_kind])
+        self._rested_steps, self._action = math.inf, NO_ACTION
+
+    def act(self, observation: Observation) -> Action:
+        spec = self._spec
+        self._sight = sight = self._reader.read(observation.images["game"], observation.time)
+        self._rested_steps += sight.steps
+        objects = sight.objects
+        values = (self._values + spec.curiosity / np.sqrt(1 + self._clicks))[objects.kinds]
+        values *= (objects.misses == 0) & (objects.sightings >= _LEAST_SIGHTINGS)
+        values *= np.minimum(objects.sizes.prod(axis=1) / _SPECK_CELLS, 1)
+        # A click ends where it began, so the pointer rests while the button is released.
+        if (
+            self._action.buttons
+            or self._rested_steps < spec.rest_steps
+            or values.max(initial=0) < _LEAST_VALUE
+        ):
+            self._action = NO_ACTION
+            return NO_ACTION
+        best = values.argmax()
+        x, y = ((objects.centroids[best] + spec.lead * objects.velocities[best]) * spec.step).tolist()
+        self._clicks[objects.kinds[best]] += 1
+        self._rested_steps, self._action = 0, Action(frozenset([spec.button]), (x, y))
+        return self._action
+
+    def overlays(self) -> Sequence[Overlay]:
+        step = self._spec.step
+        shown = boxes(self._sight.objects, step, OTHER) if self._sight else []
+        if pointer := self._action.pointer:
+            shown.append(box(np.array(pointer, np.float32) / step, _POINTER_CELLS, step, TARGET, "pointer"))
+        return shown

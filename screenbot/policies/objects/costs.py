@@ -1,0 +1,186 @@
+"""What the player's paths cost: contacts that lose, less those that earn and the chances to hit a target."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from screenbot.policies.objects.state import Paths
+from screenbot.spec.objects import PathSpec
+from screenbot.spec.protocols import Mask
+from screenbot.vision.palette import Floats
+from screenbot.world.objects.blobs import distances, look_vectors, vectors_of
+from screenbot.world.objects.outcomes import hazard, worth
+from screenbot.world.objects.tracking import Objects
+
+_LAST_WEIGHT = 0.15
+"""The end of the horizon counts this much, beside its beginning."""
+_MOST_THREATS, _MOST_TARGETS = 7, 5
+_LEAST_HAZARD, _LEAST_WORTH_SHARE = 0.03, 0.2
+# A speck that has just appeared is mostly noise, or the player's own shot.
+_SPECK_CELLS, _LEAST_SIGHTINGS = 12, 3
+_STEADY_SIGHTINGS, _FLUTTER_SHARE = 8, 0.35
+_LEAST_CONTACTS = 2
+_LEAST_TARGET_SHARE = 0.25
+# A key acts a little early or late, so a sudden change of speed makes the place uncertain.
+_KEY_JITTER = 0.35
+_LINGERING_COST = 0.03
+_USUAL_FLIGHT_STEPS = 25
+
+
+class Forecast(NamedTuple):
+    """Where some objects will be. The axes are the object and the step, with a last one for the plans."""
+
+    places: tuple[Floats, Floats]
+    half_sizes: tuple[Floats, Floats]
+    velocities: tuple[Floats, Floats]
+    weights: Floats
+
+
+class Costs:
+    def __init__(self, spec: PathSpec) -> None:
+        self._tactics, self._player = spec.tactics, spec.player
+        self._half_size = np.array(spec.player.look.size, np.float32) / 2
+        self._times = np.arange(1, spec.tactics.horizon + 1, dtype=np.float32)
+        self.weights = _LAST_WEIGHT ** (self._times / spec.tactics.horizon)
+        """How much each step counts."""
+        self._shares = self.weights / self.weights.sum()
+        worths = np.array([max(worth(each.outcomes), 0) for each in spec.every_kind], np.float32)
+        self._hazards = np.array([hazard(each.outcomes) for each in spec.every_kind], np.float32)
+        self._desires = worths / max(worths.max(), 1e-9) * (1 - self._hazards)
+        self._desires[self._desires < _LEAST_WORTH_SHARE] = 0
+        self._desires[list(spec.tactics.sought)] = 1
+        self._hazards[list(spec.tactics.sought)] = 0
+        self._looks = vectors_of([each.look for each in spec.every_kind])
+        self._is_known = np.array([each.outcomes.contacts >= _LEAST_CONTACTS for each in spec.every_kind])
+        self._is_known[list(spec.tactics.sought)] = True
+        self._walls = np.array(
+            [[wall or (np.nan, np.nan) for wall in each.walls] for each in spec.every_kind], np.float32
+        )
+
+    def look(self, objects: Objects, player: Floats) -> None:
+        """Choose the objects that matter now, and forecast them."""
+        cells = objects.sizes.prod(axis=1)
+        objects = objects.part(
+            np.where(cells > _SPECK_CELLS, objects.misses < 2, objects.sightings >= _LEAST_SIGHTINGS)
+        )
+        # A flapping wing moves a box across its course, now one way and now the other.
+        speeds, is_steady = abs(objects.velocities), objects.steadiness >= _STEADY_SIGHTINGS
+        is_flutter = ~is_steady & is_steady[:, ::-1] & (speeds < _FLUTTER_SHARE * speeds[:, ::-1])
+        objects = objects._replace(velocities=objects.velocities * ~is_flutter)
+        ahead = self._courses(objects)
+        gaps = (abs(ahead - player) - (objects.sizes / 2 + self._half_size)[:, None]).max(axis=2).clip(0)
+        nearest = (gaps + self._times / 2).min(axis=1, initial=np.inf)
+        hazards, desires = self._hazards_of(objects), self._desires[objects.kinds]
+
+        def chosen(is_eligible: Mask, weights: Floats, most: int) -> Forecast:
+            rows = np.flatnonzero(is_eligible)
+            rows = rows[np.argsort(nearest[rows] / np.sqrt(weights[rows]))[:most]]
+            return _forecast(objects, ahead, weights, rows)
+
+        self._threats = chosen(hazards >= _LEAST_HAZARD, hazards, _MOST_THREATS)
+        self._sought = chosen(desires > 0, desires, _MOST_TARGETS)
+        is_large = objects.sizes.prod(axis=1) >= _LEAST_TARGET_SHARE * 4 * self._half_size.prod()
+        self._targets = chosen(
+            is_large & (hazards >= _LEAST_HAZARD) & (desires == 0), np.sqrt(hazards), _MOST_TARGETS
+        )
+
+    def of(self, paths: Paths) -> Floats:
+        """Return the cost of each plan."""
+        costs = self._contacts(paths) + self._borders(paths) + self._shares @ self._straying(paths)
+        gains = self._meetings(paths) + self._shares @ self._hits(paths)
+        return np.asarray(costs - self._tactics.greed * gains)
+
+    def _hazards_of(self, objects: Objects) -> Floats:
+        """What has hardly been touched is feared at least as much as the known kind that it is most like."""
+        hazards, is_known = self._hazards[objects.kinds], self._is_known[objects.kinds]
+        if is_known.all() or not self._is_known.any():
+            return hazards
+        unlikeness = distances(look_vectors(objects.colours, objects.sizes), self._looks[self._is_known])
+        return np.where(
+            is_known, hazards, np.maximum(hazards, self._hazards[self._is_known][unlikeness.argmin(axis=1)])
+        )
+
+    def _courses(self, objects: Objects) -> Floats:
+        """Return each object's place at each step. It goes straight on, and bounces where its kind does."""
+        ahead = objects.places[:, None] + self._times[:, None] * objects.velocities[:, None]
+        low, high = np.moveaxis(self._walls[objects.kinds, None], -1, 0)
+        if np.isnan(low).all():
+            return np.asarray(ahead)
+        ahead = np.where(ahead < low, 2 * low - ahead, ahead)
+        return np.where(ahead > high, 2 * high - ahead, ahead)
+
+    def _gaps(self, paths: Paths, forecast: Forecast, axis: int) -> Floats:
+        return np.asarray(
+            abs(paths.places[axis] - forecast.places[axis])
+            - (forecast.half_sizes[axis] + self._half_size[axis])
+        )
+
+    def _contacts(self, paths: Paths) -> Floats:
+        spreads = [_KEY_JITTER * abs(np.diff(each, axis=0, prepend=each[:1])) for each in paths.speeds]
+        gaps = np.maximum(*(self._gaps(paths, self._threats, axis) - spreads[axis] for axis in (0, 1)))
+        return np.asarray(self._threats.weights[:, 0, 0] @ self._risks(gaps))
+
+    def _borders(self, paths: Paths) -> Floats:
+        costs = np.zeros(1, np.float32)
+        for axis, places, half in zip(self._player.axes, paths.places, self._half_size, strict=True):
+            for end, gaps in zip(axis.ends, (places - axis.low, axis.high - places), strict=True):
+                if end == "loss":
+                    costs = costs + self._risks(gaps - half)
+        return costs
+
+    def _straying(self, paths: Paths) -> Floats:
+        """In the middle of its range the player is best placed for what it cannot see yet."""
+        costs = np.zeros((len(self._times), 1), np.float32)
+        for axis, places in zip(self._player.axes, paths.places, strict=True):
+            has_floor = axis.gravity > 0 and axis.ends[1] == "wall"
+            home, room = (
+                axis.high if has_floor else (axis.low + axis.high) / 2,
+                max(axis.high - axis.low, 1) / 2,
+            )
+            costs = costs + (abs(places - home) / room if has_floor else np.square((places - home) / room))
+        return self._tactics.homing * costs
+
+    def _meetings(self, paths: Paths) -> Floats:
+        """Return how near each plan comes to the best of the sought objects, and how soon."""
+        if not len(self._sought.weights):
+            return np.zeros(1, np.float32)
+        across, down = (paths.places[axis] - self._sought.places[axis] for axis in (0, 1))
+        reach = 2 * self._half_size.max()
+        nearness = reach / (reach + np.sqrt(across * across + down * down))
+        values = self._sought.weights * nearness * self.weights[:, None] ** 0.25
+        return np.asarray(values.max(axis=(0, 1)) + values.max(axis=0).mean(axis=0))
+
+    def _hits(self, paths: Paths) -> Floats:
+        """Return how near a shot at each step would pass to a target."""
+        gun, targets = self._player.gun, self._targets
+        if not (gun and len(targets.weights)):
+            return np.zeros((len(self._times), 1), np.float32)
+        x, y = (targets.places[axis] - paths.places[axis] for axis in (0, 1))
+        across = gun.speed * np.cos(paths.headings) - targets.velocities[0]
+        down = gun.speed * np.sin(paths.headings) - targets.velocities[1]
+        speeds = np.sqrt(across * across + down * down) + 1e-3
+        ranges, along = np.sqrt(x * x + y * y), (x * across + y * down) / speeds
+        misses = np.where(along > 0, abs(x * down - y * across) / speeds, ranges - along)
+        radii = np.minimum(*targets.half_sizes) + 1
+        # The long tail leads the gun toward a target that is far off its line.
+        accuracy = 1 / (1 + misses / radii)
+        return np.asarray(
+            (targets.weights * accuracy / (1 + ranges / speeds / _USUAL_FLIGHT_STEPS)).max(axis=0)
+        )
+
+    def _risks(self, gaps: Floats) -> Floats:
+        """Take the gaps by step and plan, and return a cost for each plan that fades with its narrowest gap.
+
+        One touch is enough to lose, so only a little is added for the length and the depth of an overlap.
+        """
+        dangers = np.exp(np.maximum(gaps, 0) / np.float32(-self._tactics.margin)) * self.weights[:, None]
+        depths = self._shares @ np.maximum(-gaps, 0) / self._half_size.max()
+        return np.asarray(dangers.max(axis=-2) + _LINGERING_COST * dangers.sum(axis=-2) + depths)
+
+
+def _forecast(objects: Objects, ahead: Floats, weights: Floats, rows: NDArray[np.intp]) -> Forecast:
+    x, y = np.moveaxis(ahead[rows, :, None], -1, 0)
+    width, height = objects.sizes[rows].T[..., None, None] / 2
+    across, down = objects.velocities[rows].T[..., None, None]
+    return Forecast((x, y), (width, height), (across, down), weights[rows, None, None])

@@ -1,0 +1,92 @@
+"""Playing by planning the player's path among the objects, anew at every step."""
+
+import itertools
+from collections.abc import Sequence
+
+import numpy as np
+
+from screenbot.policies.objects.costs import Costs
+from screenbot.policies.objects.overlays import box, boxes
+from screenbot.policies.objects.search import Plans, PlanSearch
+from screenbot.policies.objects.state import Paths, PlayerState
+from screenbot.spec.base import derive_seed
+from screenbot.spec.objects import PathSpec, PlayerModel
+from screenbot.spec.protocols import OTHER, OWN, Action, Needs, Observation, Overlay, Policy
+from screenbot.vision.palette import Floats
+from screenbot.world.objects.motion import LONGEST_TAP
+from screenbot.world.objects.reader import ObjectReader, Sight
+
+_PRESS_COST, _HOLD_COST = 0.0006, 0.00005
+_REPEAT_COST = 1
+# A game may wait for a first key, with no player to be seen.
+_WAKING_STEPS = 30
+
+
+class PathPolicy(Policy):
+    def __init__(self, spec: PathSpec) -> None:
+        self.needs = Needs(images={"game": spec.area}, decide_seconds=spec.decide_seconds)
+        self._spec, self._costs, player = spec, Costs(spec), spec.player
+        self._reader = ObjectReader(
+            spec.scenery, spec.decide_seconds, spec.kinds, (player.look, player.start)
+        )
+        self._choices = _choices(player)
+        self._held = np.array(
+            [[name in choice for name in player.steering] for choice in self._choices], np.bool_
+        )
+        self._kicks = np.array(
+            [any(name in axis.kicks for axis in player.axes) for name in player.steering], np.bool_
+        )
+        self.reset(0)
+
+    def reset(self, seed: int) -> None:
+        self._reader.reset()
+        self._state = PlayerState(self._spec.player)
+        self._search = PlanSearch(len(self._choices), self._spec.tactics.horizon, derive_seed(seed, "plans"))
+        self._choice = self._steps = self._best = 0
+        self._sight: Sight | None = None
+        self._paths: Paths | None = None
+
+    def act(self, observation: Observation) -> Action:
+        self._sight = sight = self._reader.read(observation.images["game"], observation.time)
+        self._search.advance(self._state.update(self._held[self._choice], sight))
+        self._steps += 1
+        if self._state.is_known:
+            self._costs.look(sight.objects, self._state.place)
+            self._choice, self._best = self._search.improve(self._costs_of)
+        else:
+            is_waking = self._steps % _WAKING_STEPS == 0
+            self._choice, self._paths = is_waking * (self._steps // _WAKING_STEPS % len(self._choices)), None
+        tactics = self._spec.tactics
+        is_tapping = self._steps % tactics.tap_steps < (tactics.tap_steps + 1) // 2
+        return Action(self._choices[self._choice].union(tactics.tapped if is_tapping else ()))
+
+    def overlays(self) -> Sequence[Overlay]:
+        if not self._sight:
+            return ()
+        step = self._spec.step
+        shown = boxes(self._sight.objects, step, OTHER)
+        if self._paths:
+            x, y = (each[:, min(self._best, each.shape[1] - 1)] * step for each in self._paths.places)
+            shown.append(Overlay("path", list(zip(x.tolist(), y.tolist(), strict=True)), OWN))
+            shown.append(box(self._state.place, self._spec.player.look.size, step, OWN, "player"))
+        return shown
+
+    def _costs_of(self, plans: Plans) -> Floats:
+        held = self._held[plans]
+        self._paths = self._state.predict(held)
+        costs = self._costs.of(self._paths)
+        changes = np.diff(plans, axis=0, prepend=self._choice) != 0
+        costs = costs + self._costs.weights @ ((_PRESS_COST * changes + _HOLD_COST) * (plans > 0))
+        if self._kicks.any():
+            past = np.repeat(self._state.held[-LONGEST_TAP:, None, self._kicks], plans.shape[1], axis=1)
+            counts = np.cumsum(np.concatenate([past, held[..., self._kicks]]), axis=0, dtype=np.int8)
+            is_repeating = (counts[LONGEST_TAP:] - counts[:-LONGEST_TAP] == LONGEST_TAP).any(axis=2)
+            costs += _REPEAT_COST * self._costs.weights @ is_repeating
+        return np.asarray(costs)
+
+
+def _choices(player: PlayerModel) -> list[frozenset[str]]:
+    """Return no button, each button alone, and each pair of a button for one axis and one for the other."""
+    across, down = ({*axis.pushes, *axis.kicks} for axis in player.axes)
+    pairs = itertools.product(sorted(across - down), sorted(down - across))
+    return [frozenset(), *(frozenset([name]) for name in player.steering), *map(frozenset, pairs)]

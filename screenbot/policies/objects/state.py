@@ -1,0 +1,124 @@
+"""Estimates the player's state from its sightings and the buttons that were held, and predicts its paths."""
+
+from collections import deque
+from typing import NamedTuple
+
+import numpy as np
+
+from screenbot.spec.objects import LONGEST_DELAY, PlayerModel
+from screenbot.spec.protocols import Mask
+from screenbot.vision.palette import Floats
+from screenbot.world.objects.gun import new_shots
+from screenbot.world.objects.motion import LARGE_ERROR, LONGEST_TAP, Axis, corrected
+from screenbot.world.objects.reader import Sight
+
+_MOST_UNSEEN_STEPS = 20
+_MOST_CATCH_UP_STEPS = 6
+# A sighting this many sizes from the prediction is a new life, or the other side of the picture.
+_LEAP_SIZES = 2.5
+_HEADING_MEMORY = 30
+_SMALL_HEADING_ERROR, _HEADING_GAIN = 0.5, 0.5
+
+
+class Paths(NamedTuple):
+    """Where some plans lead. Each array's axes are the step and the plan, or can be stretched to those."""
+
+    places: tuple[Floats, Floats]
+    speeds: tuple[Floats, Floats]
+    headings: Floats
+
+
+class PlayerState:
+    def __init__(self, model: PlayerModel) -> None:
+        self._model, buttons = model, model.steering
+        self._axes = [Axis.of(each, buttons) for each in model.axes]
+        self._turns = np.array(
+            [model.gun.turns.get(name, 0) if model.gun else 0 for name in buttons], np.float32
+        )
+        self.held = np.zeros((LONGEST_DELAY + LONGEST_TAP, len(buttons)), np.bool_)
+        """The steering buttons of the latest steps, the last step last."""
+        self.place, self._velocity = np.array(model.start, np.float32), np.zeros(2, np.float32)
+        self._unseen_steps, self._sightings = _MOST_UNSEEN_STEPS, 0
+        self._headings = deque([model.gun.heading if model.gun else 0.0], maxlen=_HEADING_MEMORY)
+        self._doubted_error: float | None = None
+
+    @property
+    def is_known(self) -> bool:
+        return self._unseen_steps < _MOST_UNSEEN_STEPS
+
+    def update(self, held: Mask, sight: Sight) -> int:
+        """Take in what was held since the last sight, and what shows now. Return the steps that passed."""
+        steps = min(max(round(sight.steps), 1), _MOST_CATCH_UP_STEPS)
+        paths = self.predict(np.tile(held, (steps, 1, 1)))
+        self.held = np.vstack([self.held, np.tile(held, (steps, 1))])[steps:]
+        self._headings += paths.headings[:, 0].tolist()
+        self._velocity = np.array([each[-1, 0] for each in paths.speeds])
+        self.place = np.array([each[-1, 0] for each in paths.places]) + (sight.steps - steps) * self._velocity
+        if sight.player is None:
+            self._unseen_steps += steps
+            return steps
+        error = abs(sight.player - self.place).max()
+        if not self.is_known or error > _LEAP_SIZES * max(self._model.look.size):
+            self.place, self._velocity, self._sightings = sight.player, self._velocity * self.is_known, 1
+        elif error > LARGE_ERROR and not self._unseen_steps and self._may_be_leaping():
+            self._unseen_steps = 1
+            return steps
+        else:
+            self._sightings += 1
+            self.place, self._velocity = corrected(self.place, self._velocity, sight.player, self._sightings)
+        self._unseen_steps = 0
+        if self._turns.any():
+            self._correct_heading(sight, sight.player)
+        return steps
+
+    def predict(self, held: Mask) -> Paths:
+        """Return the paths that follow from these buttons, which are given by step, plan and button."""
+        steps, plans, _ = held.shape
+        with_past = np.concatenate([np.repeat(self.held[:, None], plans, axis=1), held])
+        places, speeds = [], []
+        for spec, axis, place, speed in zip(
+            self._model.axes, self._axes, self.place, self._velocity, strict=True
+        ):
+            if not spec.is_steered:
+                places.append(np.full((steps, 1), place, np.float32))
+                speeds.append(np.zeros((steps, 1), np.float32))
+                continue
+            # Where the player is beyond the range that was seen, that is no wall.
+            axis = axis._replace(
+                low=min(axis.low, place), high=axis.high if spec.gravity > 0 else max(axis.high, place)
+            )
+            forces = axis.forces(with_past[len(self.held) - 1 - int(spec.delay) :][: steps + 1])
+            course = np.empty((2, steps, plans), np.float32)
+            state = np.full(plans, place, np.float32), np.full(plans, speed, np.float32)
+            for step in range(steps):
+                course[0, step], course[1, step] = state = axis.advance(*state, forces, step)
+            if "wrap" in spec.ends:
+                course[0] = spec.low + (course[0] - spec.low) % max(spec.high - spec.low, 1)
+            places.append(course[0])
+            speeds.append(course[1])
+        turned = (
+            np.cumsum(held @ self._turns, axis=0) if self._turns.any() else np.zeros((steps, 1), np.float32)
+        )
+        return Paths((places[0], places[1]), (speeds[0], speeds[1]), np.float32(self._headings[-1]) + turned)
+
+    def _may_be_leaping(self) -> bool:
+        """A leap may show a step early or late. To believe that picture would be to leap twice."""
+        was_pressed = (self.held[-LONGEST_DELAY:] > self.held[-LONGEST_DELAY - 1 : -1]).any(axis=0)
+        return any((abs(axis.leaps[was_pressed]) > LARGE_ERROR).any() for axis in self._axes)
+
+    def _correct_heading(self, sight: Sight, player: Floats) -> None:
+        """The heading is reckoned from the buttons, and each shot shows what it really was."""
+        for shot in new_shots(sight.objects, player, self._model.look.size):
+            believed = self._headings[-min(1 + round(shot.flight_steps), len(self._headings))]
+            error = (shot.heading - believed + np.pi) % (2 * np.pi) - np.pi
+            if abs(error) <= _SMALL_HEADING_ERROR:
+                change = _HEADING_GAIN * error
+            elif self._doubted_error is not None and np.cos(error - self._doubted_error) > np.cos(
+                _SMALL_HEADING_ERROR
+            ):
+                change = error
+            else:  # One object that flies another way may be a splinter.
+                self._doubted_error = error
+                continue
+            self._doubted_error = None
+            self._headings = deque((each + change for each in self._headings), maxlen=_HEADING_MEMORY)

@@ -1,0 +1,25 @@
+"""Finds out whether a game is played on a board, and by which rule."""
+
+from collections.abc import Sequence
+
+from screenbot.spec.rollout import Rollout
+from screenbot.world.board.falling import FallingRule, fit_falling
+from screenbot.world.board.lattice import propose_lattices
+from screenbot.world.board.sliding import SlidingRule, fit_sliding
+from screenbot.world.board.snake import SnakeRule, fit_snake
+
+BoardRule = SlidingRule | FallingRule | SnakeRule
+
+_LEAST_ACCURACY = 0.7
+_SURE_ACCURACY = 0.9
+
+
+def fit_board(rollouts: Sequence[Rollout], actions: Sequence[str]) -> BoardRule | None:
+    """Return the rule that best predicts the play, if any predicts most of it."""
+    rules: list[BoardRule] = []
+    for proposal in propose_lattices(rollouts):
+        found = (fit(rollouts, proposal, actions) for fit in (fit_sliding, fit_falling, fit_snake))
+        rules += [rule for rule in found if rule and rule.accuracy >= _LEAST_ACCURACY]
+        if any(rule.accuracy >= _SURE_ACCURACY for rule in rules):
+            break
+    return max(rules, key=lambda rule: rule.accuracy, default=None)

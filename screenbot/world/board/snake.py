@@ -1,0 +1,169 @@
+"""The rule of a snake: its head moves on by one cell at a time, and its body follows. Cells are (x, y)."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from screenbot.spec.base import Colour
+from screenbot.spec.boards import DIRECTIONS, MAX_LOOKS, Direction, Lattice
+from screenbot.spec.protocols import Mask
+from screenbot.spec.rollout import Rollout
+from screenbot.vision.palette import Floats
+from screenbot.world.board.falling import contrasts
+from screenbot.world.board.lattice import CellReader, Proposal
+from screenbot.world.board.votes import elect
+
+Cell = tuple[int, int]
+
+SAME_LOOK = 30
+_LEAST_CONTRAST = 25
+_SAME_FLOOR = 10
+_LEAST_SIDE = 8
+_LEAST_MOVES = 30
+_LONGEST_MOVE = 3
+# A score may be confirmed this long after the bite.
+_REWARD_SECONDS = 1
+
+
+class SnakeRule(NamedTuple):
+    lattice: Lattice
+    keys: dict[Direction, str]
+    empty: Floats
+    walls: Mask
+    head: Colour
+    food: tuple[Colour, ...]
+    wraps: bool
+    accuracy: float
+    """The share of the head's moves that went straight on, or the way of a key."""
+
+
+class SnakeTracker:
+    """Follows the head through one episode."""
+
+    def __init__(self, empty: Floats, head_look: Colour) -> None:
+        self._empty, self._head_look = empty, np.array(head_look, np.float32)
+        self._rows, self._columns = empty.shape[:2]
+        self.head: Cell | None = None
+        self.heading: Direction | None = None
+        self.has_wrapped = False
+        self.filled = np.zeros(empty.shape[:2], np.bool_)
+        self.body = self.filled.copy()
+        self._was_head = self.filled.copy()
+
+    def read(self, colours: Floats) -> bool:
+        """Take in the next picture's cells, and return whether the head has moved."""
+        self.filled = contrasts(colours, self._empty) >= _LEAST_CONTRAST
+        unlikeness = contrasts(colours, self._head_look)
+        is_head = self.filled & (unlikeness <= 2 * SAME_LOOK)
+        fresh = [(x, y) for y, x in np.argwhere(is_head & ~(self._was_head & self.body)).tolist()]
+        self._was_head = is_head
+        self.body &= self.filled
+        last = self.head
+        steps = [(*step, cell) for cell in fresh if last and (step := self._step(last, cell))]
+        if last and steps:
+            length, self.heading, self.head = max(steps)
+            self.has_wrapped = max(abs(self.head[0] - last[0]), abs(self.head[1] - last[1])) > length
+            x, y = DIRECTIONS[self.heading]
+            for along in range(1, length + 1):
+                self.body[(last[1] + along * y) % self._rows, (last[0] + along * x) % self._columns] = True
+        elif fresh and not (last and is_head[last[1], last[0]]):
+            self.head = x, y = min(fresh, key=lambda cell: unlikeness[cell[1], cell[0]])
+            labels = cv2.connectedComponents(self.filled.view(np.uint8), connectivity=4)[1]
+            self.body, self.heading, self.has_wrapped = labels == labels[y, x], None, False
+        return self.head != last
+
+    def _step(self, old: Cell, new: Cell) -> tuple[int, Direction] | None:
+        """Return the length and the direction of a straight move between two cells, if there is one."""
+        for length in range(1, _LONGEST_MOVE + 1):
+            for direction, (x, y) in DIRECTIONS.items():
+                if ((old[0] + length * x) % self._columns, (old[1] + length * y) % self._rows) == new:
+                    return length, direction
+        return None
+
+
+def fit_snake(rollouts: Sequence[Rollout], proposal: Proposal, actions: Sequence[str]) -> SnakeRule | None:
+    if min(proposal.changes.shape) < _LEAST_SIDE or not proposal.changes.any():
+        return None
+    reader = CellReader(proposal.lattice)
+    colours = [np.array([reader.means(picture) for picture in each.pictures]) for each in rollouts]
+    empty = np.median(np.concatenate(colours)[::3], axis=0).astype(np.float32)
+    entered = _entered_cells(colours, empty)
+    if len(entered) < _LEAST_MOVES:
+        return None
+    red, green, blue = np.median([look for _, look in entered], axis=0).astype(int).tolist()
+    floor = _floor(empty, [cell for cell, _ in entered])
+    left, top, columns, rows = cv2.boundingRect(floor.view(np.uint8))
+    part = np.s_[top : top + rows, left : left + columns]
+    survey = _Survey(empty[part], (red, green, blue), actions)
+    for rollout, cells in zip(rollouts, colours, strict=True):
+        survey.add(rollout, cells[:, *part])
+    keys = elect(survey.votes)
+    if len(keys) < len(DIRECTIONS) or len(survey.moves) < _LEAST_MOVES:
+        return None
+    is_lawful = [is_straight or keys.get(heading) in recent for heading, is_straight, recent in survey.moves]
+    return SnakeRule(
+        lattice=proposal.lattice.part(left, top, columns, rows),
+        keys=keys,
+        empty=empty[part],
+        walls=~floor[part],
+        head=(red, green, blue),
+        food=tuple(survey.food[-MAX_LOOKS:]),
+        wraps=survey.wraps > 1,
+        accuracy=sum(is_lawful) / len(is_lawful),
+    )
+
+
+def _entered_cells(colours: Sequence[Floats], empty: Floats) -> list[tuple[Cell, Floats]]:
+    """Return the cells that were the only ones to fill at their step, each with its new look."""
+    entered = []
+    for cells in colours:
+        filled = contrasts(cells, empty) >= _LEAST_CONTRAST
+        new = filled[1:] & ~filled[:-1]
+        new[new.sum(axis=(1, 2)) > 1] = False
+        entered += [((x, y), cells[step + 1, y, x]) for step, y, x in np.argwhere(new).tolist()]
+    return entered
+
+
+def _floor(empty: Floats, visited: Sequence[Cell]) -> Mask:
+    """Return the connected cells that look, when empty, like those on which the head was seen often."""
+    looks, counts = np.unique([empty[y, x].round(-1) for x, y in visited], axis=0, return_counts=True)
+    common = looks[counts >= min(counts.max(), len(visited) / 50)]
+    is_alike = np.any([contrasts(empty, look) <= _SAME_FLOOR for look in common], axis=0)
+    labels = np.asarray(cv2.connectedComponents(is_alike.view(np.uint8), connectivity=4)[1], np.intp)
+    visits = np.bincount([labels[y, x] for x, y in visited], minlength=2)
+    return np.asarray(labels == 1 + visits[1:].argmax())
+
+
+class _Survey:
+    """Collects what the keys did to the head, and what it ate."""
+
+    def __init__(self, empty: Floats, head_look: Colour, actions: Sequence[str]) -> None:
+        self._empty, self._head_look, self._actions = empty, head_look, actions
+        self.votes = defaultdict[str, list[Direction | None]](list)
+        self.moves: list[tuple[Direction, bool, set[str]]] = []
+        """Each move's direction, whether it went straight on, and the last two keys before it."""
+        self.food: list[Colour] = []
+        self.wraps = 0
+
+    def add(self, rollout: Rollout, colours: Floats) -> None:
+        tracker, pressed = SnakeTracker(self._empty, self._head_look), list[str]()
+        for step, (cells, presses) in enumerate(zip(colours, rollout.pressed, strict=True)):
+            before, things = tracker.heading, tracker.filled & ~tracker.body
+            if tracker.read(cells) and tracker.head and tracker.heading:
+                self.moves.append((tracker.heading, tracker.heading == before, set(pressed[-2:])))
+                self.wraps += tracker.has_wrapped
+                if tracker.heading != before and pressed:
+                    self.votes[pressed[-1]].append(tracker.heading)
+                x, y = tracker.head
+                soon = rollout.times[step - 1 :] < rollout.times[step] + _REWARD_SECONDS
+                if things[y, x] and rollout.rewards[step - 1 :][soon].sum() > 0:
+                    self._add_food(colours[step - 1, y, x])
+            pressed += [self._actions[each] for each in np.flatnonzero(presses).tolist()]
+
+    def _add_food(self, look: Floats) -> None:
+        if all(contrasts(look, np.array(each, np.float32)) > SAME_LOOK / 2 for each in self.food):
+            red, green, blue = look.astype(int).tolist()
+            self.food.append((red, green, blue))

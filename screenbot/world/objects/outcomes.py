@@ -1,0 +1,124 @@
+"""Counts what followed each contact between the player, or its click, and an object."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from screenbot.spec.objects import ObjectKind, Outcomes
+from screenbot.spec.rollout import Rollout
+from screenbot.vision.palette import Floats
+from screenbot.world.objects.watching import Watched
+
+_TOUCHING_GAP = 1
+# A score is confirmed a little after its cause, and a game is over only once its player has fallen.
+_REWARD_SECONDS, _ENDING_SECONDS = 0.5, 2
+_VANISHING_SECONDS = 0.2
+_ABSENCE_SECONDS = 0.5
+_LEAST_AGE = 3
+# Two boxes may touch where their shapes do not, so even a deadly kind is survived now and then.
+_PRIOR_LOSS, _DEADLY_SHARE = 0.4, 0.75
+
+
+class _Contact(NamedTuple):
+    kind: int
+    is_loss: bool
+    points: float
+
+
+def hazard(outcomes: Outcomes) -> float:
+    """Return how much a contact is to be feared, from 0 to 1.
+
+    What was never touched is feared less than what is known to kill, so that it is the one to be tried.
+    The share of losses is squared, as some losses follow any contact by chance.
+    """
+    share = (outcomes.losses + _PRIOR_LOSS) / (outcomes.contacts + 1)
+    return min(share / _DEADLY_SHARE, 1) ** 2
+
+
+def worth(outcomes: Outcomes) -> float:
+    """Return the points that a contact is expected to bring."""
+    return outcomes.points / (outcomes.contacts + 1)
+
+
+def with_touches(
+    kinds: Sequence[ObjectKind], episodes: Sequence[Watched], player_size: tuple[float, float]
+) -> list[ObjectKind]:
+    """Return the kinds, with the player's contacts in these episodes added to their outcomes."""
+    return _added(
+        kinds, [each for episode in episodes for each in _touches(episode, np.array(player_size, np.float32))]
+    )
+
+
+def with_clicks(
+    kinds: Sequence[ObjectKind], episodes: Sequence[Watched], button: int, step: int
+) -> list[ObjectKind]:
+    """Return the kinds, with the clicks in these episodes added. `step` is the game pixels to a cell."""
+    return _added(kinds, [each for episode in episodes for each in _clicks(episode, button, step)])
+
+
+def _added(kinds: Sequence[ObjectKind], contacts: Sequence[_Contact]) -> list[ObjectKind]:
+    updated = []
+    for number, kind in enumerate(kinds):
+        own, before = [each for each in contacts if each.kind == number], kind.outcomes
+        outcomes = Outcomes(
+            contacts=before.contacts + len(own),
+            losses=before.losses + sum(each.is_loss for each in own),
+            points=float(np.clip(before.points + sum(each.points for each in own), -1e6, 1e6)),
+        )
+        updated.append(kind.model_copy(update={"outcomes": outcomes}))
+    return updated
+
+
+def _touches(episode: Watched, player_size: Floats) -> Iterator[_Contact]:
+    rollout, player = episode.rollout, episode.player_places
+    times = rollout.times
+    for steps, seen in episode.tracks:
+        # Two shapes that touch are one, so an object's last sighting may be just before the contact.
+        offsets = seen.places + seen.velocities - player[steps]
+        gaps = (abs(offsets) - (seen.sizes + player_size) / 2).max(axis=1)
+        touching = np.flatnonzero(gaps <= _TOUCHING_GAP)
+        if not len(touching) or touching[0] < _LEAST_AGE - 1:  # It came out of the player, as a shot does.
+            continue
+        first = steps[touching[0]]
+        if not rollout.terminated and times[-1] - times[first] < _ABSENCE_SECONDS:
+            continue
+        has_vanished = (
+            len(touching) == len(steps) - touching[0] and times[steps[-1]] - times[first] < _VANISHING_SECONDS
+        )
+        points = _points(rollout, first) if has_vanished else 0
+        soon = (times > times[first] + _VANISHING_SECONDS) & (times <= times[first] + _ABSENCE_SECONDS)
+        is_player_gone = bool(np.isnan(player[soon, 0]).all())
+        is_ending = rollout.terminated and times[-1] - times[first] < _ENDING_SECONDS
+        # A life may be lost with nothing to see but that the thing which took it is gone.
+        is_loss = is_ending or is_player_gone or (has_vanished and points <= 0)
+        yield _Contact(int(np.bincount(seen.kinds[: touching[0] + 1]).argmax()), bool(is_loss), points)
+
+
+def _clicks(episode: Watched, button: int, step: int) -> Iterator[_Contact]:
+    rollout = episode.rollout
+    clicks = np.flatnonzero(rollout.pressed[:, button]).tolist()
+    for click, following in zip(clicks, [*clicks[1:], len(rollout) + 1], strict=False):
+        objects = episode.sights[click].objects
+        offsets = objects.places + objects.velocities - rollout.pointers[click] / step
+        hit = np.flatnonzero((abs(offsets) <= objects.sizes / 2 + _TOUCHING_GAP).all(axis=1))
+        if len(hit):
+            is_last = (
+                following > len(rollout) or rollout.times[-1] - rollout.times[click] < _VANISHING_SECONDS
+            )
+            is_ending = (
+                rollout.terminated and is_last and rollout.times[-1] - rollout.times[click] < _ENDING_SECONDS
+            )
+            is_soon = rollout.times[click:following] < rollout.times[click] + _REWARD_SECONDS
+            points = float(rollout.rewards[click:following][is_soon].sum())
+            yield _Contact(
+                int(objects.kinds[hit[objects.sizes[hit].prod(axis=1).argmax()]]), bool(is_ending), points
+            )
+
+
+def _points(rollout: Rollout, step: int) -> float:
+    """Return the rewards that soon follow a step, less what chance or mere time may bring."""
+    sums = np.concatenate([[0], np.cumsum(rollout.rewards)])
+    following = sums[np.searchsorted(rollout.times, rollout.times + _REWARD_SECONDS)] - sums[:-1]
+    is_steady = np.count_nonzero(following) > len(following) / 3
+    return float(following[step] - (following.max() if is_steady else following.mean() + following.std()))

@@ -1,0 +1,92 @@
+"""Finds the player in each picture: by its look while it is alone, and by its last image while it touches."""
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from screenbot.spec.images import Pixels
+from screenbot.spec.objects import Look
+from screenbot.spec.protocols import Mask
+from screenbot.vision.palette import Floats
+from screenbot.world.objects.blobs import Blobs, vectors_of
+
+_REACH_SHARE = 0.08
+_MOST_UNLIKENESS, _MOST_UNLIKENESS_AFAR = 1.6, 1.1
+_DISTANCE_COST = 1.5
+# It is looked for where it first appeared too, as it comes back there with each new life.
+_START_COST = 0.4
+_MISSES_BEFORE_SEARCH = 3
+_GROWTH_ON_TOUCH = 1.35
+_LEAST_SEARCH_REACH = 3
+_MOST_IMAGE_ERROR = 70
+_LEAST_COVERED_SHARE = 0.6
+
+
+class PlayerFollower:
+    """Reads the pictures of one episode in order."""
+
+    def __init__(self, look: Look, start: tuple[float, float], shape: tuple[int, ...]) -> None:
+        self._look, self._start = vectors_of([look])[0], np.array(start, np.float32)
+        self._usual_cells = (look.size[0] + 1) * (look.size[1] + 1)
+        self._reach = _REACH_SHARE * max(shape[:2])
+        self._place, self._move = self._start, np.zeros(2, np.float32)
+        self._misses = _MISSES_BEFORE_SEARCH
+        self._image: tuple[Pixels, Mask, Floats] | None = None
+        """Its cells when it was last alone, which of them were its own, and its centroid among them."""
+
+    def find_alone(self, picture: Pixels, foreground: Mask, blobs: Blobs, any_colour: bool) -> int | None:
+        """Return the number of the shape that is the player and nothing else, if there is one."""
+        if not len(blobs.places):
+            return None
+        unlikeness = np.linalg.norm((blobs.looks - self._look)[:, 3 if any_colour else 0 :], axis=1)
+        from_expected, from_start = (
+            np.linalg.norm(blobs.centroids - each, axis=1) / self._reach
+            for each in (self._place + self._move, self._start)
+        )
+        is_near = (from_expected <= 1) & (unlikeness <= _MOST_UNLIKENESS)
+        may_be_afar = (self._misses >= _MISSES_BEFORE_SEARCH) | (from_start < _START_COST)
+        if self._image and not self._misses:
+            usual_cells = max(self._usual_cells, self._image[1].size)
+            is_near &= blobs.sizes.prod(axis=1) <= _GROWTH_ON_TOUCH * usual_cells
+        is_possible = is_near | (may_be_afar & (unlikeness <= _MOST_UNLIKENESS_AFAR))
+        if not is_possible.any():
+            return None
+        costs = unlikeness + np.minimum(
+            _DISTANCE_COST * np.minimum(from_expected, 1), _START_COST + 4 * from_start
+        )
+        best = int(np.where(is_possible, costs, np.inf).argmin())
+        corner = np.rint(blobs.places[best] - (blobs.sizes[best] - 1) / 2)
+        box = _box(corner, blobs.sizes[best])
+        self._image = picture[box].copy(), foreground[box].copy(), blobs.centroids[best] - corner
+        self._note(blobs.centroids[best], is_near[best])
+        return best
+
+    def find_touching(self, picture: Pixels, foreground: Mask) -> Floats | None:
+        """Return the player's place within a larger shape, and take its cells out of the foreground."""
+        self._misses += 1
+        if not self._image or self._misses > _MISSES_BEFORE_SEARCH:
+            return None
+        image, own, centroid = self._image
+        size, reach = np.array(own.shape[::-1]), _LEAST_SEARCH_REACH + abs(self._move)
+        corner = np.maximum(np.rint(self._place + self._move - centroid - reach), 0)
+        window = picture[_box(corner, size + 2 * reach)]
+        if window.shape[0] < own.shape[0] or window.shape[1] < own.shape[1]:
+            return None
+        error, _, offset, _ = cv2.minMaxLoc(
+            cv2.matchTemplate(window, image, cv2.TM_SQDIFF, mask=own.view(np.uint8))
+        )
+        box = _box(corner + offset, size)
+        if error > 3 * own.sum() * _MOST_IMAGE_ERROR**2 or foreground[box][own].mean() < _LEAST_COVERED_SHARE:
+            return None
+        foreground[_box(np.maximum(corner + offset - 1, 0), size + 2)] = False
+        self._note((corner + offset + centroid).astype(np.float32), is_near=True)
+        return self._place
+
+    def _note(self, place: Floats, is_near: bool) -> None:
+        self._move = (place - self._place) * (is_near and self._misses <= 1)
+        self._place, self._misses = place, 0
+
+
+def _box(corner: NDArray[np.number], size: NDArray[np.number]) -> tuple[slice, slice]:
+    left, top, width, height = (round(float(each)) for each in (*corner, *size))
+    return slice(top, top + height), slice(left, left + width)

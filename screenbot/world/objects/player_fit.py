@@ -1,0 +1,111 @@
+"""Finds out which kind of object is the player: the one whose course the buttons best predict."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from screenbot.spec.objects import Look, ObjectKind
+from screenbot.vision.palette import Floats
+from screenbot.world.objects.blobs import distances, vectors_of
+from screenbot.world.objects.kinds import median_look, usual_look
+from screenbot.world.objects.watching import Path, Track, Watched
+
+_SPAN = 4
+"""A change of velocity is measured between the so many steps before a moment and those after it."""
+_RADIUS = 1.4
+_LEAST_STEPS = 100
+_MUZZLE_SIZES = 2.5
+_LEAST_GAIN = 0.04
+_OUTLIER_PERCENTILE = 97
+
+
+class Candidate(NamedTuple):
+    look: Look
+    start: tuple[float, float]
+    gain: float
+    """How much of its changes of course, or of the shots beside it, the buttons explain."""
+
+
+def find_player(episodes: Sequence[Watched], kinds: Sequence[ObjectKind], seconds: float) -> Candidate | None:
+    tracks = [
+        (episode, track) for episode in episodes for track in episode.tracks if len(track.steps) > 3 * _SPAN
+    ]
+    if not (tracks and kinds and episodes[0].rollout.held.size):
+        return None
+    paths = [episode.path(track.steps, track.sightings.centroids, seconds) for episode, track in tracks]
+    looks = np.array([usual_look(track) for _, track in tracks])
+    all_steps = sum(episode.living_steps for episode in episodes)
+    candidates = []
+    for is_member in distances(vectors_of([each.look for each in kinds]), looks) <= _RADIUS:
+        members = np.flatnonzero(is_member).tolist()
+        if (steps := sum(len(paths[each].places) for each in members)) < _LEAST_STEPS:
+            continue
+        # There is one player, and it is there for most of the time.
+        presence = min(steps / all_steps, all_steps / steps)
+        steering = _explained_share([paths[each] for each in members])
+        gain = max(steering, _shooting_share([tracks[each] for each in members])) * presence**0.5
+        seen = [tracks[each][1] for each in members]
+        colours, sizes = (
+            np.vstack(each)
+            for each in zip(*((t.sightings.colours, t.sightings.sizes) for t in seen), strict=True)
+        )
+        earliest = sorted(seen, key=lambda track: track.steps[0])[: len(episodes)]
+        x, y = (
+            np.median([track.sightings.centroids[0] for track in earliest], axis=0)
+            .astype(float)
+            .round(1)
+            .tolist()
+        )
+        candidates.append(Candidate(median_look(colours, sizes), (x, y), gain))
+    return max(
+        (each for each in candidates if each.gain >= _LEAST_GAIN), key=lambda each: each.gain, default=None
+    )
+
+
+def _explained_share(paths: Sequence[Path]) -> float:
+    """Return how much better a regression predicts changes of velocity with the buttons than without them."""
+    changes, states, buttons = [], [], []
+    for places, held in (each for each in paths if len(each.places) > 2 * _SPAN):
+        before, after = (
+            places[_SPAN:-_SPAN] - places[: -2 * _SPAN],
+            places[2 * _SPAN :] - places[_SPAN:-_SPAN],
+        )
+        speed, later_speed = np.hypot(*before.T), np.hypot(*after.T)
+        changes.append(np.column_stack([after - before, later_speed - speed]))
+        states.append(np.column_stack([before, speed, np.ones(len(speed))]))
+        pressed = np.diff(held.view(np.int8), axis=0, prepend=held[:1]) > 0
+        windows = sliding_window_view(np.hstack([held, pressed]), 2 * _SPAN, axis=0)[: len(speed)]
+        buttons.append(windows.reshape(len(speed), -1, 2, _SPAN).mean(axis=3).reshape(len(speed), -1))
+    if not changes:
+        return 0
+    is_seen = ~np.isnan(np.vstack(changes)).any(axis=1)
+    targets, known, inputs = (np.vstack(each)[is_seen] for each in (changes, states, buttons))
+    if len(targets) < _LEAST_STEPS:
+        return 0
+    limit = np.percentile(abs(targets), _OUTLIER_PERCENTILE) + 1
+    targets = targets.clip(-limit, limit)
+    blind, sighted = _residual(known, targets), _residual(np.hstack([known, inputs]), targets)
+    # Neighbouring steps are nearly one sample, and each input explains a little by chance.
+    return float(1 - sighted / blind - _SPAN * inputs.shape[1] / len(targets))
+
+
+def _shooting_share(tracks: Sequence[tuple[Watched, Track]]) -> float:
+    """Return how well one button predicts that something appears beside them. A ship may turn on the spot."""
+    births, buttons = [], []
+    for episode, (steps, seen) in tracks:
+        firsts = np.array([(each.steps[0], *each.sightings.places[0]) for each in episode.tracks])
+        is_soon = (firsts[:, 0] > steps[:, None]) & (firsts[:, 0] <= steps[:, None] + _SPAN)
+        gaps = abs(firsts[:, 1:] - seen.places[:, None]).max(axis=2)
+        births.append((is_soon & (gaps < _MUZZLE_SIZES * seen.sizes.max(axis=1, keepdims=True))).any(axis=1))
+        buttons.append(episode.rollout.held[steps] | episode.rollout.held[np.minimum(steps + 1, steps[-1])])
+    targets, inputs = np.concatenate(births).astype(np.float32), np.vstack(buttons).astype(np.float32)
+    targets, inputs = targets - targets.mean(), inputs - inputs.mean(axis=0)
+    shares = (targets @ inputs).clip(0) ** 2 / (targets @ targets * np.square(inputs).sum(axis=0) + 1)
+    return float(shares.max()) - _SPAN**2 / len(targets)
+
+
+def _residual(inputs: Floats, targets: Floats) -> float:
+    weights = np.linalg.lstsq(inputs, targets)[0]
+    return float(np.square(inputs @ weights - targets).mean()) + 0.01

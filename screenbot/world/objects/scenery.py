@@ -1,0 +1,144 @@
+"""Tells objects from the scenery, which is a still picture with bands that scroll over it."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+from scipy.ndimage import maximum_filter
+
+from screenbot.spec.arrays import Array
+from screenbot.spec.base import Box
+from screenbot.spec.images import Pixels
+from screenbot.spec.objects import COLOUR_WORDS, ScenerySpec
+from screenbot.spec.protocols import Mask
+from screenbot.spec.rollout import Rollout
+
+_COLOURS = 16 * COLOUR_WORDS
+_LEAST_CONTRAST = 28
+_SAMPLES = 90
+# A cell that shows the colour of its surroundings this often is empty then, whatever else rests on it.
+_LEAST_UNCOVERED_SHARE = 0.04
+# A line belongs to a band if it mostly differs from the still picture in most of its parts.
+_LINE_PARTS, _LEAST_PARTS = 16, 11
+_LEAST_PRESENCE = 0.6
+# A band's colours also show beyond it, as on the tops of clouds. Only those of no object count that far.
+_BAND_MARGIN, _FAR_MARGIN = 1, 7
+_RAREST_OBJECT_SHARE = 0.0005
+# A band's own colours are this many times commoner there than on the objects outside all bands.
+_LEAST_ENRICHMENT = 4
+_BLEND = np.ones((2, 2), np.uint8)
+_LEAST_SOLID_SHARE = 0.08
+_MOST_FOREGROUND_SHARE = 0.5
+_RELIT_CONTRAST_SHARE = 0.35
+
+
+def contrast(one: Pixels, other: Pixels) -> Pixels:
+    """Return for each cell the largest difference of a channel."""
+    red, green, blue = cv2.split(cv2.absdiff(one, other))
+    return np.asarray(cv2.max(cv2.max(red, green), blue))
+
+
+def fit_scenery(rollouts: Sequence[Rollout], ignored: Box | None) -> ScenerySpec:
+    pictures = [picture for rollout in rollouts for picture in rollout.pictures]
+    samples = np.array(pictures[:: max(1, len(pictures) // _SAMPLES)])
+    still = _still_picture(samples)
+    changes = np.array([contrast(picture, still) > _LEAST_CONTRAST for picture in samples])
+    codes = _codes(samples)
+    rows = _scrolling_colours(codes, changes)
+    columns = _scrolling_colours(codes.swapaxes(1, 2), changes.swapaxes(1, 2))
+    spec = ScenerySpec(
+        still=Array.of(still.reshape(len(still), -1), "uint16"),
+        row_colours=Array.of(np.packbits(rows, axis=1).view("<u2"), "uint16"),
+        column_colours=Array.of(np.packbits(columns, axis=1).view("<u2"), "uint16"),
+        ignored=ignored,
+        active=(0, 0, still.shape[1], still.shape[0]),
+    )
+    scenery = Scenery(spec)
+    is_active = np.sum([scenery.foreground(picture) for picture in samples], axis=0) > 2
+    return (
+        spec.model_copy(update={"active": cv2.boundingRect(is_active.view(np.uint8))})
+        if is_active.any()
+        else spec
+    )
+
+
+def is_line_art(rollouts: Sequence[Rollout]) -> bool:
+    """Return whether what moves is drawn in lines so thin that the thinned picture shows only dots."""
+    pictures = [picture for rollout in rollouts for picture in rollout.pictures[:: _SAMPLES // 3]]
+    scenery = Scenery(fit_scenery(rollouts, None))
+    foregrounds = [scenery.foreground(picture).view(np.uint8) for picture in pictures]
+    solid = sum(np.count_nonzero(cv2.erode(each, _BLEND)) for each in foregrounds)
+    return bool(solid < _LEAST_SOLID_SHARE * sum(map(np.count_nonzero, foregrounds)))
+
+
+class Scenery:
+    def __init__(self, spec: ScenerySpec) -> None:
+        self._still = spec.still.decode().astype(np.uint8).reshape(spec.still.shape[0], -1, 3)
+        self._rows, self._columns = (
+            np.unpackbits(each.decode().view(np.uint8), axis=1).view(np.bool_)
+            for each in (spec.row_colours, spec.column_colours)
+        )
+        self._is_band = np.logical_or.outer(self._rows.any(axis=1), self._columns.any(axis=1)).view(np.uint8)
+        self._has_bands = bool(self._is_band.any())
+        self.is_relit = False
+        """The last picture had other colours all over, as when night falls."""
+
+    def foreground(self, picture: Pixels) -> Mask:
+        cells = contrast(picture, self._still) > _LEAST_CONTRAST
+        self.is_relit = int(np.count_nonzero(cells)) > _MOST_FOREGROUND_SHARE * cells.size
+        if self.is_relit:
+            cells = self._against_plain_backdrop(picture)
+        elif self._has_bands:
+            indices = np.flatnonzero(cells)
+            rows, columns = np.divmod(indices, cells.shape[1])
+            codes = _codes(picture.reshape(-1, 3).take(indices, axis=0))
+            cells.ravel()[indices] = ~(self._rows[rows, codes] | self._columns[columns, codes])
+        if self._has_bands:  # Where two colours of a band meet, their blend is a thin line of a third.
+            solid = cv2.dilate(cv2.erode(cells.view(np.uint8), _BLEND), _BLEND, anchor=(0, 0))
+            cv2.copyTo(solid, self._is_band, cells.view(np.uint8))
+        return cells
+
+    def _against_plain_backdrop(self, picture: Pixels) -> Mask:
+        """Return what stands out of the picture's usual colour, and does not in the still picture."""
+
+        def standing_out(each: Pixels) -> Mask:
+            backdrop = np.median(each[::4, ::4], axis=(0, 1)).astype(np.uint8)
+            levels = contrast(each, np.full_like(each, backdrop))
+            return np.asarray(levels > _RELIT_CONTRAST_SHARE * levels.max())
+
+        return standing_out(picture) & ~standing_out(self._still)
+
+
+def _codes(colours: Pixels) -> NDArray[np.uint16]:
+    """Return a number below 4,096 for each colour, which is the same for nearly equal ones."""
+    levels = (colours >> 4).astype(np.uint16)
+    return np.asarray(levels[..., 0] << 8 | levels[..., 1] << 4 | levels[..., 2])
+
+
+def _still_picture(samples: Pixels) -> Pixels:
+    usual = np.sort(samples, axis=0, kind="stable")[len(samples) // 2]
+    surroundings = np.asarray(cv2.medianBlur(usual, min(max(usual.shape[:2]) // 6 * 2 + 1, 255)))
+    is_uncovered = np.mean([contrast(each, surroundings) <= _LEAST_CONTRAST / 2 for each in samples], axis=0)
+    return np.where(is_uncovered[..., None] >= _LEAST_UNCOVERED_SHARE, surroundings, usual)
+
+
+def _scrolling_colours(codes: NDArray[np.uint16], changes: Mask) -> Mask:
+    """Return for each row and colour whether that colour is scenery there."""
+    rows, columns = codes.shape[1:]
+    parts = np.logical_or.reduceat(changes, np.arange(_LINE_PARTS) * columns // _LINE_PARTS, axis=2)
+    is_band = (parts.sum(axis=2) >= _LEAST_PARTS).mean(axis=0) >= _LEAST_PRESENCE
+    is_outside = ~maximum_filter(is_band, 2 * _FAR_MARGIN + 1)
+    on_objects = np.bincount(codes[:, is_outside][changes[:, is_outside]], minlength=_COLOURS)
+    shares_outside = on_objects / max(codes[:, is_outside].size, 1)
+    is_scenery = np.zeros((rows, _COLOURS), np.bool_)
+    for row in np.flatnonzero(maximum_filter(is_band, 2 * _BAND_MARGIN + 1)):
+        is_shown = np.zeros((len(codes), _COLOURS), np.bool_)
+        nearby = codes[:, max(row - 1, 0) : row + 2].reshape(len(codes), -1)
+        np.put_along_axis(is_shown, nearby.astype(np.intp), True, axis=1)
+        shares = np.bincount(codes[:, row].ravel(), minlength=_COLOURS) / codes[:, row].size
+        is_own = shares >= _LEAST_ENRICHMENT * shares_outside
+        is_usual = is_own & (is_shown.mean(axis=0) >= _LEAST_PRESENCE)
+        is_scenery[row] = is_own & maximum_filter(is_usual.reshape(16, 16, 16), 3).ravel()
+    is_near = maximum_filter(is_scenery, (2 * _FAR_MARGIN + 1, 1))
+    return np.asarray(is_scenery | (is_near & (shares_outside < _RAREST_OBJECT_SHARE)))
