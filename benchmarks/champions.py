@@ -14,7 +14,7 @@ from statistics import fmean, stdev
 
 import screenbot
 from screenbot.env.episode import Limits
-from screenbot.learn.fitness import known, weighted
+from screenbot.learning.fitness import known, weighted
 from screenbot.spec.base import derive_seed
 from screenbot.store.files import write_atomically
 from screenbot.store.games import load_game

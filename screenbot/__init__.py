@@ -1,8 +1,8 @@
 """Play and learn games as a person does, by reading the screen and using the keyboard and mouse.
 
-    result = screenbot.train("GAME", minutes=5)
-    screenbot.play("GAME", genome=result.champion)
-    screenbot.see("GAME", "screenshot.png")
+    result = screenbot.learn("game/index.html", minutes=5)
+    screenbot.play(result.game, genome=result.champion, record="recordings/mine")
+    screenbot.replay("recordings/mine")
 
 These names and `screenbot.gym` are the public API; all else is internal.
 """
@@ -11,11 +11,15 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from screenbot.api.export import export
+    from screenbot.api.learn import learn
     from screenbot.api.play import PlayResult, play
+    from screenbot.api.replay import replay
     from screenbot.api.see import see
     from screenbot.api.train import train
+    from screenbot.env.replay_comparison import ReplayResult
     from screenbot.env.screenshot import Sighting
-    from screenbot.learn.run import TrainResult
+    from screenbot.learning.run import TrainResult
     from screenbot.spec.errors import BadInputError, NotFoundError, ScreenbotError
     from screenbot.spec.results import EpisodeRecord
 
@@ -24,21 +28,33 @@ __all__ = [
     "EpisodeRecord",
     "NotFoundError",
     "PlayResult",
+    "ReplayResult",
     "ScreenbotError",
     "Sighting",
     "TrainResult",
+    "export",
+    "learn",
     "play",
+    "replay",
     "see",
     "train",
 ]
 
-_MODULES = ("spec.errors", "spec.results", "api.see", "api.play", "api.train")
+_MODULES = {
+    "spec.errors": ("BadInputError", "NotFoundError", "ScreenbotError"),
+    "spec.results": ("EpisodeRecord",),
+    "api.export": ("export",),
+    "api.learn": ("learn",),
+    "api.play": ("PlayResult", "play"),
+    "api.replay": ("ReplayResult", "replay"),
+    "api.see": ("Sighting", "see"),
+    "api.train": ("TrainResult", "train"),
+}
 
 
 def __getattr__(name: str) -> Any:
     """Import a public name on first use, so that the picker and `--help` need not wait for OpenCV."""
-    if name in __all__:
-        for module in _MODULES:
-            if found := getattr(importlib.import_module(f"{__name__}.{module}"), name, None):
-                return found
+    for module, names in _MODULES.items():
+        if name in names:
+            return getattr(importlib.import_module(f"{__name__}.{module}"), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

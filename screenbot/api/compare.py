@@ -9,7 +9,7 @@ from statistics import fmean, median
 
 from screenbot.env.episode import Limits
 from screenbot.env.stage_choice import unattended_launch
-from screenbot.learn.fitness import GivenFitness, chosen_fitness, known
+from screenbot.learning.fitness import GivenFitness, chosen_fitness, known
 from screenbot.spec.base import derive_seed
 from screenbot.spec.errors import BadInputError, require_positive
 from screenbot.spec.launch import LaunchOptions

@@ -10,9 +10,9 @@ from pathlib import Path
 from screenbot.calibrate.verify.finding import Finding
 from screenbot.doctor.game import check_game
 from screenbot.env.stage_choice import UNATTENDED_STAGE
-from screenbot.learn.evaluator import Progress
-from screenbot.learn.run import TrainingRun
-from screenbot.learn.settings import TrainRequest, plan_run
+from screenbot.learning.evaluator import Progress
+from screenbot.learning.run import TrainingRun
+from screenbot.learning.settings import TrainRequest, plan_run
 from screenbot.spec.errors import ScreenbotError
 from screenbot.spec.launch import LaunchOptions
 from screenbot.spec.results import EpisodeRecord

@@ -13,7 +13,7 @@ from screenbot.env.episode import Limits
 from screenbot.env.human import HumanSession, describe_controls, human_policy, launch_for_person
 from screenbot.env.opponent import Opponent, SharedStage
 from screenbot.env.recorder import make_recorder
-from screenbot.learn.imitation.online import OnlineCloner
+from screenbot.learning.imitation.online import OnlineCloner
 from screenbot.spec.errors import BadInputError, require_positive
 from screenbot.spec.launch import LaunchOptions
 from screenbot.spec.network import NetworkSpec

@@ -5,16 +5,20 @@ import itertools
 import logging
 import re
 import time
-from collections.abc import Sequence
-from importlib import resources
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from screenbot.api.calibrate import CalibrateResult, calibrate, source_table
+from screenbot.api.train import train
 from screenbot.calibrate.inference import Goal
+from screenbot.learning.run import TrainResult
 from screenbot.spec.errors import BadInputError, require_positive
-from screenbot.spec.launch import LaunchOptions
+from screenbot.spec.launch import LaunchOptions, StageName
 from screenbot.stages.launch import make_launch
+from screenbot.stages.network.folder import one_visit
+from screenbot.store import bundled
 from screenbot.store.games import CALIBRATION_FILE, USER_CALIBRATIONS, game_folders, load_game
 from screenbot.store.listing import is_unused
 from screenbot.store.runs import Run, find_runs
@@ -26,6 +30,78 @@ DEMO = "demo"
 _VAGUE_NAMES = ("index", "game", "games", "play", "main", "dist", "build", "public", "www", "src", "html")
 _LEAST_MINUTES = 0.05
 _FINISHED_SHARE = 0.9
+
+
+@one_visit()
+def learn(
+    source: str | Path | None = None,
+    *,
+    name: str | None = None,
+    minutes: float | None = None,
+    show: bool = False,
+    window: str | None = None,
+    viewport: tuple[int, int] | None = None,
+    buttons: Sequence[str] = (),
+    goal: Goal | None = None,
+    seed: int | None = None,
+    workers: int | None = None,
+    out: str | Path | None = None,
+    on_generation: Callable[[TrainResult], None] | None = None,
+    stage: StageName | None = None,
+    browser: str | Path | None = None,
+    online: bool = False,
+) -> TrainResult:
+    """Calibrate a new game into `./calibration`, unless that was done before, and learn it.
+
+        result = screenbot.learn("game/index.html", minutes=5)
+        if result.verdict == "learned":
+            screenbot.play(result.game, genome=result.champion)
+
+    Args:
+        source: The game's address or file. `"demo"` is a game that comes with screenbot.
+        name: The game's name. By default, from its address.
+        minutes: The time for calibrating and training. Without it, training runs until interrupted.
+        show: A person plays first, until they press F8.
+        window: Words from the title of a desktop window, in place of `source`. It needs `show`.
+        viewport: The width and height at which to show the page.
+        buttons: The keys to test as controls, and `"mouse"`. By default, they are searched for.
+        goal: `"high"` or `"low"`: which way the score is better. By default, the game tells.
+        seed: Makes a stepped run repeatable. By default it is random.
+        workers: How many games to play at once. By default one a core, or one on a live stage.
+        out: The run's folder. By default, a new one under `runs/GAME`.
+        on_generation: Called with each generation's result.
+        stage: Where to train. The default is stepped if the page allows it.
+        browser: The path of Chrome, Chromium or Edge.
+        online: Let the page send to the network.
+
+    Returns:
+        The result of the last generation.
+
+    Raises:
+        BadInputError: An argument or a file is wrong.
+        NotFoundError: The browser is missing, or no game is shown that can be learned.
+    """
+    launch, folder = LaunchOptions(stage=stage, browser=browser, online=online), Path(out) if out else None
+    game = Preparation(
+        None if source is None else str(source),
+        name,
+        launch,
+        window=window,
+        is_new=show,
+        minutes=minutes,
+        workers=workers,
+        out=folder,
+    )
+    found = game.calibrate(viewport, buttons, goal=goal, show=show)
+    for doubt in found.doubts.values() if found else ():
+        log.warning("%s", doubt)
+    return train(
+        game.name,
+        **game.training_arguments(found, folder, seed),
+        workers=workers,
+        on_generation=on_generation,
+        **launch,
+    )
 
 
 class Preparation:
@@ -49,7 +125,7 @@ class Preparation:
         if out and not is_unused(out):
             raise BadInputError(f"{out} is not empty. Choose another, or go on with it by `train --resume`.")
         if source == DEMO and not Path(source).exists():
-            source = str(resources.files("screenbot") / "pages" / f"{DEMO}.html")
+            source = str(bundled.DEMO_PAGE)
         self._launch = make_launch({**launch, "source": source}, "stepped")
         self._source, self._window = self._launch.source, window
         if not (self._source or window):
@@ -92,7 +168,30 @@ class Preparation:
         self.name = result.name
         return result
 
-    def unfinished_run(self) -> Path | None:
+    def training_arguments(
+        self, found: CalibrateResult | None, out: Path | None, seed: int | None
+    ) -> dict[str, Any]:
+        """Return the arguments with which `train` follows the calibration."""
+        # A run that was stopped is gone on with, as a new one would take its place as the latest.
+        unfinished = None if found or out or seed is not None else self._unfinished_run()
+        if unfinished:
+            log.info(
+                "Going on with %s, which was stopped early. `screenbot train %s` starts anew.",
+                unfinished,
+                self.name,
+            )
+        is_shown = (
+            found and found.demonstration and load_game(self.name).calibration.training.learner == "model"
+        )
+        return {
+            "minutes": self.minutes_left(unfinished),
+            "out": unfinished or out,
+            "resume": unfinished is not None,
+            "seed": seed,
+            "recordings": [found.demonstration] if found and is_shown else [],
+        }
+
+    def _unfinished_run(self) -> Path | None:
         """Return the game's latest run, if it was stopped before its time was up."""
         for run in find_runs(self.name)[-1:]:
             with contextlib.suppress(BadInputError):

@@ -11,12 +11,13 @@ from screenbot.env.callbacks import Callback
 from screenbot.env.episode import Limits
 from screenbot.env.recorder import make_recorder
 from screenbot.env.runner import EpisodeRunner
-from screenbot.learn.adapting import advice_to_adapt
-from screenbot.learn.fitness import GivenFitness, chosen_fitness
+from screenbot.learning.adapting import advice_to_adapt
+from screenbot.learning.fitness import GivenFitness, chosen_fitness
 from screenbot.spec.base import derive_seed
 from screenbot.spec.errors import BadInputError, NotFoundError, require_positive
 from screenbot.spec.launch import LaunchOptions
 from screenbot.spec.planner import Solver
+from screenbot.spec.protocols import Stage, problems_of
 from screenbot.spec.results import End
 from screenbot.stages.launch import make_launch, visible_stage
 from screenbot.stages.network.folder import one_visit
@@ -27,6 +28,8 @@ from screenbot.store.plays import Play, note_play
 log = logging.getLogger(__name__)
 
 STUCK_SECONDS = 20
+# Episode n + 1 of one seed is episode 1 of the seed that is n times this much larger.
+_EPISODE_STRIDE = 10**10
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,27 @@ class PlayResult:
     wall_seconds: float
     measures: dict[str, float]
     """`score`, `seconds`, `won` (1 or 0) and the calibration's own measures."""
+    seed: int
+    """With this as its `seed`, the first episode on the stepped stage is this game again."""
+    errors: tuple[str, ...]
+    """The errors that no script of the page caught. They are known only in a browser that screenbot opens."""
+
+
+class _ErrorWatch:
+    """Tells a page's errors in play from those that it had while loading, which it has outlived."""
+
+    def __init__(self) -> None:
+        self._at_start: tuple[str, ...] = ()
+        self.fatal_error: str | None = None
+        """The last error that came in play."""
+
+    def begin(self, stage: Stage) -> None:
+        self._at_start = problems_of(stage).errors
+
+    def errors(self, stage: Stage) -> tuple[str, ...]:
+        errors = problems_of(stage).errors
+        self.fatal_error = errors[-1] if errors and errors != self._at_start else None
+        return tuple(dict.fromkeys(errors))
 
 
 @one_visit()
@@ -70,9 +94,9 @@ def play(
             print(result.score)
 
     Args:
-        game: The name of a game, or the folder of its calibration.
+        game: The name of a game, the folder of its calibration, or an export.
         genome: A file, a name, a run folder, `RUN@GENERATION`, `"latest"`, or `"random"` for random
-            input. By default, the game's own.
+            input. By default the game's own, or else the champion of its latest run.
         keys: A key string to play in place of a genome.
         solver: `"dp"` or `"milp"`, for a genome that plans.
         episodes: How many games to play.
@@ -96,7 +120,8 @@ def play(
 
     Raises:
         BadInputError: An argument or a file is wrong.
-        NotFoundError: The browser, the display or the game is missing or was lost, or the game is stuck.
+        NotFoundError: The browser, the display or the game is missing or was lost, or the game is stuck
+            or was stopped by an error of its own.
         ScreenbotError: The recording cannot be written.
     """
     require_positive(episodes=episodes, seconds=seconds)
@@ -114,14 +139,27 @@ def play(
         if record:
             recorder = make_recorder(Path(record), game, loaded, opened, chosen, seconds)
             callbacks = [*callbacks, stack.enter_context(recorder)]
-        runner = stack.enter_context(EpisodeRunner(loaded, opened, callbacks))
+        runner, watch = stack.enter_context(EpisodeRunner(loaded, opened, callbacks)), _ErrorWatch()
+        runner.on_game_start = lambda: watch.begin(runner.stage)
         for number in range(1, episodes + 1):
-            played = runner.play(chosen, derive_seed(seed, "play", number), limits)
+            own_seed = seed + (number - 1) * _EPISODE_STRIDE
+            later, first_seed = divmod(own_seed, _EPISODE_STRIDE)
+            played = runner.play(chosen, derive_seed(first_seed, "play", later + 1), limits)
             if isinstance(name, Path):
                 note_play(name, Play.of(loaded, opened, seconds, played))
             times = played.game_seconds, played.wall_seconds
+            errors = () if runner.loss else watch.errors(runner.stage)
             results.append(
-                PlayResult(number, played.score, fitness_of(played), played.end, *times, played.measures)
+                PlayResult(
+                    number,
+                    played.score,
+                    fitness_of(played),
+                    played.end,
+                    *times,
+                    played.measures,
+                    own_seed,
+                    errors,
+                )
             )
             if on_episode:
                 on_episode(results[-1])
@@ -130,6 +168,10 @@ def play(
                 may_advise = False
             if runner.loss:
                 raise runner.loss
+            if watch.fatal_error and runner.has_stood_still:
+                raise NotFoundError(
+                    f"The game has stopped, as its script failed with {watch.fatal_error.rstrip('.')}."
+                )
             # A player may sit out a limit, as one does who finds no move. With none, it would wait for ever.
             if runner.why_stuck and seconds is None:
                 raise NotFoundError(runner.why_stuck)

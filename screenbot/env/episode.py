@@ -109,6 +109,7 @@ class Episode:
         self.end: End | None = None
         self.loss: StageLostError | None = None
         """Why the episode ended as `lost`."""
+        self.on_game_start: Callable[[], None] | None = None
 
     def reset(self, seed: int, limits: Limits | None = None, *, under_way: bool = False) -> Observation:
         """Start a new game, unless one is `under_way` from the next frame on, as in a recording."""
@@ -117,6 +118,8 @@ class Episode:
             callback.on_episode_start(seed)
         if not under_way:
             self._resetter.new_game(seed)
+        if self.on_game_start:
+            self.on_game_start()
         self._starting_wall, self._stepping_wall = time.perf_counter() - self._began_wall, 0.0
         self.reader.reset()
         self._schedule.reset()
@@ -126,7 +129,7 @@ class Episode:
         self._scorekeeper = Scorekeeper(self._calibration, self.reader)
         self._may_resume = bool(self._calibration.steps.resume) and not under_way
         self._waiting_since: float | None = None
-        self.time = self._waited = self._progress_time = self._fitness = 0.0
+        self.time = self.stale_seconds = self._waited = self._progress_time = self._fitness = 0.0
         self._best_score = -math.inf
         self._recogniser, self._novelty = PlayRecogniser(), Novelty()
         self._looks_like_play, self._glanced_at = True, -math.inf
@@ -303,7 +306,9 @@ class Episode:
         if (limit := self._limits.stuck_seconds) is None:
             return
         score = self.running_score if self._calibration.score else None
-        stale = self._novelty.stale_seconds(self.time, self.frame.pixels[self._glance], score)
+        self.stale_seconds = stale = self._novelty.stale_seconds(
+            self.time, self.frame.pixels[self._glance], score
+        )
         if stale >= limit:
             self._scorekeeper.set_seconds_of_play(max(0, self.time - self._waited - stale))
             self._end("stuck")

@@ -14,7 +14,9 @@ from screenbot.env.callbacks import Callback
 from screenbot.env.episode import Episode, Limits
 from screenbot.env.runner import EpisodeRunner, show_failure
 from screenbot.env.stage_choice import unattended_launch
+from screenbot.env.study import studied_vision, study_area
 from screenbot.policies.network import Memory, pointer_at
+from screenbot.policies.object_table import OBJECT_COLUMNS, OBJECT_ROWS, ObjectTable
 from screenbot.spec.calibration import Game
 from screenbot.spec.errors import BadInputError, EpisodeInterruptedError, NotFoundError, require_positive
 from screenbot.spec.geometry import Area
@@ -42,7 +44,8 @@ class GameEnv(gymnasium.Env[Pixels, Any]):
 
     Args:
         game: The name of a game, or the folder of its calibration.
-        obs_type: `"sensors"` or `"pixels"`. By default, sensors if the calibration has an observation.
+        obs_type: `"sensors"`, `"objects"` or `"pixels"`. By default, sensors if the calibration has an
+            observation, and otherwise pixels. For objects, the first `reset` plays a little at random.
         observation: The calibration's observation to use. By default, the one that `train` uses.
         image_size: The width and height to which to shrink the pixels. Small objects stay visible.
         action_type: `"discrete"`, `"multi_binary"` or `"continuous"`.
@@ -62,7 +65,7 @@ class GameEnv(gymnasium.Env[Pixels, Any]):
         self,
         game: str | Path,
         *,
-        obs_type: Literal["sensors", "pixels"] | None = None,
+        obs_type: Literal["sensors", "objects", "pixels"] | None = None,
         observation: str | None = None,
         image_size: tuple[int, int] | None = None,
         action_type: Literal["discrete", "multi_binary", "continuous"] = "discrete",
@@ -72,7 +75,7 @@ class GameEnv(gymnasium.Env[Pixels, Any]):
         **launch: Unpack[LaunchOptions],
     ) -> None:
         require_positive(seconds=seconds)
-        _require_choice("obs_type", obs_type, None, "sensors", "pixels")
+        _require_choice("obs_type", obs_type, None, "sensors", "objects", "pixels")
         _require_choice("action_type", action_type, "discrete", "multi_binary", "continuous")
         _require_choice("render_mode", render_mode, None, "rgb_array")
         make_launch(launch, "stepped")  # This refuses bad options now. The first reset chooses the stage.
@@ -83,8 +86,8 @@ class GameEnv(gymnasium.Env[Pixels, Any]):
         calibration = self._game.calibration
         inputs = calibration.observations.get(training.observation or "", ())
         if obs_type == "sensors" and not inputs:
-            raise BadInputError(f"{loaded.name} has no observations. Use obs_type='pixels'.")
-        if obs_type == "sensors" and image_size:
+            raise BadInputError(f"{loaded.name} has no observations. Use obs_type='objects' or 'pixels'.")
+        if obs_type in ("sensors", "objects") and image_size:
             raise BadInputError("image_size is for obs_type='pixels'.")
 
         self.buttons = calibration.actions
@@ -92,7 +95,12 @@ class GameEnv(gymnasium.Env[Pixels, Any]):
         self.render_mode = render_mode
         self.metadata = self.metadata | {"render_fps": round(1 / calibration.timing.decide_seconds, 1)}
         self._whole = whole(calibration.size)
-        if image_size:
+        self._sees_objects = obs_type == "objects"
+        self._table: ObjectTable | None = None
+        if self._sees_objects:
+            self._needs = Needs(images={"game": study_area(calibration)})
+            self.observation_space = spaces.Box(-1, 1, (OBJECT_ROWS, len(OBJECT_COLUMNS)), np.float32)
+        elif image_size:
             image = validated(ImageSpec, {"size": image_size}, "image_size")
             self._needs = Needs(images={"game": image})
             self.observation_space = spaces.Box(0, 255, (image.size[1], image.size[0], 3), np.uint8)
@@ -126,6 +134,11 @@ class GameEnv(gymnasium.Env[Pixels, Any]):
         if not self._runner:
             self._visit.enter_context(one_visit())
             self._runner = EpisodeRunner(game, unattended_launch(game, self._options))
+        if self._sees_objects and not self._table:
+            area, seconds = study_area(game.calibration), game.calibration.timing.decide_seconds
+            self._table = ObjectTable(studied_vision(self._runner), area, seconds)
+        if self._table:
+            self._table.reset()
         try:
             episode = Episode(game, self._runner.stage, self._needs, self._callbacks)
             observation = episode.reset(int(self.np_random.integers(2**32)), self._limits)
@@ -198,6 +211,8 @@ class GameEnv(gymnasium.Env[Pixels, Any]):
         )
 
     def _as_array(self, episode: Episode, observation: Observation) -> Pixels:
+        if self._table:
+            return self._table.read(observation.images["game"], observation.time)
         if self._needs.values:
             return np.array(self._memory.vector(observation.values, observation.time), np.float32)
         return observation.images["game"] if observation.images else episode.frame.pixels[self._whole].copy()
@@ -216,7 +231,8 @@ class _CaptureArea(Callback):
 def _info(episode: Episode) -> dict[str, Any]:
     # Vector environments gather each key into an array of floats, which cannot hold None.
     score = np.nan if episode.score is None else episode.score
-    return {"score": score, "end": episode.end or "", "measures": episode.measures()}
+    measures = {name: float(value) for name, value in episode.measures().items()}
+    return {"score": float(score), "end": episode.end or "", "measures": measures}
 
 
 def _require_choice(name: str, given: object, *choices: object) -> None:

@@ -1,5 +1,6 @@
-"""Compares a policy's decisions with those of a recording, and draws them into a GIF."""
+"""Compares a policy's decisions with those of a recording, and draws them into a film."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -16,10 +17,11 @@ from screenbot.spec.results import End
 from screenbot.store.outputs import write_output
 from screenbot.store.recordings import RecordedEpisode
 from screenbot.vision.drawing import Animation, with_overlays
+from screenbot.vision.films import FilmKind
 from screenbot.vision.images import whole
 
-_MAX_GIF_SECONDS = 60
-_GIF_FRAME_SECONDS = 0.025
+_MAX_CLIP_SECONDS = 60
+_CLIP_FRAME_SECONDS = 0.025
 
 
 @dataclass(frozen=True)
@@ -46,16 +48,25 @@ class ReplayResult:
     game_seconds: float
     decisions: int
     differences: tuple[Difference, ...]
+    matches: bool
+    """No decision differs, and neither does the score or the end, where the recording has one."""
 
 
 @dataclass(frozen=True)
-class GifRange:
-    """The part of an episode to draw into a GIF."""
+class Clip:
+    """The part of an episode to draw into a film."""
 
     path: Path
     seconds: float = 10
     start: float | None = None
     """By default, the clip ends where the episode does."""
+    overlays: bool = True
+
+    @property
+    def kind(self) -> FilmKind:
+        if (suffix := self.path.suffix.lower()) not in ("", ".gif", ".mp4"):
+            raise BadInputError(f"A film is a .gif or an .mp4 file, and {self.path} is neither.")
+        return "mp4" if suffix == ".mp4" else "gif"
 
 
 class _IdlePolicy(Policy):
@@ -69,34 +80,42 @@ class _IdlePolicy(Policy):
 
 
 def compare_with_recording(
-    game: Game, recorded: RecordedEpisode, genome: Genome | None, gif: "GifWriter | None"
+    game: Game, recorded: RecordedEpisode, genome: Genome | None, film: "ClipWriter | None"
 ) -> ReplayResult:
     """Replay an episode, and return its result with the steps on which the genome acts differently."""
     policy = build_policy(genome, game.calibration) if genome else _IdlePolicy()
     needs = policy.needs if genome else Needs.of(next(iter(game.calibration.observations.values()), ()))
-    run = Replay(game, recorded, needs, [gif] if gif else [])
+    run = Replay(game, recorded, needs, [film] if film else [])
     differences, decisions = _Differences(needs.values), 0
     policy.reset(recorded.opening.seed)
     for decision in run.decisions():
         action = policy.act(run.episode.observe()) if genome else decision.action
-        differences.add(decision, action.buttons)
+        differences.add(decision, action)
         decisions += 1
-        if gif:
-            gif.recorded_action = decision.action
+        if film:
+            film.recorded_action = decision.action
             run.episode.notify_step(action, policy)
-    if gif:
-        gif.recorded_action = NO_ACTION
+    if film:
+        film.recorded_action = NO_ACTION
         run.episode.notify_step(NO_ACTION, policy)
     record, end = recorded.outline.record, run.episode.end
+    score = run.episode.running_score if end == "lost" else run.episode.score
+    has_same_result = (
+        not record
+        or record.end == "lost"
+        or (record.score, record.end) == (score, end)
+        or (record.end == "stuck" and record.score == score)
+    )
     return ReplayResult(
         episode=recorded.number,
-        score=run.episode.running_score if end == "lost" else run.episode.score,
+        score=score,
         end=None if end == "lost" else end,
         recorded_score=record.score if record else None,
         recorded_end=record.end if record and record.end != "lost" else None,
         game_seconds=run.episode.time,
         decisions=decisions,
         differences=tuple(differences.found),
+        matches=has_same_result and not differences.found,
     )
 
 
@@ -106,10 +125,16 @@ class _Differences:
         self._last_pair: tuple[frozenset[str], frozenset[str]] | None = None
         self.found: list[Difference] = []
 
-    def add(self, decision: Decision, replayed: frozenset[str]) -> None:
-        pair = decision.action.buttons, replayed
-        continues, self._last_pair = self._last_pair == pair, pair
-        if replayed == decision.action.buttons:
+    def add(self, decision: Decision, action: Action) -> None:
+        recorded, replayed = decision.action.buttons, action.buttons
+        if (
+            decision.action.pointer
+            and action.pointer
+            and math.dist(decision.action.pointer, action.pointer) > 1
+        ):
+            replayed |= {"another place"}
+        continues, self._last_pair = self._last_pair == (recorded, replayed), (recorded, replayed)
+        if replayed == recorded:
             return
         if continues:
             self.found[-1] = replace(self.found[-1], looks=self.found[-1].looks + 1)
@@ -119,22 +144,22 @@ class _Differences:
             self.found.append(Difference(decision.time, 1, *buttons, values))
 
 
-class GifWriter(Callback):
-    """Draws part of a replayed episode into a GIF."""
+class ClipWriter(Callback):
+    """Draws part of a replayed episode into a film."""
 
-    def __init__(self, game: Game, recorded: RecordedEpisode, clip: GifRange) -> None:
+    def __init__(self, game: Game, recorded: RecordedEpisode, clip: Clip) -> None:
         require_positive(seconds=clip.seconds)
         # The last frames only wait for the final score.
         _, length, record = recorded.outline
         length = min(length, record.game_seconds) if record else length
-        if clip.seconds > _MAX_GIF_SECONDS:
-            raise BadInputError(f"A GIF takes {_MAX_GIF_SECONDS} seconds at most, not {clip.seconds:g}.")
+        if clip.seconds > _MAX_CLIP_SECONDS:
+            raise BadInputError(f"A film takes {_MAX_CLIP_SECONDS} seconds at most, not {clip.seconds:g}.")
         if clip.start is not None and not 0 <= clip.start <= length:
             raise BadInputError(f"--start must lie within episode {recorded.number}: 0 to {length:.1f} s.")
-        self._path, self._view, self._area = clip.path, recorded.view, whole(game.calibration.size)
+        self._clip, self._view, self._area = clip, recorded.view, whole(game.calibration.size)
         self._due = max(0, length - clip.seconds) if clip.start is None else clip.start
         self._until = self._due + clip.seconds
-        self._animation = Animation(game.calibration.actions)
+        self._animation = Animation(game.calibration.actions, clip.kind)
         self.recorded_action: Action = NO_ACTION
 
     def areas(self) -> tuple[Area, ...]:
@@ -142,13 +167,15 @@ class GifWriter(Callback):
 
     def on_step(self, step: StepInfo) -> None:
         if self._due <= step.time <= self._until:
-            self._due = step.time + _GIF_FRAME_SECONDS
-            picture = with_overlays(step.frame.pixels[self._area], self._view, step.overlays())
+            self._due = step.time + _CLIP_FRAME_SECONDS
+            picture = with_overlays(
+                step.frame.pixels[self._area], self._view, step.overlays() if self._clip.overlays else ()
+            )
             caption = f"{step.time:.1f} s    score {step.score:g}"
             different = step.action.buttons ^ self.recorded_action.buttons
             self._animation.add(step.time, picture, caption, self.recorded_action.buttons, different)
 
     def save(self) -> None:
-        if not self._animation:
+        if not self._animation.film.times:
             raise BadInputError("The episode has no frame in that stretch. Try an earlier --start.")
-        write_output(self._path, "gif", self._animation.gif())
+        write_output(self._clip.path, self._clip.kind, self._animation.film.finish())

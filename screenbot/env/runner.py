@@ -3,7 +3,7 @@
 import contextlib
 import logging
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Self
 
 from screenbot.env.callbacks import Callback
@@ -30,6 +30,7 @@ _TRIES = 3
 # A person may be busy with the desktop, or a frozen browser that is not ours may come back.
 _LIVE_TRIES = 12
 _REOPEN_SECONDS = 1
+_STILL_SECONDS = 1
 _MOST_LOST_IN_A_ROW = 3
 
 
@@ -63,6 +64,9 @@ class EpisodeRunner:
         """Why the last episode ended as `lost`."""
         self.why_stuck: str | None = None
         """Why the last episode ended as `stuck`."""
+        self.has_stood_still = False
+        """The last episode was cut off in a game that had long shown nothing new."""
+        self.on_game_start: Callable[[], None] | None = None
         self.keeps_trajectories = False
         self.trajectory: Trajectory | None = None
         """The last episode's steps, if they are kept and its policy can be learned from."""
@@ -100,6 +104,7 @@ class EpisodeRunner:
         if self.filmed_area:
             policy = FilmedPolicy(policy, self.filmed_area, self.game.calibration.actions)
         episode = Episode(self.game, self.stage, policy.needs, self._callbacks)
+        episode.on_game_start = self.on_game_start
         tries = self._tries
         while True:
             try:
@@ -119,6 +124,8 @@ class EpisodeRunner:
                 self.loss, self._has_played = episode.loss, self._has_played or not episode.loss
                 self._costs = episode.costs()
                 self.why_stuck = self._explain_stuck(episode) if record.end == "stuck" else None
+                is_cut_off = record.end in ("limit", "stuck")
+                self.has_stood_still = is_cut_off and episode.stale_seconds >= _STILL_SECONDS
                 show_failure(episode)
                 return record
 

@@ -265,13 +265,15 @@ class Calibration(Model):
 
 @dataclass(frozen=True)
 class Game:
-    """A calibration with its files. It holds no path, so it can be sent to a worker."""
+    """A calibration with its files. It needs no path, so it can be sent to a worker."""
 
     name: str
     calibration: Calibration
     files: Mapping[str, bytes]
     bundled: bool = False
     """Whether it comes with screenbot."""
+    exported_as: str | None = None
+    """The name of the export from which it was loaded."""
 
     def default_stage(self, for_a_page: StageName) -> StageName:
         """Return the stage to use where none is named."""

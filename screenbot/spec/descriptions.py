@@ -81,6 +81,9 @@ def _path(policy: PathSpec) -> Iterator[str]:
         for number, kind in enumerate(policy.kinds)
         if number in policy.tactics.sought or (kind.outcomes.points > 0 and not kind.outcomes.losses)
     ]
+    if player.bounce:
+        platforms = (kind for number, kind in enumerate(policy.kinds) if number in player.bounce.kinds)
+        yield f"It falls, and lands on {_things(platforms, step)} to bounce higher."
     if sought:
         yield f"It goes for {_things(sought, step)}."
     deadly = [

@@ -6,6 +6,7 @@ from pydantic import JsonValue, model_validator
 
 from screenbot.spec.base import Model, Name
 from screenbot.spec.network import Input
+from screenbot.spec.pictures import PictureSpec
 from screenbot.spec.policies import PolicySpec
 
 
@@ -46,6 +47,10 @@ class Genome(Model):
     controller: PolicySpec
     trained: Origin | None = None
     scored: tuple[Scores, ...] = ()
+
+    @property
+    def sees_picture(self) -> bool:
+        return isinstance(self.controller, PictureSpec) or (self.controller.kind == "q" and not self.sensors)
 
     @model_validator(mode="after")
     def _policy_is_compatible(self) -> Self:

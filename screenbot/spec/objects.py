@@ -103,12 +103,20 @@ class GunSpec(Model):
     """How far each button turns it in one step."""
 
 
+class BounceSpec(Model):
+    """The player falls whatever is pressed, and lives by landing on objects that throw it up again."""
+
+    gravity: Extent
+    kinds: Annotated[tuple[Annotated[int, Field(ge=0)], ...], Field(max_length=MAX_OBJECT_KINDS + 1)]
+
+
 class PlayerModel(Model):
     look: Look
     start: tuple[Real, Real]
     """Where it first appears."""
     axes: tuple[AxisSpec, AxisSpec]
     gun: GunSpec | None = None
+    bounce: BounceSpec | None = None
 
     @property
     def steering(self) -> list[str]:

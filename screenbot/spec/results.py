@@ -30,6 +30,6 @@ class EpisodeRecord(Model):
     measures: dict[str, float]
     """`score`, `seconds`, `won` (1 or 0) and the calibration's own measures. A missing score is left out."""
     symptoms: tuple[str, ...] = ()
-    """Evidence of a fault outside the policy, as keys for `learn.warnings`."""
+    """Evidence of a fault outside the policy, as keys for `learning.warnings`."""
     costs: Costs | None = None
     """Workers add it, so that training can say what makes it slow."""

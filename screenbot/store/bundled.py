@@ -8,3 +8,4 @@ _ROOT = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.pa
 
 CALIBRATIONS = _ROOT / "calibration"
 GENOMES = _ROOT / "genomes"
+DEMO_PAGE = _PACKAGE.resolve() / "pages" / "demo.html"

@@ -6,10 +6,12 @@ from screenbot.spec.calibration import Calibration, Game
 from screenbot.spec.errors import BadInputError
 from screenbot.spec.genome import Genome
 from screenbot.spec.network import at_present
+from screenbot.spec.pictures import PictureSpec
 from screenbot.spec.planner import Physics, PlannerModel, PlannerSpec, Solver
 from screenbot.spec.policies import KeySequenceSpec, RandomSpec
 from screenbot.store import bundled
 from screenbot.store.files import read_model, validated, write_model
+from screenbot.store.games import is_export, read_export
 from screenbot.store.listing import files_matching, is_file
 from screenbot.store.runs import Run, find_runs, is_run
 
@@ -18,7 +20,7 @@ USER_GENOMES = Path("genomes")
 
 
 def read_genome(path: Path) -> Genome:
-    return read_model(Genome, path)
+    return read_export(path).genome if is_export(path) else read_model(Genome, path)
 
 
 def write_genome(path: Path, genome: Genome) -> None:
@@ -82,13 +84,15 @@ def random_genome(game: Game) -> Genome:
 
 
 def load_genome(reference: str | Path | None, game: Game) -> tuple[Path, Genome]:
-    """Load a genome, by default the calibration's own, and check that it fits the game."""
+    """Load a genome that fits the game. By default it is the game's own, or else its latest champion."""
     try:
-        path = find_genome(reference or game.calibration.genome, game)
+        path = find_genome(reference or game.exported_as or game.calibration.genome, game)
     except BadInputError:
         if reference == RANDOM:  # A genome file of that name comes first.
             return Path(RANDOM), random_genome(game)
-        raise
+        if reference or not any(run.champion_path() for run in find_runs(game.name)):
+            raise
+        path = find_genome("latest", game)
     genome = read_genome(path)
     if difference := incompatibility(genome, game):
         raise BadInputError(f"{path} does not fit {game.name}: {difference}.")
@@ -102,6 +106,9 @@ def incompatibility(genome: Genome, game: Game) -> str | None:
         return f"it is for the game {genome.game}"
     if unknown := [action for action in genome.actions if action not in calibration.actions]:
         return f"it uses the action {unknown[0]}, and the game has {', '.join(calibration.actions)}"
+    policy = genome.controller
+    if isinstance(policy, PictureSpec) and policy.size != calibration.size:
+        return "it learned a game of {}x{}, and this is {}x{}".format(*policy.size, *calibration.size)
     if genome.observation is not None and genome.observation not in calibration.observations:
         return f"it uses the observation {genome.observation}, which the calibration lacks"
     # A genome may use any `ago`, so that field is not compared.

@@ -1,7 +1,7 @@
 """Writing pictures, pages and tables to paths that the user names, without replacing a file of the user's.
 
-A PNG, GIF or HTML file carries a mark with a digest of the rest of it, so one that was edited afterwards
-counts as the user's too. CSV has no place for a mark, and is recognised by its heading.
+A PNG, GIF, MP4 or HTML file carries a mark with a digest of the rest of it, so one that was edited
+afterwards counts as the user's too. A table or an export has no place for a mark, and is told by its heading.
 """
 
 import csv
@@ -17,12 +17,13 @@ from screenbot.spec.errors import BadInputError
 from screenbot.store.files import MEGABYTE, read_bytes, write_atomically
 from screenbot.store.runs import is_run
 
-Kind = Literal["png", "gif", "html", "csv"]
+Kind = Literal["png", "gif", "mp4", "html", "csv", "screenbot"]
 
 _SIGNATURE = b"Made by screenbot "
-_END_BYTES = {"png": 12, "gif": 1, "html": 0}
+_END_BYTES = {"png": 12, "gif": 1, "mp4": 0, "html": 0}
 """The length of the part that must stay last: the IEND chunk of a PNG, and the trailer of a GIF."""
 _CSV_HEADING = ["generation", "round", "candidate", "fitness"]
+_EXPORT_HEADING = b'{"format":"screenbot-export",'
 _CSV_COLUMNS = {"score", "end", "game_seconds", "wall_seconds", "seed", "symptoms"}
 _UNMARKED_REPORT = (
     b'<meta http-equiv="Content-Security-Policy" content="default-src \'none\'; img-src data:; '
@@ -34,7 +35,7 @@ _MAX_BYTES = 500 * MEGABYTE
 def write_output(path: Path, kind: Kind, data: bytes) -> None:
     """Write a file atomically and mark it as ours, unless `check_output` refuses the path."""
     check_output(path, kind)
-    write_atomically(path, data if kind == "csv" else _with_mark(kind, data))
+    write_atomically(path, _with_mark(kind, data) if kind in _END_BYTES else data)
 
 
 def check_output(path: Path, kind: Kind) -> None:
@@ -64,6 +65,8 @@ def may_write(path: Path, kind: Kind) -> bool:
         return False
     if kind == "csv":
         return _is_our_table(data)
+    if kind == "screenbot":
+        return data.startswith(_EXPORT_HEADING)
     if kind == "html" and _SIGNATURE not in data:
         # Version 0.1.0 did not mark its reports.
         return path.name == "report.html" and is_run(path.parent) and _UNMARKED_REPORT in data
@@ -84,6 +87,8 @@ def _mark(kind: Kind, data: bytes) -> bytes:
         return struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk))
     if kind == "gif":
         return b"\x21\xfe" + bytes([len(text)]) + text + b"\0"
+    if kind == "mp4":
+        return struct.pack(">I", 8 + len(text)) + b"free" + text
     return b"\n<!-- " + text + b" -->\n"
 
 

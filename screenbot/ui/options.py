@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 from typer import Argument, Option
 
 Game = Annotated[
-    str, Argument(metavar="GAME", help="A name from `screenbot games`, or a calibration's folder.")
+    str, Argument(metavar="GAME", help="A name from `screenbot games`, a calibration's folder, or an export.")
 ]
 Genome = Annotated[
     str | None,

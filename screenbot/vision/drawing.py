@@ -1,6 +1,5 @@
-"""Drawing overlays on pictures, and building animated GIFs of play."""
+"""Drawing overlays on pictures, and building films of play."""
 
-import io
 from collections.abc import Collection, Iterable, Sequence
 
 import cv2
@@ -10,10 +9,10 @@ from PIL import Image, ImageDraw, ImageFont
 from screenbot.spec.geometry import View
 from screenbot.spec.images import Pixels
 from screenbot.spec.protocols import Overlay
+from screenbot.vision.films import FilmKind, Gif, Mp4
 
 _STRIP_HEIGHT = 26
 _STRIP, _TEXT, _IDLE, _HELD, _DIFFERENT = "#1c1e24", "#e8e8e8", "#3a3e48", "#00a050", "#e03030"
-_LAST_FRAME_MS = 1000
 
 
 def with_overlays(picture: Pixels, view: View, overlays: Iterable[Overlay]) -> Pixels:
@@ -36,14 +35,11 @@ def with_overlays(picture: Pixels, view: View, overlays: Iterable[Overlay]) -> P
 
 
 class Animation:
-    def __init__(self, buttons: Sequence[str]) -> None:
-        self._buttons = buttons
-        self._font = ImageFont.load_default(13)
-        self._frames: list[Image.Image] = []
-        self._times: list[float] = []
+    """Frames with a strip below them, which shows a caption and the buttons."""
 
-    def __len__(self) -> int:
-        return len(self._frames)
+    def __init__(self, buttons: Sequence[str], kind: FilmKind) -> None:
+        self._buttons, self._font = buttons, ImageFont.load_default(13)
+        self.film = Mp4() if kind == "mp4" else Gif()
 
     def add(
         self, time: float, picture: Pixels, caption: str, held: Collection[str], different: Collection[str]
@@ -61,14 +57,4 @@ class Animation:
             draw.rounded_rectangle((left, middle - 10, right, middle + 10), 4, fill, edge, width=2)
             draw.text(((left + right) / 2, middle), button, _TEXT, self._font, anchor="mm")
             right = left - 5
-        self._frames.append(frame.quantize(method=Image.Quantize.FASTOCTREE))
-        self._times.append(time)
-
-    def gif(self) -> bytes:
-        # A GIF counts in hundredths of a second, and browsers slow down any frame shorter than two.
-        durations = (10 * np.maximum(np.diff(np.rint(100 * np.array(self._times))), 2)).tolist()
-        buffer, (first, *rest) = io.BytesIO(), self._frames
-        first.save(
-            buffer, "GIF", save_all=True, append_images=rest, duration=[*durations, _LAST_FRAME_MS], loop=0
-        )
-        return buffer.getvalue()
+        self.film.add(time, frame)

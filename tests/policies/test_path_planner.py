@@ -5,7 +5,7 @@ import random
 import numpy as np
 import pytest
 
-from screenbot.learn.rl.motion_fit import fit_motion
+from screenbot.learning.rl.motion_fit import fit_motion
 from screenbot.policies.path_planner import PathPlanner
 from screenbot.spec.q_policy import Rule
 from screenbot.vision.scene import SceneReader

@@ -9,7 +9,7 @@ import pytest
 
 import screenbot
 from screenbot.api.doctor import check_training
-from screenbot.learn.warnings import SpeedReport
+from screenbot.learning.warnings import SpeedReport
 from screenbot.spec.launch import Launch
 from screenbot.spec.results import Costs
 from screenbot.store.genomes import write_genome

@@ -3,7 +3,7 @@ import re
 import pytest
 from typer.main import get_command
 
-from screenbot.learn.learners import LEARNERS
+from screenbot.learning.learners import LEARNERS
 from screenbot.ui.cli import app
 
 ROOT = get_command(app)

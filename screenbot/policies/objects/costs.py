@@ -9,7 +9,7 @@ from screenbot.policies.objects.state import Paths
 from screenbot.spec.objects import PathSpec
 from screenbot.spec.protocols import Mask
 from screenbot.vision.palette import Floats
-from screenbot.world.objects.blobs import distances, look_vectors, vectors_of
+from screenbot.world.objects.blobs import ALIKE, distances, look_vectors, vectors_of
 from screenbot.world.objects.outcomes import hazard, worth
 from screenbot.world.objects.tracking import Objects
 
@@ -25,6 +25,8 @@ _LEAST_TARGET_SHARE = 0.25
 # A key acts a little early or late, so a sudden change of speed makes the place uncertain.
 _KEY_JITTER = 0.35
 _LINGERING_COST = 0.03
+_PLATFORM_PULL, _NEXT_PLATFORM_SHARE = 0.2, 0.7
+_FAR_TARGET_SHARE, _URGENT_SIZES = 0.25, 6
 _USUAL_FLIGHT_STEPS = 25
 
 
@@ -54,6 +56,10 @@ class Costs:
         self._looks = vectors_of([each.look for each in spec.every_kind])
         self._is_known = np.array([each.outcomes.contacts >= _LEAST_CONTACTS for each in spec.every_kind])
         self._is_known[list(spec.tactics.sought)] = True
+        bouncing = self._looks[list(spec.player.bounce.kinds if spec.player.bounce else ())]
+        self._is_platform = distances(self._looks, bouncing).min(axis=1, initial=np.inf) <= ALIKE
+        self._hazards[self._is_platform], self._is_known[self._is_platform] = 0, True
+        self._desires[self._is_platform] = 0
         self._walls = np.array(
             [[wall or (np.nan, np.nan) for wall in each.walls] for each in spec.every_kind], np.float32
         )
@@ -68,6 +74,8 @@ class Costs:
         speeds, is_steady = abs(objects.velocities), objects.steadiness >= _STEADY_SIGHTINGS
         is_flutter = ~is_steady & is_steady[:, ::-1] & (speeds < _FLUTTER_SHARE * speeds[:, ::-1])
         objects = objects._replace(velocities=objects.velocities * ~is_flutter)
+        if self._player.bounce:  # What moves up or down with the view stands still in the game.
+            objects.velocities[:, 1] = 0
         ahead = self._courses(objects)
         gaps = (abs(ahead - player) - (objects.sizes / 2 + self._half_size)[:, None]).max(axis=2).clip(0)
         nearest = (gaps + self._times / 2).min(axis=1, initial=np.inf)
@@ -79,16 +87,18 @@ class Costs:
             return _forecast(objects, ahead, weights, rows)
 
         self._threats = chosen(hazards >= _LEAST_HAZARD, hazards, _MOST_THREATS)
+        self._platforms = _forecast(objects, ahead, hazards, np.flatnonzero(self._is_platform[objects.kinds]))
         self._sought = chosen(desires > 0, desires, _MOST_TARGETS)
         is_large = objects.sizes.prod(axis=1) >= _LEAST_TARGET_SHARE * 4 * self._half_size.prod()
-        self._targets = chosen(
-            is_large & (hazards >= _LEAST_HAZARD) & (desires == 0), np.sqrt(hazards), _MOST_TARGETS
-        )
+        # What is about to hit the player is to be shot first.
+        urgency = _FAR_TARGET_SHARE + 1 / (1 + np.square(nearest / (_URGENT_SIZES * self._half_size.max())))
+        is_target = is_large & (hazards >= _LEAST_HAZARD) & (desires == 0)
+        self._targets = chosen(is_target, np.sqrt(hazards) * urgency, _MOST_TARGETS)
 
     def of(self, paths: Paths) -> Floats:
         """Return the cost of each plan."""
         costs = self._contacts(paths) + self._borders(paths) + self._shares @ self._straying(paths)
-        gains = self._meetings(paths) + self._shares @ self._hits(paths)
+        gains = self._landings(paths) + self._meetings(paths) + self._shares @ self._hits(paths)
         return np.asarray(costs - self._tactics.greed * gains)
 
     def _hazards_of(self, objects: Objects) -> Floats:
@@ -150,6 +160,22 @@ class Costs:
         nearness = reach / (reach + np.sqrt(across * across + down * down))
         values = self._sought.weights * nearness * self.weights[:, None] ** 0.25
         return np.asarray(values.max(axis=(0, 1)) + values.max(axis=0).mean(axis=0))
+
+    def _landings(self, paths: Paths) -> Floats:
+        """Return how squarely each plan comes down on a platform. The first, and so highest, counts most."""
+        platforms = self._platforms
+        if not len(platforms.weights):
+            return np.zeros(1, np.float32)
+        is_above = paths.places[1] + self._half_size[1] < platforms.places[1]
+        is_above[:, -1] = False  # A landing beyond the horizon is steered for all the same.
+        platform, step, _ = np.nonzero(is_above[:, :-1] & ~is_above[:, 1:])
+        across, width = self._player.axes[0], platforms.half_sizes[0][platform, 0] + self._half_size[0] / 2
+        misses = abs(paths.places[0][step] - platforms.places[0][platform, step])
+        if "wrap" in across.ends:
+            misses = np.minimum(misses, abs(across.high - across.low - misses))
+        accuracy = 1 / (1 + (misses / width) ** 4) + _PLATFORM_PULL / (1 + misses / width)
+        ranks = np.argsort(np.argsort(platforms.places[1][platform, 0, 0]))
+        return np.asarray((accuracy * _NEXT_PLATFORM_SHARE ** ranks[:, None]).max(axis=0, initial=0))
 
     def _hits(self, paths: Paths) -> Floats:
         """Return how near a shot at each step would pass to a target."""

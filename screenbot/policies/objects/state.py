@@ -16,7 +16,7 @@ _MOST_UNSEEN_STEPS = 20
 _MOST_CATCH_UP_STEPS = 6
 # A sighting this many sizes from the prediction is a new life, or the other side of the picture.
 _LEAP_SIZES = 2.5
-_HEADING_MEMORY = 30
+_HEADING_MEMORY, _HEIGHT_MEMORY = 30, 3
 _SMALL_HEADING_ERROR, _HEADING_GAIN = 0.5, 0.5
 
 
@@ -40,6 +40,8 @@ class PlayerState:
         self.place, self._velocity = np.array(model.start, np.float32), np.zeros(2, np.float32)
         self._unseen_steps, self._sightings = _MOST_UNSEEN_STEPS, 0
         self._headings = deque([model.gun.heading if model.gun else 0.0], maxlen=_HEADING_MEMORY)
+        self._heights: deque[tuple[float, float]] = deque(maxlen=_HEIGHT_MEMORY)
+        self._time = self._scrolled = 0.0
         self._doubted_error: float | None = None
 
     @property
@@ -54,6 +56,8 @@ class PlayerState:
         self._headings += paths.headings[:, 0].tolist()
         self._velocity = np.array([each[-1, 0] for each in paths.speeds])
         self.place = np.array([each[-1, 0] for each in paths.places]) + (sight.steps - steps) * self._velocity
+        if self._model.bounce:
+            self._follow_fall(sight, self._model.bounce.gravity)
         if sight.player is None:
             self._unseen_steps += steps
             return steps
@@ -79,6 +83,11 @@ class PlayerState:
         for spec, axis, place, speed in zip(
             self._model.axes, self._axes, self.place, self._velocity, strict=True
         ):
+            if bounce := spec is self._model.axes[1] and self._model.bounce:
+                falling = speed + bounce.gravity * np.arange(0.5, steps, dtype=np.float32)[:, None]
+                places.append(place + falling.cumsum(axis=0))
+                speeds.append(falling)
+                continue
             if not spec.is_steered:
                 places.append(np.full((steps, 1), place, np.float32))
                 speeds.append(np.zeros((steps, 1), np.float32))
@@ -100,6 +109,20 @@ class PlayerState:
             np.cumsum(held @ self._turns, axis=0) if self._turns.any() else np.zeros((steps, 1), np.float32)
         )
         return Paths((places[0], places[1]), (speeds[0], speeds[1]), np.float32(self._headings[-1]) + turned)
+
+    def _follow_fall(self, sight: Sight, gravity: float) -> None:
+        """A bounce turns the speed round at once, so that is read from the latest sightings alone."""
+        self._time, self._scrolled = self._time + sight.steps, self._scrolled + sight.scroll
+        self.place[1] += sight.scroll
+        if sight.player is None:
+            return
+        self._heights.append((self._time, float(sight.player[1]) - self._scrolled))
+        (first_time, first), (last_time, last) = self._heights[0], self._heights[-1]
+        if last_time > first_time:
+            self._velocity[1] = (last - first) / (last_time - first_time) + gravity * (
+                last_time - first_time
+            ) / 2
+        self.place[1] = sight.player[1]
 
     def _may_be_leaping(self) -> bool:
         """A leap may show a step early or late. To believe that picture would be to leap twice."""

@@ -17,7 +17,7 @@ def fitness(
     out: Annotated[Path, Option(metavar="FILE", help="The Python file to write.")] = Path("my.py"),
 ) -> None:
     """Write a fitness file to edit, with the game's measures explained."""
-    from screenbot.learn.fitness_template import fitness_template
+    from screenbot.learning.fitness_template import fitness_template
     from screenbot.store.files import write_atomically
     from screenbot.store.games import load_game
 

@@ -76,19 +76,10 @@ def learn(
                 show_findings(result, say)
         elif not show:
             say("A minute of your own play may settle that: add --show to this command.")
-    # A run that was stopped is gone on with, as a new one would take its place as the latest.
-    unfinished = None if result or out or seed is not None else game.unfinished_run()
-    if unfinished:
-        say(
-            f"Going on with {unfinished}, which was stopped early. `screenbot train {game.name}` starts anew."
-        )
     train(
         game=game.name,
-        minutes=game.minutes_left(unfinished),
+        **game.training_arguments(result, out, seed),
         workers=workers,
-        out=unfinished or out,
-        resume=unfinished is not None,
-        seed=seed,
         as_json=as_json,
         **launch,
     )

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
+from screenbot.spec.errors import ScreenbotError
 from screenbot.ui import options
 from screenbot.ui.output import number, print_json, print_line, say
 
@@ -21,22 +22,32 @@ def replay(
         str | None, Option("--game", metavar="GAME", help="The calibration to read it with.")
     ] = None,
     episode: Annotated[int | None, Option(metavar="N", help="Only this episode.")] = None,
-    gif: Annotated[Path | None, Option(metavar="FILE", help="Draw the last episode into a GIF.")] = None,
-    seconds: Annotated[float, Option(metavar="S", help="The GIF's length.")] = 10,
-    start: Annotated[
-        float | None, Option(metavar="S", help="Where the GIF starts. By default it shows the ending.")
+    check: Annotated[bool, Option("--check", help="End with status 1 on any difference.")] = False,
+    film: Annotated[
+        Path | None,
+        Option("--film", "--gif", metavar="FILE", help="Draw the last episode into a .gif or an .mp4."),
     ] = None,
+    seconds: Annotated[float, Option(metavar="S", help="The film's length.")] = 10,
+    start: Annotated[
+        float | None, Option(metavar="S", help="Where the film starts. By default it shows the ending.")
+    ] = None,
+    overlays: Annotated[
+        bool, Option("--overlays/--no-overlays", help="Draw what the bot sees into the film.")
+    ] = True,
     as_json: options.Json = False,
 ) -> None:
     """Run the sensors and a controller over a recording, and show where its decisions differ."""
     from screenbot.api import replay as command
-    from screenbot.env.replay_comparison import GifRange
+    from screenbot.env.replay_comparison import Clip
 
-    clip = GifRange(gif, seconds, start) if gif else None
-    for result in command.replay(folder, game=game, genome=genome, episode=episode, clip=clip):
+    clip, differing = Clip(film, seconds, start, overlays) if film else None, []
+    for result in command.replays(folder, game, genome, episode, clip):
         (print_json if as_json else _describe)(result)
-    if gif:
-        say(f"Wrote {gif}.")
+        differing += [] if result.matches else [str(result.episode)]
+    if film:
+        say(f"Wrote {film}.")
+    if check and differing:
+        raise ScreenbotError(f"The replay differs from the recording in episode {', '.join(differing)}.")
 
 
 def _describe(result: "ReplayResult") -> None:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from screenbot.spec.errors import BadInputError
+from screenbot.spec.errors import BadInputError, NotFoundError
 from screenbot.spec.launch import LaunchOptions
 from screenbot.ui import options
 from screenbot.ui.output import print_json, print_line
@@ -29,7 +29,7 @@ def report(
     launch: LaunchOptions,
 ) -> None:
     """Write one HTML page about a run."""
-    from screenbot.learn.review import review, with_play
+    from screenbot.learning.review import Reviewer, with_play
     from screenbot.store.history import find_run
     from screenbot.store.outputs import check_output, write_output
     from screenbot.store.spreadsheet import write_evaluations
@@ -41,10 +41,14 @@ def report(
         check_output(csv, "csv")
         if csv.resolve() == written["report"].resolve():
             raise BadInputError("--csv names the same file as the report. Give it another name.")
-    reviewed = review(run)
+    reviewed = Reviewer(run).review()
     if csv:
         write_evaluations(run, csv)
     reviewed = with_play(reviewed, game, launch, videos=videos)
+    if reviewed.why_not_played and videos and _has_films(written["report"]):
+        raise NotFoundError(
+            f"{written['report']} is kept, as a new one would have no films. --no-film replaces it."
+        )
 
     from screenbot.ui.report.page import render  # Errors above do not wait for matplotlib.
 
@@ -53,3 +57,7 @@ def report(
         print_json(written)
     else:
         print_line("\n".join(map(str, written.values())))
+
+
+def _has_films(report: Path) -> bool:
+    return report.is_file() and b'src="data:image/webp' in report.read_bytes()

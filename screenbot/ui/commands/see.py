@@ -19,10 +19,11 @@ def see(
     game: options.Game,
     images: Annotated[list[Path], Argument(metavar="IMAGE...", help="Screenshots, each read alone.")],
     overlay: Annotated[Path | None, Option(metavar="DIR", help="Draw the readings into this folder.")] = None,
+    genome: options.Genome = None,
     as_json: options.Json = False,
 ) -> None:
     """Read a game's state from screenshots."""
-    from screenbot.env.screenshot import Sighting, read_picture
+    from screenbot.env.screenshot import Sighting, read_picture, seeing_genome
     from screenbot.spec.images import encode_png
     from screenbot.store.files import read_image
     from screenbot.store.games import load_game
@@ -31,6 +32,7 @@ def see(
     loaded = load_game(game)
     if overlay and overlay.exists() and not overlay.is_dir():
         raise BadInputError(f"{overlay} is a file. --overlay takes a folder.")
+    seeing = seeing_genome(genome, loaded) if overlay else None
     taken = {os.path.realpath(image) for image in images}
     unreadable: list[ScreenbotError] = []
     missed = 0
@@ -41,7 +43,7 @@ def see(
             unreadable.append(error)
             _report(Sighting(image, found=False), as_json)
             continue
-        sighting, drawn = read_picture(loaded, image, picture)
+        sighting, drawn = read_picture(loaded, image, picture, seeing)
         missed += not sighting.found
         _report(sighting, as_json)
         if overlay:

@@ -1,5 +1,6 @@
 """The `screenbot train` command."""
 
+import textwrap
 import time
 from collections.abc import Mapping
 from pathlib import Path
@@ -15,8 +16,8 @@ from screenbot.ui import options
 from screenbot.ui.output import duration, messages, number, print_json, print_line, say
 
 if TYPE_CHECKING:
-    from screenbot.learn.evaluator import Progress as TrainingProgress
-    from screenbot.learn.run import TrainResult
+    from screenbot.learning.evaluator import Progress as TrainingProgress
+    from screenbot.learning.run import TrainResult
 
 _SECONDS_BETWEEN_LINES = 3
 # The table of learners takes a second to import, so a test keeps this list equal to it.
@@ -100,6 +101,7 @@ class _Display:
     def __init__(self, game: str, flags: Mapping[str, object], as_json: bool) -> None:
         self._game, self._flags, self._as_json = game, flags, as_json
         self._run: Path | None = None
+        self._last: TrainResult | None = None
         self._next_line = 0.0
         columns = (
             TextColumn("{task.description}"),
@@ -121,15 +123,33 @@ class _Display:
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> bool:
+        from screenbot.learning.verdict import remedy_command
+        from screenbot.store.games import load_game
         from screenbot.store.runs import Run
 
         self._show_bar(False)
         stopped = isinstance(error, KeyboardInterrupt)
-        if self._run and (stopped or not error) and Run(self._run).champion_path():
+        if not self._run or (error and not stopped and not isinstance(error, ScreenbotError)):
+            return stopped
+        run, remedy = Run(self._run), self._last.remedy if self._last else None
+        if self._last and (stopped or not error):
+            say(
+                textwrap.fill(self._last.explanation, messages.width)
+                if messages.is_terminal
+                else self._last.explanation
+            )
+        if (stopped or not error) and run.champion_path():
             self._offer("Play it:  ", ["play", self._game, "--genome", str(self._run)], "source", "browser")
-        if self._run and (stopped or not error or isinstance(error, ScreenbotError)):
+        resume = remedy_command("train", self._game, None, run)
+        if (
+            remedy
+            and not error
+            and (advice := remedy_command(remedy, self._game, load_game(self._game), run)) != resume
+        ):
+            self._offer("Try next: ", advice, "browser")
+        checkpoint = run.checkpoint()
+        if not checkpoint or checkpoint.learner is not None:  # A fitted run has nothing to resume.
             # These flags are repeated, as a run folder does not store them or is not trusted to supply them.
-            resume = ["train", self._game, "--resume", "--out", str(self._run)]
             self._offer("Resume it:", resume, "fitness", "scheduler", "browser")
         return stopped
 
@@ -155,6 +175,7 @@ class _Display:
 
     def generation(self, result: "TrainResult") -> None:
         self._show_bar(False)
+        self._last = result
         if self._as_json:
             print_json(result)
         else:

@@ -11,7 +11,7 @@ from screenbot.spec.errors import BadInputError
 from screenbot.spec.genome import Genome
 from screenbot.store import bundled
 from screenbot.store.files import read_toml
-from screenbot.store.games import CALIBRATION_FILE, game_folders
+from screenbot.store.games import CALIBRATION_FILE, export_files, game_folders
 from screenbot.store.genomes import genome_files, read_genome
 from screenbot.store.heartbeat import read_heartbeat
 from screenbot.store.history import History
@@ -45,7 +45,8 @@ class GameEntries:
 def read_catalog() -> list[GameEntries]:
     entries = [*_file_entries(), *map(run_entry, reversed(find_runs())), Entry("Train a new one", "new")]
     folders = game_folders()
-    return [_game_entries(name, folder, entries, set(folders)) for name, folder in folders.items()]
+    games = [_game_entries(name, folder, entries, set(folders)) for name, folder in folders.items()]
+    return [*games, *(GameEntries(path.name, [_file_entry(path, "yours")]) for path in export_files())]
 
 
 def _game_entries(game: str, folder: Path, entries: list[Entry], games: set[str]) -> GameEntries:

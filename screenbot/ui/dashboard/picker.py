@@ -155,7 +155,7 @@ def _details(entry: Entry) -> Content:
         "File": str(entry.run.folder if entry.run else entry.path),
         "Kind": f"{genome.controller.kind}, for {genome.game}",
         "Reads": ", ".join(each.value for each in genome.sensors)
-        or ("the picture" if genome.controller.kind == "q" else "nothing"),
+        or ("the picture" if genome.sees_picture else "nothing"),
         "Presses": ", ".join(genome.actions),
     }
     if origin := genome.trained:

@@ -101,7 +101,7 @@ class Reporter(FrameSampler):
             rgb=sample.picture.tobytes(),
             strokes=[self._stroke(overlay) for overlay in sample.overlays],
             sensors=sensors,
-            sees_picture=self._genome.controller.kind == "q",
+            sees_picture=self._genome.sees_picture,
             keys={action: action in sample.action.buttons for action in self._genome.actions},
             score=sample.score,
             seconds=sample.time,
@@ -117,6 +117,8 @@ class Reporter(FrameSampler):
         if self._order.mode == "play":
             return ""
         origin = self._genome.trained
+        if self._genome.controller.kind == "random":
+            return "random input"
         if self._genome.scored or not (origin and origin.candidate):
             return "champion"
         return f"candidate {origin.candidate}"

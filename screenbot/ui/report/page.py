@@ -1,5 +1,6 @@
 """Render the report's template from the review of a run."""
 
+import contextlib
 import json
 from collections import defaultdict
 from collections.abc import Iterator
@@ -11,11 +12,15 @@ import jinja2
 
 from screenbot.env.callbacks import SampledFrame
 from screenbot.env.video import ENDING_SECONDS, OPENING_SECONDS, Video
-from screenbot.learn.review import Review
+from screenbot.learning.review import Review
+from screenbot.learning.verdict import Remedy, remedy_command
+from screenbot.spec.descriptions import describe
+from screenbot.spec.errors import BadInputError
 from screenbot.spec.genome import Genome
 from screenbot.spec.network import NetworkSpec
 from screenbot.spec.results import EpisodeRecord
 from screenbot.spec.system import command_line
+from screenbot.store.games import load_game
 from screenbot.store.plays import Play
 from screenbot.ui.output import duration, number, plain
 from screenbot.ui.report import charts, network, pictures
@@ -44,9 +49,12 @@ def render(review: Review, game: str | None = None) -> str:
         "still": pictures.still,
         "clip": pictures.clip,
     }
-    groups = _score_groups(review)
+    groups, verdict = _score_groups(review), review.verdict()
     return environment.get_template("report.html").render(
         review=review,
+        verdict=verdict,
+        next_command=_next_command(review, game, verdict.remedy) if verdict.remedy else None,
+        attention=[plain(each) for each in describe(review.champion)],
         fitness_chart=svg(partial(charts.draw_fitness, review.summaries), "fitness", 3.8),
         network_drawing=_network_drawing(review.champion),
         most_links=network.MOST_LINKS,
@@ -94,6 +102,13 @@ def _score_groups(review: Review) -> dict[str, list[EpisodeRecord]]:
     return groups
 
 
+def _next_command(review: Review, game: str | None, remedy: Remedy) -> str:
+    reference, loaded = game or review.settings.game, None
+    with contextlib.suppress(BadInputError):  # The run may have come without its calibration.
+        loaded = load_game(reference)
+    return plain(command_line(["screenbot", *remedy_command(remedy, reference, loaded, review.run)]))
+
+
 def _play_command(review: Review, game: str | None, stepped: bool) -> str:
     settings = review.settings
     words = ["screenbot", "play", game or settings.game, "--genome", str(review.run.folder)]
@@ -109,5 +124,5 @@ def _fields(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str]
             yield from _fields(value, f"{prefix}{name}.")
         elif value is not None:
             text = value if isinstance(value, str) else json.dumps(value)
-            is_bulky = len(text) > _MOST_FIELD_CHARACTERS
+            is_bulky = len(text) > _MOST_FIELD_CHARACTERS or '"data": ' in text or name == "data"
             yield prefix + name, f"({len(text):,} characters, not shown)" if is_bulky else plain(text)

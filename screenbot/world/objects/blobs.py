@@ -13,6 +13,9 @@ from screenbot.spec.objects import Look
 from screenbot.spec.protocols import Mask
 from screenbot.vision.palette import Floats
 
+ALIKE = 1.3
+"""Two looks that are no farther apart may be of one thing."""
+
 _MOST_BLOBS = 80
 _JOINING = np.ones((3, 3), np.uint8)
 # Two looks are 1 apart if they differ by this much in colour, or by this factor in one side.

@@ -6,8 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from screenbot.spec.base import Model
 from screenbot.spec.objects import AxisSpec, Look, ObjectKind, PlayerModel, ScenerySpec
 from screenbot.spec.rollout import Rollout
+from screenbot.world.objects.bouncing import fit_bounce
 from screenbot.world.objects.gun import fit_gun
 from screenbot.world.objects.kinds import fit_kinds
 from screenbot.world.objects.motion_fit import fit_axis
@@ -18,6 +20,19 @@ from screenbot.world.objects.watching import Watched, watch
 
 Appearance = tuple[Look, tuple[float, float]]
 """The player's look, and where it first appears."""
+
+
+class Vision(Model):
+    """All that is needed to read the objects and the player from pictures."""
+
+    scenery: ScenerySpec
+    player: Appearance | None
+
+
+def fit_vision(scenery: ScenerySpec, rollouts: Sequence[Rollout], decide_seconds: float) -> Vision:
+    episodes = [watch(each, ObjectReader(scenery, decide_seconds)) for each in rollouts]
+    found = find_player(episodes, fit_kinds(episodes), decide_seconds)
+    return Vision(scenery=scenery, player=(found.look, found.start) if found else None)
 
 
 class World(NamedTuple):
@@ -79,7 +94,8 @@ class WorldFitter:
         across = fit_axis(paths, 0, self.actions, (left, left + width), look.size[0], self.seed)
         down = fit_axis(paths, 1, self.actions, (top, top + height), look.size[1], self.seed)
         gun = fit_gun(episodes, self.actions, look.size, self.decide_seconds)
-        player = PlayerModel(look=look, start=start, axes=(across, down), gun=gun)
+        bounce = None if down.is_steered else fit_bounce(episodes, look.size, self.decide_seconds)
+        player = PlayerModel(look=look, start=start, axes=(across, down), gun=gun, bounce=bounce)
         return player if player.steering else None
 
 

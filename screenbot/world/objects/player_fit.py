@@ -8,13 +8,12 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from screenbot.spec.objects import Look, ObjectKind
 from screenbot.vision.palette import Floats
-from screenbot.world.objects.blobs import distances, vectors_of
+from screenbot.world.objects.blobs import ALIKE, distances, vectors_of
 from screenbot.world.objects.kinds import median_look, usual_look
 from screenbot.world.objects.watching import Path, Track, Watched
 
 _SPAN = 4
 """A change of velocity is measured between the so many steps before a moment and those after it."""
-_RADIUS = 1.4
 _LEAST_STEPS = 100
 _MUZZLE_SIZES = 2.5
 _LEAST_GAIN = 0.04
@@ -38,7 +37,7 @@ def find_player(episodes: Sequence[Watched], kinds: Sequence[ObjectKind], second
     looks = np.array([usual_look(track) for _, track in tracks])
     all_steps = sum(episode.living_steps for episode in episodes)
     candidates = []
-    for is_member in distances(vectors_of([each.look for each in kinds]), looks) <= _RADIUS:
+    for is_member in distances(vectors_of([each.look for each in kinds]), looks) <= ALIKE:
         members = np.flatnonzero(is_member).tolist()
         if (steps := sum(len(paths[each].places) for each in members)) < _LEAST_STEPS:
             continue

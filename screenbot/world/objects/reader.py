@@ -27,6 +27,8 @@ class Sight(NamedTuple):
     player: Floats | None
     """Its centroid."""
     objects: Objects
+    scroll: float
+    """How far most objects moved down since the last picture."""
 
 
 class ObjectReader:
@@ -62,7 +64,8 @@ class ObjectReader:
                 player, blobs = blobs.centroids[own], blobs.part(np.arange(len(blobs.places)) != own)
             elif (player := follower.find_touching(picture, foreground)) is not None:
                 blobs = find_blobs(picture, foreground, self._ignored)
-        return Sight(steps, player, self._tracker.update(blobs, steps))
+        objects = self._tracker.update(blobs, steps)
+        return Sight(steps, player, objects, self._tracker.scroll)
 
     def _hide_score(self, picture: Pixels, foreground: Mask, box: Box) -> None:
         """Things may pass behind the score, which itself mostly stands still."""

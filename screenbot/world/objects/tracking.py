@@ -14,7 +14,7 @@ from scipy.optimize import linear_sum_assignment
 from screenbot.spec.objects import ObjectKind
 from screenbot.spec.protocols import Mask
 from screenbot.vision.palette import Floats
-from screenbot.world.objects.blobs import Blobs, distances, look_vectors, vectors_of
+from screenbot.world.objects.blobs import ALIKE, Blobs, distances, look_vectors, vectors_of
 
 Count = TypeVar("Count", float, Floats)
 
@@ -25,7 +25,6 @@ _MOST_MISSES = 3
 # A place that is farther from its prediction than this, and a share of one move, shows a new course.
 _SURPRISE, _SURPRISE_SHARE = 1.6, 0.6
 _STEADY_SIZE = 1.5
-_MOST_UNLIKENESS = 1.3
 _LOOK_GAIN = 0.3
 # The velocity that a kind is expected to have counts as so many sightings.
 _PRIOR_SIGHTINGS = 3
@@ -68,6 +67,8 @@ class Tracker:
         self._looks = vectors_of([each.look for each in kinds])
         self._velocities = np.array([*(each.velocity for each in kinds), (0, 0)], np.float32)
         self._count = 0
+        self.scroll = 0.0
+        """How far most objects moved down between the last two pictures."""
         self.objects = self._new(Blobs(*(np.zeros((0, width), np.float32) for width in (2, 2, 2, 3))))
 
     def update(self, blobs: Blobs, steps: float = 1) -> Objects:
@@ -78,6 +79,8 @@ class Tracker:
             places=last.places + moves, centroids=last.centroids + moves, misses=last.misses + 1
         )
         old, new = self._pairs(expected, blobs, steps)
+        drops = np.sort(blobs.centroids[new, 1] - last.centroids[old, 1])
+        self.scroll = float(drops[len(drops) // 2]) if len(drops) else 0
         is_missed, is_new = np.ones(len(last.numbers), np.bool_), np.ones(len(blobs.places), np.bool_)
         is_missed[old] = is_new[new] = False
         is_missed &= (expected.misses <= _MOST_MISSES) & (expected.sightings > expected.misses)
@@ -148,6 +151,6 @@ class Tracker:
         )
 
     def _kinds(self, looks: Floats) -> NDArray[np.intp]:
-        unlikeness = np.full((len(looks), len(self._looks) + 1), _MOST_UNLIKENESS, np.float32)
+        unlikeness = np.full((len(looks), len(self._looks) + 1), ALIKE, np.float32)
         unlikeness[:, :-1] = distances(looks, self._looks)
         return np.asarray(unlikeness.argmin(axis=1))

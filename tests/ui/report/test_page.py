@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import sync_playwright
 
-from screenbot.learn.review import review, with_play
+from screenbot.learning.review import review, with_play
 from screenbot.spec.errors import BadInputError
 from screenbot.spec.policies import KeySequenceSpec
 from screenbot.stages.browser.find import find_browser

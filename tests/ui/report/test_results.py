@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import screenbot
-from screenbot.learn.review import review
+from screenbot.learning.review import review
 from screenbot.store.plays import Play, note_play
 from screenbot.store.runs import Run
 from screenbot.ui.report.page import render

@@ -1,0 +1,196 @@
+"""The learner `model`: fit a model of the game and plan in it, or learn with none where none fits."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from statistics import fmean
+from typing import Any, Literal
+
+from pydantic import JsonValue, TypeAdapter
+
+from screenbot.env import study
+from screenbot.env.episode import Limits
+from screenbot.learning.algorithm import AlgorithmContext, Iteration
+from screenbot.learning.evolution.algorithm import Standings, entrants, race
+from screenbot.learning.fitness import known, with_survival
+from screenbot.learning.model import boards, objects
+from screenbot.learning.rl.algorithm import QLearning
+from screenbot.spec.base import derive_seed
+from screenbot.spec.boards import BoardSpec
+from screenbot.spec.descriptions import describe
+from screenbot.spec.genome import Genome, Origin
+from screenbot.spec.geometry import Area
+from screenbot.spec.objects import AimSpec, PathSpec
+from screenbot.spec.policies import ModelPolicy, PolicySpec, RandomSpec
+from screenbot.spec.rollout import Rollout
+from screenbot.spec.training import Round
+from screenbot.store.recordings import open_recording
+from screenbot.workers.jobs import Job
+from screenbot.world.objects.scenery import is_line_art
+
+log = logging.getLogger(__name__)
+
+Approach = Literal["undecided", "model", "no model"]
+
+_FIRST_ROUNDS = (Round(seconds=20), Round(share=0.4, episodes=2, seconds=30))
+_LATER_ROUNDS = (Round(seconds=45), Round(share=0.35, episodes=1))
+# Learning with no model is tried once the model's policy has stayed the same for so many generations.
+_PATIENCE = 1
+# A network improves on its first rule, so that rule need not win yet.
+_PROMISING_SHARE = 0.8
+
+
+class ModelLearning:
+    """Generation 1 fits models to random play, and races their policies against chance.
+
+    Each later generation fits the model again to the champion's own play, and races variants of it.
+    """
+
+    is_finished = False
+
+    def __init__(self, context: AlgorithmContext) -> None:
+        self._context, parent = context, context.settings.parent
+        self._approach: Approach = "undecided"
+        self._without_model: QLearning | None = None
+        if parent and not isinstance(parent.controller, ModelPolicy):
+            self._approach, self._without_model = "no model", self._q_learning()
+        # Unusable recordings are refused before the run is saved.
+        self._recordings = [open_recording(each, context.game) for each in context.recordings]
+
+    def iterate(self) -> Iteration:
+        champion = self._context.champion
+        if self._without_model:
+            return self._without_model.iterate()
+        if not champion.genome:
+            return self._begin()
+        policy = champion.genome.controller
+        assert isinstance(policy, ModelPolicy)
+        is_stale = self._context.evaluator.generation - champion.generation > _PATIENCE
+        if self._approach == "undecided" and is_stale and champion.generation:
+            return self._try_without_model()
+        return self._improve(policy)
+
+    def save(self, folder: Path) -> JsonValue:
+        learner = self._without_model
+        return {"approach": self._approach, "without_model": learner.save(folder) if learner else None}
+
+    def load(self, folder: Path, state: Any) -> None:
+        self._approach = TypeAdapter(Approach).validate_python(state["approach"])
+        if self._approach == "no model":
+            self._without_model = self._q_learning()
+            self._without_model.load(folder, state["without_model"])
+
+    def _begin(self) -> Iteration:
+        if policies := self._first_policies():
+            standings = self._race([RandomSpec(), *policies], _FIRST_ROUNDS)
+            if standings.winner:
+                return self._adopt(policies[standings.winner - 1], standings)
+        cause = "No model's policy beat random input" if policies else "No model predicts this game"
+        log.info("%s, so it is learned by trial and error.", cause)
+        self._approach, self._without_model = "no model", self._q_learning()
+        return self._without_model.iterate()
+
+    def _first_policies(self) -> Sequence[ModelPolicy]:
+        log.info("Playing at random, to find out how the game works.")
+        calibration, seed = self._context.game.calibration, self._seed("fit")
+        area = study.study_area(calibration)
+        if not (rollouts := self._study(area)):
+            return []
+        if policies := boards.first_policies(calibration.actions, area, rollouts, self._film_policy, seed):
+            return policies
+        if area != (finer := study.study_area(calibration, is_fine=True)) and is_line_art(rollouts):
+            area, rollouts = finer, self._study(finer)
+        return (
+            objects.first_policies(calibration, area, rollouts, self._film_policy, seed) if rollouts else []
+        )
+
+    def _study(self, area: Area) -> list[Rollout]:
+        shown = study.shown_rollouts(self._context.game, self._recordings, area)
+        return [*self._film(study.random_players(), study.STUDY, area), *shown]
+
+    def _adopt(self, policy: ModelPolicy, standings: Standings) -> Iteration:
+        own, chance = standings.means[standings.winner], standings.means[0]
+        log.info(
+            "Chose a model, which earned %.0f in short games where random input earned %.0f.", own, chance
+        )
+        genome = self._genome(policy, standings.winner + 1)
+        log.info("%s", " ".join(describe(genome)))
+        # A board's rule predicts nearly every move, and trial and error has never come near its policy.
+        if isinstance(policy, BoardSpec):
+            self._approach = "model"
+        self._context.champion.challenge(genome, standings.winner + 1)
+        return standings.first_round
+
+    def _improve(self, policy: ModelPolicy) -> Iteration:
+        calibration, seed = self._context.game.calibration, self._seed("variants")
+        policies: Sequence[ModelPolicy]
+        if isinstance(policy, PathSpec | AimSpec):
+            policies = objects.variants(calibration, policy, self._film_policy, seed)
+        else:
+            policies = boards.variants(policy, seed)
+        standings = self._race(policies, _LATER_ROUNDS)
+        candidate = standings.winner + 1
+        self._context.champion.challenge(self._genome(policies[standings.winner], candidate), candidate)
+        return standings.first_round
+
+    def _try_without_model(self) -> Iteration:
+        context, learner = self._context, self._q_learning()
+        iteration = learner.iterate()
+        trials = [each for each in context.evaluator.evaluations if each.candidate and not each.round]
+        own, champions = fmean(known(each.fitness for each in trials) or [0]), context.champion.fitness or 0
+        has_won = context.champion.generation == context.evaluator.generation
+        if has_won or own >= champions - (1 - _PROMISING_SHARE) * abs(champions):
+            self._approach, self._without_model = "no model", learner
+            log.info("Going on by trial and error, whose first rule already earns %.0f.", own)
+        else:
+            self._approach, context.evaluator.on_trajectory = "model", None
+            log.info(
+                "Keeping the model, which earns %.0f where trial and error starts at %.0f.", champions, own
+            )
+        return iteration
+
+    def _race(self, policies: Sequence[PolicySpec], rounds: Sequence[Round]) -> Standings:
+        evaluator = self._context.evaluator
+        rounds = rounds if len(policies) > 1 else rounds[:1]
+        counts = entrants(rounds, len(policies))
+        episodes = sum(count * each.episodes for count, each in zip(counts, rounds, strict=True))
+        evaluator.planned = len(evaluator.evaluations) + episodes + self._context.champion.trial_episodes
+
+        def play_round(number: int, entered: Sequence[int], episodes: int) -> list[list[float | None]]:
+            entries: dict[int | None, Genome] = {n + 1: self._genome(policies[n], n + 1) for n in entered}
+            played = evaluator.play(entries, number, episodes, rounds[number - 1].seconds)
+            return [[with_survival(each) for each in evaluations] for evaluations in played]
+
+        return race(len(policies), rounds, play_round)
+
+    def _film_policy(self, policy: ModelPolicy) -> list[Rollout]:
+        return self._film([policy] * study.OWN_PLAY.games, study.OWN_PLAY, policy.area)
+
+    def _film(self, policies: Sequence[PolicySpec], amount: study.Amount, area: Area) -> list[Rollout]:
+        """Play the policies in turn until there are enough steps."""
+        evaluator = self._context.evaluator
+        limits, rollouts = Limits(min(amount.seconds, evaluator.limit)), list[Rollout]()
+        for policy in policies:
+            seed = self._seed("film", len(evaluator.evaluations))
+            [(_, rollout)] = evaluator.film(
+                [Job(self._genome(policy, 1), seed, limits, filmed_area=area)], [1], 1
+            )
+            rollouts += [rollout] if rollout else []
+            if sum(map(len, rollouts)) >= amount.steps:
+                break
+        return rollouts
+
+    def _q_learning(self) -> QLearning:
+        context, parent = self._context, self._context.settings.parent
+        if parent and isinstance(parent.controller, ModelPolicy):
+            context = replace(context, settings=context.settings.model_copy(update={"parent": None}))
+        return QLearning(context)
+
+    def _genome(self, policy: PolicySpec, candidate: int) -> Genome:
+        game, generation = self._context.game, self._context.evaluator.generation
+        origin = Origin(learner="model", generation=generation, candidate=candidate)
+        return Genome(game=game.name, actions=game.calibration.actions, controller=policy, trained=origin)
+
+    def _seed(self, *parts: int | str) -> int:
+        return derive_seed(self._context.settings.seed, "model", self._context.evaluator.generation, *parts)

@@ -1,0 +1,125 @@
+"""Proposes policies that use a model of a game's objects."""
+
+import random
+from collections.abc import Sequence
+
+import numpy as np
+
+from screenbot.env.study import DECIDE_SECONDS, Film, score_cells
+from screenbot.spec.calibration import Calibration
+from screenbot.spec.geometry import Area
+from screenbot.spec.inputs import MOUSE
+from screenbot.spec.objects import AimSpec, PathSpec, Tactics
+from screenbot.spec.rollout import Rollout
+from screenbot.world.objects.blobs import ALIKE, distances, vectors_of
+from screenbot.world.objects.fit import World, WorldFitter
+from screenbot.world.objects.outcomes import hazard
+from screenbot.world.objects.scenery import fit_scenery
+
+_MOST_SOUGHT, _MOST_TAPPED = 3, 2
+_LEAST_ACTIVITY, _MOST_ACTIVITY = 0.15, 12
+_VARIANTS = 3
+_FACTORS = (0.3, 0.55, 1, 1, 1.8, 3.3)
+_HORIZONS = (20, 32, 44)
+_TAP_STEPS = (1, 2, 4, 8)
+_LEADS, _REST_STEPS = (0.5, 1, 2, 4), (2, 5, 8, 14)
+
+
+def first_policies(
+    calibration: Calibration, area: Area, rollouts: Sequence[Rollout], film: Film, seed: int
+) -> list[PathSpec] | list[AimSpec]:
+    """Fit a model, let its policy play, and fit again with that play, as it gets further than chance."""
+    scenery = fit_scenery(rollouts, score_cells(calibration, area))
+    fitter = WorldFitter(scenery, area.step_x, DECIDE_SECONDS, calibration.actions, _click(calibration), seed)
+    if not (policy := _policy(fitter.fit(rollouts), calibration, area)):
+        return []
+    policy = _policy(fitter.fit([*rollouts, *film(_curious(policy))]), calibration, area) or policy
+    if isinstance(policy, AimSpec):
+        return [policy.model_copy(update={"rest_steps": each}) for each in _REST_STEPS[::2]]
+    return [_with(policy, **changes) for changes in _first_tactics(policy, calibration.actions)]
+
+
+def variants(
+    calibration: Calibration, policy: PathSpec | AimSpec, film: Film, seed: int
+) -> list[PathSpec] | list[AimSpec]:
+    """Add what the policy's own play shows to its model, and vary its tactics."""
+    chance = random.Random(seed)
+    fitter = WorldFitter(
+        policy.scenery, policy.step, policy.decide_seconds, calibration.actions, _click(calibration), seed
+    )
+    player = policy.player if isinstance(policy, PathSpec) else None
+    world = fitter.refit(World(policy.scenery, policy.kinds, player), film(_curious(policy)))
+    if isinstance(policy, AimSpec):
+        aiming = [(policy.lead, policy.rest_steps)]
+        aiming += [(chance.choice(_LEADS), chance.choice(_REST_STEPS)) for _ in range(_VARIANTS)]
+        return [
+            policy.model_copy(update={"kinds": world.kinds, "lead": lead, "rest_steps": rest})
+            for lead, rest in dict.fromkeys(aiming)
+        ]
+    policy = policy.model_copy(update={"kinds": world.kinds})
+    moved = policy.model_copy(update={"player": world.player})
+    return [policy, moved, *(_with(policy, **_mutated(policy.tactics, chance)) for _ in range(_VARIANTS - 1))]
+
+
+def _click(calibration: Calibration) -> str | None:
+    """Return the action that clicks wherever the pointer is."""
+    clicks = (name for name in calibration.actions if calibration.buttons[name] == MOUSE)
+    return next(clicks, None) if calibration.pointer else None
+
+
+def _policy(world: World, calibration: Calibration, area: Area) -> PathSpec | AimSpec | None:
+    if not world.kinds:
+        return None
+    common = {
+        "size": calibration.size,
+        "step": area.step_x,
+        "decide_seconds": DECIDE_SECONDS,
+        "scenery": world.scenery,
+        "kinds": world.kinds,
+    }
+    if player := world.player:
+        tactics = Tactics(tapped=(player.gun.button,) if player.gun else ())
+        if player.bounce:  # A plan must reach the end of a whole jump.
+            tactics = tactics.model_copy(update={"horizon": _HORIZONS[-1], "greed": 1})
+        return PathSpec.model_validate(common | {"player": player, "tactics": tactics})
+    click = _click(calibration)
+    return AimSpec.model_validate(common | {"button": click}) if click else None
+
+
+def _curious(policy: PathSpec | AimSpec) -> PathSpec | AimSpec:
+    return policy.model_copy(update={"curiosity": 1}) if isinstance(policy, AimSpec) else policy
+
+
+def _first_tactics(policy: PathSpec, actions: Sequence[str]) -> list[dict[str, object]]:
+    """List what only a game can tell: whether a kind is to be met, and whether another button helps."""
+    own = policy.tactics.tapped
+    others = [name for name in actions if name not in (*policy.player.steering, *own)][:_MOST_TAPPED]
+    tactics: list[dict[str, object]] = [{}]
+    tactics += [{"tapped": (*own, name)} for name in others]
+    looks = vectors_of([each.look for each in policy.kinds])
+    is_alike, is_left = distances(looks, looks) <= ALIKE, np.ones(len(looks), np.bool_)
+    is_left &= distances(looks, vectors_of([policy.player.look]))[:, 0] > ALIKE / 2
+    sought = []
+    for number, kind in sorted(enumerate(policy.kinds), key=lambda each: -min(each[1].activity, 1)):
+        if (
+            is_left[number]
+            and _LEAST_ACTIVITY <= kind.activity <= _MOST_ACTIVITY
+            and hazard(kind.outcomes) < 1
+        ):
+            sought.append(tuple(np.flatnonzero(is_alike[number] & is_left).tolist()))
+            is_left &= ~is_alike[number]
+    return tactics + [{"sought": each, "tapped": own or tuple(others[:1])} for each in sought[:_MOST_SOUGHT]]
+
+
+def _mutated(tactics: Tactics, chance: random.Random) -> dict[str, object]:
+    return {
+        "margin": min(max(tactics.margin * chance.choice(_FACTORS) ** 0.5, 0.5), 20),
+        "greed": min(tactics.greed * chance.choice(_FACTORS), 20),
+        "homing": min(tactics.homing * chance.choice(_FACTORS), 1),
+        "horizon": chance.choice((tactics.horizon, *_HORIZONS)),
+        "tap_steps": chance.choice((tactics.tap_steps, tactics.tap_steps, *_TAP_STEPS)),
+    }
+
+
+def _with(policy: PathSpec, **changes: object) -> PathSpec:
+    return policy.model_copy(update={"tactics": policy.tactics.model_copy(update=changes)})
