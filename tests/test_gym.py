@@ -7,6 +7,8 @@ import pytest
 from gymnasium.utils.env_checker import check_env
 
 from screenbot import BadInputError
+from screenbot.env.study import Amount
+from screenbot.gym import OBJECT_COLUMNS
 from tests.cluster import browsers_of
 from tests.stages.test_conformance import SELF_CONTAINED
 from tests.support import BREEZE, ROOT, copy_of_breeze, eventually, still_running
@@ -92,7 +94,7 @@ def test_a_lost_browser_truncates_the_episode_and_the_next_reset_starts_another(
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [
-        ({"obs_type": "rgb"}, "Choose from None, 'sensors', 'pixels'"),
+        ({"obs_type": "rgb"}, "Choose from None, 'sensors', 'objects', 'pixels'"),
         ({"observation": "magic"}, "Choose from place"),
         ({"fitness": {"magic": 1}}, "Choose from score, seconds, won"),
         ({"image_size": (513, 64)}, "image_size.*512"),
@@ -164,3 +166,18 @@ def test_the_stable_baselines3_recipe_of_the_docs_trains():
     assert model.num_timesteps == 128
     assert model.observation_space.shape == (12, 84, 84)
     assert model.ep_info_buffer
+
+
+def test_objects_come_with_the_player_first(in_memory, monkeypatch, tmp_path):
+    monkeypatch.setattr("screenbot.env.study.user_cache_path", lambda *_, **__: tmp_path)
+    monkeypatch.setattr("screenbot.env.study.STUDY", Amount(steps=700, games=12, seconds=4))
+    assert_conforms(breeze(obs_type="objects"))
+    with breeze(obs_type="objects") as env:
+        env.reset(seed=1)
+        for _ in range(10):
+            table, *_, info = env.step(LEFT)
+    player, other = (dict(zip(OBJECT_COLUMNS, row, strict=True)) for row in table[:2])
+    assert (player["player"], player["y"], player["red"]) == (1, pytest.approx(65 / 120, abs=0.01), 1)
+    assert player["velocity_x"] < 0 < other["velocity_x"]
+    assert table[:, 0].sum() == 2
+    assert all(type(each) is float for each in (info["score"], *info["measures"].values()))

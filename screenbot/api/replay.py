@@ -35,15 +35,16 @@ def replay(
     Raises:
         BadInputError: An argument or a file is wrong.
     """
-    return list(replays(folder, game, genome, episode, None))
+    return list(replays(folder, game=game, genome=genome, episode=episode))
 
 
 def replays(
     folder: str | Path,
-    game: str | Path | None,
-    genome: str | Path | None,
-    episode: int | None,
-    clip: Clip | None,
+    *,
+    game: str | Path | None = None,
+    genome: str | Path | None = None,
+    episode: int | None = None,
+    clip: Clip | None = None,
 ) -> Iterator[ReplayResult]:
     """Yield each episode's result as it comes. The clip shows the last episode."""
     if clip:

@@ -16,7 +16,7 @@ Outcome = Literal["learned", "chance", "unknown"]
 Remedy = Literal["train", "show", "doctor"]
 
 _LEAST_GAMES = 3
-_MOST_P_VALUE = 0.02
+_MOST_P_VALUE = 0.01
 # A champion that is surely, but hardly, ahead of chance has not learned the game in any useful sense.
 _LEAST_GAIN_SHARE = 0.5
 _CHANCE_GAIN_SHARE = 0.25
@@ -57,9 +57,8 @@ def outcome_of(champion: Sequence[float], chance: Sequence[float]) -> Outcome:
     if own <= upper or own - usual <= _CHANCE_GAIN_SHARE * scale:
         return "chance" if len(champion) >= _LEAST_GAMES else "unknown"
     # Few games cannot give a small p-value, but they can all lie far above all of chance's.
-    is_far_ahead = len(champion) > 1 and min(champion) - max(chance) > max(
-        abs(max(chance)), max(chance) - min(chance)
-    )
+    worst, best = min(champion), max(chance)
+    is_far_ahead = len(champion) > 1 and worst - best > max(min(abs(worst), abs(best)), best - min(chance))
     is_sure = is_far_ahead or _p_value(champion, chance) <= _MOST_P_VALUE
     return "learned" if is_sure and own - usual >= _LEAST_GAIN_SHARE * scale else "unknown"
 

@@ -40,7 +40,8 @@ class Mp4:
         self._buffer, self.times = io.BytesIO(), list[float]()
         self._container = av.open(self._buffer, "w", format="mp4")
         self._stream = self._container.add_stream("h264", rate=30, options={"preset": "veryfast"})
-        self._stream.pix_fmt, self._stream.codec_context.time_base = "yuv420p", Fraction(1, 1000)
+        self._codec = self._stream.codec_context
+        self._codec.pix_fmt, self._codec.time_base = "yuv420p", Fraction(1, 1000)
 
     def add(self, time: float, frame: Image.Image) -> None:
         import av
@@ -48,7 +49,7 @@ class Mp4:
         # That colour format needs even sides.
         even = frame.crop((0, 0, frame.width + frame.width % 2, frame.height + frame.height % 2))
         if not self.times:
-            self._stream.width, self._stream.height = even.size
+            self._codec.width, self._codec.height = even.size
         self.times.append(time)
         picture = av.VideoFrame.from_ndarray(np.asarray(even), format="rgb24")
         picture.pts = round(1000 * (time - self.times[0]))

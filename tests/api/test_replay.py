@@ -4,8 +4,8 @@ import pytest
 from PIL import Image
 
 import screenbot
-from screenbot.api.replay import replay
-from screenbot.env.replay_comparison import GifRange
+from screenbot.api.replay import replays
+from screenbot.env.replay_comparison import Clip
 from screenbot.spec.errors import BadInputError
 from screenbot.store.genomes import write_genome
 from tests.catch import FOLDER
@@ -23,7 +23,7 @@ def played(in_memory, tmp_path):
 
 def test_a_recording_replays_to_the_same_endings_with_the_same_decisions(played):
     results, take = played
-    replayed = [(each.score, each.end, each.differences) for each in replay(take)]
+    replayed = [(each.score, each.end, each.differences) for each in replays(take)]
     assert replayed == [(each.score, "over", ()) for each in results]
 
 
@@ -39,7 +39,7 @@ def test_another_genome_shows_where_it_would_have_differed(played, cli):
 
 
 def test_a_gif_lasts_as_long_as_its_clip(played):
-    list(replay(played[1], clip=GifRange(Path("death.gif"), seconds=1, start=0.2)))
+    list(replays(played[1], clip=Clip(Path("death.gif"), seconds=1, start=0.2)))
     with Image.open("death.gif") as gif:
         assert gif.width == 240
         durations = [gif.seek(place) or gif.info["duration"] for place in range(gif.n_frames - 1)]
@@ -49,7 +49,7 @@ def test_a_gif_lasts_as_long_as_its_clip(played):
 def test_a_recording_cut_by_a_crash_replays_up_to_the_cut():
     path = record_catch("take", episodes=1, frames=60, player="person") / "episode-0001.zst"
     path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
-    (result,) = replay("take", game=FOLDER)
+    (result,) = replays("take", game=FOLDER)
     assert (result.end, result.recorded_end) == (None, None)
     assert 15 < result.decisions < 40
 
@@ -60,10 +60,10 @@ def test_a_recording_cut_by_a_crash_replays_up_to_the_cut():
         ({"game": None}, "whose calibration is not here. Name its folder with --game"),
         ({"game": "dino"}, "a recording of catch, not of dino"),
         ({"episode": 9}, "no episode 9. Its episodes run from 1 to 3"),
-        ({"clip": GifRange(Path("a.gif"), seconds=600)}, "60 seconds at most"),
-        ({"clip": GifRange(Path("a.gif"), start=5)}, "--start must lie within episode 3"),
+        ({"clip": Clip(Path("a.gif"), seconds=600)}, "60 seconds at most"),
+        ({"clip": Clip(Path("a.gif"), start=5)}, "--start must lie within episode 3"),
     ],
 )
 def test_what_cannot_be_replayed_is_explained(options, message):
     with pytest.raises(BadInputError, match=message):
-        list(replay(record_catch("take", frames=3), **{"game": FOLDER} | options))
+        list(replays(record_catch("take", frames=3), **{"game": FOLDER} | options))

@@ -143,7 +143,7 @@ class Costs:
         """In the middle of its range the player is best placed for what it cannot see yet."""
         costs = np.zeros((len(self._times), 1), np.float32)
         for axis, places in zip(self._player.axes, paths.places, strict=True):
-            has_floor = axis.gravity > 0 and axis.ends[1] == "wall"
+            has_floor = any(kick.needs_floor for kick in axis.kicks.values())
             home, room = (
                 axis.high if has_floor else (axis.low + axis.high) / 2,
                 max(axis.high - axis.low, 1) / 2,

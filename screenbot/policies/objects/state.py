@@ -94,7 +94,7 @@ class PlayerState:
                 continue
             # Where the player is beyond the range that was seen, that is no wall.
             axis = axis._replace(
-                low=min(axis.low, place), high=axis.high if spec.gravity > 0 else max(axis.high, place)
+                low=min(axis.low, place), high=axis.high if axis.floor_kicks.any() else max(axis.high, place)
             )
             forces = axis.forces(with_past[len(self.held) - 1 - int(spec.delay) :][: steps + 1])
             course = np.empty((2, steps, plans), np.float32)

@@ -41,7 +41,7 @@ def replay(
     from screenbot.env.replay_comparison import Clip
 
     clip, differing = Clip(film, seconds, start, overlays) if film else None, []
-    for result in command.replays(folder, game, genome, episode, clip):
+    for result in command.replays(folder, game=game, genome=genome, episode=episode, clip=clip):
         (print_json if as_json else _describe)(result)
         differing += [] if result.matches else [str(result.episode)]
     if film:

@@ -21,6 +21,7 @@ Cell = tuple[int, int]
 SAME_LOOK = 30
 _LEAST_CONTRAST = 25
 _SAME_FLOOR = 10
+_LEAST_FLOOR_AROUND = 7
 _LEAST_SIDE = 8
 _LEAST_MOVES = 30
 _LONGEST_MOVE = 3
@@ -95,6 +96,11 @@ def fit_snake(rollouts: Sequence[Rollout], proposal: Proposal, actions: Sequence
         return None
     red, green, blue = np.median([look for _, look in entered], axis=0).astype(int).tolist()
     floor = _floor(empty, [cell for cell, _ in entered])
+    # Food that is at one place in every new game has passed for the floor there.
+    is_speck = ~floor & (
+        cv2.boxFilter(floor.view(np.uint8), -1, (3, 3), normalize=False) >= _LEAST_FLOOR_AROUND
+    )
+    empty[is_speck], floor = np.median(empty[floor], axis=0), floor | is_speck
     left, top, columns, rows = cv2.boundingRect(floor.view(np.uint8))
     part = np.s_[top : top + rows, left : left + columns]
     survey = _Survey(empty[part], (red, green, blue), actions)

@@ -21,7 +21,8 @@ _LEAST_ALIGNMENT = 0.96
 _FIRING_SECONDS = (-0.07, 0.17)
 _LEAST_SHOTS, _LEAST_SHARE = 4, 0.25
 _TURNS = np.linspace(0.01, 0.5, 250)
-_LEAST_AGREEMENT = 0.7
+_SHARPNESS, _LEAST_AGREEMENT = 6, 0.5
+_LEAST_STRAIGHTNESS = 0.9
 
 
 class Shot(NamedTuple):
@@ -84,20 +85,20 @@ def fit_gun(
         return None
     headings = np.exp(1j * np.array([each.shot.heading for each in firings]))
     speed = float(np.median([each.shot.speed for each in firings]))
-    if abs(headings.mean()) >= 1 - (1 - _LEAST_AGREEMENT) / 3:
+    if abs(headings.mean()) >= _LEAST_STRAIGHTNESS:
         straight = round(float(np.angle(headings.mean())) / (np.pi / 2)) * np.pi / 2
         return GunSpec(button=actions[button], speed=speed, heading=straight)
     held_steps = np.array([_held_seconds(episodes[each.episode], each.step) / seconds for each in firings])
     is_first = np.diff([each.episode for each in firings], prepend=-1) > 0
-    # From one shot to the next the heading changes by what the turning buttons were held.
-    turned, held_between = (
-        (headings[1:] / headings[:-1])[~is_first[1:]],
-        np.diff(held_steps, axis=0)[~is_first[1:]],
-    )
+    # From one shot to the next the heading changes by what the turning buttons were held. So it does between
+    # the first shots of two games, as those begin alike.
+    firsts, others = np.flatnonzero(is_first), np.flatnonzero(~is_first)
+    earlier, later = np.append(others - 1, firsts[:-1]), np.append(others, firsts[1:])
+    turned, held_between = headings[later] / headings[earlier], held_steps[later] - held_steps[earlier]
     best, turns = _LEAST_AGREEMENT * len(turned), np.zeros(len(actions))
     for left, right in itertools.permutations(set(range(len(actions))) - {button}, 2):
         expected = np.exp(1j * np.outer(_TURNS, held_between[:, right] - held_between[:, left]))
-        agreements = (turned / expected).real.clip(0).sum(axis=1)
+        agreements = ((turned / expected).real.clip(0) ** _SHARPNESS).sum(axis=1)
         if agreements.max() > best:
             best, turns = agreements.max(), np.zeros(len(actions))
             turns[[left, right]] = -_TURNS[agreements.argmax()], _TURNS[agreements.argmax()]

@@ -35,6 +35,8 @@ _INERTIA, _GRAVITY, _TOP_SPEED, _LATENESS, _FIRST_BUTTON = range(5)
 _NO_KICK, _FREE_KICK, _FLOOR_KICK = range(3)
 _RESTING_SPEED, _LEAST_FLOOR_SHARE = 0.2, 0.08
 _LEAST_BLOCKED_STEPS = 4
+# An end is deadly if this many of the lost games, and this share of them, were lost there.
+_LEAST_LOSSES, _LEAST_LOSS_SHARE = 3, 0.4
 
 
 class _Course(NamedTuple):
@@ -83,11 +85,19 @@ def fit_axis(
     if floor is not None and spec.gravity > 0:
         return spec.model_copy(update={"low": low - (bounds[1] - bounds[0])})
     widest = {"low": uncontrolled.low, "high": uncontrolled.high}
-    if spec.gravity:
+    if axis and spec.gravity:
         return spec.model_copy(update=widest | {"ends": ("loss", "loss")})
     if _wraps(courses, bounds, size):
         return spec.model_copy(update=widest | {"ends": ("wrap", "wrap")})
-    return spec.model_copy(update=widest | _walls(spec, courses, actions))
+    walls = _walls(spec, courses, actions)
+    losses = np.array([each.lost_at[axis] for each in paths if each.lost_at is not None])
+    is_deadly = {
+        name: name not in walls
+        and (abs(losses - end) < size).sum() >= max(_LEAST_LOSSES, _LEAST_LOSS_SHARE * len(losses))
+        for name, end in (("low", losses.min(initial=low)), ("high", losses.max(initial=high)))
+    }
+    ends = tuple("loss" if each else "wall" for each in is_deadly.values())
+    return spec.model_copy(update=widest | walls | {"ends": ends})
 
 
 def _floor(courses: Sequence[_Course], high: float, size: float) -> float | None:
@@ -185,8 +195,9 @@ class _Fit:
         """Search several families of motion, and return the simplest that is nearly the best."""
         push, speed, leap, none = (-1.3, 1.3), (-2, 2), (-1.3, 1.3), (0, 0)
         kick = (_NO_KICK, _FLOOR_KICK if self._has_floor else _FREE_KICK)
-        gravity, lateness = (-0.6, 0.6) if self._is_upright else none, (0, 0.99)
-        ballistic = [none, gravity, (_NO_TOP_SPEED, _NO_TOP_SPEED), lateness]
+        gravity, lateness = (-0.8, 0.8), (0, 0.99)
+        # Sideways, a steady force is a wind, against which there is drag.
+        ballistic = [none, gravity if self._is_upright else none, (_NO_TOP_SPEED, _NO_TOP_SPEED), lateness]
         dragged = [(0, 1), gravity, (0.6, _NO_TOP_SPEED), lateness]
         buttons = self._windows.held.shape[2]
         families = (

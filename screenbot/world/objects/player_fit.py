@@ -16,6 +16,7 @@ _SPAN = 4
 """A change of velocity is measured between the so many steps before a moment and those after it."""
 _LEAST_STEPS = 100
 _MUZZLE_SIZES = 2.5
+_JITTER = 0.5
 _LEAST_GAIN = 0.04
 _OUTLIER_PERCENTILE = 97
 
@@ -66,7 +67,7 @@ def find_player(episodes: Sequence[Watched], kinds: Sequence[ObjectKind], second
 def _explained_share(paths: Sequence[Path]) -> float:
     """Return how much better a regression predicts changes of velocity with the buttons than without them."""
     changes, states, buttons = [], [], []
-    for places, held in (each for each in paths if len(each.places) > 2 * _SPAN):
+    for places, held, _ in (each for each in paths if len(each.places) > 2 * _SPAN):
         before, after = (
             places[_SPAN:-_SPAN] - places[: -2 * _SPAN],
             places[2 * _SPAN :] - places[_SPAN:-_SPAN],
@@ -85,9 +86,9 @@ def _explained_share(paths: Sequence[Path]) -> float:
         return 0
     limit = np.percentile(abs(targets), _OUTLIER_PERCENTILE) + 1
     targets = targets.clip(-limit, limit)
-    blind, sighted = _residual(known, targets), _residual(np.hstack([known, inputs]), targets)
+    blind, sighted = _residuals(known, targets), _residuals(np.hstack([known, inputs]), targets)
     # Neighbouring steps are nearly one sample, and each input explains a little by chance.
-    return float(1 - sighted / blind - _SPAN * inputs.shape[1] / len(targets))
+    return float(1 - (sighted / blind).min() - _SPAN * inputs.shape[1] / len(targets))
 
 
 def _shooting_share(tracks: Sequence[tuple[Watched, Track]]) -> float:
@@ -105,6 +106,7 @@ def _shooting_share(tracks: Sequence[tuple[Watched, Track]]) -> float:
     return float(shares.max()) - _SPAN**2 / len(targets)
 
 
-def _residual(inputs: Floats, targets: Floats) -> float:
+def _residuals(inputs: Floats, targets: Floats) -> Floats:
+    """Return each target's mean squared error. One that only jitters by a cell has nothing to explain."""
     weights = np.linalg.lstsq(inputs, targets)[0]
-    return float(np.square(inputs @ weights - targets).mean()) + 0.01
+    return np.asarray(np.square(inputs @ weights - targets).mean(axis=0) + _JITTER)

@@ -35,6 +35,8 @@ class Path(NamedTuple):
     places: Floats
     """A place that was not seen is NaN."""
     held: Mask
+    lost_at: Floats | None = None
+    """Where it was last seen, if the game was lost."""
 
 
 class Watched(NamedTuple):
@@ -57,12 +59,14 @@ class Watched(NamedTuple):
 
     def path(self, steps: NDArray[np.intp], places: Floats, seconds: float) -> Path:
         """Return the part of a course that was in play, with `seconds` from one place to the next."""
-        is_kept = (steps < self.living_steps) & ~np.isnan(places[:, 0])
+        is_seen = ~np.isnan(places[:, 0])
+        lost_at = places[is_seen][-1] if self.rollout.terminated and is_seen.any() else None
+        is_kept = (steps < self.living_steps) & is_seen
         if self.rollout.times[-1] > _OPENING_SECONDS / _DYING_SHARE:
             is_kept &= self.rollout.times[steps] > _OPENING_SECONDS
         times, places = self.rollout.times[steps[is_kept]], places[is_kept]
         if not len(times):
-            return Path(places, self.rollout.held[:0])
+            return Path(places, self.rollout.held[:0], lost_at)
         even = np.arange(times[0], times[-1] + seconds / 2, seconds)
         between = np.column_stack([np.interp(even, times, each) for each in places.T]).astype(np.float32)
         later = np.searchsorted(times, even - seconds / 4).clip(max=len(times) - 1)
@@ -70,7 +74,9 @@ class Watched(NamedTuple):
             times[later] - times[later - 1] > _LONGEST_GAP_SECONDS
         )
         between[is_in_gap] = np.nan
-        return Path(between, self.rollout.held[np.searchsorted(self.rollout.times, even + seconds / 2) - 1])
+        return Path(
+            between, self.rollout.held[np.searchsorted(self.rollout.times, even + seconds / 2) - 1], lost_at
+        )
 
 
 def watch(rollout: Rollout, reader: ObjectReader) -> Watched:

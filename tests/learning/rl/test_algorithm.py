@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import screenbot
-from screenbot.api.replay import replay
-from screenbot.env.replay_comparison import GifRange
+from screenbot.api.replay import replays
+from screenbot.env.replay_comparison import Clip
 from screenbot.spec.q_policy import QPolicySpec
 from screenbot.spec.training import Round
 from screenbot.store.genomes import read_genome
@@ -46,14 +46,14 @@ def test_it_finds_the_player_and_resumes_to_the_network_of_an_unbroken_run(train
     assert screenbot.play(BREEZE, genome=whole.champion, stage="stepped", seconds=1)[0].end == "limit"
 
     (parts.run / "learner/network-000003.zst").write_bytes(b"damaged")
-    with pytest.raises(screenbot.BadInputError, match="checkpoint does not fit"):
+    with pytest.raises(screenbot.BadInputError, match=r"network-000003.zst is damaged.* --genome parts"):
         train(out="parts", generations=4, resume=True)
 
 
 def test_a_recording_of_its_champion_replays_with_the_same_decisions(train, tmp_path):
     champion, gif = train(out="run", generations=2).champion, tmp_path / "play.gif"
     screenbot.play(BREEZE, genome=champion, stage="stepped", seconds=1, record="recorded")
-    (result,) = replay("recorded", clip=GifRange(gif))
+    (result,) = replays("recorded", clip=Clip(gif))
     assert result.decisions > 0 and not result.differences
     assert gif.read_bytes().startswith(b"GIF")
 

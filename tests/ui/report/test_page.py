@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import sync_playwright
 
-from screenbot.learning.review import review, with_play
+from screenbot.learning.review import Reviewer, with_play
 from screenbot.spec.errors import BadInputError
 from screenbot.spec.policies import KeySequenceSpec
 from screenbot.stages.browser.find import find_browser
@@ -61,14 +61,14 @@ def test_the_scores_are_the_reigning_champions_trials_and_a_stepped_game_counts_
     note_play(run.champion_file(1), Play(stage="virtual", limit=3, episode=episode(4)))
     for _ in range(2):
         note_play(run.champion_file(2), Play(stage="stepped", limit=3, episode=episode(5)))
-    assert [game.episode.score for game in review(run).games] == [20, 30, 5]
+    assert [game.episode.score for game in Reviewer(run).review().games] == [20, 30, 5]
 
 
 def test_without_its_game_a_report_says_why_it_has_no_pictures():
     run = made_up_run()
     blind = {"observation": None, "sensors": (), "controller": KeySequenceSpec(keys="L+l")}
     write_genome(run.champion_path(), breeze_genome().model_copy(update=blind))
-    page = render(with_play(review(run), None, {}, videos=True))
+    page = render(with_play(Reviewer(run).review(), None, {}, videos=True))
     assert "There is no game &#39;breeze&#39;" in page
     assert "L+l" in page
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import screenbot
-from screenbot.learning.review import review
+from screenbot.learning.review import Reviewer
 from screenbot.store.plays import Play, note_play
 from screenbot.store.runs import Run
 from screenbot.ui.report.page import render
@@ -31,7 +31,7 @@ def test_other_games_and_sources_are_kept_apart_and_the_command_runs(cli):
     result = screenbot.train("breeze", generations=1, seconds=1, seed=1, source=source)
     for flags in (["--source", source], []):
         assert not cli("compare", "breeze", result.run, "--episodes=2", "--seconds=1", *flags).returncode
-    seed = review(Run(result.run)).games[-1].episode.seed
+    seed = Reviewer(Run(result.run)).review().games[-1].episode.seed
     note_play(result.champion, Play(stage="stepped", limit=1, episode=episode(77, seed=seed), game="gale"))
     page = Path(cli("report", result.run, "--no-film").stdout.strip()).read_text("utf-8")
     assert {label: cells[0] for label, cells in rows(page).items()} == {
@@ -52,11 +52,11 @@ def test_stray_files_are_ignored_and_an_unreadable_score_is_counted_apart():
     (own,) = (run.folder / "plays").glob("*/*.json")
     shutil.copy(own, own.with_name(f"{own.stem} copy.json"))
     own.with_name("._x.json").write_bytes(b"\0\5")
-    assert rows(render(review(run))) == {"stepped, 3 s limit": ["2", "0", "1", "20", "20", "20"]}
+    assert rows(render(Reviewer(run).review())) == {"stepped, 3 s limit": ["2", "0", "1", "20", "20", "20"]}
 
 
 def test_an_older_runs_best_and_median_are_taken_from_the_same_games():
-    assert [(each.best, each.median) for each in review(made_up_run()).summaries] == [
+    assert [(each.best, each.median) for each in Reviewer(made_up_run()).review().summaries] == [
         (100, 48.5),
         (200, 98.5),
     ]

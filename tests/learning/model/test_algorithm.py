@@ -1,0 +1,55 @@
+"""The learner `model`, on Breeze in memory."""
+
+import logging
+
+import pytest
+
+import screenbot
+from screenbot.env import study
+from screenbot.learning.model import algorithm
+from screenbot.spec.training import Round
+from screenbot.store.genomes import read_genome
+from tests.support import BREEZE
+
+
+@pytest.fixture
+def train(in_memory, monkeypatch, tmp_path):
+    monkeypatch.setattr(study, "STUDY", study.Amount(steps=700, games=12, seconds=4))
+    monkeypatch.setattr(study, "OWN_PLAY", study.Amount(steps=60, games=1, seconds=4))
+    monkeypatch.setattr(algorithm, "_FIRST_ROUNDS", (Round(),))
+    monkeypatch.setattr(algorithm, "_LATER_ROUNDS", (Round(seconds=1),))
+    monkeypatch.setattr("screenbot.world.objects.motion_fit._GENERATIONS", 25)
+    monkeypatch.setattr("screenbot.learning.rl.algorithm._RULE_ROUNDS", (Round(seconds=0.5),))
+    monkeypatch.setattr("screenbot.learning.rl.scene_fit._WATCHED_SECONDS", 2)
+    monkeypatch.setattr("screenbot.learning.rl.scene_fit._BRANCH_SECONDS", (0.2,))
+    config = tmp_path / "model.toml"
+    config.write_text("trials = 2\nq = { hidden = [8], replay_ratio = 1, batches = 1, batch_steps = 100 }")
+    return lambda **given: screenbot.train(BREEZE, learner="model", config=config, seed=1, seconds=4, **given)
+
+
+def test_it_says_what_it_chose_and_resumes_to_the_result_of_an_unbroken_run(train, caplog):
+    with caplog.at_level(logging.INFO):
+        whole = train(out="whole", generations=2)
+    assert "Chose a model" in caplog.text and "The player is the white thing of 10x10 pixels" in caplog.text
+    assert read_genome(whole.champion).controller.kind == "path"
+    assert (whole.champion_fitness, whole.verdict) == (pytest.approx(4, abs=0.2), "learned")
+
+    train(out="parts", generations=1)
+    parts = train(out="parts", generations=2, resume=True)
+    assert (parts.best, parts.game_seconds) == (whole.best, whole.game_seconds)
+
+
+def test_where_no_model_fits_it_learns_by_trial_and_error(train, caplog, monkeypatch):
+    monkeypatch.setattr("screenbot.world.objects.player_fit._LEAST_GAIN", 2)
+    with caplog.at_level(logging.INFO):
+        train(out="run", generations=1)
+    assert "No model predicts this game" in caplog.text
+    assert read_genome(train(out="run", generations=2, resume=True).champion).controller.kind == "q"
+
+
+def test_a_recording_alone_is_enough_to_fit_the_model(train, monkeypatch):
+    screenbot.play(BREEZE, genome="random", stage="stepped", episodes=14, seconds=4, record="shown")
+    monkeypatch.setattr(study, "STUDY", study.Amount(steps=1, games=1, seconds=0.5))
+    champion = read_genome(train(out="run", generations=1, recordings=["shown"]).champion)
+    pushes = champion.controller.player.axes[0].pushes
+    assert pushes["left"] < 0 < pushes["right"]

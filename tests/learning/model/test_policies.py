@@ -1,0 +1,70 @@
+"""Each kind of policy, fitted to random play of a small game, beats that play."""
+
+from statistics import median
+
+import pytest
+
+from screenbot.learning.model import boards, objects
+from screenbot.spec.descriptions import describe
+from screenbot.spec.genome import Genome
+from screenbot.spec.policies import RandomSpec
+from tests.toys import Climber, Flapper, Moles, Snake, Stacker, Tiles, Turret, play, studied
+
+
+def fitted(toy, steps):
+    def film(policy):
+        return [play(toy, policy, seed, 6)[1] for seed in (50, 51)]
+
+    area, rollouts = studied(toy, steps)
+    on_board = boards.first_policies(toy.actions, area, rollouts, film, 1)
+    return (on_board or objects.first_policies(toy.calibration(), area, rollouts, film, 1))[0]
+
+
+def assert_beats_chance(toy, policy, least):
+    stored = Genome.model_validate_json(
+        Genome(game="toy", actions=toy.actions, controller=policy).model_dump_json()
+    )
+    chance = median(play(toy, RandomSpec(), seed, 12)[0] for seed in range(5))
+    assert play(toy, stored.controller, 1, 12)[0] >= max(least, 2 * chance)
+    return " ".join(describe(stored))
+
+
+def test_a_flapper_gets_its_physics_and_passes_every_pipe():
+    policy = fitted(Flapper, 900)
+    across, down = policy.player.axes
+    assert not across.is_steered and down.ends == ("loss", "loss")
+    assert down.gravity == pytest.approx(Flapper.gravity, rel=0.15)
+    assert down.kicks["space"].speed == pytest.approx(Flapper.flap, rel=0.15)
+    assert "the yellow thing of 8x8 pixels. It falls, and space sends it up" in assert_beats_chance(
+        Flapper, policy, 9
+    )
+
+
+def test_a_ship_that_only_turns_is_found_by_its_shots_and_aims():
+    policy = fitted(Turret, 1200)
+    gun = policy.player.gun
+    assert gun.button == "space"
+    assert gun.turns == pytest.approx({"left": -Turret.turn, "right": Turret.turn}, abs=0.01)
+    assert_beats_chance(Turret, policy, 8)
+
+
+def test_a_climber_lands_on_platforms_while_the_view_scrolls():
+    policy = fitted(Climber, 900)
+    assert policy.player.bounce.gravity == pytest.approx(0.35, rel=0.2)
+    assert "lands on the green thing" in assert_beats_chance(Climber, policy, 300)
+
+
+def test_clicks_go_to_what_scores_and_not_to_what_loses():
+    assert "clicks on the brown thing" in assert_beats_chance(Moles, fitted(Moles, 900), 16)
+
+
+@pytest.mark.parametrize(
+    ("toy", "kind", "board", "least"),
+    [(Tiles, "sliding", "4x4", 900), (Stacker, "falling", "6x14", 4), (Snake, "snake", "15x15", 6)],
+)
+def test_a_board_gets_its_lattice_and_its_rule(toy, kind, board, least, monkeypatch):
+    monkeypatch.setattr(boards, "_PRACTICE_MOVES", 100_000)
+    monkeypatch.setattr("screenbot.world.board.stack_values._GENERATIONS", 4)
+    policy = fitted(toy, 1500)
+    assert policy.kind == kind
+    assert f"a board of {board} cells" in assert_beats_chance(toy, policy, least)
