@@ -8,7 +8,6 @@ from pathlib import Path
 import pytest
 
 import screenbot
-from screenbot.api.replay import replay
 from screenbot.spec.genome import Genome
 from screenbot.spec.recordings import Manifest
 from screenbot.spec.runs import Checkpoint, GenerationFile, RunSettings
@@ -90,7 +89,7 @@ def test_a_run_opens_whole_and_its_optimizer_is_restored(name, generations, play
 def test_the_recording_opens_whole_and_replays_as_it_was_played(caplog):
     (episode,) = open_recording(Path("recording-dino"), load_game("dino")).episodes
     assert episode.outline.record
-    (result,) = replay("recording-dino")
+    (result,) = screenbot.replay("recording-dino")
     assert result.decisions
     assert (result.differences, result.score) == ((), result.recorded_score)
     assert "damaged" not in caplog.text

@@ -3,18 +3,16 @@
 import contextlib
 import logging
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Unpack
 
 from screenbot.calibrate.amending_workers import amending
 from screenbot.env.callbacks import Callback
-from screenbot.learning.chance import play_chance
 from screenbot.learning.evaluator import Progress
 from screenbot.learning.fitness import GivenFitness
 from screenbot.learning.resuming import check_out
-from screenbot.learning.review import Reviewer
 from screenbot.learning.run import TrainingRun, TrainResult
+from screenbot.learning.running_judge import RunningJudge
 from screenbot.learning.settings import TrainRequest, plan_run
 from screenbot.spec.calibration import Game
 from screenbot.spec.errors import require_positive
@@ -27,9 +25,6 @@ from screenbot.workers.factory import open_workers
 from screenbot.workers.jobs import Workers
 
 log = logging.getLogger(__name__)
-
-# Games of random input may take this long, and this share of the run.
-_CHANCE_SECONDS, _CHANCE_SHARE = 2, 0.04
 
 
 @one_visit()
@@ -155,13 +150,9 @@ def train(
         log.info("Training %s by %s in %s, with seed %d.", settings.game, learner, run.folder, settings.seed)
         if on_start:
             on_start(run.folder)
-        reviewer = Reviewer(run)
-        for result in stack.enter_context(contextlib.closing(training.generations())):
-            allowed = _CHANCE_SECONDS + _CHANCE_SHARE * result.wall_seconds
-            play_chance(run, settings, result.limit, plan.game, settings.launch, pool, allowed)
-            verdict = reviewer.review().verdict(plan.fitness)
-            explanation = " ".join([verdict.headline, *verdict.sentences])
-            result = replace(result, verdict=verdict.outcome, explanation=explanation, remedy=verdict.remedy)
+        judge = RunningJudge(run, plan, pool)
+        for generation in stack.enter_context(contextlib.closing(training.generations())):
+            result = judge.with_verdict(generation)
             if on_generation:
                 on_generation(result)
         return result

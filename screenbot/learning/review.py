@@ -39,6 +39,7 @@ class Review:
     summaries: list[Summary]
     episodes: int
     champion_path: Path
+    champion: Genome
     trials: list[Play]
     """The champion's games in training, without those that selected it, as they are biased."""
     games: list[Play]
@@ -51,10 +52,6 @@ class Review:
     chance_video: Video | None = None
     """The video of random input in the same game."""
     why_not_played: str = ""
-
-    @functools.cached_property
-    def champion(self) -> Genome:
-        return read_genome(self.champion_path)
 
     def verdict(self, fitness: Fitness | None = None) -> Verdict:
         """Judge the run. A run's own fitness function is never loaded, so by default its weights count."""
@@ -73,6 +70,7 @@ class Reviewer:
 
     def __init__(self, run: Run) -> None:
         self._run, self._episodes = run, 0
+        self._read_genome = functools.lru_cache(maxsize=1)(read_genome)
         self._summaries: list[Summary] = []
         self._trials: list[Play] = []
 
@@ -101,6 +99,7 @@ class Reviewer:
             summaries=list(self._summaries),
             episodes=self._episodes,
             champion_path=path,
+            champion=self._read_genome(path),
             trials=trials,
             games=[*trials, *read_plays(run, path)],
             last_trial=min(latest, key=lambda play: play.episode.game_seconds),

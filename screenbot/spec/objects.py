@@ -158,6 +158,8 @@ class Tactics(Model):
     """The cost of passing an object falls by a factor of e over this distance."""
     greed: Annotated[float, Field(ge=0, le=100)] = 0.2
     """The value of a target, where a loss costs 1."""
+    slant: Share = 0.5
+    """How far from its middle it meets what it seeks, now to one side and now to the other."""
     homing: Annotated[float, Field(ge=0, le=100)] = 0.01
     """The cost of being at the end of its range, and not in the middle."""
     horizon: Annotated[int, Field(ge=4, le=120)] = 32

@@ -85,7 +85,7 @@ def test_the_order_in_which_episodes_end_leaves_no_trace_in_the_game_time(monkey
 
     def game_seconds(order):
         def run(workers, jobs):
-            for place, (record, _) in list(play(workers, jobs))[::order]:
+            for place, (record, *_) in list(play(workers, jobs))[::order]:
                 # Added one by one, such numbers round differently in each order.
                 yield place, JobResult(record.model_copy(update={"game_seconds": 1e16 if place == 0 else 1}))
 

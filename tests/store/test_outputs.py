@@ -71,7 +71,9 @@ def test_an_unmarked_report_is_replaced_only_in_its_run_folder():
         write_output(report, "html", b"new")
 
 
-@pytest.mark.parametrize(("target", "words"), [("recording/episode-0001.zst", "exists"), (".", "a folder")])
+@pytest.mark.parametrize(
+    ("target", "words"), [("recording/episode-0001.zst", "is neither"), (".", "a folder")]
+)
 def test_replay_refuses_its_gif_before_any_work(cli, target, words):
     episode = Path(shutil.copytree(ROOT / "tests/released/recording-dino", "recording"), "episode-0001.zst")
     before = episode.read_bytes()

@@ -116,6 +116,7 @@ def _mutated(tactics: Tactics, chance: random.Random) -> dict[str, object]:
         "margin": min(max(tactics.margin * chance.choice(_FACTORS) ** 0.5, 0.5), 20),
         "greed": min(tactics.greed * chance.choice(_FACTORS), 20),
         "homing": min(tactics.homing * chance.choice(_FACTORS), 1),
+        "slant": min(tactics.slant * chance.choice(_FACTORS) ** 0.5, 0.9),
         "horizon": chance.choice((tactics.horizon, *_HORIZONS)),
         "tap_steps": chance.choice((tactics.tap_steps, tactics.tap_steps, *_TAP_STEPS)),
     }

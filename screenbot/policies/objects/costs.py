@@ -27,6 +27,7 @@ _KEY_JITTER = 0.35
 _LINGERING_COST = 0.03
 _PLATFORM_PULL, _NEXT_PLATFORM_SHARE = 0.2, 0.7
 _FAR_TARGET_SHARE, _URGENT_SIZES = 0.25, 6
+_SLANT_SECONDS = 1.7
 _USUAL_FLIGHT_STEPS = 25
 
 
@@ -64,7 +65,7 @@ class Costs:
             [[wall or (np.nan, np.nan) for wall in each.walls] for each in spec.every_kind], np.float32
         )
 
-    def look(self, objects: Objects, player: Floats) -> None:
+    def look(self, objects: Objects, player: Floats, time: float) -> None:
         """Choose the objects that matter now, and forecast them."""
         cells = objects.sizes.prod(axis=1)
         objects = objects.part(
@@ -88,6 +89,8 @@ class Costs:
 
         self._threats = chosen(hazards >= _LEAST_HAZARD, hazards, _MOST_THREATS)
         self._platforms = _forecast(objects, ahead, hazards, np.flatnonzero(self._is_platform[objects.kinds]))
+        # A ball that is always met squarely goes straight back, and may stay in one lane for ever.
+        self._meeting_point = self._tactics.slant * self._half_size * np.sign(np.sin(time / _SLANT_SECONDS))
         self._sought = chosen(desires > 0, desires, _MOST_TARGETS)
         is_large = objects.sizes.prod(axis=1) >= _LEAST_TARGET_SHARE * 4 * self._half_size.prod()
         # What is about to hit the player is to be shot first.
@@ -155,7 +158,7 @@ class Costs:
         """Return how near each plan comes to the best of the sought objects, and how soon."""
         if not len(self._sought.weights):
             return np.zeros(1, np.float32)
-        across, down = (paths.places[axis] - self._sought.places[axis] for axis in (0, 1))
+        across, down = (paths.places[axis] + self._meeting_point[axis] - self._sought.places[axis] for axis in (0, 1))
         reach = 2 * self._half_size.max()
         nearness = reach / (reach + np.sqrt(across * across + down * down))
         values = self._sought.weights * nearness * self.weights[:, None] ** 0.25

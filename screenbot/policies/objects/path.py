@@ -51,7 +51,7 @@ class PathPolicy(Policy):
         self._search.advance(self._state.update(self._held[self._choice], sight))
         self._steps += 1
         if self._state.is_known:
-            self._costs.look(sight.objects, self._state.place)
+            self._costs.look(sight.objects, self._state.place, observation.time)
             self._choice, self._best = self._search.improve(self._costs_of)
         else:
             is_waking = self._steps % _WAKING_STEPS == 0

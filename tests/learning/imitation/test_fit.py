@@ -55,7 +55,7 @@ def test_a_clone_plays_the_real_game_and_evolution_goes_on_from_it(caplog):
         ({"teacher": lambda *_: ()}, "imitate", "never use left .* or right"),
         ({"frames": 5}, "imitate", "only 0.6 s of play. Record a few minutes"),
         ({"frames": 0}, "imitate", "holds no frames"),
-        ({"frames": 1}, "neat", "takes no --from. Use --learner imitate"),
+        ({"frames": 1}, "neat", "takes no --from. Use --learner model"),
     ],
 )
 def test_recordings_that_will_not_do_say_what_to_record(recording, learner, message):

@@ -41,8 +41,13 @@ def test_the_page_holds_all_its_parts_and_names_stay_text(cli):
         assert MARKUP in page.inner_text("#fitness code")
         assert "best candidate" in page.text_content("#fitness svg")
         assert all(name in page.text_content("#champion svg") for name in ("block.x", "left", "right"))
-        first, last = page.locator("#progress .halves span").all_inner_texts()
-        assert ("game over" in first, "cut off after 3.0 s" in last) == (True, True)
+        by_chance, own = page.locator("#film .halves span").all_inner_texts()
+        assert ("Random input" in by_chance, "cut off after 3.0 s" in own) == (True, True)
+        page.set_viewport_size({"width": 1280, "height": 800})
+        assert page.inner_text("#verdict") == "It is not clear yet that it has learned the game."
+        assert page.evaluate("document.querySelector('#film').getBoundingClientRect().bottom") <= 800
+        assert "It sees block.x." in page.inner_text("#attention")
+        assert "The film is another game" in page.inner_text("#ending")
         assert page.locator("#ending img").count() == 7
         assert page.evaluate("[...document.images].every(image => image.naturalWidth >= 240)")
         *champion, chance = (row.split("\t") for row in page.locator("#scores tr").all_inner_texts()[1:])
@@ -53,6 +58,10 @@ def test_the_page_holds_all_its_parts_and_names_stay_text(cli):
         assert chance[0] == "random input, stepped, 3 s limit"
         page.set_viewport_size({"width": 360, "height": 700})
         assert page.evaluate("document.documentElement.scrollWidth") <= 360
+
+    good = Path(written["report"]).read_bytes()
+    assert cli("report", "latest", "--source", "missing.html").returncode == 1
+    assert Path(written["report"]).read_bytes() == good
 
 
 def test_the_scores_are_the_reigning_champions_trials_and_a_stepped_game_counts_once():
