@@ -58,6 +58,8 @@ class ObjectKind(Model):
     """What a new one is expected to have."""
     walls: tuple[tuple[Real, Real] | None, tuple[Real, Real] | None] = (None, None)
     """For each axis, the places between which it bounces."""
+    lifetime: Annotated[float, Field(ge=1, le=1e6)] | None = None
+    """For how long one stays, if most stay equally long."""
     activity: Extent = 0
     """How many of them move in a picture, on average."""
     outcomes: Outcomes = Outcomes()

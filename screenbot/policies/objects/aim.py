@@ -13,6 +13,7 @@ from screenbot.world.objects.reader import ObjectReader, Sight
 
 _LEAST_SIGHTINGS = 3
 _LEAST_VALUE = 0.15
+_LEAVING_STEPS = 3
 _SPECK_CELLS = 9
 _POINTER_CELLS = (4, 4)
 
@@ -25,6 +26,8 @@ class AimPolicy(Policy):
         worths = np.array([worth(each) for each in outcomes])
         is_safe = np.array([2 * each.losses <= each.contacts for each in outcomes])
         self._values = is_safe * worths / max(worths.max(), 1e-9)
+        self._curiosities = spec.curiosity * (is_safe | np.array([each.losses < 2 for each in outcomes]))
+        self._lifetimes = np.array([each.lifetime or math.inf for each in spec.every_kind])
         self.reset(0)
 
     def reset(self, seed: int) -> None:
@@ -38,9 +41,12 @@ class AimPolicy(Policy):
         self._sight = sight = self._reader.read(observation.images["game"], observation.time)
         self._rested_steps += sight.steps
         objects = sight.objects
-        values = (self._values + spec.curiosity / np.sqrt(1 + self._clicks))[objects.kinds]
+        values = (self._values + self._curiosities / np.sqrt(1 + self._clicks))[objects.kinds]
         values *= (objects.misses == 0) & (objects.sightings >= _LEAST_SIGHTINGS)
         values *= np.minimum(objects.sizes.prod(axis=1) / _SPECK_CELLS, 1)
+        # Something else may take the place of what is about to leave, before the click arrives.
+        lifetimes = self._lifetimes[objects.kinds]
+        values *= (objects.sightings - 1) % lifetimes < lifetimes - spec.lead - _LEAVING_STEPS
         # A click ends where it began, so the pointer rests while the button is released.
         if (
             self._action.buttons

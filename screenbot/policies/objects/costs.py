@@ -158,7 +158,9 @@ class Costs:
         """Return how near each plan comes to the best of the sought objects, and how soon."""
         if not len(self._sought.weights):
             return np.zeros(1, np.float32)
-        across, down = (paths.places[axis] + self._meeting_point[axis] - self._sought.places[axis] for axis in (0, 1))
+        across, down = (
+            paths.places[axis] + self._meeting_point[axis] - self._sought.places[axis] for axis in (0, 1)
+        )
         reach = 2 * self._half_size.max()
         nearness = reach / (reach + np.sqrt(across * across + down * down))
         values = self._sought.weights * nearness * self.weights[:, None] ** 0.25

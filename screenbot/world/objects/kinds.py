@@ -88,10 +88,23 @@ def _kind(look: Look, tracks: Sequence[Track], steps: int) -> ObjectKind:
     moving = sum(np.count_nonzero(abs(each.velocities).max(axis=1) >= _LEAST_SPEED) for each in mature)
     return ObjectKind(
         look=look,
+        lifetime=_lifetime(tracks),
         activity=round(moving / steps, 3),
         velocity=(across, down),
         walls=(_walls(mature, 0), _walls(mature, 1)),
     )
+
+
+def _lifetime(tracks: Sequence[Track]) -> float | None:
+    """Return the time of which most stays are a multiple, as one may appear again where it was."""
+    lengths = np.array(
+        [len(each.steps) for each in tracks if each.is_whole and len(each.steps) >= _MATURE_SIGHTINGS]
+    )
+    if len(lengths) < _LEAST_SAMPLES:
+        return None
+    agreements = ((lengths + 1) % lengths[:, None] <= 2).mean(axis=1)
+    best = int((agreements - 3 / lengths).argmax())
+    return float(lengths[best]) if agreements[best] - 3 / lengths[best] >= _LEAST_AGREEMENT else None
 
 
 def _walls(tracks: Sequence[Objects], axis: int) -> tuple[float, float] | None:

@@ -73,7 +73,7 @@ def _added(kinds: Sequence[ObjectKind], contacts: Sequence[_Contact]) -> list[Ob
 def _touches(episode: Watched, player_size: Floats) -> Iterator[_Contact]:
     rollout, player = episode.rollout, episode.player_places
     times = rollout.times
-    for steps, seen in episode.tracks:
+    for steps, seen, _ in episode.tracks:
         # Two shapes that touch are one, so an object's last sighting may be just before the contact.
         offsets = seen.places + seen.velocities - player[steps]
         gaps = (abs(offsets) - (seen.sizes + player_size) / 2).max(axis=1)

@@ -94,7 +94,7 @@ def _explained_share(paths: Sequence[Path]) -> float:
 def _shooting_share(tracks: Sequence[tuple[Watched, Track]]) -> float:
     """Return how well one button predicts that something appears beside them. A ship may turn on the spot."""
     births, buttons = [], []
-    for episode, (steps, seen) in tracks:
+    for episode, (steps, seen, _) in tracks:
         firsts = np.array([(each.steps[0], *each.sightings.places[0]) for each in episode.tracks])
         is_soon = (firsts[:, 0] > steps[:, None]) & (firsts[:, 0] <= steps[:, None] + _SPAN)
         gaps = abs(firsts[:, 1:] - seen.places[:, None]).max(axis=2)

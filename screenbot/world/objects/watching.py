@@ -27,6 +27,8 @@ class Track(NamedTuple):
     """The steps at which it was seen."""
     sightings: Objects
     """A row for each of those."""
+    is_whole: bool
+    """It both appeared and left within the episode."""
 
 
 class Path(NamedTuple):
@@ -87,5 +89,9 @@ def watch(rollout: Rollout, reader: ObjectReader) -> Watched:
     rows = np.flatnonzero(every.misses == 0)
     rows = rows[np.argsort(every.numbers[rows], kind="stable")]
     groups = np.split(rows, 1 + np.flatnonzero(np.diff(every.numbers[rows])))
-    tracks = [Track(steps[each], every.part(each)) for each in groups if len(each) >= _LEAST_SIGHTINGS]
+    tracks = [
+        Track(steps[each], every.part(each), 0 < steps[each[0]] <= steps[each[-1]] < len(sights) - 1)
+        for each in groups
+        if len(each) >= _LEAST_SIGHTINGS
+    ]
     return Watched(rollout, sights, tracks)
