@@ -254,3 +254,24 @@ class Snake(Toy):
     def boxes(self):
         yield (240, 40, 40), 8 * self.food[0], 8 * self.food[1], 8, 8
         yield from (((80, 230, 80), 8 * x, 8 * y, 8, 8) for x, y in self.body)
+
+
+class Bridge(Toy):
+    """A stick grows while the button is held, and must then reach the next platform."""
+
+    actions, speed = ("space",), 2
+
+    def start(self):
+        self.left, self.length = self.random.randint(25, 85), 0
+
+    def advance(self, action, pressed):
+        if action.buttons:
+            self.length += self.speed
+        elif self.length:
+            self.is_over = not self.left <= 15 + self.length <= self.left + 24
+            self.score += not self.is_over
+            self.start()
+
+    def boxes(self):
+        yield from (((240, 240, 240), left, 100, width, 20) for left, width in ((0, 16), (self.left, 24)))
+        yield (240, 200, 40), 15, 100 - self.length, 1, self.length

@@ -4,6 +4,7 @@ from screenbot.policies.board.falling import FallingPolicy
 from screenbot.policies.board.sliding import SlidingPolicy
 from screenbot.policies.board.snake import SnakePolicy
 from screenbot.policies.flappy_planner.policy import FlappyPlanner
+from screenbot.policies.hold import HoldPolicy
 from screenbot.policies.key_sequence import KeySequencePolicy, PacedSequencePolicy
 from screenbot.policies.network import NetworkPolicy
 from screenbot.policies.objects.aim import AimPolicy
@@ -13,6 +14,7 @@ from screenbot.policies.random_input import RandomPolicy
 from screenbot.spec.boards import FallingSpec, SlidingSpec, SnakeSpec
 from screenbot.spec.calibration import Calibration
 from screenbot.spec.genome import Genome
+from screenbot.spec.holding import HoldSpec
 from screenbot.spec.key_strings import parse_keys
 from screenbot.spec.network import NetworkSpec
 from screenbot.spec.objects import AimSpec, PathSpec
@@ -40,6 +42,8 @@ def build_policy(genome: Genome, calibration: Calibration, realtime: bool = Fals
             return PathPolicy(path)
         case AimSpec() as aim:
             return AimPolicy(aim)
+        case HoldSpec() as hold:
+            return HoldPolicy(hold)
         case RandomSpec() as chance:
             return RandomPolicy(calibration, chance)
         case PlannerSpec() as planner:

@@ -1,13 +1,16 @@
 """The network of action values. Every object goes through the same layers, and the results are summed."""
 
+import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from screenbot.spec.errors import BadInputError
 from screenbot.spec.q_policy import QPolicySpec
 from screenbot.spec.scene import OBJECT_SLOTS
 
+_LARGEST_LEVEL = 1e17
 INPUT_LEVELS = 127
 """Inputs are rounded to this many levels on each side of 0, so that a transition takes a byte for each."""
 
@@ -21,6 +24,10 @@ class Network(NamedTuple):
     def of(cls, spec: QPolicySpec) -> "Network":
         matrices = [layer.decode().astype(np.float32) for layer in spec.layers]
         object_layers = [layer.decode().astype(np.float32) for layer in spec.object_layers]
+        # Each layer can multiply a level by the sum of a column, and normalising squares the result.
+        gains = (float(abs(layer).sum(axis=0).max()) for layer in object_layers)
+        if OBJECT_SLOTS * math.prod(gains) > _LARGEST_LEVEL:
+            raise BadInputError("The genome is damaged: its weights are so large that they overflow.")
         return cls([(matrix[:-1], matrix[-1]) for matrix in matrices], object_layers)
 
     def action_values(self, inputs: Any, numpy: Any = np) -> Any:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from screenbot.spec.base import Colour
 from screenbot.spec.boards import FallingSpec, Lattice, SlidingSpec, SnakeSpec
 from screenbot.spec.genome import Genome
+from screenbot.spec.holding import HoldSpec
 from screenbot.spec.objects import AimSpec, AxisSpec, Look, ObjectKind, PathSpec
 from screenbot.spec.planner import PlannerSpec
 from screenbot.spec.policies import RandomSpec
@@ -50,6 +51,10 @@ def describe(genome: Genome) -> list[str]:
             ]
         case PathSpec():
             return list(_path(policy))
+        case HoldSpec(button=button):
+            return [
+                f"It waits until all stands still, and holds {button} for as long as the next target is far."
+            ]
         case AimSpec():
             rewarding = (kind for kind in policy.kinds if kind.outcomes.points > 0)
             return [f"It clicks on {_things(rewarding, policy.step) or 'nothing yet'}."]

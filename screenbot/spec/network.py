@@ -9,6 +9,7 @@ from screenbot.spec.base import Model, Range, ValueName
 Activation = Literal["identity", "tanh", "logistic", "relu"]
 Decoding = Literal["strongest", "each", "band"]
 MAX_NODES = 5_000
+_LARGEST_LEVEL = 1e200
 
 
 class Input(Model):
@@ -63,6 +64,17 @@ class NetworkSpec(Model):
                 raise ValueError(f"node {index} takes from a node that does not come before it")
         if any(output >= self.inputs + len(self.nodes) for output in self.outputs):
             raise ValueError("an output names a node that does not exist")
+        return self
+
+    @model_validator(mode="after")
+    def _cannot_overflow(self) -> Self:
+        bounds = [1.0] * self.inputs
+        for index, node in enumerate(self.nodes):
+            pairs = zip(node.sources, node.weights, strict=True)
+            bound = abs(node.bias) + sum(abs(weight) * bounds[source] for source, weight in pairs)
+            if bound > _LARGEST_LEVEL:
+                raise ValueError(f"node {index} has weights so large that they overflow")
+            bounds.append(1 if node.activation in ("tanh", "logistic") else bound)
         return self
 
     def incompatibility(self, sensors: tuple[Input, ...], actions: tuple[str, ...]) -> str | None:

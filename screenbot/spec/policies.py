@@ -6,6 +6,7 @@ from pydantic import Field
 
 from screenbot.spec.base import Bounds, DecideSeconds, Model, Share
 from screenbot.spec.boards import FallingSpec, SlidingSpec, SnakeSpec
+from screenbot.spec.holding import HoldSpec
 from screenbot.spec.key_strings import parse_keys
 from screenbot.spec.network import Input, NetworkSpec
 from screenbot.spec.objects import AimSpec, PathSpec
@@ -70,7 +71,7 @@ class RandomSpec(Model):
         return None
 
 
-ModelPolicy = SlidingSpec | FallingSpec | SnakeSpec | PathSpec | AimSpec
+ModelPolicy = SlidingSpec | FallingSpec | SnakeSpec | PathSpec | AimSpec | HoldSpec
 """The policies that play by a fitted model of the game."""
 
 PolicySpec = Annotated[

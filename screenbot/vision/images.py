@@ -69,3 +69,9 @@ def thumbnail(pixels: Pixels, size: tuple[int, int]) -> Pixels:
     around = cv2.medianBlur(cv2.resize(pixels, size, interpolation=cv2.INTER_AREA), 5)
     pooled: Pixels = np.where(cv2.absdiff(high, around) >= cv2.absdiff(low, around), high, low)
     return pooled
+
+
+def contrast(one: Pixels, other: Pixels) -> Pixels:
+    """Return for each pixel of two RGB pictures the largest difference of a channel."""
+    red, green, blue = cv2.split(cv2.absdiff(one, other))
+    return np.asarray(cv2.max(cv2.max(red, green), blue))

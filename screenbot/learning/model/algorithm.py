@@ -14,13 +14,14 @@ from screenbot.env.episode import Limits
 from screenbot.learning.algorithm import AlgorithmContext, Iteration
 from screenbot.learning.evolution.algorithm import Standings, entrants, race
 from screenbot.learning.fitness import known, with_survival
-from screenbot.learning.model import boards, objects
+from screenbot.learning.model import boards, holding, objects
 from screenbot.learning.rl.algorithm import QLearning
 from screenbot.spec.base import derive_seed
 from screenbot.spec.boards import BoardSpec
 from screenbot.spec.descriptions import describe
 from screenbot.spec.genome import Genome, Origin
 from screenbot.spec.geometry import Area
+from screenbot.spec.holding import HoldSpec
 from screenbot.spec.objects import AimSpec, PathSpec
 from screenbot.spec.policies import ModelPolicy, PolicySpec, RandomSpec
 from screenbot.spec.rollout import Rollout
@@ -101,9 +102,10 @@ class ModelLearning:
             return policies
         if area != (finer := study.study_area(calibration, is_fine=True)) and is_line_art(rollouts):
             area, rollouts = finer, self._study(finer)
-        return (
+        among_objects = (
             objects.first_policies(calibration, area, rollouts, self._film_policy, seed) if rollouts else []
         )
+        return among_objects or holding.first_policies(calibration, area, self._film_policy)
 
     def _study(self, area: Area) -> list[Rollout]:
         shown = study.shown_rollouts(self._context.game, self._recordings, area)
@@ -127,6 +129,8 @@ class ModelLearning:
         policies: Sequence[ModelPolicy]
         if isinstance(policy, PathSpec | AimSpec):
             policies = objects.variants(calibration, policy, self._film_policy, seed)
+        elif isinstance(policy, HoldSpec):
+            policies = holding.variants(policy)
         else:
             policies = boards.variants(policy, seed)
         standings = self._race(policies, _LATER_ROUNDS)

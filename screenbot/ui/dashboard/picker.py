@@ -140,7 +140,8 @@ def _row(entry: Entry) -> Content:
         return Content.assemble(name, place, ("broken", RED))
     genome = entry.genome
     learner = _one_line(genome.trained.learner) if genome and genome.trained else ""
-    scores = genome.scored[-1].scores if genome and genome.scored else ()
+    # Shipped genomes were scored under different conditions, so a bare number would rank them wrongly.
+    scores = genome.scored[-1].scores if genome and genome.scored and entry.place != "shipped" else ()
     return Content.assemble(
         name, place, f"{learner:<12.12}{short_number(median(scores)) if scores else '':>7}"
     )
@@ -162,6 +163,9 @@ def _details(entry: Entry) -> Content:
         lines["Made by"] = origin.learner + (f", generation {origin.generation}" if origin.generation else "")
         lines["Made by"] += f", in {duration(origin.game_seconds)} of play" if origin.game_seconds else ""
     if scored := [each for each in genome.scored if each.scores]:
-        lines["Median"] = "; ".join(f"{number(median(each.scores))} {each.stage}" for each in scored)
+        lines["Median"] = "; ".join(
+            f"{number(median(each.scores))} {each.stage}" + (f", in {each.limit:g} s" if each.limit else "")
+            for each in scored
+        )
     rows = (Content.assemble((f"{title:<8}", GREY), _one_line(text)) for title, text in lines.items())
     return Content("\n").join(rows)

@@ -16,6 +16,7 @@ from screenbot.spec.boards import MAX_BOARD_SIDE, Lattice
 from screenbot.spec.images import Pixels
 from screenbot.spec.protocols import Mask
 from screenbot.spec.rollout import Rollout
+from screenbot.vision.images import contrast
 from screenbot.vision.palette import Floats
 
 _LEAST_CHANGE = 12
@@ -124,11 +125,6 @@ class CellReader:
         return np.asarray(rows.take(self._columns.ravel(), 1, mode="clip"))
 
 
-def differing(one: Pixels, other: Pixels) -> Mask:
-    red, green, blue = cv2.split(cv2.absdiff(one, other))
-    return np.asarray(cv2.max(cv2.max(red, green), blue) > _LEAST_CHANGE)
-
-
 def _changing_pairs(rollouts: Sequence[Rollout], only_settled: bool) -> list[tuple[Pixels, Pixels]]:
     pairs = []
     for rollout in rollouts:
@@ -145,7 +141,9 @@ def _changed_boxes(pairs: Iterable[tuple[Pixels, Pixels]]) -> NDArray[np.intp]:
     """Return the left, top, right and bottom of every patch in which two pictures differ."""
     boxes = [np.zeros((0, 4), np.intp)]
     for pair in pairs:
-        patches = cv2.morphologyEx(differing(*pair).view(np.uint8), cv2.MORPH_CLOSE, _JOINING)
+        patches = cv2.morphologyEx(
+            (contrast(*pair) > _LEAST_CHANGE).view(np.uint8), cv2.MORPH_CLOSE, _JOINING
+        )
         found = np.asarray(cv2.connectedComponentsWithStats(patches)[2], np.intp)[1:, :4]
         boxes.append(found[found[:, 2:].min(axis=1) >= _LEAST_PITCH - 1])
     corners, sizes = np.hsplit(np.vstack(boxes), 2)

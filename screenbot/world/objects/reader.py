@@ -9,11 +9,12 @@ from screenbot.spec.base import Box
 from screenbot.spec.images import Pixels
 from screenbot.spec.objects import Look, ObjectKind, ScenerySpec
 from screenbot.spec.protocols import Mask
+from screenbot.vision.images import contrast
 from screenbot.vision.palette import Floats
 from screenbot.vision.scene import cut
 from screenbot.world.objects.blobs import find_blobs
 from screenbot.world.objects.player import PlayerFollower
-from screenbot.world.objects.scenery import Scenery, contrast
+from screenbot.world.objects.scenery import Scenery
 from screenbot.world.objects.tracking import Objects, Tracker
 
 _LEAST_STEPS = 0.25

@@ -13,6 +13,7 @@ from screenbot.spec.images import Pixels
 from screenbot.spec.objects import COLOUR_WORDS, ScenerySpec
 from screenbot.spec.protocols import Mask
 from screenbot.spec.rollout import Rollout
+from screenbot.vision.images import contrast
 
 _COLOURS = 16 * COLOUR_WORDS
 _LEAST_CONTRAST = 28
@@ -33,17 +34,15 @@ _MOST_FOREGROUND_SHARE = 0.5
 _RELIT_CONTRAST_SHARE = 0.35
 
 
-def contrast(one: Pixels, other: Pixels) -> Pixels:
-    """Return for each cell the largest difference of a channel."""
-    red, green, blue = cv2.split(cv2.absdiff(one, other))
-    return np.asarray(cv2.max(cv2.max(red, green), blue))
+def differing(one: Pixels, other: Pixels) -> Mask:
+    return contrast(one, other) > _LEAST_CONTRAST
 
 
 def fit_scenery(rollouts: Sequence[Rollout], ignored: Box | None) -> ScenerySpec:
     pictures = [picture for rollout in rollouts for picture in rollout.pictures]
     samples = np.array(pictures[:: max(1, len(pictures) // _SAMPLES)])
     still = _still_picture(samples)
-    changes = np.array([contrast(picture, still) > _LEAST_CONTRAST for picture in samples])
+    changes = np.array([differing(picture, still) for picture in samples])
     codes = _codes(samples)
     rows = _scrolling_colours(codes, changes)
     columns = _scrolling_colours(codes.swapaxes(1, 2), changes.swapaxes(1, 2))
@@ -85,7 +84,7 @@ class Scenery:
         """The last picture had other colours all over, as when night falls."""
 
     def foreground(self, picture: Pixels) -> Mask:
-        cells = contrast(picture, self._still) > _LEAST_CONTRAST
+        cells = differing(picture, self._still)
         self.is_relit = int(np.count_nonzero(cells)) > _MOST_FOREGROUND_SHARE * cells.size
         if self.is_relit:
             cells = self._against_plain_backdrop(picture)

@@ -1,14 +1,16 @@
 """Each kind of policy, fitted to random play of a small game, beats that play."""
 
+import itertools
 from statistics import median
 
 import pytest
 
-from screenbot.learning.model import boards, objects
+from screenbot.env.study import study_area
+from screenbot.learning.model import boards, holding, objects
 from screenbot.spec.descriptions import describe
 from screenbot.spec.genome import Genome
 from screenbot.spec.policies import RandomSpec
-from tests.toys import Climber, Flapper, Moles, Snake, Stacker, Tiles, Turret, play, studied
+from tests.toys import Bridge, Climber, Flapper, Moles, Snake, Stacker, Tiles, Turret, play, studied
 
 
 def fitted(toy, steps):
@@ -56,6 +58,17 @@ def test_a_climber_lands_on_platforms_while_the_view_scrolls():
 
 def test_clicks_go_to_what_scores_and_not_to_what_loses():
     assert "clicks on the brown thing" in assert_beats_chance(Moles, fitted(Moles, 900), 16)
+
+
+def test_the_length_of_a_press_is_fitted_to_the_distance():
+    seeds = itertools.count(50)
+
+    def film(policy):
+        return [play(Bridge, policy, next(seeds), 6)[1] for _ in range(10)]
+
+    policy = holding.first_policies(Bridge.calibration(), study_area(Bridge.calibration()), film)[0]
+    assert policy.reach.speed == pytest.approx(30 * Bridge.speed, rel=0.15)
+    assert_beats_chance(Bridge, policy.model_copy(update={"decide_seconds": 1 / 30}), 8)
 
 
 @pytest.mark.parametrize(
