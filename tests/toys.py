@@ -275,3 +275,27 @@ class Bridge(Toy):
     def boxes(self):
         yield from (((240, 240, 240), left, 100, width, 20) for left, width in ((0, 16), (self.left, 24)))
         yield (240, 200, 40), 15, 100 - self.length, 1, self.length
+
+
+class Catcher(Toy):
+    """A basket glides toward the pointer. Yellow things that fall into it score, and red ones lose."""
+
+    actions, pointer = ("mouse",), True
+
+    def start(self):
+        self.x, self.goal, self.things = 60, 60, []
+
+    def advance(self, action, pressed):
+        self.goal = action.pointer[0] if action.pointer else self.goal
+        self.x = min(max(self.x + 0.3 * (self.goal - self.x), 10), 110)
+        falling = [(x, y + 2, is_good) for x, y, is_good in self.things if y < 120]
+        self.things = [each for each in falling if abs(each[0] - self.x) > 12 or not 98 < each[1] < 108]
+        for *_, is_good in set(falling) - set(self.things):
+            self.score, self.is_over = self.score + is_good, not is_good
+        if self.steps % 18 == 1:
+            self.things.append((self.random.randint(10, 110), 0, self.steps % 54 != 1))
+
+    def boxes(self):
+        yield (90, 160, 250), self.x - 10, 104, 20, 6
+        for x, y, is_good in self.things:
+            yield (250, 220, 40) if is_good else (230, 40, 40), x - 3, y - 3, 6, 6

@@ -80,11 +80,12 @@ def _path(policy: PathSpec) -> Iterator[str]:
     if gun := player.gun:
         effects += [f"{name} turns it {'right' if turn > 0 else 'left'}" for name, turn in gun.turns.items()]
         effects.append(f"{gun.button} shoots")
-    yield f"{'It falls, and ' if player.axes[1].gravity > 0 else 'Of its buttons, '}{_listed(effects)}."
+    yield f"{'It falls, and ' if player.axes[1].gravity > 0 else 'As for its controls, '}{_listed(effects)}."
     sought = [
         kind
         for number, kind in enumerate(policy.kinds)
-        if number in policy.tactics.sought or (kind.outcomes.points > 0 and not kind.outcomes.losses)
+        if number in policy.tactics.sought
+        or (kind.outcomes.points > 0 and 2 * kind.outcomes.losses < kind.outcomes.contacts)
     ]
     if player.bounce:
         platforms = (kind for number, kind in enumerate(policy.kinds) if number in player.bounce.kinds)
@@ -101,6 +102,9 @@ def _path(policy: PathSpec) -> Iterator[str]:
 
 
 def _effects(axis: AxisSpec, backward: str, forward: str) -> Iterator[str]:
+    if axis.pointing:
+        yield f"the pointer moves it {backward} and {forward}"
+        return
     moves = axis.pushes | {name: kick.speed + kick.leap for name, kick in axis.kicks.items()}
     for name, move in moves.items():
         yield f"{name} {'sends' if name in axis.kicks else 'moves'} it {forward if move > 0 else backward}"

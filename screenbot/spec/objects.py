@@ -16,6 +16,8 @@ MAX_OBJECT_KINDS = 24
 COLOUR_WORDS = 256
 """A set of colours has a bit for each of 4,096 colours, in this many 16-bit words."""
 LONGEST_DELAY = 4
+POINTER_MOVES = (("pointer-left", "pointer-right"), ("pointer-up", "pointer-down"))
+"""For each axis, the names under which moves of the pointer count as buttons."""
 
 Real = Annotated[float, Field(ge=-1e6, le=1e6)]
 Extent = Annotated[float, Field(ge=0, le=1e6)]
@@ -74,6 +76,15 @@ class Kick(Model):
     needs_floor: bool = False
 
 
+class Pointing(Model):
+    """The player follows `scale * pointer + offset`."""
+
+    scale: Annotated[float, Field(ge=0.01, le=100)]
+    offset: Real
+    speed: Extent
+    """How fast a plan moves that place."""
+
+
 class AxisSpec(Model):
     """The player's motion along one axis. Its next speed is `inertia * speed + gravity + pushes`."""
 
@@ -89,6 +100,7 @@ class AxisSpec(Model):
     kicks: dict[Name, Kick] = {}
     delay: Annotated[float, Field(ge=0, lt=LONGEST_DELAY)] = 0
     """The time from a decision until its buttons act."""
+    pointing: Pointing | None = None
 
     @property
     def is_steered(self) -> bool:
@@ -176,7 +188,7 @@ class PathSpec(ObjectsSpec):
 
     @property
     def buttons(self) -> set[str]:
-        return {*self.player.steering, *self.tactics.tapped}
+        return {*self.player.steering, *self.tactics.tapped}.difference(*POINTER_MOVES)
 
     @model_validator(mode="after")
     def _sought_kinds_exist(self) -> Self:

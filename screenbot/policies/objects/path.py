@@ -10,7 +10,7 @@ from screenbot.policies.objects.overlays import box, boxes
 from screenbot.policies.objects.search import Plans, PlanSearch
 from screenbot.policies.objects.state import Paths, PlayerState
 from screenbot.spec.base import derive_seed
-from screenbot.spec.objects import PathSpec, PlayerModel
+from screenbot.spec.objects import POINTER_MOVES, PathSpec, PlayerModel
 from screenbot.spec.protocols import OTHER, OWN, Action, Needs, Observation, Overlay, Policy
 from screenbot.vision.palette import Floats
 from screenbot.world.objects.motion import LONGEST_TAP
@@ -43,6 +43,8 @@ class PathPolicy(Policy):
         self._state = PlayerState(self._spec.player)
         self._search = PlanSearch(len(self._choices), self._spec.tactics.horizon, derive_seed(seed, "plans"))
         self._choice = self._steps = self._best = 0
+        self._goal = list(self._spec.player.start)
+        """Where the pointer sends the player."""
         self._sight: Sight | None = None
         self._paths: Paths | None = None
 
@@ -58,7 +60,8 @@ class PathPolicy(Policy):
             self._choice, self._paths = is_waking * (self._steps // _WAKING_STEPS % len(self._choices)), None
         tactics = self._spec.tactics
         is_tapping = self._steps % tactics.tap_steps < (tactics.tap_steps + 1) // 2
-        return Action(self._choices[self._choice].union(tactics.tapped if is_tapping else ()))
+        held = self._choices[self._choice].union(tactics.tapped if is_tapping else ())
+        return Action(held.difference(*POINTER_MOVES), self._moved_pointer(held))
 
     def overlays(self) -> Sequence[Overlay]:
         if not self._sight:
@@ -70,6 +73,16 @@ class PathPolicy(Policy):
             shown.append(Overlay("path", list(zip(x.tolist(), y.tolist(), strict=True)), OWN))
             shown.append(box(self._state.place, self._spec.player.look.size, step, OWN, "player"))
         return shown
+
+    def _moved_pointer(self, held: frozenset[str]) -> tuple[float, float] | None:
+        axes, places = self._spec.player.axes, self._goal.copy()
+        for number, (axis, (backward, forward)) in enumerate(zip(axes, POINTER_MOVES, strict=True)):
+            if pointing := axis.pointing:
+                move = pointing.speed * ((forward in held) - (backward in held))
+                self._goal[number] = min(max(self._goal[number] + move, axis.low), axis.high)
+                places[number] = (self._goal[number] - pointing.offset) / pointing.scale
+        x, y = (self._spec.step * each for each in places)
+        return (x, y) if any(axis.pointing for axis in axes) else None
 
     def _costs_of(self, plans: Plans) -> Floats:
         held = self._held[plans]

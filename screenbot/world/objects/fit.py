@@ -15,6 +15,7 @@ from screenbot.world.objects.kinds import fit_kinds
 from screenbot.world.objects.motion_fit import fit_axis
 from screenbot.world.objects.outcomes import with_clicks, with_touches
 from screenbot.world.objects.player_fit import find_player
+from screenbot.world.objects.pointing import find_follower, fit_pointing
 from screenbot.world.objects.reader import ObjectReader
 from screenbot.world.objects.watching import Watched, watch
 
@@ -55,7 +56,9 @@ class WorldFitter:
     def fit(self, rollouts: Sequence[Rollout]) -> World:
         episodes = self._watch(rollouts, (), None)
         kinds, player = fit_kinds(episodes), None
-        if found := find_player(episodes, kinds, self.decide_seconds):
+        if found := find_follower(episodes, kinds, self.step) or find_player(
+            episodes, kinds, self.decide_seconds
+        ):
             episodes = self._watch(rollouts, kinds, (found.look, found.start))
             player = self._player(episodes, (found.look, found.start))
         if player:
@@ -91,8 +94,12 @@ class WorldFitter:
             each.path(np.arange(len(each.sights)), each.player_places, self.decide_seconds)
             for each in episodes
         ]
-        across = fit_axis(paths, 0, self.actions, (left, left + width), look.size[0], self.seed)
-        down = fit_axis(paths, 1, self.actions, (top, top + height), look.size[1], self.seed)
+        across = fit_pointing(episodes, 0, self.step, width) or fit_axis(
+            paths, 0, self.actions, (left, left + width), look.size[0], self.seed
+        )
+        down = fit_pointing(episodes, 1, self.step, height) or fit_axis(
+            paths, 1, self.actions, (top, top + height), look.size[1], self.seed
+        )
         gun = fit_gun(episodes, self.actions, look.size, self.decide_seconds)
         bounce = None if down.is_steered else fit_bounce(episodes, look.size, self.decide_seconds)
         player = PlayerModel(look=look, start=start, axes=(across, down), gun=gun, bounce=bounce)
@@ -104,7 +111,11 @@ def _with_forces_of(old: PlayerModel, new: PlayerModel | None) -> PlayerModel:
 
     def merged(before: AxisSpec, now: AxisSpec) -> AxisSpec:
         ends = {"low": before.low, "high": before.high, "ends": before.ends}
-        return now.model_copy(update=ends) if now.is_steered and before.is_steered else before
+        return (
+            now.model_copy(update=ends)
+            if now.is_steered and before.is_steered and not before.pointing
+            else before
+        )
 
     if not new:
         return old

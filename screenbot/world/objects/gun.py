@@ -67,7 +67,7 @@ def fit_gun(
             ),
             shot,
         )
-        for number, (rollout, sights, _) in enumerate(episodes)
+        for number, (rollout, sights, *_) in enumerate(episodes)
         for step, sight in enumerate(sights)
         if sight.player is not None
         for shot in new_shots(sight.objects, sight.player, player_size)

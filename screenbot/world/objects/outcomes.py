@@ -16,6 +16,7 @@ _REWARD_SECONDS, _ENDING_SECONDS = 0.5, 2
 _VANISHING_SECONDS = 0.2
 _ABSENCE_SECONDS = 0.5
 _LEAST_AGE = 3
+_MOST_REWARDS_A_SECOND = 2
 # Two boxes may touch where their shapes do not, so even a deadly kind is survived now and then.
 _PRIOR_LOSS, _DEADLY_SHARE = 0.4, 0.75
 
@@ -72,7 +73,7 @@ def _added(kinds: Sequence[ObjectKind], contacts: Sequence[_Contact]) -> list[Ob
 
 def _touches(episode: Watched, player_size: Floats) -> Iterator[_Contact]:
     rollout, player = episode.rollout, episode.player_places
-    times = rollout.times
+    times, (following, usual) = rollout.times, _following_rewards(rollout)
     for steps, seen, _ in episode.tracks:
         # Two shapes that touch are one, so an object's last sighting may be just before the contact.
         offsets = seen.places + seen.velocities - player[steps]
@@ -86,12 +87,12 @@ def _touches(episode: Watched, player_size: Floats) -> Iterator[_Contact]:
         has_vanished = (
             len(touching) == len(steps) - touching[0] and times[steps[-1]] - times[first] < _VANISHING_SECONDS
         )
-        points = _points(rollout, first) if has_vanished else 0
+        points = float(following[first]) - usual if has_vanished else 0
         soon = (times > times[first] + _VANISHING_SECONDS) & (times <= times[first] + _ABSENCE_SECONDS)
         is_player_gone = bool(np.isnan(player[soon, 0]).all())
         is_ending = rollout.terminated and times[-1] - times[first] < _ENDING_SECONDS
         # A life may be lost with nothing to see but that the thing which took it is gone.
-        is_loss = is_ending or is_player_gone or (has_vanished and points <= 0)
+        is_loss = is_ending or is_player_gone or (has_vanished and following[first] <= 0)
         yield _Contact(int(np.bincount(seen.kinds[: touching[0] + 1]).argmax()), bool(is_loss), points)
 
 
@@ -116,9 +117,9 @@ def _clicks(episode: Watched, button: int, step: int) -> Iterator[_Contact]:
             )
 
 
-def _points(rollout: Rollout, step: int) -> float:
-    """Return the rewards that soon follow a step, less what chance or mere time may bring."""
+def _following_rewards(rollout: Rollout) -> tuple[Floats, float]:
+    """Return the rewards that soon follow each step, and how much of those chance or mere time may bring."""
     sums = np.concatenate([[0], np.cumsum(rollout.rewards)])
     following = sums[np.searchsorted(rollout.times, rollout.times + _REWARD_SECONDS)] - sums[:-1]
-    is_steady = np.count_nonzero(following) > len(following) / 3
-    return float(following[step] - (following.max() if is_steady else following.mean() + following.std()))
+    counts_time = np.count_nonzero(rollout.rewards) > _MOST_REWARDS_A_SECOND * rollout.times[-1]
+    return following, float(following.max() if counts_time else following.mean() + following.std() / 2)

@@ -17,6 +17,7 @@ _SPAN = 4
 _LEAST_STEPS = 100
 _MUZZLE_SIZES = 2.5
 _JITTER = 0.5
+_MOST_LOOKALIKES = 6
 _LEAST_GAIN = 0.04
 _OUTLIER_PERCENTILE = 97
 
@@ -41,6 +42,8 @@ def find_player(episodes: Sequence[Watched], kinds: Sequence[ObjectKind], second
     for is_member in distances(vectors_of([each.look for each in kinds]), looks) <= ALIKE:
         members = np.flatnonzero(is_member).tolist()
         if (steps := sum(len(paths[each].places) for each in members)) < _LEAST_STEPS:
+            continue
+        if steps > _MOST_LOOKALIKES * all_steps:
             continue
         # There is one player, and it is there for most of the time.
         presence = min(steps / all_steps, all_steps / steps)
@@ -95,7 +98,9 @@ def _shooting_share(tracks: Sequence[tuple[Watched, Track]]) -> float:
     """Return how well one button predicts that something appears beside them. A ship may turn on the spot."""
     births, buttons = [], []
     for episode, (steps, seen, _) in tracks:
-        firsts = np.array([(each.steps[0], *each.sightings.places[0]) for each in episode.tracks])
+        firsts = episode.births[
+            (episode.births[:, 0] > steps[0]) & (episode.births[:, 0] <= steps[-1] + _SPAN)
+        ]
         is_soon = (firsts[:, 0] > steps[:, None]) & (firsts[:, 0] <= steps[:, None] + _SPAN)
         gaps = abs(firsts[:, 1:] - seen.places[:, None]).max(axis=2)
         births.append((is_soon & (gaps < _MUZZLE_SIZES * seen.sizes.max(axis=1, keepdims=True))).any(axis=1))

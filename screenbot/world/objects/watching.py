@@ -45,6 +45,8 @@ class Watched(NamedTuple):
     rollout: Rollout
     sights: Sequence[Sight]
     tracks: Sequence[Track]
+    births: Floats
+    """For each track, its first step and place."""
 
     @property
     def living_steps(self) -> int:
@@ -94,4 +96,5 @@ def watch(rollout: Rollout, reader: ObjectReader) -> Watched:
         for each in groups
         if len(each) >= _LEAST_SIGHTINGS
     ]
-    return Watched(rollout, sights, tracks)
+    births = np.array([(each.steps[0], *each.sightings.places[0]) for each in tracks], np.float32)
+    return Watched(rollout, sights, tracks, births.reshape(-1, 3))

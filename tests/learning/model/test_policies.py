@@ -10,7 +10,7 @@ from screenbot.learning.model import boards, holding, objects
 from screenbot.spec.descriptions import describe
 from screenbot.spec.genome import Genome
 from screenbot.spec.policies import RandomSpec
-from tests.toys import Bridge, Climber, Flapper, Moles, Snake, Stacker, Tiles, Turret, play, studied
+from tests.toys import Bridge, Catcher, Climber, Flapper, Moles, Snake, Stacker, Tiles, Turret, play, studied
 
 
 def fitted(toy, steps):
@@ -58,6 +58,13 @@ def test_a_climber_lands_on_platforms_while_the_view_scrolls():
 
 def test_clicks_go_to_what_scores_and_not_to_what_loses():
     assert "clicks on the brown thing" in assert_beats_chance(Moles, fitted(Moles, 900), 16)
+
+
+def test_a_player_that_follows_the_pointer_collects_and_dodges():
+    policy = fitted(Catcher, 1800)
+    across, down = policy.player.axes
+    assert (across.inertia, down.is_steered) == (pytest.approx(0.7, abs=0.1), False)
+    assert "It goes for the yellow thing" in assert_beats_chance(Catcher, policy, 9)
 
 
 def test_the_length_of_a_press_is_fitted_to_the_distance():
