@@ -30,6 +30,7 @@ Film = Callable[[ModelPolicy], list[Rollout]]
 """Lets a policy play a little, and returns that play."""
 
 DECIDE_SECONDS = 1 / 30
+_DYING_STEPS = 45
 
 
 class Amount(NamedTuple):
@@ -41,8 +42,13 @@ class Amount(NamedTuple):
     seconds: float
     """The time limit of one game."""
 
+    def is_reached_by(self, rollouts: Sequence[Rollout]) -> bool:
+        """The last moments of a lost game tell little, so where games are short, more steps are needed."""
+        dying_steps = sum(min(len(each) // 3, _DYING_STEPS) for each in rollouts if each.terminated)
+        return sum(map(len, rollouts)) - dying_steps >= self.steps
 
-STUDY = Amount(steps=2400, games=30, seconds=15)
+
+STUDY = Amount(steps=2400, games=60, seconds=15)
 OWN_PLAY = Amount(steps=1200, games=8, seconds=40)
 
 _PIXELS, _FINE_PIXELS = 60_000, 160_000
@@ -109,7 +115,7 @@ def studied_vision(runner: EpisodeRunner) -> Vision:
                 random_genome(game).model_copy(update={"controller": player}), seed, Limits(STUDY.seconds)
             )
             rollouts += [runner.rollout] if runner.rollout else []
-            if sum(map(len, rollouts)) >= STUDY.steps:
+            if STUDY.is_reached_by(rollouts):
                 break
         runner.filmed_area = None
         vision = fit_vision(

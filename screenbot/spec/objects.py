@@ -48,8 +48,8 @@ class Outcomes(Model):
     """What followed the contacts with one kind of object. For a pointer, a contact is a click."""
 
     contacts: Count = 0
-    losses: Count = 0
-    """How many of those cost a life or the game."""
+    losses: Annotated[float, Field(ge=0, le=1e9)] = 0
+    """How many of those cost a life or the game. Contacts that came together share the blame."""
     points: Real = 0
     """The sum of the rewards that followed them, beyond what comes anyway."""
 

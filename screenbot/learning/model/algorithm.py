@@ -135,7 +135,9 @@ class ModelLearning:
             policies = boards.variants(policy, seed)
         standings = self._race(policies, _LATER_ROUNDS)
         candidate = standings.winner + 1
-        self._context.champion.challenge(self._genome(policies[standings.winner], candidate), candidate)
+        # The winner knows all that the champion knows, and few generations fit into the minutes.
+        genome = self._genome(policies[standings.winner], candidate)
+        self._context.champion.challenge(genome, candidate, needs_proof=False)
         return standings.first_round
 
     def _try_without_model(self) -> Iteration:
@@ -181,7 +183,7 @@ class ModelLearning:
                 [Job(self._genome(policy, 1), seed, limits, filmed_area=area)], [1], 1
             )
             rollouts += [rollout] if rollout else []
-            if sum(map(len, rollouts)) >= amount.steps:
+            if amount.is_reached_by(rollouts):
                 break
         return rollouts
 

@@ -28,6 +28,8 @@ _LINGERING_COST = 0.03
 _PLATFORM_PULL, _NEXT_PLATFORM_SHARE = 0.2, 0.7
 _FAR_TARGET_SHARE, _URGENT_SIZES = 0.25, 6
 _SLANT_SECONDS = 1.7
+# In the air a player cannot jump, so it is to jump only when it must.
+_AIRBORNE_FACTOR = 12
 _USUAL_FLIGHT_STEPS = 25
 
 
@@ -151,7 +153,11 @@ class Costs:
                 axis.high if has_floor else (axis.low + axis.high) / 2,
                 max(axis.high - axis.low, 1) / 2,
             )
-            costs = costs + (abs(places - home) / room if has_floor else np.square((places - home) / room))
+            costs = costs + (
+                _AIRBORNE_FACTOR * abs(places - home) / room
+                if has_floor
+                else np.square((places - home) / room)
+            )
         return self._tactics.homing * costs
 
     def _meetings(self, paths: Paths) -> Floats:

@@ -101,6 +101,8 @@ class WorldFitter:
             paths, 1, self.actions, (top, top + height), look.size[1], self.seed
         )
         gun = fit_gun(episodes, self.actions, look.size, self.decide_seconds)
+        if gun and gun.button in {*across.pushes, *across.kicks, *down.pushes, *down.kicks}:
+            gun = None  # What seems to fly out of it is only left behind.
         bounce = None if down.is_steered else fit_bounce(episodes, look.size, self.decide_seconds)
         player = PlayerModel(look=look, start=start, axes=(across, down), gun=gun, bounce=bounce)
         return player if player.steering else None

@@ -25,11 +25,13 @@ _WATCHED_STEPS, _PREDICTED_STEPS = 9, 16
 _MOST_WINDOWS, _LEAST_WINDOWS = 200, 20
 _TOLERATED_ERROR = 2
 _LEAST_RANGE = 4
-_LEAST_PRESSES, _LEAST_SIGNIFICANCE, _MOST_BUTTONS = 4, 3.5, 3
+_LEAST_PRESSES, _LEAST_SIGNIFICANCE, _MOST_BUTTONS = 4, 3, 3
 _FIRST_RESPONSE_SHARE = 0.35
 _POPULATION_FACTOR, _GENERATIONS = 6, 100
 # A part of the model is dropped unless the error is this much larger without it.
 _LEAST_USE, _LEAST_CONTROL = 1.05, 1.25
+# A family with more parameters must have an error that is smaller by such a factor.
+_FAMILY_COSTS = (1, 1.05, 1.2, 1.4)
 _NO_TOP_SPEED = 4
 _INERTIA, _GRAVITY, _TOP_SPEED, _LATENESS, _FIRST_BUTTON = range(5)
 _NO_KICK, _FREE_KICK, _FLOOR_KICK = range(3)
@@ -63,7 +65,8 @@ def fit_axis(
     places = np.concatenate([each.places for each in courses] or [np.zeros(1, np.float32)])
     low, high = np.nanpercentile(places, (0.3, 99.7)).tolist()
     uncontrolled = AxisSpec(low=min(low, bounds[0]), high=max(high, bounds[1]))
-    buttons, delay = _responding_buttons(courses) if high - low > max(_LEAST_RANGE, size) else ([], 0)
+    unwrapped = [_without_wraps(each, bounds) for each in courses]
+    buttons, delay = _responding_buttons(unwrapped) if high - low > max(_LEAST_RANGE, size) else ([], 0)
     if not buttons:
         return uncontrolled
     floor = _floor(courses, high, size) if axis else None
@@ -71,7 +74,7 @@ def fit_axis(
     inner = low + size / 2, np.inf if floor else high - size / 4
     own = [
         _Course(np.where((course > inner[0]) & (course < inner[1]), course, np.nan), held[:, buttons])
-        for course, held in courses
+        for course, held in unwrapped
     ]
     names, limits = [actions[each] for each in buttons], (low, high if floor is None else floor)
     spec = None
@@ -98,6 +101,12 @@ def fit_axis(
     }
     ends = tuple("loss" if each else "wall" for each in is_deadly.values())
     return spec.model_copy(update=widest | walls | {"ends": ends})
+
+
+def _without_wraps(course: _Course, bounds: Bounds) -> _Course:
+    """A place right after a jump across most of the range, as round an edge or to a new life, is unseen."""
+    is_jump = abs(np.diff(course.places, prepend=np.nan)) > (bounds[1] - bounds[0]) / 2
+    return course._replace(places=np.where(is_jump, np.nan, course.places))
 
 
 def _floor(courses: Sequence[_Course], high: float, size: float) -> float | None:
@@ -210,7 +219,7 @@ class _Fit:
         errors, free = self._errors(found), self._search(dragged + [none] * 4 * buttons, seed)
         if self._errors(free[:, None])[0] < _LEAST_CONTROL * errors.min():
             return free
-        return found[:, (errors <= _LEAST_USE * errors.min()).argmax()]
+        return found[:, (errors * _FAMILY_COSTS).argmin()]
 
     def _search(self, bounds: Sequence[Bounds], seed: int) -> Parameters:
         found = differential_evolution(

@@ -16,6 +16,7 @@ _REWARD_SECONDS, _ENDING_SECONDS = 0.5, 2
 _VANISHING_SECONDS = 0.2
 _ABSENCE_SECONDS = 0.5
 _LEAST_AGE = 3
+_BLAMING_ROUNDS = 8
 _MOST_REWARDS_A_SECOND = 2
 # Two boxes may touch where their shapes do not, so even a deadly kind is survived now and then.
 _PRIOR_LOSS, _DEADLY_SHARE = 0.4, 0.75
@@ -23,7 +24,8 @@ _PRIOR_LOSS, _DEADLY_SHARE = 0.4, 0.75
 
 class _Contact(NamedTuple):
     kind: int
-    is_loss: bool
+    loss: int | None
+    """Contacts that may have caused one loss have the same number."""
     points: float
 
 
@@ -47,7 +49,12 @@ def with_touches(
 ) -> list[ObjectKind]:
     """Return the kinds, with the player's contacts in these episodes added to their outcomes."""
     return _added(
-        kinds, [each for episode in episodes for each in _touches(episode, np.array(player_size, np.float32))]
+        kinds,
+        [
+            each
+            for number, episode in enumerate(episodes)
+            for each in _touches(episode, number, np.array(player_size, np.float32))
+        ],
     )
 
 
@@ -55,23 +62,45 @@ def with_clicks(
     kinds: Sequence[ObjectKind], episodes: Sequence[Watched], button: int, step: int
 ) -> list[ObjectKind]:
     """Return the kinds, with the clicks in these episodes added. `step` is the game pixels to a cell."""
-    return _added(kinds, [each for episode in episodes for each in _clicks(episode, button, step)])
+    return _added(
+        kinds,
+        [each for number, episode in enumerate(episodes) for each in _clicks(episode, number, button, step)],
+    )
 
 
 def _added(kinds: Sequence[ObjectKind], contacts: Sequence[_Contact]) -> list[ObjectKind]:
-    updated = []
+    blames, updated = _blames(kinds, contacts), []
     for number, kind in enumerate(kinds):
         own, before = [each for each in contacts if each.kind == number], kind.outcomes
         outcomes = Outcomes(
             contacts=before.contacts + len(own),
-            losses=before.losses + sum(each.is_loss for each in own),
+            losses=round(before.losses + blames[number], 2),
             points=float(np.clip(before.points + sum(each.points for each in own), -1e6, 1e6)),
         )
         updated.append(kind.model_copy(update={"outcomes": outcomes}))
     return updated
 
 
-def _touches(episode: Watched, player_size: Floats) -> Iterator[_Contact]:
+def _blames(kinds: Sequence[ObjectKind], contacts: Sequence[_Contact]) -> list[float]:
+    """Share each loss among its contacts by how often their kinds are to blame, which is found by iterating.
+
+    So a cloud that was passed just before a crash is cleared by all the clouds that were passed unharmed.
+    """
+    known = [each for each in contacts if each.kind < len(kinds)]
+    counts = np.bincount([each.kind for each in known], minlength=len(kinds)) + [
+        each.outcomes.contacts for each in kinds
+    ]
+    suspects = [each for each in known if each.loss is not None]
+    own_kinds = np.array([each.kind for each in suspects], np.intp)
+    losses = np.unique([each.loss or 0 for each in suspects], return_inverse=True)[1]
+    blames, earlier = np.zeros(len(kinds)), np.array([each.outcomes.losses for each in kinds])
+    for _ in range(_BLAMING_ROUNDS):
+        shares = ((earlier + blames + _PRIOR_LOSS) / (counts + 1))[own_kinds]
+        blames = np.bincount(own_kinds, shares / np.bincount(losses, shares)[losses], len(kinds))
+    return [float(each) for each in blames]
+
+
+def _touches(episode: Watched, number: int, player_size: Floats) -> Iterator[_Contact]:
     rollout, player = episode.rollout, episode.player_places
     times, (following, usual) = rollout.times, _following_rewards(rollout)
     for steps, seen, _ in episode.tracks:
@@ -92,11 +121,14 @@ def _touches(episode: Watched, player_size: Floats) -> Iterator[_Contact]:
         is_player_gone = bool(np.isnan(player[soon, 0]).all())
         is_ending = rollout.terminated and times[-1] - times[first] < _ENDING_SECONDS
         # A life may be lost with nothing to see but that the thing which took it is gone.
-        is_loss = is_ending or is_player_gone or (has_vanished and following[first] <= 0)
-        yield _Contact(int(np.bincount(seen.kinds[: touching[0] + 1]).argmax()), bool(is_loss), points)
+        has_taken_life = is_player_gone or (has_vanished and following[first] <= 0)
+        loss = (
+            hash((number,)) if is_ending else hash((number, round(times[first]))) if has_taken_life else None
+        )
+        yield _Contact(int(np.bincount(seen.kinds[: touching[0] + 1]).argmax()), loss, points)
 
 
-def _clicks(episode: Watched, button: int, step: int) -> Iterator[_Contact]:
+def _clicks(episode: Watched, number: int, button: int, step: int) -> Iterator[_Contact]:
     rollout = episode.rollout
     clicks = np.flatnonzero(rollout.pressed[:, button]).tolist()
     for click, following in zip(clicks, [*clicks[1:], len(rollout) + 1], strict=False):
@@ -113,7 +145,9 @@ def _clicks(episode: Watched, button: int, step: int) -> Iterator[_Contact]:
             is_soon = rollout.times[click:following] < rollout.times[click] + _REWARD_SECONDS
             points = float(rollout.rewards[click:following][is_soon].sum())
             yield _Contact(
-                int(objects.kinds[hit[objects.sizes[hit].prod(axis=1).argmax()]]), bool(is_ending), points
+                int(objects.kinds[hit[objects.sizes[hit].prod(axis=1).argmax()]]),
+                number if is_ending else None,
+                points,
             )
 
 
