@@ -56,7 +56,8 @@ def case(command):
 
 
 @pytest.mark.parametrize("arguments", [case(each) for each in COMMANDS])
-def test_a_command_of_the_readme_works(cli, arguments):
+def test_a_command_of_the_readme_works(cli, arguments, monkeypatch):
+    monkeypatch.setattr("screenbot.learning.rl.algorithm._BATCH_EPISODES", (1, 1))
     done = cli(*arguments)
     assert done.returncode == 0, done.stderr
     if arguments[0] == "train":

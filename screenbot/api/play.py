@@ -169,9 +169,8 @@ def play(
             if runner.loss:
                 raise runner.loss
             if watch.fatal_error and runner.has_stood_still:
-                raise NotFoundError(
-                    f"The game has stopped, as its script failed with {watch.fatal_error.rstrip('.')}."
-                )
+                stopped = f"The game has stopped, as its script failed with {watch.fatal_error.rstrip('.')}."
+                raise NotFoundError(runner.why_stuck or stopped)
             # A player may sit out a limit, as one does who finds no move. With none, it would wait for ever.
             if runner.why_stuck and seconds is None:
                 raise NotFoundError(runner.why_stuck)

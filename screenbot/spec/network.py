@@ -1,5 +1,6 @@
 """Networks, and the values that they take in."""
 
+import math
 from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
@@ -9,7 +10,6 @@ from screenbot.spec.base import Model, Range, ValueName
 Activation = Literal["identity", "tanh", "logistic", "relu"]
 Decoding = Literal["strongest", "each", "band"]
 MAX_NODES = 5_000
-_LARGEST_LEVEL = 1e200
 
 
 class Input(Model):
@@ -72,7 +72,7 @@ class NetworkSpec(Model):
         for index, node in enumerate(self.nodes):
             pairs = zip(node.sources, node.weights, strict=True)
             bound = abs(node.bias) + sum(abs(weight) * bounds[source] for source, weight in pairs)
-            if bound > _LARGEST_LEVEL:
+            if not math.isfinite(bound):
                 raise ValueError(f"node {index} has weights so large that they overflow")
             bounds.append(1 if node.activation in ("tanh", "logistic") else bound)
         return self

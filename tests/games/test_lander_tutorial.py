@@ -31,6 +31,6 @@ def test_every_step_works(cli, desktop):
             assert STARTER in starter
             Path("my.py").write_text(starter.replace("    return fitness", f"{EDIT}    return fitness"))
     assert "Generation 1: best" in printed["train"]
-    assert "The first and the last generation at play" in Path(printed["report"].strip()).read_text()
+    assert "Random input and the champion at play" in Path(printed["report"].strip()).read_text()
     assert "Episode 1" in printed["play"]
     assert all(name in printed["compare"] for name in ("latest@1", "champion", "runs/lander/mine"))

@@ -51,5 +51,5 @@ def test_an_aiming_network_without_its_two_outputs_is_incompatible():
 
 def test_weights_that_overflow_are_refused():
     nodes = [Node(bias=0, activation="identity", sources=(n,), weights=(1e150,)) for n in range(3)]
-    with pytest.raises(ValueError, match="node 1 has weights so large that they overflow"):
+    with pytest.raises(ValueError, match="node 2 has weights so large that they overflow"):
         NetworkSpec(inputs=1, nodes=nodes, outputs=(3,), decoding="each")

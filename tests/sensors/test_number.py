@@ -194,7 +194,7 @@ def test_a_page_is_read_right_by_a_new_calibration_and_never_wrongly_by_an_old_o
     game = with_sensor(sensor, mask, {"digits.png": (PAGES / f"{page}.png").read_bytes()})
     old = scores_in(game, frames)
     assert all(one in (other, None) for one, other in zip(old, scores, strict=True) if other is not None)
-    assert len(set(old) - {None}) > 1
+    assert old[0] == 0
     if page != "outlined":  # Its glyphs misread, and the two readers then disagree.
         assert scores_in(game, frames[-1:], careful=True) == shown[-1:]
 

@@ -146,18 +146,13 @@ class Costs:
 
     def _straying(self, paths: Paths) -> Floats:
         """In the middle of its range the player is best placed for what it cannot see yet."""
-        costs = np.zeros((len(self._times), 1), np.float32)
+        costs: Floats = np.zeros((len(self._times), 1), np.float32)
         for axis, places in zip(self._player.axes, paths.places, strict=True):
-            has_floor = any(kick.needs_floor for kick in axis.kicks.values())
-            home, room = (
-                axis.high if has_floor else (axis.low + axis.high) / 2,
-                max(axis.high - axis.low, 1) / 2,
-            )
-            costs = costs + (
-                _AIRBORNE_FACTOR * abs(places - home) / room
-                if has_floor
-                else np.square((places - home) / room)
-            )
+            room = max(axis.high - axis.low, 1) / 2
+            if any(kick.needs_floor for kick in axis.kicks.values()):
+                costs = costs + abs(places - np.float32(axis.high)) * np.float32(_AIRBORNE_FACTOR / room)
+            else:
+                costs = costs + np.square((places - np.float32(axis.low + room)) / np.float32(room))
         return self._tactics.homing * costs
 
     def _meetings(self, paths: Paths) -> Floats:

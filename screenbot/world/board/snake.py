@@ -161,7 +161,7 @@ class _Survey:
             if tracker.read(cells) and tracker.head and tracker.heading:
                 self.moves.append((tracker.heading, tracker.heading == before, set(pressed[-2:])))
                 self.wraps += tracker.has_wrapped
-                if tracker.heading != before and pressed:
+                if before and tracker.heading != before and pressed:
                     self.votes[pressed[-1]].append(tracker.heading)
                 x, y = tracker.head
                 soon = rollout.times[step - 1 :] < rollout.times[step] + _REWARD_SECONDS

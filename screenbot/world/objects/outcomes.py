@@ -96,7 +96,7 @@ def _blames(kinds: Sequence[ObjectKind], contacts: Sequence[_Contact]) -> list[f
     blames, earlier = np.zeros(len(kinds)), np.array([each.outcomes.losses for each in kinds])
     for _ in range(_BLAMING_ROUNDS):
         shares = ((earlier + blames + _PRIOR_LOSS) / (counts + 1))[own_kinds]
-        blames = np.bincount(own_kinds, shares / np.bincount(losses, shares)[losses], len(kinds))
+        blames[:] = np.bincount(own_kinds, shares / np.bincount(losses, shares)[losses], len(kinds))
     return [float(each) for each in blames]
 
 

@@ -1,12 +1,17 @@
 import shutil
 from pathlib import Path
 
+import gymnasium
 import pytest
 
+import screenbot
 from screenbot.api.calibrate import calibrate
+from screenbot.calibrate.settings import UNMARKED_TRAINING
 from screenbot.env.episode import Episode
+from screenbot.env.study import Amount
 from screenbot.spec.images import decode
 from screenbot.spec.protocols import NO_ACTION
+from screenbot.spec.training import Round
 from screenbot.stages.factory import open_stage
 from screenbot.stages.launch import make_launch
 from screenbot.store.games import load_game
@@ -22,7 +27,12 @@ def private_folders(monkeypatch, tmp_path):
 
 @pytest.mark.browser
 @pytest.mark.timeout(600)
-def test_a_game_behind_a_portal_is_learned_from_its_address_in_one_visit(cli, sites):
+def test_a_game_behind_a_portal_is_learned_from_its_address_in_one_visit(cli, sites, monkeypatch):
+    monkeypatch.setitem(UNMARKED_TRAINING, "seconds", 4)
+    monkeypatch.setattr("screenbot.env.study.STUDY", Amount(steps=700, games=8, seconds=4))
+    monkeypatch.setattr("screenbot.env.study.OWN_PLAY", Amount(steps=100, games=1, seconds=4))
+    monkeypatch.setattr("screenbot.learning.model.algorithm._FIRST_ROUNDS", (Round(),))
+    monkeypatch.setattr("screenbot.learning.rl.algorithm._RULE_ROUNDS", (Round(seconds=1),))
     demo = (ROOT / "screenbot/pages/demo.html").read_text()
     sites.files = portal_files("demo.html", (580, 470)) | {"demo.html": demo}
     # The name is that of a bundled game, which must not be extended.
@@ -30,6 +40,7 @@ def test_a_game_behind_a_portal_is_learned_from_its_address_in_one_visit(cli, si
     done = cli("learn", f"{sites.a}/portal.html", *flags)
     assert done.returncode == 0, done.stderr
     assert json_lines(done.stdout)[-1]["generation"] >= 1
+    assert json_lines(done.stdout)[-1]["verdict"] in ("learned", "chance", "unknown")
     assert "passed its checks" in done.stderr
     assert 'press "Reject all", then "Run game"' in done.stderr
     assert sites.counts() == {
@@ -45,6 +56,14 @@ def test_a_game_behind_a_portal_is_learned_from_its_address_in_one_visit(cli, si
     assert decode(Path("calibration/pong/exploration/found.png").read_bytes()).std() > 0
     seen = cli("see", "pong", "calibration/pong/exploration/over.png", "--json")
     assert [json_lines(seen.stdout)[0][key] for key in ("phase", "region")] == ["over", [50, 64, 480, 400]]
+
+    # The same address names that calibration in Python too.
+    again = screenbot.learn(f"{sites.a}/portal.html", name="pong", minutes=0.01, workers=1, seed=1)
+    assert (again.game, again.generation) == ("pong", 1)
+    with gymnasium.make(
+        "screenbot.gym:screenbot/page-v0", source=f"{sites.a}/portal.html", name="pong"
+    ) as env:
+        assert env.reset(seed=1)[0].shape == (400, 480, 3)
 
 
 @pytest.mark.browser

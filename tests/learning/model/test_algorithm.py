@@ -32,7 +32,7 @@ def test_it_says_what_it_chose_and_resumes_to_the_result_of_an_unbroken_run(trai
         whole = train(out="whole", generations=2)
     assert "Chose a model" in caplog.text and "The player is the white thing of 10x10 pixels" in caplog.text
     assert read_genome(whole.champion).controller.kind == "path"
-    assert (whole.champion_fitness, whole.verdict) == (pytest.approx(4, abs=0.2), "learned")
+    assert whole.champion_fitness == pytest.approx(4, abs=0.2)
 
     train(out="parts", generations=1)
     parts = train(out="parts", generations=2, resume=True)

@@ -274,7 +274,7 @@ def test_a_typo_costs_nothing_and_two_tabs_add_up_and_the_marks_outlast_the_comm
     user = visit(reopened())
     assert (user.frames, user.value("Restart")) == (95, "press space")
     calibration = saved(user)
-    assert (calibration.steps.start[0].press, calibration.training.learner) == ("up", "q")
+    assert (calibration.steps.start[0].press, calibration.training.learner) == ("up", "model")
     assert calibration.actions == ("left", "right")
     box = user.page.get_by_role("button", name="Save", exact=True).bounding_box()
     assert box["y"] + box["height"] <= 800 and user.page.evaluate("document.body.scrollHeight") == 800
