@@ -194,7 +194,10 @@ class Runner:
         flags += ["--resume"] if any((self._work / "runs" / self._name).glob("*")) else []
         ran = self._screenbot("train", *flags)
         last = ran["lines"][-1] if ran["lines"] else {}
-        totals = {key: last.get(key) for key in ("generation", "game_seconds", "wall_seconds")}
+        totals = {key: last.get(key) for key in ("generation", "game_seconds", "wall_seconds", "verdict")}
+        if last:
+            champion = json.loads((self._work / last["champion"]).read_text())
+            totals["policy"] = champion["controller"]["kind"]
         totals["megabytes"] = [round(max(part)) for part in np.array_split(ran["megabytes"], 4) if len(part)]
         self._save(training={"minutes": self._minutes, "error": ran["error"], **totals})
         if ran["error"]:

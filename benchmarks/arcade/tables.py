@@ -127,6 +127,8 @@ def _learning(entry, result):
     blind = _blind(result)
     return {
         "Minutes": f"{result['training']['minutes']:g}",
+        "Policy": result["training"].get("policy", "q, of 35e71ad"),
+        "Verdict": result["training"].get("verdict", ""),
         "Random": _median(chance),
         "Stepped": _median(stepped),
         "Live": _median(live),
