@@ -20,7 +20,7 @@ _MOST_P_VALUE = 0.01
 # A champion that is surely, but hardly, ahead of chance has not learned the game in any useful sense.
 _LEAST_GAIN_SHARE = 0.5
 _CHANCE_GAIN_SHARE = 0.25
-_IMPROVING_SHARE = 0.6
+_IMPROVING_SHARE, _LEAST_IMPROVEMENT_SHARE = 0.6, 0.1
 _LEAST_GENERATIONS = 3
 _SPENT_SHARE = 0.8
 
@@ -65,10 +65,7 @@ def outcome_of(champion: Sequence[float], chance: Sequence[float]) -> Outcome:
 
 def judge(settings: RunSettings, summaries: Sequence[Summary], champion: Played, chance: Played) -> Verdict:
     outcome, last = outcome_of(champion.fitnesses, chance.fitnesses), summaries[-1]
-    crowned = summaries[last.champion_generation - 1]
-    is_improving = (
-        last.champion_generation > 1 and crowned.wall_seconds >= _IMPROVING_SHARE * last.wall_seconds
-    )
+    is_improving = _is_improving(summaries)
     sentences = [_evidence(settings, champion, chance, last.limit), _trend(last, champion, is_improving)]
     if outcome == "learned":
         return Verdict(outcome, "It has learned the game.", tuple(sentences), None)
@@ -116,6 +113,19 @@ def remedy_command(remedy: Remedy, reference: str, game: Game | None, run: Run) 
     return ["train", reference, "--resume", "--out", str(run.folder), *resuming_flags(run)]
 
 
+def _is_improving(summaries: Sequence[Summary]) -> bool:
+    """Return whether a champion of the last part of the run is well ahead of the one before that part."""
+    last, since = summaries[-1], _IMPROVING_SHARE * summaries[-1].wall_seconds
+    earlier = [summaries[0], *(each for each in summaries if each.wall_seconds <= since)][-1]
+    if earlier.limit != last.limit:  # Fitnesses under different limits cannot be compared.
+        earlier = next(each for each in summaries if each.limit == last.limit)
+        if earlier is last:
+            return last.champion_generation > 1 and last.champion_generation == last.generation
+    before, now = earlier.champion_fitness or 0, last.champion_fitness or 0
+    is_new = last.champion_generation > earlier.generation
+    return is_new and now - before > _LEAST_IMPROVEMENT_SHARE * abs(before)
+
+
 def _p_value(champion: Sequence[float], chance: Sequence[float]) -> float:
     from scipy.stats import mannwhitneyu  # It is slow to import.
 
@@ -145,7 +155,7 @@ def _trend(last: Summary, champion: Played, is_improving: bool) -> str:
         return "It lasts to the time limit in every game."
     if last.generation == 1:
         return "One generation cannot tell whether it is still improving."
-    return f"It has not improved since {crowning}."
+    return f"It is no longer improving much: its champion is from {crowning}."
 
 
 def _games(count: int) -> str:

@@ -43,6 +43,7 @@ class HoldPolicy(Policy):
         if time + self._spec.decide_seconds / 2 < self._pressed_at + self._seconds:
             return Action(frozenset([self._spec.button]))
         self._pressed_at, self._changed_at, self._released_at = None, time, time
+        self._target = None
         return NO_ACTION
 
     def overlays(self) -> Sequence[Overlay]:
