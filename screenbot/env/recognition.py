@@ -9,6 +9,7 @@ import numpy as np
 from screenbot.spec.geometry import Area
 from screenbot.spec.images import Pixels
 from screenbot.spec.protocols import Mask
+from screenbot.vision.images import contrast
 
 _GLANCE_SIDE = 160
 _SAME_LEVELS = 24
@@ -56,7 +57,7 @@ class PlayRecogniser:
             kept = np.count_nonzero(edges & self._last_edges) / np.count_nonzero(edges | self._last_edges)
             if kept >= _LEAST_KEPT_EDGES:
                 return True
-        is_unchanged = _largest(cv2.absdiff(picture, self._last)) <= _SAME_LEVELS
+        is_unchanged = contrast(picture, self._last) <= _SAME_LEVELS
         return bool(np.mean(is_unchanged | self._palette[colours]) >= _LEAST_FAMILIAR_SHARE)
 
 

@@ -4,6 +4,7 @@ import contextlib
 import math
 
 from screenbot.env.episode import Limits
+from screenbot.learning.verdict import LEAST_GAMES
 from screenbot.spec.base import derive_seed
 from screenbot.spec.calibration import Game
 from screenbot.spec.launch import Launch, is_realtime
@@ -14,7 +15,6 @@ from screenbot.store.runs import Run
 from screenbot.workers.jobs import Job, Workers
 
 ENOUGH_GAMES = 8
-LEAST_GAMES = 3
 
 
 def chance_games(run: Run, settings: RunSettings, limit: float) -> list[Play]:

@@ -10,9 +10,9 @@ from statistics import fmean, median
 
 from screenbot.env.episode import Limits
 from screenbot.env.video import OPENING_SECONDS, Video, VideoRecorder
-from screenbot.learning.chance import LEAST_GAMES, chance_games, play_chance
+from screenbot.learning.chance import chance_games, play_chance
 from screenbot.learning.fitness import Fitness, known, weighted
-from screenbot.learning.verdict import Played, Verdict, judge
+from screenbot.learning.verdict import LEAST_GAMES, Played, Verdict, judge
 from screenbot.spec.calibration import Game
 from screenbot.spec.errors import BadInputError, ScreenbotError
 from screenbot.spec.genome import Genome

@@ -15,7 +15,7 @@ from screenbot.store.runs import Run
 Outcome = Literal["learned", "chance", "unknown"]
 Remedy = Literal["train", "show", "doctor"]
 
-_LEAST_GAMES = 3
+LEAST_GAMES = 3
 _MOST_P_VALUE = 0.01
 # A champion that is surely, but hardly, ahead of chance has not learned the game in any useful sense.
 _LEAST_GAIN_SHARE = 0.5
@@ -49,13 +49,13 @@ class Verdict:
 
 def outcome_of(champion: Sequence[float], chance: Sequence[float]) -> Outcome:
     """Compare two players' fitnesses."""
-    if not champion or len(chance) < _LEAST_GAMES:
+    if not champion or len(chance) < LEAST_GAMES:
         return "unknown"
     own, usual = median(champion), median(chance)
     lower, _, upper = quantiles(chance, method="inclusive")
     scale = max(abs(usual) if usual > 0 else min(abs(usual), abs(own)), upper - lower)
     if own <= upper or own - usual <= _CHANCE_GAIN_SHARE * scale:
-        return "chance" if len(champion) >= _LEAST_GAMES else "unknown"
+        return "chance" if len(champion) >= LEAST_GAMES else "unknown"
     # Few games cannot give a small p-value, but they can all lie far above all of chance's.
     worst, best = min(champion), max(chance)
     is_far_ahead = len(champion) > 1 and worst - best > max(min(abs(worst), abs(best)), best - min(chance))
@@ -78,7 +78,7 @@ def judge(settings: RunSettings, summaries: Sequence[Summary], champion: Played,
     remedy: Remedy
     if 2 * len(scores) < len(records):
         cause, remedy = "Most final scores could not be read, so there was little to learn from.", "doctor"
-    elif len(scores) >= 2 * _LEAST_GAMES and len(set(scores)) == 1:
+    elif len(scores) >= 2 * LEAST_GAMES and len(set(scores)) == 1:
         cause = "Every game had the same score. Either a point takes skill, or the wrong number is read."
         remedy = "show"
     elif outcome == "unknown" or is_improving or last.generation < _LEAST_GENERATIONS:

@@ -46,6 +46,12 @@ def entrants(rounds: Sequence[Round], population: int) -> list[int]:
     return counts
 
 
+def race_episodes(rounds: Sequence[Round], population: int) -> int:
+    """Return how many episodes a whole race takes."""
+    counts = entrants(rounds, population)
+    return sum(count * each.episodes for count, each in zip(counts, rounds, strict=True))
+
+
 def race(population: int, rounds: Sequence[Round], play: PlayRound) -> Standings:
     results: list[list[float]] = [[] for _ in range(population)]
     order = list(range(population))
@@ -93,8 +99,7 @@ class Evolution:
     def iterate(self) -> Iteration:
         evaluator, champion, rounds = self._context.evaluator, self._context.champion, self._training.rounds
         genomes = [self._genome(each, number) for number, each in enumerate(self._optimizer.ask(), start=1)]
-        counts = entrants(rounds, len(genomes))
-        evaluator.planned += sum(count * each.episodes for count, each in zip(counts, rounds, strict=True))
+        evaluator.planned += race_episodes(rounds, len(genomes))
         evaluator.planned += champion.trial_episodes
 
         def play_round(number: int, candidates: Sequence[int], episodes: int) -> list[list[float | None]]:

@@ -12,7 +12,7 @@ from pydantic import JsonValue, TypeAdapter
 from screenbot.env import study
 from screenbot.env.episode import Limits
 from screenbot.learning.algorithm import AlgorithmContext, Iteration
-from screenbot.learning.evolution.algorithm import Standings, entrants, race
+from screenbot.learning.evolution.algorithm import Standings, race, race_episodes
 from screenbot.learning.fitness import known, with_survival
 from screenbot.learning.model import boards, holding, objects
 from screenbot.learning.rl.algorithm import QLearning
@@ -159,8 +159,7 @@ class ModelLearning:
     def _race(self, policies: Sequence[PolicySpec], rounds: Sequence[Round]) -> Standings:
         evaluator = self._context.evaluator
         rounds = rounds if len(policies) > 1 else rounds[:1]
-        counts = entrants(rounds, len(policies))
-        episodes = sum(count * each.episodes for count, each in zip(counts, rounds, strict=True))
+        episodes = race_episodes(rounds, len(policies))
         evaluator.planned = len(evaluator.evaluations) + episodes + self._context.champion.trial_episodes
 
         def play_round(number: int, entered: Sequence[int], episodes: int) -> list[list[float | None]]:

@@ -18,7 +18,7 @@ from pydantic import JsonValue
 from screenbot.env.episode import Limits
 from screenbot.env.runner import EpisodeRunner
 from screenbot.learning.algorithm import AlgorithmContext, Iteration
-from screenbot.learning.evolution.algorithm import entrants, race
+from screenbot.learning.evolution.algorithm import race, race_episodes
 from screenbot.learning.fitness import known, with_survival
 from screenbot.learning.rl.choices import choice_symmetries, list_choices, list_rules
 from screenbot.learning.rl.files import LearnerFiles
@@ -93,10 +93,7 @@ class QLearning:
     def _begin(self) -> Iteration:
         context, candidates = self._context, self._first_candidates()
         evaluator = context.evaluator
-        counts = entrants(_RULE_ROUNDS, len(candidates))
-        evaluator.planned += sum(
-            count * each.episodes for count, each in zip(counts, _RULE_ROUNDS, strict=True)
-        )
+        evaluator.planned += race_episodes(_RULE_ROUNDS, len(candidates))
         evaluator.planned += context.champion.trial_episodes
 
         def play_round(number: int, entered: Sequence[int], episodes: int) -> list[list[float | None]]:

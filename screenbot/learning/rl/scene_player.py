@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from screenbot.spec.images import Pixels
 from screenbot.spec.protocols import Mask
 from screenbot.spec.scene import PlayerSpec, SceneSpec
+from screenbot.vision.images import contrast
 from screenbot.vision.palette import Floats, Labels, Palette, label_colours
 from screenbot.vision.scene import SceneReader, cut
 
@@ -39,7 +40,7 @@ class KeyEffect(NamedTuple):
 
 
 def differs(one: Pixels, other: Pixels) -> Mask:
-    return np.asarray(cv2.absdiff(one, other).max(axis=2) > _CHANGE)
+    return contrast(one, other) > _CHANGE
 
 
 def bounds(cells: Mask) -> Box:
