@@ -100,6 +100,7 @@ function makeCanvasReader() {
 
   return {
     adopt(window) {
+      clearBeforeCovering(window);
       const { prototype } = window.HTMLCanvasElement;
       const { getContext } = prototype;
       prototype.getContext = function (kind, options) {

@@ -59,7 +59,7 @@ class PixelReader:
             while self._scenery_bytes > _SCENERY_BYTES_KEPT and len(self._sceneries) > 1:
                 self._scenery_bytes -= sum(map(len, self._sceneries.popitem(last=False)))
         self._sceneries.move_to_end(key)
-        self.window.may_have_painted_in_full = True
+        self.window.even_out()
         return self._sceneries[key]
 
     def _covered(self, colour: str, request: Message) -> Pixels:

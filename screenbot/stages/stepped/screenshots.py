@@ -39,9 +39,7 @@ class Screenshots:
         self._current: dict[tuple[_Box, float], Pixels] = {}
         self._details: dict[tuple[Area, bytes], Pixels] = {}
         self._misses = self._full_scale_left = self._certain_in_a_row = self.count = 0
-        self.may_have_painted_in_full = False
-        """Scenery was asked for, and photographed unless an earlier episode had. A frame at full scale
-        changes the edges in later reduced screenshots, so one is then painted in either case."""
+        self._may_have_painted_in_full = False
 
     def set_viewport(self, width: int, height: int) -> None:
         """Lay the page out at this size."""
@@ -50,10 +48,11 @@ class Screenshots:
 
     def reset(self) -> None:
         """Forget the last page, so that the next one's pictures do not depend on it."""
-        self._scroll, self._misses, self._full_scale_left = (0, 0), 0, 0
+        self._scroll = (0, 0)
+        self._misses = self._full_scale_left = self._certain_in_a_row = 0
         self._current.clear()
         self._details.clear()
-        self.may_have_painted_in_full = False
+        self._may_have_painted_in_full = False
         self._paint_only(_ONE_PIXEL, 1)
 
     def render(self) -> bool:
@@ -62,6 +61,16 @@ class Screenshots:
             return False
         self._current.clear()
         return True
+
+    def even_out(self) -> None:
+        """Leave the page the same whether scenery has just been photographed, or was known already."""
+        # A frame at full scale changes the edges in later reduced screenshots.
+        self._may_have_painted_in_full = True
+        self._certain_in_a_row = 0
+        self._current.clear()
+        # One real frame lays the page out, and the next tells it what the pointer is now over.
+        self.render()
+        self.render()
 
     def note_change(self, change: Change, scroll: Sequence[float]) -> None:
         self._scroll = scroll
@@ -99,8 +108,8 @@ class Screenshots:
             return self.exact(view, areas)
         box = self._bounding_box(view, areas)
         factor = 4 if min(min(area.step_x, area.step_y) for area in coarse) * view.scale >= 4 else 2
-        if self.may_have_painted_in_full:
-            self.may_have_painted_in_full = False
+        if self._may_have_painted_in_full:
+            self._may_have_painted_in_full = False
             self._paint_only((0, 0, *self._size), 1)
             self.render()
         small = self._take(box, 1 / factor)

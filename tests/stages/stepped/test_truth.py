@@ -157,6 +157,62 @@ def test_changed_text_beside_and_over_a_canvas_is_in_the_pixels(show):
         assert share_unlike_the_screen(stage, look(stage)) == 0
 
 
+def test_a_page_hears_of_the_pointer_at_the_same_time_whether_its_scenery_is_known_or_not(show):
+    stage = show(f"""{CANVAS}<p id="cover" style="position: fixed; inset: 0; margin: 0">Play</p>
+    <p style="position: fixed; top: 0">Score</p><script>
+      cover.onclick = () => setTimeout(() => cover.remove(), 80);
+      canvas.onmouseover = () => seen.push(performance.now());
+    </script>""")
+
+    def times():
+        stage.reset(1)
+        tap(stage, MOUSE, pointer=(100, 100))
+        look(stage), look(stage)
+        stage.screenshot()
+        return seen(stage)
+
+    first = times()
+    assert first
+    assert times() == first
+
+
+COVERS = {
+    "a colour": "pen.fillStyle = 'navy'; pen.fillRect(0, 0, 240, 160)",
+    "a faint colour": "pen.fillStyle = '#00008080'; pen.fillRect(0, 0, 240, 160)",
+    "a faded colour": "pen.globalAlpha = 0.5; pen.fillRect(0, 0, 240, 160)",
+    "a moved colour": "pen.translate(30, 0); pen.fillRect(0, 0, 240, 160)",
+    "a clipped colour": "pen.rect(40, 40, 15, 15); pen.clip(); pen.fillRect(0, 0, 240, 160)",
+    "a blend": "pen.globalCompositeOperation = 'multiply'; pen.fillRect(0, 0, 240, 160)",
+    "a picture": "pen.drawImage(await picture(2), 0, 0, 240, 160)",
+    "a picture with a hole": "pen.drawImage(await picture(1), 0, 0, 240, 160)",
+}
+
+
+def test_a_canvas_keeps_all_that_shows_through_what_is_drawn_over_the_whole_of_it(show):
+    stage = show("""<script>
+      async function picture(rows) {
+        const [image, canvas] = [new Image(), document.createElement("canvas")];
+        canvas.width = canvas.height = 2;
+        canvas.getContext("2d").fillRect(0, 0, 2, rows);
+        image.src = canvas.toDataURL();
+        return image.decode().then(() => image);
+      }
+      async function drawn(canvas, cover) {
+        const pen = Object.assign(canvas, { width: 240, height: 160 }).getContext("2d");
+        pen.fillStyle = "teal";
+        pen.fillRect(10, 10, 200, 140);
+        pen.fillStyle = "orange";
+        await cover(pen);
+        return pen.getImageData(0, 0, 240, 160).data.join();
+      }
+    </script>""")
+    for name, cover in COVERS.items():
+        # The stage leaves an offscreen canvas as it is.
+        both = f"""[document.createElement("canvas"), new OffscreenCanvas(1, 1)]
+          .map((canvas) => drawn(canvas, async (pen) => {{ {cover} }}))"""
+        assert stage.devtools.evaluate(f"Promise.all({both}).then(([a, b]) => a === b)"), name
+
+
 def test_small_text_is_exact_beside_a_thinned_picture_and_a_still_page_costs_no_screenshot(show):
     stage = show("""<small id="score" style="font-size: 9px">0</small><p id="block" style="height: 80px"></p>
       <script>onkeydown = () => (score.textContent++, (block.style.background = "navy"))</script>""")
