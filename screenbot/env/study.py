@@ -4,7 +4,7 @@ import contextlib
 import hashlib
 import itertools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from importlib.metadata import version
 from typing import NamedTuple
 
@@ -18,7 +18,7 @@ from screenbot.spec.base import Box
 from screenbot.spec.calibration import Calibration, Game
 from screenbot.spec.errors import BadInputError
 from screenbot.spec.geometry import Area
-from screenbot.spec.policies import ModelPolicy, RandomSpec
+from screenbot.spec.policies import ModelPolicy, PolicySpec, RandomSpec
 from screenbot.spec.rollout import Rollout
 from screenbot.store.files import read_model, write_model
 from screenbot.store.genomes import random_genome
@@ -42,10 +42,17 @@ class Amount(NamedTuple):
     seconds: float
     """The time limit of one game."""
 
-    def is_reached_by(self, rollouts: Sequence[Rollout]) -> bool:
-        """The last moments of a lost game tell little, so where games are short, more steps are needed."""
-        dying_steps = sum(min(len(each) // 3, _DYING_STEPS) for each in rollouts if each.terminated)
-        return sum(map(len, rollouts)) - dying_steps >= self.steps
+    def taken_from(self, games: Iterable[Rollout | None]) -> list[Rollout]:
+        """Return the first games, until there are enough steps. No more are asked for."""
+        rollouts, steps = [], 0
+        for rollout in filter(None, games):
+            rollouts.append(rollout)
+            # The last moments of a lost game tell little, so where games are short, more steps are needed.
+            dying_steps = min(len(rollout) // 3, _DYING_STEPS) if rollout.terminated else 0
+            steps += len(rollout) - dying_steps
+            if steps >= self.steps:
+                break
+        return rollouts
 
 
 STUDY = Amount(steps=2400, games=60, seconds=15)
@@ -109,17 +116,16 @@ def studied_vision(runner: EpisodeRunner) -> Vision:
     with FileLock(path.with_suffix(".lock")):
         with contextlib.suppress(BadInputError):
             return read_model(Vision, path)
-        runner.filmed_area, rollouts = area, list[Rollout]()
-        for seed, player in enumerate(random_players()):
-            runner.play_through(
-                random_genome(game).model_copy(update={"controller": player}), seed, Limits(STUDY.seconds)
-            )
-            rollouts += [runner.rollout] if runner.rollout else []
-            if STUDY.is_reached_by(rollouts):
-                break
+
+        def film(seed: int, player: PolicySpec) -> Rollout | None:
+            genome = random_genome(game).model_copy(update={"controller": player})
+            runner.play_through(genome, seed, Limits(STUDY.seconds))
+            return runner.rollout
+
+        runner.filmed_area = area
+        rollouts = STUDY.taken_from(itertools.starmap(film, enumerate(random_players())))
         runner.filmed_area = None
-        vision = fit_vision(
-            fit_scenery(rollouts, score_cells(game.calibration, area)), rollouts, DECIDE_SECONDS
-        )
+        scenery = fit_scenery(rollouts, score_cells(game.calibration, area))
+        vision = fit_vision(scenery, rollouts, area.step_x, DECIDE_SECONDS)
         write_model(path, vision)
         return vision

@@ -38,6 +38,8 @@ class Champion:
         """The generation in which it became champion, or 0 before the first trial."""
         self.outlasts_limit = False
         """Whether it or its challenger reached the time limit in all of its latest games."""
+        self.last_gain = 0.0
+        """By how much the latest challenger's fitness was higher, in the mean of the paired games."""
         self._challenger: Challenger | None = None
         self._restore(state or TrialState(limit=evaluator.limit))
 
@@ -100,6 +102,7 @@ class Champion:
             verdict = self._play_pairs(count, candidate)
         challenger = self._challenger
         assert challenger
+        self.last_gain = fmean(self._gains() or [0])
         self.outlasts_limit = self._outlasts(self._games) or self._outlasts(list(challenger.games.values()))
         self._challenger = challenger if verdict == "open" else None
         if verdict == "better":

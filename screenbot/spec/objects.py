@@ -191,7 +191,9 @@ class PathSpec(ObjectsSpec):
         return {*self.player.steering, *self.tactics.tapped}.difference(*POINTER_MOVES)
 
     @model_validator(mode="after")
-    def _sought_kinds_exist(self) -> Self:
+    def _named_kinds_exist(self) -> Self:
+        if self.player.bounce and max(self.player.bounce.kinds, default=0) >= len(self.every_kind):
+            raise ValueError("player.bounce.kinds names a kind that does not exist")
         if max(self.tactics.sought, default=0) >= len(self.kinds):
             raise ValueError("tactics.sought names a kind that does not exist")
         return self

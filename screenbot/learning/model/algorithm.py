@@ -36,8 +36,6 @@ Approach = Literal["undecided", "model", "no model"]
 
 _FIRST_ROUNDS = (Round(seconds=20), Round(share=0.4, episodes=2, seconds=30))
 _LATER_ROUNDS = (Round(seconds=45), Round(share=0.35, episodes=1))
-# Learning with no model is tried once the model's policy has stayed the same for so many generations.
-_PATIENCE = 1
 # A network improves on its first rule, so that rule need not win yet.
 _PROMISING_SHARE = 0.8
 
@@ -53,6 +51,8 @@ class ModelLearning:
     def __init__(self, context: AlgorithmContext) -> None:
         self._context, parent = context, context.settings.parent
         self._approach: Approach = "undecided"
+        self._is_stale = False
+        """The last generation's policy scored no more than the one before."""
         self._without_model: QLearning | None = None
         if parent and not isinstance(parent.controller, ModelPolicy):
             self._approach, self._without_model = "no model", self._q_learning()
@@ -67,17 +67,21 @@ class ModelLearning:
             return self._begin()
         policy = champion.genome.controller
         assert isinstance(policy, ModelPolicy)
-        is_stale = self._context.evaluator.generation - champion.generation > _PATIENCE
-        if self._approach == "undecided" and is_stale and champion.generation:
+        if self._approach == "undecided" and self._is_stale:
             return self._try_without_model()
         return self._improve(policy)
 
     def save(self, folder: Path) -> JsonValue:
         learner = self._without_model
-        return {"approach": self._approach, "without_model": learner.save(folder) if learner else None}
+        return {
+            "approach": self._approach,
+            "is_stale": self._is_stale,
+            "without_model": learner.save(folder) if learner else None,
+        }
 
     def load(self, folder: Path, state: Any) -> None:
         self._approach = TypeAdapter(Approach).validate_python(state["approach"])
+        self._is_stale = bool(state.get("is_stale"))
         if self._approach == "no model":
             self._without_model = self._q_learning()
             self._without_model.load(folder, state["without_model"])
@@ -128,7 +132,12 @@ class ModelLearning:
         calibration, seed = self._context.game.calibration, self._seed("variants")
         policies: Sequence[ModelPolicy]
         if isinstance(policy, PathSpec | AimSpec):
-            policies = objects.variants(calibration, policy, self._film_policy, seed)
+            # A genome that the run began with has not been fitted to the recordings.
+            unused = [] if self._context.champion.generation else self._recordings
+            shown = study.shown_rollouts(self._context.game, unused, policy.area)
+            policies = objects.variants(
+                calibration, policy, lambda each: [*self._film_policy(each), *shown], seed
+            )
         elif isinstance(policy, HoldSpec):
             policies = holding.variants(policy)
         else:
@@ -138,6 +147,7 @@ class ModelLearning:
         # The winner knows all that the champion knows, and few generations fit into the minutes.
         genome = self._genome(policies[standings.winner], candidate)
         self._context.champion.challenge(genome, candidate, needs_proof=False)
+        self._is_stale = self._context.champion.last_gain <= 0
         return standings.first_round
 
     def _try_without_model(self) -> Iteration:
@@ -175,16 +185,15 @@ class ModelLearning:
     def _film(self, policies: Sequence[PolicySpec], amount: study.Amount, area: Area) -> list[Rollout]:
         """Play the policies in turn until there are enough steps."""
         evaluator = self._context.evaluator
-        limits, rollouts = Limits(min(amount.seconds, evaluator.limit)), list[Rollout]()
-        for policy in policies:
+        limits = Limits(min(amount.seconds, evaluator.limit))
+
+        def film(policy: PolicySpec) -> Rollout | None:
             seed = self._seed("film", len(evaluator.evaluations))
-            [(_, rollout)] = evaluator.film(
-                [Job(self._genome(policy, 1), seed, limits, filmed_area=area)], [1], 1
-            )
-            rollouts += [rollout] if rollout else []
-            if amount.is_reached_by(rollouts):
-                break
-        return rollouts
+            job = Job(self._genome(policy, 1), seed, limits, filmed_area=area)
+            [(_, rollout)] = evaluator.film([job], [1], 1)
+            return rollout
+
+        return amount.taken_from(map(film, policies))
 
     def _q_learning(self) -> QLearning:
         context, parent = self._context, self._context.settings.parent

@@ -30,10 +30,16 @@ class Vision(Model):
     player: Appearance | None
 
 
-def fit_vision(scenery: ScenerySpec, rollouts: Sequence[Rollout], decide_seconds: float) -> Vision:
+def fit_vision(scenery: ScenerySpec, rollouts: Sequence[Rollout], step: int, decide_seconds: float) -> Vision:
     episodes = [watch(each, ObjectReader(scenery, decide_seconds)) for each in rollouts]
-    found = find_player(episodes, fit_kinds(episodes), decide_seconds)
-    return Vision(scenery=scenery, player=(found.look, found.start) if found else None)
+    return Vision(scenery=scenery, player=_appearance(episodes, fit_kinds(episodes), step, decide_seconds))
+
+
+def _appearance(
+    episodes: Sequence[Watched], kinds: Sequence[ObjectKind], step: int, decide_seconds: float
+) -> Appearance | None:
+    found = find_follower(episodes, kinds, step) or find_player(episodes, kinds, decide_seconds)
+    return (found.look, found.start) if found else None
 
 
 class World(NamedTuple):
@@ -56,11 +62,9 @@ class WorldFitter:
     def fit(self, rollouts: Sequence[Rollout]) -> World:
         episodes = self._watch(rollouts, (), None)
         kinds, player = fit_kinds(episodes), None
-        if found := find_follower(episodes, kinds, self.step) or find_player(
-            episodes, kinds, self.decide_seconds
-        ):
-            episodes = self._watch(rollouts, kinds, (found.look, found.start))
-            player = self._player(episodes, (found.look, found.start))
+        if appearance := _appearance(episodes, kinds, self.step, self.decide_seconds):
+            episodes = self._watch(rollouts, kinds, appearance)
+            player = self._player(episodes, appearance)
         if player:
             return World(self.scenery, tuple(with_touches(kinds, episodes, player.look.size)), player)
         return self.refit(World(self.scenery, tuple(kinds), None), rollouts)

@@ -1,5 +1,6 @@
 """The learner `model`, on Breeze in memory."""
 
+import json
 import logging
 
 import pytest
@@ -9,6 +10,7 @@ from screenbot.env import study
 from screenbot.learning.model import algorithm
 from screenbot.spec.training import Round
 from screenbot.store.genomes import read_genome
+from screenbot.world.objects.fit import WorldFitter
 from tests.support import BREEZE
 
 
@@ -38,6 +40,11 @@ def test_it_says_what_it_chose_and_resumes_to_the_result_of_an_unbroken_run(trai
     parts = train(out="parts", generations=2, resume=True)
     assert (parts.best, parts.game_seconds) == (whole.best, whole.game_seconds)
 
+    # Its second policy scored no more than the first.
+    with caplog.at_level(logging.INFO):
+        train(out="parts", generations=3, resume=True)
+    assert "trial and error" in caplog.text
+
 
 def test_where_no_model_fits_it_learns_by_trial_and_error(train, caplog, monkeypatch):
     monkeypatch.setattr("screenbot.world.objects.player_fit._LEAST_GAIN", 2)
@@ -50,6 +57,18 @@ def test_where_no_model_fits_it_learns_by_trial_and_error(train, caplog, monkeyp
 def test_a_recording_alone_is_enough_to_fit_the_model(train, monkeypatch):
     screenbot.play(BREEZE, genome="random", stage="stepped", episodes=14, seconds=4, record="shown")
     monkeypatch.setattr(study, "STUDY", study.Amount(steps=1, games=1, seconds=0.5))
-    champion = read_genome(train(out="run", generations=1, recordings=["shown"]).champion)
-    pushes = champion.controller.player.axes[0].pushes
+    parent = train(out="run", generations=1, recordings=["shown"]).champion
+    pushes = read_genome(parent).controller.player.axes[0].pushes
     assert pushes["left"] < 0 < pushes["right"]
+
+    # A run that begins with that genome is fitted to the recordings too.
+    fitted = []
+    monkeypatch.setattr(WorldFitter, "refit", lambda _, world, rollouts: fitted.extend(rollouts) or world)
+    train(out="next", generations=1, genome=parent, recordings=["shown"])
+    assert len(fitted) == 1 + 14
+
+    damaged = json.loads(parent.read_text())
+    damaged["controller"]["player"]["bounce"] = {"gravity": 1, "kinds": [24]}
+    parent.write_text(json.dumps(damaged))
+    with pytest.raises(screenbot.BadInputError, match=r"bounce\.kinds names a kind that does not exist"):
+        read_genome(parent)
