@@ -10,7 +10,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from benchmarks.arcade.runner import GAMES, STEPS, Runner, StepFailedError, game_entry
+from benchmarks.arcade.runner import ARCADE, STEPS, Runner, StepFailedError, game_entry
 from benchmarks.arcade.tables import tables, write_docs
 
 HERE = Path(__file__).resolve().parent
@@ -22,7 +22,7 @@ def main():
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--games", default=",".join(GAMES), help="portal-NAME is NAME inside portal.html")
+    parser.add_argument("--games", default=",".join(ARCADE), help="portal-NAME is NAME inside portal.html")
     parser.add_argument("--steps", default=USUAL_STEPS, help=f"from {', '.join(STEPS)}; or none")
     parser.add_argument("--minutes", type=float, default=15, help="for calibrating and training one game")
     parser.add_argument("--workers", type=int)

@@ -24,7 +24,8 @@ from screenbot.stages.display import virtual_display
 from screenbot.store.files import write_atomically
 
 HERE = Path(__file__).resolve().parent
-GAMES = json.loads((HERE / "games.json").read_text())
+ARCADE = json.loads((HERE / "games.json").read_text())
+GAMES = ARCADE | json.loads((HERE / "further.json").read_text())
 SAMPLE_SECONDS = 15
 PPO = "benchmarks.arcade.ppo"
 # For each step that plays: the genome, and how many games on each stage.

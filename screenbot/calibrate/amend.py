@@ -4,8 +4,6 @@ import logging
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-import cv2
-
 from screenbot.calibrate import boxes, words
 from screenbot.calibrate.controls import Controls
 from screenbot.calibrate.draft import Draft, Table
@@ -17,7 +15,7 @@ from screenbot.calibrate.explore.inputs import RandomInput
 from screenbot.calibrate.folder import Folder
 from screenbot.calibrate.footage import Footage
 from screenbot.calibrate.frame_log import spread
-from screenbot.calibrate.readouts import Readout, Readouts
+from screenbot.calibrate.readouts import Readout, Readouts, catch_up
 from screenbot.calibrate.score import put_score
 from screenbot.calibrate.start import Start
 from screenbot.calibrate.words import TextReader
@@ -111,7 +109,7 @@ class Amender:
             Readout(footage, boxes.whole(footage[0]), "", _score_reader(game)) if calibration.score else None
         )
         if score:
-            score.catch_up()
+            catch_up(footage, [score])
         finder = EndingFinder(footage, Start(), (), controls, score, examiner.is_in_control)
         endings = finder.find(runs_by_itself=examiner.runs_by_itself)
         latest = footage[footage.stops[-1].key]
@@ -188,7 +186,6 @@ def _score_reader(game: Game) -> Callable[[Pixels], float | None]:
     plan = reader.plan(score=True)
 
     def read(picture: Pixels) -> float | None:
-        colour = cv2.cvtColor(picture, cv2.COLOR_GRAY2RGB)
-        return reader.read(Frame(0, {area: sample(colour, view, area) for area in plan.areas}), plan).score
+        return reader.read(Frame(0, {area: sample(picture, view, area) for area in plan.areas}), plan).score
 
     return read

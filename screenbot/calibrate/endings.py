@@ -19,7 +19,8 @@ from screenbot.calibrate.start import Start
 from screenbot.spec.images import Pixels
 from screenbot.spec.steps import Phase
 
-Outcome = Literal["ending", "pause"]
+Outcome = Literal["ending", "pause", "unproven ending"]
+"""The last is a screen that came before any point, so that no reset could show it to be an ending."""
 
 # A new game shows its first value within this long of showing any.
 _RESET_SECONDS = 3
@@ -107,7 +108,7 @@ class EndingFinder:
 
     def find(self, *, runs_by_itself: bool) -> Endings:
         footage = self._footage
-        outcomes = {stop: self.outcome(stop) for stop in footage.stops}
+        outcomes = self._settled({stop: self.outcome(stop) for stop in footage.stops})
         ended = [stop for stop in outcomes if outcomes[stop] == "ending"]
         pauses = [stop for stop in outcomes if outcomes[stop] == "pause"]
         pausing_starts = [
@@ -127,7 +128,9 @@ class EndingFinder:
         ]
         waits, _ = self._cover(awaiting, ended, words.RESUMING, "waiting")
         waits += [Screen("waiting", sign, pauses[0].key) for sign in pausing_starts if not waits]
-        still = self._still_seconds(unsigned, pauses) if runs_by_itself else None
+        # A game may have been lost too soon to show that it runs by itself.
+        may_stand_still = runs_by_itself or any(stop.is_dead and not stop.is_left for stop in unsigned)
+        still = self._still_seconds(unsigned, pauses) if may_stand_still else None
         shown = [stop for stop in ended if any(self._shows(each.sign, stop) for each in screens)]
         is_found = bool(screens or returned or still or footage.page_endings)
         return Endings(
@@ -152,6 +155,8 @@ class EndingFinder:
         is_start = any(self._shows(sign, stop) for sign in self._start_signs)
         if not stop.is_left:
             return "ending" if stop.is_dead or is_telling or is_start else None
+        if not (is_telling or stop.is_dead) and self._has_points_all_through(stop):
+            return None
         later = range(stop.frames.stop, footage.take_of(stop.key).stop)
         read = [frame for frame in later if score and frame in score.values]
         soon = footage.near(read[0], 0, _RESET_SECONDS)[-1] if read else stop.frames[-1]
@@ -170,10 +175,32 @@ class EndingFinder:
             return "ending"
         if stop.left_by is None or stop.says(words.RESUMING):
             return "pause"
-        if stop.is_dead or stop.texts:
+        if stop.is_dead:
             return "ending"
+        if stop.texts:
+            return "unproven ending"
         # A player who stands still moves off at a direction key.
         return "ending" if self._is_still(stop) and stop.left_by not in (*ARROWS, *WASD) else "pause"
+
+    def _settled(self, outcomes: dict[Stop, Outcome | None]) -> dict[Stop, Outcome | None]:
+        """Where games have ended on other screens, one that shows only before the first point is a prompt."""
+        said = [
+            {text.squeezed for text in stop.texts if text.is_wordy}
+            for stop, outcome in outcomes.items()
+            if outcome == "ending" and stop.texts
+        ]
+
+        def settled(stop: Stop) -> Outcome:
+            is_alike = any(text.squeezed in each for text in stop.texts for each in said)
+            return "ending" if is_alike or not said else "pause"
+
+        return {stop: settled(stop) if each == "unproven ending" else each for stop, each in outcomes.items()}
+
+    def _has_points_all_through(self, stop: Stop) -> bool:
+        """Return whether the score rose on a screen for longer than an ending takes to count it up."""
+        changes = self._score.changes(stop.frames) if self._score else []
+        rises = [each.later for each in changes if each.after > each.before]
+        return bool(rises) and self._footage.seconds(stop.frames.start, rises[-1]) > 2 * _TALLY_SECONDS
 
     def _shows(self, sign: Sign, stop: Stop) -> bool:
         return any(map(sign.is_on, [self._footage[stop.key], *self._footage.pictures(stop.frames, 4)]))

@@ -121,14 +121,15 @@ class Inference:
             spare_key=self.spare_key,
         )
 
-    def reject(self, fit: Fit, failed: Sequence[str]) -> bool:
+    def reject(self, fit: Fit, failed: Sequence[str], blamed_sign: Rectangle | None) -> bool:
         """Rule out the part that some failed checks blame. Return whether another fit may do better."""
         restart = fit.endings.restart
         has_another_restart = self.likely_restart not in (None, restart)
-        if "over" in failed and fit.endings.signs:
-            self._rejected_signs.append(fit.endings.signs[0].area)
-        elif restart and ("restarts" in failed or ("starts" in failed and has_another_restart)):
-            # A window is still on the last ending of the showing, so its first game begins by the restart.
+        # A window is still on the last ending of the showing, so its first game begins by the restart.
+        blames_restart = "restarts" in failed or ("starts" in failed and has_another_restart)
+        if blamed_sign and not (restart and blames_restart):
+            self._rejected_signs.append(blamed_sign)
+        elif restart and blames_restart:
             self._rejected_restarts.append(restart)
         elif "resets" in failed and fit.score:
             self._rejected_scores.append(fit.score)

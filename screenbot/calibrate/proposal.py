@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from screenbot.calibrate.controls import ARROWS, WASD
 from screenbot.calibrate.draft import Draft, Start, Table
+from screenbot.calibrate.frame_log import Rectangle
 from screenbot.calibrate.inference import Fit, Goal, Inference
 from screenbot.calibrate.verify.finding import Finding
 from screenbot.calibrate.verify.game import check_game
@@ -41,6 +42,12 @@ class Proposal:
     @property
     def failed(self) -> list[str]:
         return [each.check for each in self.checks if each.verdict == "failed"]
+
+    @property
+    def blamed_sign(self) -> Rectangle | None:
+        """The area of an ending's sign that a check has seen in a game which was not over."""
+        fields = (each.field for each in self.checks if each.verdict == "failed" and each.field)
+        return next(filter(None, map(self.writer.ending_signs.get, fields)), None)
 
     @property
     def has_an_aim(self) -> bool:
@@ -131,7 +138,7 @@ def best_proposal(
             "Found %s, with %s.", writer.found, [each for each in proposal.checks if each.verdict != "ok"]
         )
         is_last = len(proposals) == _MOST_FITS or time.monotonic() > give_up_at
-        if is_last or not inference.reject(fit, proposal.failed):
+        if is_last or not inference.reject(fit, proposal.failed, proposal.blamed_sign):
             return max(proposals, key=lambda each: each.merit)
 
 
@@ -139,4 +146,6 @@ def _game_seconds(fit: Fit) -> float:
     """Return for how long to play a game in the checks: well beyond those that were seen to end."""
     footage = fit.footage
     ended = [footage.seconds(footage.take_of(stop.key).start, stop.key) for stop in fit.endings.stops]
+    if fit.endings.by_page:
+        ended += [footage.seconds(take.frames[0], take.frames[-1]) for take in footage.takes if take.frames]
     return min(max(_GAME_SECONDS[0], 2.5 * max(ended, default=0)), _GAME_SECONDS[1])

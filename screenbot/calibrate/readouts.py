@@ -26,6 +26,7 @@ _DIGIT_HEIGHTS = range(7, 160)
 _MOST_MARKS = 60
 _MOST_READOUTS = 30
 _LONGEST_LABEL = 16
+_LIKELY = 0.5
 _LEAST_READ_SHARE = 0.5
 # A snake's length begins a little above 0.
 _HIGHEST_FIRST_VALUE = 5
@@ -51,19 +52,19 @@ class Readout:
     name: str
     """The letters of its label or heading, in lower case."""
     read: Callable[[Pixels], float | None]
+    """Reads it in a picture in colour, as its sensor will."""
     sensor: ScoreSensor | None = None
     """None for the score of a saved calibration."""
     values: dict[int, float] = field(default_factory=dict)
     """What it reads on each frame, without the single readings that their neighbours contradict."""
-    _read: list[float | None] = field(default_factory=list)
+    readings: list[float | None] = field(default_factory=list)
 
-    def catch_up(self) -> None:
-        """Read the frames that were added since the last call."""
+    def smooth(self) -> None:
+        """Bring `values` up to date with `readings`."""
         footage = self.footage
-        self._read += [self.read(footage[each]) for each in range(len(self._read), len(footage.log))]
         self.values = {}
         for take in footage.takes:
-            read = [(frame, value) for frame in take.frames if (value := self._read[frame]) is not None]
+            read = [(frame, value) for frame in take.frames if (value := self.readings[frame]) is not None]
             for index, (frame, value) in enumerate(read):
                 before, after = read[max(0, index - 1)][1], read[min(len(read) - 1, index + 1)][1]
                 if before > after or before <= value <= after:
@@ -184,6 +185,19 @@ class Readout:
         )
 
 
+def catch_up(footage: Footage, readouts: Sequence[Readout]) -> None:
+    """Have each readout read the frames that it has not yet. A frame is unpacked once for all of them."""
+    for frame in range(
+        min((len(each.readings) for each in readouts), default=len(footage.log)), len(footage.log)
+    ):
+        picture = footage.log.picture(frame)
+        for readout in readouts:
+            if len(readout.readings) == frame:
+                readout.readings.append(readout.read(picture))
+    for readout in readouts:
+        readout.smooth()
+
+
 class Readouts:
     def __init__(self, footage: Footage, reader: TextReader) -> None:
         self._footage, self._reader = footage, reader
@@ -191,8 +205,8 @@ class Readouts:
 
     def search(self, frame: int, page: Rectangle) -> None:
         """Add the numbers that a frame of play shows within `page`."""
-        footage, picture = self._footage, self._footage[frame]
-        texts = self._reader.find(picture, page)
+        footage, picture = self._footage, self._footage.log.picture(frame)
+        texts = self._reader.find(footage[frame], page)
         nearby = spread(
             [each for each in footage.near(frame, 2, 0) if each in footage.unstopped] or [frame], 3
         )
@@ -202,17 +216,17 @@ class Readouts:
         )
         masks = (usual > 0.45, footage.new_edges(nearby, footage.openings))
         lines = [text.box for text in texts] + [box for mask in masks for box in _marks(mask, page)]
+        pictures = [footage.log.picture(each) for each in nearby]
         for line in lines:
             for box, label in _numbers_in_line(picture, line):
                 if len(self.all) < _MOST_READOUTS and not any(_is_same(box, each.box) for each in self.all):
                     with contextlib.suppress(BadInputError):
-                        sensor = score_sensor([footage[each] for each in nearby], box)
+                        sensor = score_sensor(pictures, box)
                         self.all.append(Readout(footage, box, _name(box, label, texts), sensor.read, sensor))
 
     def ranked(self) -> list[Readout]:
         """Return the numbers that may be the score. Each test decides only where the earlier ones tie."""
-        for each in self.all:
-            each.catch_up()
+        catch_up(self._footage, self.all)
         possible = [
             each for each in self.all if each.may_be_a_score and not each.is_named(words.NEVER_A_SCORE)
         ]
@@ -253,11 +267,12 @@ def _marks(mask: Mask, page: Rectangle) -> list[Rectangle]:
 
 
 def _numbers_in_line(picture: Pixels, line: Rectangle) -> Iterator[tuple[Rectangle, str]]:
-    """Yield the box and the label of each number that is read for sure."""
+    """Yield the box and the label of each likely number. Its own sensor may then be sure of it."""
     line = boxes.padded(line, line[3] // 2, 0, boxes.whole(picture))
     for found in numbers_of(recognise(cut(picture, line))):
         height = round(found.rows[1] - found.rows[0])
-        if found.value is not None and height in _DIGIT_HEIGHTS and len(found.label) <= _LONGEST_LABEL:
+        is_likely = max(found.candidates.values(), default=0) >= _LIKELY
+        if is_likely and height in _DIGIT_HEIGHTS and len(found.label) <= _LONGEST_LABEL:
             middles = (
                 line[0] + round(found.left),
                 line[1] + round(found.rows[0]),

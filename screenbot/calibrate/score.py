@@ -16,15 +16,16 @@ from screenbot.spec.errors import BadInputError
 from screenbot.spec.geometry import Area
 from screenbot.spec.images import Pixels
 from screenbot.spec.sensors.state import DecimalMark
-from screenbot.vision.number_line import Found, Wanted, numbers_of, sure_value
+from screenbot.vision.number_line import Found, Wanted, icon_beside, numbers_of, sure_value
 from screenbot.vision.numbers import is_labelled, parse_number
-from screenbot.vision.recogniser import recognise
+from screenbot.vision.recogniser import Mark, recognise
 from screenbot.vision.taught_font import Ink, TaughtFont, teach
 
 _MOST_FRAMES = 150
 _SAMPLES = 9
 _LEAST_HEIGHT = 5
 _GOOD_SHARE = 0.9
+_ICON_SHARE = 0.75
 _INKS_TRIED = 5
 # The area leaves room on both sides for this many times the digits' height, within these limits in pixels.
 _ROOM, _ROOM_LIMITS = 6, (60, 400)
@@ -196,11 +197,12 @@ def _sensor(
     numbers = numbers_of(recognise(cut(frames[0], area)))
     if sum(each.value is not None for each in numbers) > 1:
         area = _area(line, box, frames[0].shape, _ROOM_BESIDE_A_NUMBER)
-    wanted = Wanted(line.column - area[0])
+    crops = [cut(frame, area) for frame in spread(frames, _SAMPLES)]
+    lines = [font.corrected(crop, recognise(crop)) if font else recognise(crop) for crop in crops]
+    wanted = _knowing_icon(Wanted(line.column - area[0]), lines)
     places: Counter[tuple[int, int]] = Counter()
     found = []
-    for crop in (cut(frame, area) for frame in spread(frames, _SAMPLES)):
-        marks = font.corrected(crop, recognise(crop)) if font else recognise(crop)
+    for marks in map(wanted.with_icon, lines):
         numbers = numbers_of(marks)
         if (own := wanted.find(marks)) and own in numbers:
             places[1 + numbers.index(own), len(numbers)] += 1
@@ -218,11 +220,22 @@ def _sensor(
         "x": round(line.column),
         "label": wanted.label or None,
         "place": wanted.place if wanted.place != (1, 1) else None,
+        "icon_x": None if wanted.icon_column is None else round(area[0] + wanted.icon_column),
         "decimal": wanted.decimal,
     }
     values = [sure_value(reader.read(cut(frame, area))) for frame in frames]
     return ScoreSensor(
         {key: value for key, value in table.items() if value is not None}, values, reader, line, font
+    )
+
+
+def _knowing_icon(wanted: Wanted, lines: Sequence[Sequence[Mark]]) -> Wanted:
+    """Add the column of an icon that nearly all the lines have beside the number."""
+    numbers = ((marks, wanted.find(marks)) for marks in lines)
+    icons = (icon_beside(marks, found) for marks, found in numbers if found)
+    columns = [column for column in icons if column is not None]
+    return (
+        wanted._replace(icon_column=median(columns)) if len(columns) >= _ICON_SHARE * len(lines) else wanted
     )
 
 

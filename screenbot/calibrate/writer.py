@@ -32,6 +32,8 @@ class Writer:
         self.found: dict[str, str] = {}
         self.signs: dict[Phase, Rectangle] = {}
         """Where the first sign of each phase lies in the frames."""
+        self.ending_signs: dict[str, Rectangle] = {}
+        """The area of each ending's sign, by its probe's field in the calibration."""
         self.score_box: Rectangle | None = None
         self.region = self._region()
         draft.put("size", self.region[2:])
@@ -206,9 +208,12 @@ class Writer:
             self.found["start"] = "by itself"
 
     def _rule(self, phase: Phase, sign: Sign) -> Table:
-        sign = sign.kept_within(self._fit.field)
-        self.signs.setdefault(phase, sign.area)
-        return {"phase": phase, "probes": [sign.add_to(self._draft, phase, self.region)]}
+        trimmed = sign.kept_within(self._fit.field)
+        self.signs.setdefault(phase, trimmed.area)
+        probe = trimmed.add_to(self._draft, phase, self.region)
+        if phase in ("over", "won"):
+            self.ending_signs[f"sensors.{probe}"] = sign.area
+        return {"phase": phase, "probes": [probe]}
 
     def _add_phases(self) -> None:
         fit, draft, endings = self._fit, self._draft, self._fit.endings

@@ -84,8 +84,10 @@ class Number(AreaSensor):
                 raise ValueError(
                     f"{spec.font} is for an area of another height. Remove it, or calibrate again"
                 )
-        column = None if spec.x is None else (spec.x - self.area.left) / self.area.step_x
-        wanted = Wanted(column, spec.label, spec.place, spec.decimal)
+        column, icon_column = (
+            None if x is None else (x - self.area.left) / self.area.step_x for x in (spec.x, spec.icon_x)
+        )
+        wanted = Wanted(column, spec.label, spec.place, spec.decimal, icon_column)
         self._reader = NumberReader(wanted, font, open_edges(self.area, context.game.calibration.size[0]))
 
     def read(self, frame: Frame, values: Values) -> dict[str, float]:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from screenbot.spec.sensors.state import DecimalMark
 from screenbot.vision.numbers import Number, is_labelled, numbers_in
-from screenbot.vision.recogniser import COVERED, Mark
+from screenbot.vision.recogniser import COVERED, ICON, Mark
 
 SURE = 0.9
 """A value with this probability counts as read."""
@@ -28,6 +28,7 @@ _GAP = "\t"
 _USUAL_PITCH = 0.7
 _SPELLINGS = 16
 _ASTRAY_SHARE = 0.6
+_LEAST_ICON_SHARE = 0.15
 
 
 class Found(NamedTuple):
@@ -64,10 +65,12 @@ class Wanted(NamedTuple):
     place: tuple[int, int] = (1, 1)
     """Which of how many numbers it usually is."""
     decimal: DecimalMark | None = None
+    icon_column: float | None = None
+    """An icon usually stands beside it, on this column."""
 
     def find(self, marks: Sequence[Mark]) -> Found | None:
         """Return the number, or None if the line has none or nothing tells which of several it is."""
-        numbers = numbers_of(marks, self.decimal)
+        numbers = numbers_of(self.with_icon(marks), self.decimal)
         if labelled := [each for each in numbers if self.label and is_labelled(each.label, self.label)]:
             return min(labelled, key=self.distance)
         if self.column is None or len(numbers) == self.place[1] > 1:
@@ -81,12 +84,35 @@ class Wanted(NamedTuple):
             return nearest._replace(candidates=doubted)
         return None
 
+    def with_icon(self, marks: Sequence[Mark]) -> Sequence[Mark]:
+        """Return the marks with no doubt about the icon, if it seems to be in its place."""
+        if self.icon_column is None:
+            return marks
+        column, slack = self.icon_column, _digit_height(marks) / 3
+        return [
+            mark._replace(options=[(ICON, 1)])
+            if abs(mark.column - column) <= slack and may_be_icon(mark)
+            else mark
+            for mark in marks
+        ]
+
     def distance(self, found: Found) -> float:
         return 0 if self.column is None else max(found.left - self.column, self.column - found.right, 0)
 
 
 def sure_value(candidates: Mapping[float, float]) -> float | None:
     return next((value for value, probability in candidates.items() if probability >= SURE), None)
+
+
+def may_be_icon(mark: Mark) -> bool:
+    return not mark.character.isdigit() and dict(mark.options).get(ICON, 0) >= _LEAST_ICON_SHARE
+
+
+def icon_beside(marks: Sequence[Mark], found: Found) -> float | None:
+    """Return the column of what may be an icon, if that is near enough to put a number in doubt."""
+    reach = _REACH * (found.rows[1] - found.rows[0])
+    near = (mark for mark in marks if found.left - reach <= mark.column <= found.right + reach)
+    return next((mark.column for mark in near if may_be_icon(mark)), None)
 
 
 def numbers_of(marks: Sequence[Mark], decimal: DecimalMark | None = None) -> list[Found]:
@@ -115,9 +141,13 @@ def _text(marks: Sequence[Mark]) -> str:
     return "".join(mark.character for mark in marks)
 
 
+def _digit_height(marks: Sequence[Mark]) -> float:
+    return max((mark.rows[1] - mark.rows[0] for mark in marks if mark.character.isdigit()), default=0)
+
+
 def _with_gaps(marks: Sequence[Mark]) -> list[Mark]:
     """Return the marks with a tab in each gap that is too wide to lie within a number."""
-    height = max((mark.rows[1] - mark.rows[0] for mark in marks if mark.character.isdigit()), default=0)
+    height = _digit_height(marks)
     written = [mark for mark in marks if mark.character.strip()]
     gaps = [
         Mark((before.column + after.column) / 2, [(_GAP, 1)], before.rows)

@@ -32,8 +32,10 @@ def test_tesseract_is_the_recognisers_second_witness():
     assert compare(NUMBER, {"1,260": 8808})[0] == "failed"
 
 
-def test_without_tesseract_only_a_score_that_counts_up_from_zero_passes(monkeypatch):
+def test_with_no_other_reader_only_a_score_that_counts_up_from_zero_passes(monkeypatch):
     monkeypatch.setenv("PATH", "")
+    assert "agree with PP-OCR" in compare(NUMBER, {"25": 25, "50": 50})[1]
+    monkeypatch.setattr("screenbot.calibrate.verify.score._by_text_reader", lambda spec, look: [])
     assert compare(NUMBER, {"0": 0, "1": 1, "2": 2, "3": 3})[0] == "ok"
     assert compare(NUMBER, {"0": 0, "1": 1})[0] == "warning"
     verdict, detail = compare(NUMBER, {"0": 0, "1": 7, "2": 2, "3": 3})

@@ -50,6 +50,16 @@ def test_a_box_may_be_tight_or_far_too_tall(box):
     assert scores_in(calibrated(frames[:2], box), frames) == SCORES
 
 
+def test_an_icon_that_stays_beside_a_number_puts_it_in_no_doubt():
+    frames = [np.roll(drawn(str(score)), 22, axis=1) for score in SCORES]
+    for frame in frames:
+        cv2.circle(frame, (22, 32), 8, (230, 70, 30), -1)
+        cv2.line(frame, (22, 24), (27, 20), (70, 200, 40), 2)
+    game = calibrated(frames[:1], (30, 14, 60, 30))
+    assert game.calibration.sensors["score"].icon_x == pytest.approx(22, abs=3)
+    assert scores_in(game, frames) == SCORES
+
+
 def test_a_covered_number_is_right_or_missing():
     chance, game = Random(1), calibrated([drawn("0")], BOX)
     scores = [chance.randrange(1000, 10_000) for _ in range(200)]

@@ -26,6 +26,7 @@ _SELDOM_PLAYED = ("p", "r", "m")
 _STEERING_LOOKS = (3, 7, 12, 17, 23, 29, 35, 41, 47, 53, 59, 69)
 _EARLY_LOOKS = (1, 3, 7, 11, 15)
 _LEAST_COUNTDOWN_SECONDS = 1
+_LEAST_PAUSE_SECONDS = 1.5
 _MOST_KEYS = 8
 _AIMED_CLICKS = 5
 # In each slot of a test, the key under test is pressed and then one that is known to act.
@@ -92,8 +93,10 @@ def _steering(
 ) -> tuple[Sequence[str], float]:
     """Return the group of direction keys that acts, and for how many seconds the controls do not at first."""
 
-    def delay(controls: Sequence[Control], looks: Sequence[int]) -> float | None:
-        if (tick := explorer.first_effect(reach, in_turn(controls, looks[-1]), looks)) is None:
+    def delay(controls: Sequence[Control], looks: Sequence[int], *, must_steer: bool = False) -> float | None:
+        # What any key would do, such as restart a game that was soon lost, is no steering.
+        baseline = in_turn([UNUSED_KEY] * len(controls), looks[-1]) if must_steer else ()
+        if (tick := explorer.first_effect(reach, in_turn(controls, looks[-1]), looks, baseline)) is None:
             return None
         place = looks.index(tick)
         # An effect may be slow to show, which is no countdown unless one is known to be under way.
@@ -102,7 +105,7 @@ def _steering(
     for looks in (_STEERING_LOOKS[:3], _STEERING_LOOKS):
         for group in [hinted] if hinted else (ARROWS, WASD):
             tried = group[:-1] if group == WASD else group  # S alone may well be for the sound.
-            if (seconds := delay(tried, looks)) is not None:
+            if (seconds := delay(tried, looks, must_steer=not hinted)) is not None:
                 return group, seconds
     layout = explorer.layout()
     middle = boxes.centre(layout.surface or explorer.window)
@@ -180,8 +183,12 @@ class _KeyTest:
 
         # A game that waits for its first move cannot be paused until then.
         moves: list[Script] = [(), *(tap(each) for each in others[1:2])]
+        # A pause lasts, unlike the moment for which a dropped piece or a dash takes no other key.
         return bool(others) and any(
-            not any_acts_after(each + tap(key)) and any_acts_after(each + idle(0.2)) for each in moves
+            not any_acts_after(each + tap(key))
+            and any_acts_after(each + idle(0.2))
+            and not any_acts_after(each + tap(key) + idle(_LEAST_PAUSE_SECONDS))
+            for each in moves
         )
 
     def _is_switch(self, key: str) -> bool:

@@ -9,7 +9,6 @@ from screenbot.calibrate.explore.explorer import Explorer, Reach, Script, idle, 
 from screenbot.calibrate.explore.inputs import RandomInput
 from screenbot.calibrate.readouts import Readout
 from screenbot.calibrate.signs import Sign
-from screenbot.vision.images import grey
 
 _MOST_TRIES = 80
 _PLAIN_TRIES = 5
@@ -36,7 +35,7 @@ def longest_game(
         points = length = 0
         for length in range(_LOOK_TICKS, len(further), _LOOK_TICKS):
             explorer.hold(*further[length - _LOOK_TICKS : length - 1])
-            picture = grey(explorer.look(further[length - 1]))
+            picture = explorer.look(further[length - 1])
             if len(kept) + length > ticks(1) and any(sign.is_on(picture) for sign in endings):
                 break
             points += bool(score and (score.read(picture) or 0) > score.first)

@@ -64,7 +64,8 @@ class Player:
                 return None
             if camera.seconds > 1 and (stop := self._notice(is_idle=is_idle)):
                 self._next_reading = camera.seconds + 1
-                return stop
+                # What went by itself may have made way for the ending, which the next click could clear.
+                return (stop.is_left and not stop.left_by and self.examiner.examine_words()) or stop
         return None
 
     def _notice(self, *, is_idle: bool) -> Stop | None:

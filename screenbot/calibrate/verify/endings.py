@@ -39,6 +39,7 @@ def _check_over(trials: Trials, last: Trial) -> tuple[Finding, bool]:
     episode, calibration = trials.episode, trials.calibration
     if episode.frame.ended or episode.reading.phase not in ("over", "won"):
         return Finding("over", "ok", "the game leaves its ending by itself"), False
+    field = phases.rule_field(calibration, episode.reading)
     restarting = {
         step.press
         for step in (*calibration.steps.restart, *calibration.steps.start)
@@ -57,10 +58,10 @@ def _check_over(trials: Trials, last: Trial) -> tuple[Finding, bool]:
     has_left = all(each.phase == "playing" for each in readings[-trials.steps_in(1.2) :])
     if has_left and last.has_scored and scores and _is_kept(last, scores[-1]):
         detail = f"play went on from {scores[-1]:g} after what was taken for its ending"
-        return Finding("over", "failed", detail, "phases"), True
+        return Finding("over", "failed", detail, field), True
     if not has_left and last.score is not None and len({each for each in scores if each > last.score}) > 1:
         detail = f"the score rose from {last.score:g} to {max(scores):g} after what was taken for its ending"
-        return Finding("over", "failed", detail, "phases"), False
+        return Finding("over", "failed", detail, field), False
     return Finding("over", "ok", "no control continues it"), has_left
 
 

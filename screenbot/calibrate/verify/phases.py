@@ -88,7 +88,7 @@ def _why_no_start(trials: Trials) -> Finding:
         )
     if reading.phase in ("waiting", "over", "won"):
         detail = f"a new game is taken for {reading.phase}"
-        return Finding("starts", "failed", detail, _rule_field(calibration, reading))
+        return Finding("starts", "failed", detail, rule_field(calibration, reading))
     return _unmatched("starts", "playing does not match after its steps", calibration, reading, ["playing"])
 
 
@@ -144,7 +144,7 @@ class _NeverReloaded(StageWrapper):
         raise EpisodeInterruptedError("it needs a reload")
 
 
-def _rule_field(calibration: Calibration, reading: Reading) -> str:
+def rule_field(calibration: Calibration, reading: Reading) -> str:
     """Return the field of the first active probe of the phase that was read."""
     probes = (probe for rule in calibration.phases if rule.phase == reading.phase for probe in rule.probes)
     return next((f"sensors.{probe}" for probe in probes if reading.values.get(f"{probe}.on")), "phases")

@@ -1,4 +1,4 @@
-"""Check the score's readings against independent ones: Tesseract's, the recogniser's and time's."""
+"""Check the score's readings against independent ones: Tesseract's, PP-OCR's, the recogniser's and time's."""
 
 import itertools
 from collections.abc import Iterator, Sequence
@@ -18,6 +18,7 @@ from screenbot.vision.number_line import Wanted
 from screenbot.vision.numbers import numbers_in
 from screenbot.vision.ocr import read_print
 from screenbot.vision.recogniser import recognise
+from screenbot.vision.text import read_line
 
 _SAMPLES = 5
 _CONFIRMED_SHARE = 0.6
@@ -72,6 +73,8 @@ def compare_readings(spec: NumberSpec | DigitsSpec, looks: Sequence[Look]) -> tu
             by_tesseract, advice = [], str(error).removesuffix(".")
         if look.value in by_tesseract:
             witnesses.add("Tesseract")
+        elif recognised is None and look.value in _by_text_reader(spec, look):
+            witnesses.add("PP-OCR")
         elif recognised is not None:
             return "failed", f"it read {look.value:g} where the text recogniser reads {recognised:g}", look
         else:
@@ -104,12 +107,20 @@ def _lasting(looks: Sequence[Look]) -> list[Look]:
     return [group[-1] for group in (lasting if 2 * len(lasting) >= len(groups) else groups)]
 
 
+def _values_in(text: str, spec: NumberSpec | DigitsSpec) -> list[float]:
+    decimal = spec.decimal if isinstance(spec, NumberSpec) else None
+    return [number.value for number in numbers_in(text, decimal)]
+
+
+def _by_text_reader(spec: NumberSpec | DigitsSpec, look: Look) -> list[float]:
+    return _values_in(read_line(look.picture).text, spec)
+
+
 def _by_tesseract(spec: NumberSpec | DigitsSpec, look: Look) -> list[float]:
     """Return the numbers that Tesseract reads in several views, up to the first that has the look's."""
     values: list[float] = []
-    decimal = spec.decimal if isinstance(spec, NumberSpec) else None
     for picture, characters in itertools.product(_as_print(look.picture), ("", "0123456789.,")):
-        values += [number.value for number in numbers_in(read_print(picture, characters), decimal)]
+        values += _values_in(read_print(picture, characters), spec)
         if look.value in values:
             break
     return values

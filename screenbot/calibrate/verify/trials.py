@@ -153,7 +153,9 @@ class Trials(Callback):
     def tapping(self, button: str) -> Iterator[Action]:
         short, long = map(self.steps_in, _HOLD_SECONDS)
         if not self.calibration.pointer:
-            return itertools.cycle([Action(frozenset([button]))] * long + [NO_ACTION] * short)
+            # The first tap is short, as a game may act on the release, and be lost before a long one.
+            pressed, rest = [Action(frozenset([button]))], [NO_ACTION] * short
+            return itertools.cycle(pressed * short + rest + pressed * long + rest)
         # A click may do something only in some places, so quick taps go all over the game.
         (width, height), shares = self.calibration.size, [(n + 0.5) / _GRID_SIDE for n in range(_GRID_SIDE)]
         places = [(x * width, y * height) for x in shares for y in shares]

@@ -61,6 +61,8 @@ class NumberSpec(_NumberBase):
     """Which of how many numbers in the area it is, counting from the left."""
     x: int | None = None
     """A column of the game on which the number usually lies."""
+    icon_x: int | None = None
+    """The middle column of an icon beside the number, which would else be taken for a covered digit."""
     decimal: DecimalMark | None = None
     """The decimal mark, or "none" for whole numbers. It settles whether 1.260 is a fraction."""
     font: ImageName | None = None
