@@ -106,9 +106,10 @@ def calibrated(name, viewport, films):
         for film in films
         if len(film.screens)
     ]
-    is_hidden = endings and all(at_ending is None for _, (_, at_ending) in endings)
-    if is_hidden and (final := final_score_sensor([(picture, last) for picture, (last, _) in endings])):
-        draft.put("final_score", add_number(draft, "final_score", final))
+    if endings and all(at_ending is None for _, (_, at_ending) in endings):
+        draft.put("score_ends_hidden", True)
+        if final := final_score_sensor([(picture, last) for picture, (last, _) in endings]):
+            draft.put("final_score", add_number(draft, "final_score", final))
     if seconds := hiding_seconds(
         [_unread_seconds(draft.game(), film) for film in films if len(film.screens)]
     ):

@@ -14,7 +14,7 @@ from screenbot.calibrate.controls import ARROWS, WASD, Controls
 from screenbot.calibrate.footage import Control, Footage, Stop
 from screenbot.calibrate.frame_log import Rectangle
 from screenbot.calibrate.readouts import Readout
-from screenbot.calibrate.signs import Sign, is_seen_elsewhere, propose_signs, separating
+from screenbot.calibrate.signs import Sign, is_seen_elsewhere, propose_signs, separating, sign_of
 from screenbot.calibrate.start import Start
 from screenbot.spec.images import Pixels
 from screenbot.spec.steps import Phase
@@ -85,7 +85,18 @@ def sure_play(footage: Footage, score: Readout | None) -> list[int]:
         # A stop has not begun while points are won, unless it is an ending that counts them up.
         points = [each.later for each in rises if each.later in stop.frames and not stop.says(words.ENDING)]
         frames -= set(range(max(points, default=stop.frames.start), stop.frames.stop))
-    return sorted(frames.union(footage.openings))
+    return sorted(frames.union(_openings_in_play(footage)))
+
+
+def _openings_in_play(footage: Footage) -> list[int]:
+    """Return the first frames of games, less those of a game that was lost at once, by their words."""
+    said = ((text, stop.key) for stop in footage.stops for text in stop.texts if text.says(words.ENDING))
+    signs = [sign_of(text, footage[key], words.ENDING) for text, key in itertools.islice(said, _MOST_TESTED)]
+    return [
+        frame
+        for frame in footage.openings
+        if frame == footage.take_of(frame).start or not any(sign.is_on(footage[frame]) for sign in signs)
+    ]
 
 
 class EndingFinder:
@@ -128,9 +139,16 @@ class EndingFinder:
         ]
         waits, _ = self._cover(awaiting, ended, words.RESUMING, "waiting")
         waits += [Screen("waiting", sign, pauses[0].key) for sign in pausing_starts if not waits]
+        # A picture with no words, such as the fallen player, may be elsewhere in the next game.
+        worded = [each.sign for each in screens if each.sign.text]
+        wordless = [
+            stop
+            for stop in others
+            if stop not in returned and not any(self._shows(sign, stop) for sign in worded)
+        ]
         # A game may have been lost too soon to show that it runs by itself.
         may_stand_still = runs_by_itself or any(stop.is_dead and not stop.is_left for stop in unsigned)
-        still = self._still_seconds(unsigned, pauses) if may_stand_still else None
+        still = self._still_seconds(wordless, pauses) if may_stand_still else None
         shown = [stop for stop in ended if any(self._shows(each.sign, stop) for each in screens)]
         is_found = bool(screens or returned or still or footage.page_endings)
         return Endings(
@@ -269,10 +287,10 @@ class EndingFinder:
         onset = first_showing(self._footage, sign, stop.key)
         return onset >= stop.frames.start or not self._is_in_control(onset)
 
-    def _still_seconds(self, unsigned: Sequence[Stop], pauses: Sequence[Stop]) -> float | None:
+    def _still_seconds(self, ended: Sequence[Stop], pauses: Sequence[Stop]) -> float | None:
         """Return how long a standstill must last to be an ending, if some endings show no more than that."""
         footage = self._footage
-        if not any(self._is_still(stop) and (stop.is_dead or stop.left_by) for stop in unsigned):
+        if not any(self._is_still(stop) and (stop.is_dead or stop.left_by) for stop in ended):
             return None
         if any(stop.left_by and self._controls.include(stop.left_by) and not stop.texts for stop in pauses):
             return None  # Play itself stands still for as long as the player does.

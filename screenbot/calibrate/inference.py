@@ -48,6 +48,7 @@ class Inference:
         self.start_signs: list[Sign] = []
         self.field = self.page = (0, 0, 0, 0)
         """Where the game is played, and the part of the window outside which no number is the game's."""
+        self.canvas: Rectangle | None = None
         self.runs_by_itself = False
         self.spare_key: str | None = None
         self.likely_restart: Control | None = None
@@ -65,7 +66,7 @@ class Inference:
             score = self.score()
             if not (score and score.rises and score.is_named(words.SCORE)) and frame not in self._searched:
                 self._searched.add(frame)
-                self._readouts.search(frame, self.page)
+                self._readouts.search(frame, self.page, self.canvas)
 
     def search_last_take(self) -> None:
         """Look for numbers in the middle of the last take's play, for the first few takes."""

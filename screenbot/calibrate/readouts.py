@@ -203,8 +203,8 @@ class Readouts:
         self._footage, self._reader = footage, reader
         self.all: list[Readout] = []
 
-    def search(self, frame: int, page: Rectangle) -> None:
-        """Add the numbers that a frame of play shows within `page`."""
+    def search(self, frame: int, page: Rectangle, canvas: Rectangle | None = None) -> None:
+        """Add the numbers that a frame of play shows within `page`. Those on a `canvas` end at its edge."""
         footage, picture = self._footage, self._footage.log.picture(frame)
         texts = self._reader.find(footage[frame], page)
         nearby = spread(
@@ -218,10 +218,11 @@ class Readouts:
         lines = [text.box for text in texts] + [box for mask in masks for box in _marks(mask, page)]
         pictures = [footage.log.picture(each) for each in nearby]
         for line in lines:
-            for box, label in _numbers_in_line(picture, line):
+            surface = canvas if canvas and boxes.holds(canvas, boxes.centre(line)) else None
+            for box, label in _numbers_in_line(picture, line, surface or boxes.whole(picture)):
                 if len(self.all) < _MOST_READOUTS and not any(_is_same(box, each.box) for each in self.all):
                     with contextlib.suppress(BadInputError):
-                        sensor = score_sensor(pictures, box)
+                        sensor = score_sensor(pictures, box, surface=surface)
                         self.all.append(Readout(footage, box, _name(box, label, texts), sensor.read, sensor))
 
     def ranked(self) -> list[Readout]:
@@ -266,9 +267,9 @@ def _marks(mask: Mask, page: Rectangle) -> list[Rectangle]:
     return found[:_MOST_MARKS]
 
 
-def _numbers_in_line(picture: Pixels, line: Rectangle) -> Iterator[tuple[Rectangle, str]]:
+def _numbers_in_line(picture: Pixels, line: Rectangle, within: Rectangle) -> Iterator[tuple[Rectangle, str]]:
     """Yield the box and the label of each likely number. Its own sensor may then be sure of it."""
-    line = boxes.padded(line, line[3] // 2, 0, boxes.whole(picture))
+    line = boxes.padded(line, line[3] // 2, 0, within)
     for found in numbers_of(recognise(cut(picture, line))):
         height = round(found.rows[1] - found.rows[0])
         is_likely = max(found.candidates.values(), default=0) >= _LIKELY
@@ -279,7 +280,7 @@ def _numbers_in_line(picture: Pixels, line: Rectangle) -> Iterator[tuple[Rectang
                 round(found.right - found.left),
             )
             yield (
-                boxes.padded((*middles, height), round(0.7 * height), height // 4, boxes.whole(picture)),
+                boxes.padded((*middles, height), round(0.7 * height), height // 4, within),
                 found.label,
             )
 

@@ -1,5 +1,6 @@
 """Build the score's sensor from frames of play and a box around the score."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -58,10 +59,16 @@ class _Line(NamedTuple):
     top: float
     bottom: float
     column: float
+    ends: tuple[float, float] = (-math.inf, math.inf)
+    """The columns between which it must stay."""
 
 
 def score_sensor(
-    frames: Sequence[Pixels], box: Rectangle, label: str | None = None, typed: Mapping[int, str] | None = None
+    frames: Sequence[Pixels],
+    box: Rectangle,
+    label: str | None = None,
+    typed: Mapping[int, str] | None = None,
+    surface: Rectangle | None = None,
 ) -> ScoreSensor:
     """Return a sensor for the number in a box.
 
@@ -70,6 +77,7 @@ def score_sensor(
         box: Left, top, width and height of the score's line. Room for it to grow is added.
         label: The word before the score, which picks it out of several numbers.
         typed: The score as some frames show it, by their index. This teaches a strange font.
+        surface: The canvas that draws the score. Its edge would look like a covered digit.
 
     Raises:
         BadInputError: The box holds no number that can be read, or several.
@@ -80,6 +88,8 @@ def score_sensor(
             raise BadInputError(f'"{text}" is not a number. Type the score as the frame shows it.')
     is_usable = bool(frames) and min(cut(frames[0], box).shape[:2]) >= _LEAST_HEIGHT
     line = _find_line(spread(frames, _SAMPLES), box, label or "") if is_usable else None
+    if line and surface:
+        line = line._replace(ends=(surface[0], surface[0] + surface[2]))
     sensor = _sensor(frames, box, line) if line else None
     if typed and not (sensor and _reads_as_typed(sensor, typed) and sensor.share_read >= _GOOD_SHARE):
         taught = _taught_sensors(frames, box, line, typed) if is_usable else ()
@@ -99,7 +109,7 @@ def score_sensor(
 def moved_sensor(sensor: ScoreSensor, frames: Sequence[Pixels], corner: tuple[int, int]) -> ScoreSensor:
     """Return a sensor of the same number, for frames that are cut from the sensor's own at a corner."""
     line, (x, y) = sensor.line, corner
-    moved = _Line(line.top - y, line.bottom - y, line.column - x)
+    moved = _Line(line.top - y, line.bottom - y, line.column - x, (line.ends[0] - x, line.ends[1] - x))
     return _sensor(frames, (max(0, round(moved.column)), 0, 0, 0), moved)
 
 
@@ -125,6 +135,7 @@ def add_score(
         raise BadInputError("The score lies outside the game's region. Drag the region out to take it in.")
     sensor = clip.once(_from_clip, clip.within(left, top, right, bottom), tuple(frames), tuple(typed.items()))
     put_score(draft, sensor)
+    draft.own.pop("score_ends_hidden", None)  # That was found for the number which this one replaces.
     if sensor.share_read < _GOOD_SHARE:
         draft.notes["score"].append(
             f"It is read on {sensor.share_read:.0%} of the frames. Type the score on some of the others."
@@ -136,6 +147,7 @@ def take_time_as_score(draft: Draft) -> None:
         raise BadInputError("The bundled calibration has a score, which cannot be taken away.")
     draft.own.pop("score", None)
     draft.own.pop("final_score", None)
+    draft.own.pop("score_ends_hidden", None)
 
 
 def _from_clip(
@@ -174,17 +186,16 @@ def _certainty(found: Found) -> float:
 
 def _usual_line(found: Sequence[Found], left: int, top: int) -> _Line:
     places = [(top + each.rows[0], top + each.rows[1], left + (each.left + each.right) / 2) for each in found]
-    return _Line(*map(median, zip(*places, strict=True)))
+    usual_top, usual_bottom, column = map(median, zip(*places, strict=True))
+    return _Line(usual_top, usual_bottom, column)
 
 
 def _area(line: _Line, box: Rectangle, shape: tuple[int, ...], heights: float = _ROOM) -> Rectangle:
     """Return an area that is a little taller than the digits, and has room for more on both sides."""
     height = line.bottom - line.top
     margin, room = max(2, _MARGIN_SHARE * height), int(np.clip(heights * height, *_ROOM_LIMITS))
-    left, right = (
-        max(0, min(box[0], round(line.column) - room)),
-        max(box[0] + box[2], round(line.column) + room),
-    )
+    left = round(max(0, line.ends[0], min(box[0], line.column - room)))
+    right = round(min(line.ends[1], max(box[0] + box[2], line.column + room)))
     top, bottom = max(0, round(line.top - margin)), min(shape[0], round(line.bottom + margin))
     return left, top, min(shape[1], right) - left, bottom - top
 

@@ -16,7 +16,7 @@ Pattern = re.Pattern[str]
 # The recogniser often drops spaces, so these match text from which all spaces are removed.
 STARTING = re.compile(r"start|play|begin|newgame|continue|ready|^go!?$|^ok$|easy|normal|1p|jouer|jugar|开始")
 LOSING = re.compile(
-    r"g.meo.er|ga.eover|^over$|youlos|youdie|you.?a?redead|time.?s?up|crashed|defeat|失败|结束"
+    r"g.me[o0d].er|ga.eover|^o[uv]er$|youlos|youdie|you.?a?redead|time.?s?up|crashed|defeat|失败|结束"
 )
 WINNING = re.compile(r"youwin|youwon|victory|congrat|finished|solved")
 ENDING = re.compile(

@@ -156,6 +156,7 @@ class Writer:
         ]
         if not stops or any(stop.key in score.values for stop in stops):
             return
+        self._draft.put("score_ends_hidden", True)
         endings = [(self._picture(stop.key), score.value_before(stop.frames.start) or 0) for stop in stops]
         if sensor := final_score_sensor(endings):
             self._draft.put("final_score", add_number(self._draft, "final_score", sensor))

@@ -117,8 +117,11 @@ class Reader:
                 values[f"{name}.{part}"] = value
         phase = self._phase(values) if plan.phase else None
         score, final = self._calibration.score or "", self._calibration.final_score
-        if final in values and score not in values and phase in ("over", "won"):
-            score = final
+        if phase in ("over", "won"):
+            if self._calibration.score_ends_hidden:
+                score = final or ""
+            elif final in values and score not in values:
+                score = final
         source = score.partition(".")[0]
         candidates = self._sensors[source].candidates if source in plan.sensors else {}
         if score in values and not candidates:

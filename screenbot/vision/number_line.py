@@ -1,6 +1,7 @@
 """Turns the marks in a line into numbers, each with the probability of every value that it may have."""
 
 import bisect
+import functools
 import heapq
 import itertools
 import re
@@ -167,13 +168,20 @@ def _candidates(marks: Sequence[Mark], window: slice, decimal: DecimalMark | Non
     before, after = before.replace(COVERED, " "), after.replace(COVERED, " ")
     candidates: defaultdict[float, float] = defaultdict(float)
     for spelling, probability in spellings:
-        text = before + spelling + after
-        start, end = len(before), len(before) + len(spelling)
-        within = [each for each in numbers_in(text, decimal) if each.start < end and each.end > start]
-        within = [each for each in within if not _NOT_A_SCORE.search(text[: each.start])]
-        if len(within) == 1 and _stands_clear(within[0], text):
-            candidates[within[0].value] += probability
+        if (value := _spelled_value(before, spelling, after, decimal)) is not None:
+            candidates[value] += probability
     return dict(candidates)
+
+
+# A changing background gives the same spellings look after look.
+@functools.lru_cache(maxsize=4096)
+def _spelled_value(before: str, spelling: str, after: str, decimal: DecimalMark | None) -> float | None:
+    """Return the value of the one number that a part of a line belongs to, if it stands clear."""
+    text = before + spelling + after
+    start, end = len(before), len(before) + len(spelling)
+    within = [each for each in numbers_in(text, decimal) if each.start < end and each.end > start]
+    within = [each for each in within if not _NOT_A_SCORE.search(text[: each.start])]
+    return within[0].value if len(within) == 1 and _stands_clear(within[0], text) else None
 
 
 def _stands_clear(number: Number, text: str) -> bool:

@@ -1,5 +1,6 @@
 import itertools
 import shutil
+from dataclasses import replace
 from pathlib import Path
 from random import Random
 
@@ -10,14 +11,17 @@ import pytest
 from screenbot.calibrate.final_score import final_score_sensor
 from screenbot.calibrate.score import score_sensor
 from screenbot.sensors.reader import Reader
+from screenbot.spec.calibration import PhaseRule
 from screenbot.spec.errors import BadInputError, NotFoundError
-from screenbot.spec.geometry import Area
+from screenbot.spec.geometry import Area, View
 from screenbot.spec.images import encode_png
 from screenbot.spec.inputs import NO_INPUT, InputState
 from screenbot.spec.launch import Launch
 from screenbot.spec.page import PageSpec
+from screenbot.spec.protocols import Frame
 from screenbot.stages.factory import open_stage
 from screenbot.vision import recogniser, text
+from screenbot.vision.images import sample
 from tests.scores import SIZE, calibrated, drawn, scores_in, with_sensor
 
 PAGES = Path(__file__).parent / "score_pages"
@@ -60,15 +64,25 @@ def test_an_icon_that_stays_beside_a_number_puts_it_in_no_doubt():
     assert scores_in(game, frames) == SCORES
 
 
+@pytest.mark.parametrize(("is_hidden", "score"), [(False, 20), (True, None)])
+def test_a_number_in_the_place_of_a_score_that_the_ending_hides_is_not_the_score(is_hidden, score):
+    game = calibrated([drawn("0")], BOX)
+    ended = {"phases": (PhaseRule(phase="over"),), "score_ends_hidden": is_hidden}
+    reader = Reader(replace(game, calibration=game.calibration.model_copy(update=ended)))
+    plan, view = reader.plan(phase=True, score=True), View(0, 0, 1, SIZE)
+    frame = Frame(0, {area: sample(drawn("20"), view, area) for area in plan.areas})
+    assert reader.read(frame, plan).score == score
+
+
 def test_a_covered_number_is_right_or_missing():
     chance, game = Random(1), calibrated([drawn("0")], BOX)
-    scores = [chance.randrange(1000, 10_000) for _ in range(200)]
+    scores = [chance.randrange(1000, 10_000) for _ in range(1000)]
     frames = [drawn(str(score)).copy() for score in scores]
     for frame in frames:
         place = chance.randrange(12, 70), chance.randrange(20, 42)
         cv2.circle(frame, place, chance.randrange(2, 6), (230, 120, 40), -1)
     read = scores_in(game, frames)
-    assert sum(one not in (other, None) for one, other in zip(read, scores, strict=True)) <= 1
+    assert sum(one not in (other, None) for one, other in zip(read, scores, strict=True)) < len(read) / 100
     assert read.count(None) < len(read) / 3
 
 

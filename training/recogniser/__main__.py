@@ -1,6 +1,6 @@
 """Trains the network that reads scores, on made-up pictures alone.
 
-    python -m training.recogniser FONTS... --game-fonts FOLDER [--out screenbot/vision/recogniser.onnx]
+    python -m training.recogniser FONTS... --game-fonts FOLDER [--refine MODEL] [--out MODEL]
 
 FONTS are folders of open fonts; docs/score.md names those of the shipped network. It needs PyTorch and onnx.
 Each round is saved in the work folder, and a second run goes on where the first stopped.
@@ -11,6 +11,7 @@ import itertools
 import time
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -20,14 +21,22 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from screenbot.vision.recogniser import COLUMNS_PER_CLASS, HEIGHT, MODEL
-from training.recogniser.samples import NO_CLASS, WIDTH, samples
+from training.recogniser.samples import NO_CLASS, WIDTH, Mixture, samples
 from training.recogniser.texts import ALPHABET
 from training.recogniser.typefaces import Fonts, find_fonts
 
-ROUNDS = 100
-GAME_ROUNDS = 30
-"""These follow, at a lower rate, with more of the digits that only games use."""
-GAME_RATE_SHARE = 0.3
+
+class Part(NamedTuple):
+    """A part of the training, in which the rate warms up and then falls to 0."""
+
+    rounds: range
+    """Their numbers are also their seeds."""
+    rate_share: float
+    mixture: Mixture
+
+
+FROM_NOTHING = (Part(range(100), 1, Mixture()), Part(range(100, 130), 0.3, Mixture(game=0.55)))
+REFINING = (Part(range(130, 160), 0.2, Mixture(game=0.35, rare=0.35)),)
 SAMPLES_A_ROUND = 16_384
 PASSES_A_ROUND = 2
 BATCH = 128
@@ -36,6 +45,8 @@ WEIGHT_DECAY = 0.03
 _STRIDE = 4
 _FEATURES = 128
 _LETTER_WEIGHT = 0.3
+_WARMING_STEPS = 100
+_USUAL_WEIGHT = 0.1
 
 
 def _layer(inputs: int, outputs: int, kernel: tuple[int, int] = (3, 3), **options) -> nn.Module:
@@ -94,7 +105,8 @@ class Shipped(nn.Module):
 
 
 def losses(network: Network, pictures: Tensor, presence: Tensor, classes: Tensor, rows: Tensor) -> Tensor:
-    with torch.autocast("cpu", torch.bfloat16):
+    # Coarse numbers suit only layers that normalise each batch.
+    with torch.autocast("cpu", torch.bfloat16, enabled=network.training):
         presence_logits, class_logits, guessed_rows = network(pictures)
     weights = torch.tensor([_LETTER_WEIGHT if each.isascii() and each.isalpha() else 1 for each in ALPHABET])
     is_labelled = classes != NO_CLASS
@@ -108,9 +120,9 @@ def losses(network: Network, pictures: Tensor, presence: Tensor, classes: Tensor
     )
 
 
-def batches(fonts: Fonts, seed: int, game_fonts: Fonts | None) -> Iterator[list[Tensor]]:
+def batches(fonts: Fonts, game_fonts: Fonts, mixture: Mixture, seed: int) -> Iterator[list[Tensor]]:
     """Yield one round. Painting costs as much as learning, so each picture is used again, recoloured."""
-    drawn = itertools.islice(samples(fonts, seed, game_fonts), SAMPLES_A_ROUND)
+    drawn = itertools.islice(samples(fonts, game_fonts, mixture, seed), SAMPLES_A_ROUND)
     columns = [torch.from_numpy(np.stack(each)) for each in zip(*drawn, strict=True)]
     torch.manual_seed(seed)
     for number in range(PASSES_A_ROUND):
@@ -119,9 +131,10 @@ def batches(fonts: Fonts, seed: int, game_fonts: Fonts | None) -> Iterator[list[
             yield [255 - pictures.roll(1, 3) if number % 2 else pictures, *labels]
 
 
-def train(fonts: Fonts, game_fonts: Fonts, checkpoint: Path) -> Network:
-    torch.manual_seed(0)
-    network = Network().to(memory_format=torch.channels_last)
+def train(
+    network: Network, parts: tuple[Part, ...], fonts: Fonts, game_fonts: Fonts, checkpoint: Path
+) -> None:
+    network.to(memory_format=torch.channels_last)
     # Muon (Jordan, 2024) suits the hidden layers. It takes matrices, so it gets flat views of the kernels.
     kernels = [each for each in network.parameters() if each.ndim == 4][1:-1]
     matrices = [_flat(each.detach()) for each in kernels]
@@ -133,37 +146,27 @@ def train(fonts: Fonts, game_fonts: Fonts, checkpoint: Path) -> Network:
     done = 0
     if checkpoint.exists():
         done, states = torch.load(checkpoint)
-        for part, state in zip((network, *optimisers), states, strict=True):
-            part.load_state_dict(state)
+        for owner, state in zip((network, *optimisers), states, strict=True):
+            owner.load_state_dict(state)
     steps = PASSES_A_ROUND * SAMPLES_A_ROUND // BATCH
-    rounds = ROUNDS + GAME_ROUNDS
-    for number in range(done, rounds):
+    remaining = [(number, part) for part in parts for number in part.rounds if number >= done]
+    for number, part in remaining:
         began, totals = time.monotonic(), torch.zeros(3)
-        drawn = batches(fonts, number, game_fonts if number >= ROUNDS else None)
-        for step, batch in enumerate(drawn, start=number * steps):
-            parts = losses(network, *batch)
+        drawn = batches(fonts, game_fonts, part.mixture, number)
+        for step, batch in enumerate(drawn, start=part.rounds.index(number) * steps):
+            terms = losses(network, *batch)
             network.zero_grad()
-            parts.sum().backward()
+            terms.sum().backward()
             for matrix, kernel in zip(matrices, kernels, strict=True):
                 matrix.grad = _flat(kernel.grad)
+            schedule = min((step + 1) / _WARMING_STEPS, 1 - step / (len(part.rounds) * steps))
             for optimiser in optimisers:
-                optimiser.param_groups[0]["lr"] = LEARNING_RATE * _rate_share(step, steps)
+                optimiser.param_groups[0]["lr"] = LEARNING_RATE * part.rate_share * schedule
                 optimiser.step()
-            totals += parts.detach() / steps
+            totals += terms.detach() / steps
         torch.save((number + 1, [each.state_dict() for each in (network, *optimisers)]), checkpoint)
         shown = ", ".join(f"{each:.4f}" for each in totals)
-        print(
-            f"round {number + 1} of {rounds}: losses {shown}, in {time.monotonic() - began:.0f} s", flush=True
-        )
-    return network
-
-
-def _rate_share(step: int, steps_a_round: int) -> float:
-    """The rate warms up and then falls to 0, once in each of the two parts."""
-    peak, rounds = 1.0, ROUNDS
-    if step >= ROUNDS * steps_a_round:
-        peak, rounds, step = GAME_RATE_SHARE, GAME_ROUNDS, step - ROUNDS * steps_a_round
-    return peak * min((step + 1) / 100, 1 - step / (rounds * steps_a_round))
+        print(f"round {number + 1}: losses {shown}, in {time.monotonic() - began:.0f} s", flush=True)
 
 
 def _flat(kernel: Tensor) -> Tensor:
@@ -186,12 +189,33 @@ def export(network: Network, path: Path) -> None:
     onnx.save(model, path)
 
 
+@torch.no_grad()
+def load(path: Path) -> Network:
+    """Undo `export`. That folded the normalisation into the kernels, so it stays fixed from here on."""
+    graph, network = onnx.load(path).graph, Network().eval()
+    arrays = {each.name: torch.tensor(onnx.numpy_helper.to_array(each)) for each in graph.initializer}
+    *hidden, head = (
+        [arrays[name] for name in node.input[1:]] for node in graph.node if node.op_type == "Conv"
+    )
+    for (convolution, norm, _), (kernel, bias) in zip(
+        (*network.shapes, *network.context), hidden, strict=True
+    ):
+        # One rate suits all the kernels only if they are of one size.
+        scale = kernel.square().mean((1, 2, 3)).sqrt().clamp(min=1e-6) / _USUAL_WEIGHT
+        convolution.weight.copy_(kernel / scale[:, None, None, None])
+        norm.weight.copy_(scale)
+        norm.bias.copy_(bias)
+    network.head.load_state_dict(dict(zip(("weight", "bias"), head, strict=True)))
+    return network
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("fonts", type=Path, nargs="+")
     parser.add_argument("--game-fonts", type=Path, required=True)
+    parser.add_argument("--refine", type=Path, help="a network to train further, on rare forms of digits")
     parser.add_argument("--work", type=Path, default=Path("runs/recogniser"))
     parser.add_argument("--out", type=Path, default=MODEL)
     given = parser.parse_args()
@@ -200,7 +224,11 @@ def main() -> None:
     given.work.mkdir(parents=True, exist_ok=True)
     fonts = find_fonts(given.fonts)
     print(", ".join(f"{len(families)} families for {script}" for script, families in fonts.items()))
-    export(train(fonts, find_fonts([given.game_fonts]), given.work / "checkpoint.pt"), given.out)
+    torch.manual_seed(0)
+    network, parts = (load(given.refine), REFINING) if given.refine else (Network(), FROM_NOTHING)
+    checkpoint = given.work / f"from-round-{parts[0].rounds.start}.pt"
+    train(network, parts, fonts, find_fonts([given.game_fonts]), checkpoint)
+    export(network, given.out)
 
 
 if __name__ == "__main__":

@@ -13,14 +13,13 @@ from screenbot.spec.images import Pixels
 from screenbot.vision.recogniser import COLUMNS_PER_CLASS, COVERED, HEIGHT, ICON, to_input_size
 from training.recogniser import scenery
 from training.recogniser.scenery import Colour
-from training.recogniser.strokes import block_digits, drawn_digits, hairline_digits, icon
+from training.recogniser.strokes import block_digits, drawn_digits, hairline_digits, icon, rare_digits
 from training.recogniser.texts import ALPHABET, GAP, SCRIPTS, class_of, random_line
-from training.recogniser.typefaces import Fonts, Typeface, from_file, reshaped
+from training.recogniser.typefaces import Fonts, Typeface, from_file, reshaped, roughened
 
 WIDTH = 128
 NO_CLASS = -100
 _LINES_PER_TYPEFACE = 12
-_GAME_SHARE = 0.55
 _LEAST_VISIBLE_SHARE = 0.55
 _LEAST_VISIBLE_CONTRAST = 18
 
@@ -48,14 +47,24 @@ class Lettering(NamedTuple):
     typefaces: dict[str, Typeface]
     has_only_capitals: bool
     outlined_share: float
+    framed_share: float = 0
 
 
-def samples(fonts: Fonts, seed: int, game_fonts: Fonts | None = None) -> Iterator[Sample]:
-    """Yield samples without end. With `game_fonts`, over half have digits that only games use."""
+class Mixture(NamedTuple):
+    """The shares of the typefaces that are unlike those of print."""
+
+    game: float = 0
+    rare: float = 0
+
+
+def samples(fonts: Fonts, game_fonts: Fonts, mixture: Mixture, seed: int) -> Iterator[Sample]:
+    """Yield samples without end."""
     chance = Random(seed)
     while True:
         lettering = _lettering(chance, fonts)
-        if game_fonts and chance.random() < _GAME_SHARE:
+        if mixture.rare and chance.random() < mixture.rare:
+            lettering = _rare(chance, lettering, game_fonts)
+        elif mixture.game and chance.random() < mixture.game:
             lettering = _as_in_a_game(chance, lettering, game_fonts)
         for _ in range(_LINES_PER_TYPEFACE):
             yield _sample(chance, lettering)
@@ -91,6 +100,16 @@ def _as_in_a_game(chance: Random, lettering: Lettering, game_fonts: Fonts) -> Le
     return lettering._replace(
         typefaces=lettering.typefaces | {"number": digits}, outlined_share=outlined_share
     )
+
+
+def _rare(chance: Random, lettering: Lettering, game_fonts: Fonts) -> Lettering:
+    height, words = lettering.height, lettering.typefaces["word"]
+    if height >= 10 and chance.random() < 0.25:
+        digits = roughened(chance, chance.choice(chance.choice(game_fonts["latin"])), height)
+    else:
+        digits = rare_digits(chance, height, words)
+    typefaces = lettering.typefaces | {"number": digits}
+    return lettering._replace(typefaces=typefaces, outlined_share=0.08, framed_share=0.4)
 
 
 def _typeset(chance: Random, lettering: Lettering) -> tuple[Pixels, list[Placed], Pixels]:
@@ -170,6 +189,8 @@ def _paint(
     picture = scenery.background(chance, size, ground, colour)
     if chance.random() < 0.15:
         picture = _over(picture, colour, _neighbouring_line(chance, lettering, size, top))
+    if lettering.framed_share and chance.random() < lettering.framed_share:
+        scenery.draw_frame(chance, picture, ink, colour)
     shown = ink
     if chance.random() < 0.3:  # Browsers and engines differ in how heavy they draw the same font.
         curve = 255 * np.linspace(0, 1, 256) ** chance.uniform(0.5, 1.6)

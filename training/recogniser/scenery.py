@@ -77,6 +77,14 @@ def background(chance: Random, size: tuple[int, int], ground: Colour, ink: Colou
     return picture
 
 
+def draw_frame(chance: Random, picture: Pixels, ink: Pixels, colour: Colour) -> None:
+    """Draw the game's border close round the text, as it is for a score in a corner."""
+    left, top, width, height = cv2.boundingRect(ink)
+    gaps = [chance.choice((chance.randint(2, 3 + height // 2), 10 * height + 10)) for _ in range(4)]
+    corners = (left - gaps[0], top - gaps[1]), (left + width + gaps[2], top + height + gaps[3])
+    cv2.rectangle(picture, *corners, colour, chance.choice((1, 1, 2)))
+
+
 def draw_thing(chance: Random, picture: Pixels, colour: tuple[int, ...], reach: float, grow: int = 0) -> None:
     """Draw a line, a box, a disc or a polygon of about this radius, filled or in outline."""
     height, width = picture.shape[:2]

@@ -33,6 +33,19 @@ _FORMS = {
     ],
     "9": ["08 88 80 00 04 84"] * 3 + ["88 80 00 04 84", "28 88 80 00 04 84", "28 84 80 00 04 84"],
 }
+# Vector displays and old arcade machines also use these.
+_RARE_FORMS = {
+    "0": ["40 80 88 08 00 40, 80 08", "40 80 88 08 00 40, 00 88", "40 83 85 48 05 03 40"],
+    "1": ["30 40 48", "00 40 48", "40 48, 08 88"],
+    "2": ["00 80 84 08 88", "02 40 82 08 88"],
+    "3": ["00 80 88 08, 24 84", "00 80 34 85 87 68 08"],
+    "4": ["00 04 84, 60 68", "00 05 85, 80 88", "60 04 84, 60 68"],
+    "5": ["80 00 03 63 85 87 68 08", "80 00 04 84 86 48 08"],
+    "6": ["00 08 88 84 04", "00 08 88 84 04", "20 00 08 88 84 04", "40 04 08 88 84 04"],
+    "7": ["00 80 48", "00 80 84 48", "01 00 80 88", "03 00 80 88"],
+    "8": ["10 50 62 53, 10 02 13 86 88 08 06 24"] * 2,
+    "9": ["88 80 00 04 84", "88 80 00 04 84", "68 88 80 00 04 84", "48 84 80 00 04 84"],
+}
 _SEGMENTS = {"a": "00 80", "b": "80 84", "c": "84 88", "d": "08 88", "e": "04 08", "f": "00 04", "g": "04 84"}
 _LIT = ("abcdef", "bc", "abdeg", "abcdg", "bcfg", "acdfg", "acdefg", "abc", "abcdefg", "abcdfg")
 _GRIDS = ((3, 5), (3, 5), (4, 5), (5, 5), (5, 5), (4, 7), (5, 7), (5, 7), (6, 7), (7, 7), (5, 9))
@@ -47,8 +60,10 @@ def drawn_digits(chance: Random, height: int, others: Typeface) -> Typeface:
     return _typeface(chance, draw(chance, forms, height), height, others)
 
 
-def _typeface(chance: Random, pictures: dict[str, Pixels], height: int, others: Typeface) -> Typeface:
-    spacing = max(1, round(height * chance.uniform(0.05, 0.35)))
+def _typeface(
+    chance: Random, pictures: dict[str, Pixels], height: int, others: Typeface, spacing: int = 0
+) -> Typeface:
+    spacing = spacing or max(1, round(height * chance.uniform(0.05, 0.35)))
     is_monospaced = chance.random() < 0.6
 
     @cache
@@ -143,6 +158,62 @@ def hairline_digits(chance: Random, height: int, others: Typeface) -> Typeface:
         return cut_glyph(ink, 0, width + spacing)
 
     return glyph
+
+
+def rare_digits(chance: Random, height: int, others: Typeface) -> Typeface:
+    """Return digits of any form, crowded together, and drawn with a pen at one of its extremes."""
+    forms = {digit: chance.choice(choices + _RARE_FORMS[digit]) for digit, choices in _FORMS.items()}
+    pens = [_bold_pixels, _strokes] + [_faint_lines] * 3 * (height >= 9) + [_blocks] * 2 * (height >= 13)
+    pictures = chance.choice(pens)(chance, forms, height)
+    spacing = chance.choice((1, 1, 1, 2, max(1, height // 8), max(1, height // 4)))
+    return _typeface(chance, pictures, height, others, spacing)
+
+
+def _faint_lines(chance: Random, forms: dict[str, str], height: int) -> dict[str, Pixels]:
+    """Draw lines that are thinner than a pixel. Each falls on one pixel or is shared between two."""
+    zoom, width = 6, round(height * chance.uniform(0.55, 0.9))
+    pen, gain = chance.randint(1, 5), chance.uniform(1, 2)
+    pictures = {}
+    for digit, form in forms.items():
+        page = np.zeros((zoom * height, zoom * width), np.uint8)
+        left, right, top, bottom = (chance.randint(2, 6) for _ in range(4))
+        for line in _lines(form):
+            points = line * (zoom * width - left - right, zoom * height - top - bottom) + (left, top)
+            cv2.polylines(page, [points.round().astype(np.int32)], False, [255], pen)
+        pictures[digit] = cv2.convertScaleAbs(_reduced(page, height), alpha=gain)
+    return pictures
+
+
+def _blocks(chance: Random, forms: dict[str, str], height: int) -> dict[str, Pixels]:
+    """Draw solid blocks, whose holes are slits or dots. They have no room for a slanted line."""
+    upright = {
+        digit: [form for form in choices + _RARE_FORMS[digit] if _is_upright(form)]
+        for digit, choices in _FORMS.items()
+    }
+    forms = {digit: chance.choice(choices) for digit, choices in upright.items()}
+    forms["0"], forms["8"] = _FORMS["0"][0], _FORMS["8"][0]
+    forms["1"] = chance.choice(("40 48", "20 40 48", "10 40 48", "00 40 48"))
+    width, slit = round(_FINE * chance.uniform(0.55, 0.9)), chance.randint(5, 10)
+    pen = (width - slit) // 2, (_FINE - 2 * slit) // 3
+    return _penned(forms, width, cv2.getStructuringElement(cv2.MORPH_RECT, pen), 0.5, 0, height)
+
+
+def _is_upright(form: str) -> bool:
+    return not any(np.diff(line, axis=0).all(axis=1).any() for line in _lines(form))
+
+
+def _bold_pixels(chance: Random, forms: dict[str, str], height: int) -> dict[str, Pixels]:
+    """Draw on a grid of 7 by 7 with a pen two cells wide, and scale that with no smoothing."""
+    width = max(5, round(height * chance.uniform(0.75, 1.05)))
+    pictures = {}
+    for digit, form in forms.items():
+        page = np.zeros((7, 7), np.uint8)
+        for line in _lines(form):
+            points = _cut_corners(line * (5, 6), 1).round().astype(np.int32)
+            cv2.polylines(page, [points], False, [255])
+        page[:, 1:] |= page[:, :-1].copy()
+        pictures[digit] = cv2.resize(page, (width, height), interpolation=cv2.INTER_NEAREST_EXACT)
+    return pictures
 
 
 def _penned(

@@ -115,6 +115,26 @@ def reshaped(chance: Random, typeface: Typeface, height: int) -> Typeface:
     return glyph
 
 
+def roughened(chance: Random, file: FontFile, height: int) -> Typeface:
+    """Return a font that was scaled with no smoothing, so that its strokes are uneven."""
+    original = chance.randint(height + 1, 3 * height)
+    typeface, zoom = from_file(chance, file, original), height / original
+    threshold = chance.randint(90, 160)
+
+    @cache
+    def glyph(character: str) -> Glyph:
+        ink, before, after = typeface(character)
+        if ink.size:
+            size = max(1, round(zoom * ink.shape[1])), 2 * height
+            ink = cv2.resize(ink, size, interpolation=cv2.INTER_LINEAR)
+            ink = cv2.threshold(ink, threshold, 255, cv2.THRESH_BINARY)[1]
+        return Glyph(
+            ink.reshape(2 * height, -1 if ink.size else 0), round(zoom * before), round(zoom * after)
+        )
+
+    return glyph
+
+
 def cut_glyph(ink: Pixels, origin: int, advance: int) -> Glyph:
     left, _, width, _ = cv2.boundingRect(ink)
     if not width:

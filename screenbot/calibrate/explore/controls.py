@@ -27,6 +27,7 @@ _STEERING_LOOKS = (3, 7, 12, 17, 23, 29, 35, 41, 47, 53, 59, 69)
 _EARLY_LOOKS = (1, 3, 7, 11, 15)
 _LEAST_COUNTDOWN_SECONDS = 1
 _LEAST_PAUSE_SECONDS = 1.5
+_UNDISTURBED_SHARE = 0.3
 _MOST_KEYS = 8
 _AIMED_CLICKS = 5
 # In each slot of a test, the key under test is pressed and then one that is known to act.
@@ -181,6 +182,9 @@ class _KeyTest:
                 self._explorer.first_effect(reach, each, _EARLY_LOOKS[:3]) is not None for each in presses
             )
 
+        # A turn may lead into a corridor, in which the other keys do nothing.
+        if key in _OPPOSITES and self._goes_on_after(key):
+            return False
         # A game that waits for its first move cannot be paused until then.
         moves: list[Script] = [(), *(tap(each) for each in others[1:2])]
         # A pause lasts, unlike the moment for which a dropped piece or a dash takes no other key.
@@ -190,6 +194,14 @@ class _KeyTest:
             and not any_acts_after(each + tap(key) + idle(_LEAST_PAUSE_SECONDS))
             for each in moves
         )
+
+    def _goes_on_after(self, key: str) -> bool:
+        """Return whether much of what moves by itself moves just the same after a key."""
+        explorer, looks = self._explorer, _EARLY_LOOKS[-2:]
+        usual, own = (explorer.glances(self.reach, script, looks) for script in ((), tap(key)))
+        moving = explorer.effect(*usual)
+        same = moving & ~explorer.effect(usual[0], own[0]) & ~explorer.effect(usual[1], own[1])
+        return bool(same.sum() > _UNDISTURBED_SHARE * moving.sum())
 
     def _is_switch(self, key: str) -> bool:
         """Return whether a key changes the picture at a fixed place, and a second press undoes it."""

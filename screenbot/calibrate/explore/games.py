@@ -53,6 +53,7 @@ class GameSeries:
         self._ending_style: Style = "all"
         """The style of play in which a game last ended."""
         inference.start_signs, inference.page = list(start_screens), explorer.window
+        inference.canvas = self._layout.surface
         inference.is_in_control = self._player.examiner.is_in_control
 
     def play(self) -> None:

@@ -17,7 +17,7 @@ from screenbot.vision.masks import grown
 _KEY_SECONDS = 2
 # A click may have to meet a target that comes and goes.
 _AIMING_SECONDS = 5
-_FURTHER_GAMES, _FURTHER_SECONDS = 2, 8
+_FURTHER_GAMES, _FURTHER_SECONDS = 3, 8
 _MOST_NOISE_SHARE = 0.5
 _REPEAT_SECONDS = 5
 # A button has an effect if it changes a game this many times more than chance does.
@@ -70,15 +70,15 @@ def check_keys(trials: Trials) -> Iterator[Finding]:
     moving = [name for name, trial in tapped.items() if _distance(alone, trial, player) > chance]
     showing = [name for name, trial in tapped.items() if shows(trial, alone)]
     idle = [name for name in tapped if name not in moving + showing]
-    # A snake that heads right ignores Left and Right at first.
-    for seed in range(FIRST_SEED, FIRST_SEED + _FURTHER_GAMES) if showing and idle else ():
+    # A snake that heads right ignores Left and Right at first, and a runner in the air cannot jump.
+    for seed in range(FIRST_SEED, FIRST_SEED + _FURTHER_GAMES) if is_exact and idle else ():
         baseline = trials.play(trials.in_turns(showing, None), seed, _FURTHER_SECONDS) if idle else alone
         idle = [
             name
             for name in idle
             if not shows(trials.play(trials.in_turns(showing, name), seed, _FURTHER_SECONDS), baseline)
         ]
-    verdict: Verdict = "warning" if moving or showing else "failed"
+    verdict: Verdict = "warning" if len(idle) < len(tapped) else "failed"
     for name in idle:
         seen = "the picture" if is_exact else player
         yield Finding(

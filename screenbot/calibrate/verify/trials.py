@@ -163,11 +163,11 @@ class Trials(Callback):
         held = [frozenset([button])] * short + [frozenset[str]()]
         return itertools.cycle([Action(buttons, place) for place in places for buttons in held])
 
-    def in_turns(self, others: Sequence[str], button: str | None) -> Iterator[Action]:
+    def in_turns(self, others: Sequence[str | None], button: str | None) -> Iterator[Action]:
         """Yield taps of other buttons, each followed by one of `button`, so that it meets many states."""
         chance, tap, rest = random.Random(0), self.steps_in(0.2), self.steps_in(0.3)
         while True:
-            for name in (chance.choice(others), button):
+            for name in (chance.choice(others or [None]), button):
                 yield from [Action(frozenset([name] if name else []))] * tap + [NO_ACTION] * rest
 
     def random_keys(self, seed: int) -> Iterator[Action]:

@@ -134,14 +134,22 @@ function makeLoading(patienceMs) {
     check();
   }
 
-  // `decode` cannot be used, as it waits for a real frame.
-  function awaitImage(image) {
-    if (image.complete || image.loading === "lazy") return null;
+  function awaitLoadEvent(image) {
     const loaded = event(image, "load");
-    // An image whose source is taken away sends no event.
-    const check = () => (image.complete ? pending.delete(loaded) && wake() : realTimeout(check, 20));
-    realTimeout(check, 20);
+    // An image whose source is taken away sends no event. Any other sends it just after it is complete.
+    const check = (wasComplete) =>
+      wasComplete ? pending.delete(loaded) && wake() : pending.has(loaded) && realTimeout(check, 20, image.complete);
+    realTimeout(check, 20, false);
     return loaded;
+  }
+
+  // `decode` cannot be used, as it waits for a real frame.
+  const awaitImage = (image) => (image.complete || image.loading === "lazy" ? null : awaitLoadEvent(image));
+
+  // A picture from the cache is complete at once, but its event still comes in the browser's own time.
+  function awaitNewSource(image, guard) {
+    if (awaitImage(image) || !image.naturalWidth) return;
+    queueMicrotask(() => guard.hears(image, "load") && awaitLoadEvent(image));
   }
 
   // The browser gives a picture at once if an earlier episode loaded it, and otherwise only after this task.
@@ -195,7 +203,7 @@ function makeLoading(patienceMs) {
     awaitNextPage,
     givenUp: () => givenUp,
 
-    adopt(window) {
+    adopt(window, guard) {
       adoptScope(window);
       const { toBlob } = window.HTMLCanvasElement.prototype;
       window.HTMLCanvasElement.prototype.toBlob = function (callback, ...given) {
@@ -208,9 +216,9 @@ function makeLoading(patienceMs) {
       after(scripts, ["setAttribute"], (_, script, [name]) => name === "src" && unrunScripts.add(script));
       holdImports(window);
       const { prototype } = window.HTMLImageElement;
-      afterAccess(prototype, "src", "set", (_, image) => awaitImage(image));
+      afterAccess(prototype, "src", "set", (_, image) => awaitNewSource(image, guard));
       loadNewImagesLate(window);
-      after(prototype, ["setAttribute"], (_, image) => awaitImage(image));
+      after(prototype, ["setAttribute"], (_, image, [name]) => /^src/.test(name) && awaitNewSource(image, guard));
       prototype.decode = async function () {
         await awaitImage(this);
         if (!this.naturalWidth) throw new window.DOMException("The source image cannot be decoded.", "EncodingError");

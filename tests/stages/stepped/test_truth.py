@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 from screenbot.spec.geometry import Area
+from screenbot.spec.images import encode_png
 from screenbot.spec.inputs import MOUSE, NO_INPUT, InputState
 from screenbot.spec.page import PageSpec
 from screenbot.vision.images import sample, whole
@@ -227,6 +228,23 @@ def test_small_text_is_exact_beside_a_thinned_picture_and_a_still_page_costs_no_
     for _ in range(3):
         look(stage, area=THINNED)
     assert stage.pixel_reader.window.count == taken
+
+
+def test_pictures_that_are_loaded_one_after_another_take_no_time_also_from_the_cache(show):
+    for number in range(5):
+        Path(f"{number}.png").write_bytes(encode_png(np.full((2, 2, 3), number, np.uint8)))
+    stage = show("""<script>
+      function load(number) {
+        const image = new Image();
+        image.onload = () => (number < 9 ? load(number + 1) : seen.push(performance.now() - 1000));
+        image.src = `${number % 5}.png`;
+      }
+      setTimeout(() => load(0), 100);
+    </script>""")
+    for _ in range(2):
+        look(stage, 1)
+        assert seen(stage) == [pytest.approx(100, abs=1)]
+        stage.reset(1)
 
 
 def test_a_page_that_waits_for_an_observer_or_a_decoded_image_goes_on(show):
