@@ -217,8 +217,9 @@ class Readouts:
         masks = (usual > 0.45, footage.new_edges(nearby, footage.openings))
         lines = [text.box for text in texts] + [box for mask in masks for box in _marks(mask, page)]
         pictures = [footage.log.picture(each) for each in nearby]
-        for line in lines:
-            surface = canvas if canvas and boxes.holds(canvas, boxes.centre(line)) else None
+        # A canvas's edge may cut a scroll bar in half, so each line is also read whole.
+        on_canvas = [(line, canvas) for line in lines if canvas and boxes.holds(canvas, boxes.centre(line))]
+        for line, surface in (*on_canvas, *((line, None) for line in lines)):
             for box, label in _numbers_in_line(picture, line, surface or boxes.whole(picture)):
                 if len(self.all) < _MOST_READOUTS and not any(_is_same(box, each.box) for each in self.all):
                     with contextlib.suppress(BadInputError):

@@ -109,7 +109,7 @@ def score_sensor(
 def moved_sensor(sensor: ScoreSensor, frames: Sequence[Pixels], corner: tuple[int, int]) -> ScoreSensor:
     """Return a sensor of the same number, for frames that are cut from the sensor's own at a corner."""
     line, (x, y) = sensor.line, corner
-    moved = _Line(line.top - y, line.bottom - y, line.column - x, (line.ends[0] - x, line.ends[1] - x))
+    moved = _Line(line.top - y, line.bottom - y, line.column - x)
     return _sensor(frames, (max(0, round(moved.column)), 0, 0, 0), moved)
 
 
@@ -224,7 +224,8 @@ def _sensor(
         place=places.most_common(1)[0][0] if places else (1, 1),
         decimal=_decimal([each.text for each in found if each.value is not None]),
     )
-    reader = NumberReader(wanted, font, open_edges(Area(*area), frames[0].shape[1]))
+    edges = open_edges(Area(*area), frames[0].shape[1])
+    reader = NumberReader(wanted, font, tuple(each for each in edges if area[0] + each not in line.ends))
     table = {
         "kind": "number",
         "area": area,

@@ -134,6 +134,58 @@ def test_a_screen_is_an_ending_only_if_the_score_does_not_go_on_after_it(after, 
     assert (endings.restart, endings.resume) == (("enter", []) if phase == "over" else (None, ["enter"]))
 
 
+def endings_in(footage, *stops, runs_by_itself=True):
+    """Return the endings of some footage, given the frames of its stops and what else is known of each."""
+    for frames, known in stops:
+        texts = [each for each in words.TextReader().find(footage[frames[-1]]) if each.box[1] > 75]
+        footage.stops.append(Stop(frames, frames[-1], texts, **known))
+    finder = EndingFinder(footage, Start(), (), Controls(keys=["left"]), best_readout(footage))
+    return finder.find(runs_by_itself=runs_by_itself)
+
+
+def test_a_prompt_before_the_first_point_is_no_ending_where_games_end_otherwise():
+    game = [("Score 0",), *[("Score 0", "Toca aqui")] * 2, *((f"Score {each}",) for each in (0, 10, 20, 30))]
+    footage = footage_of(game + [("Score 30", "Game over")] * 2)
+    endings = endings_in(
+        footage, (range(1, 3), {"is_left": True, "left_by": "left"}), (range(7, 9), {"is_dead": True})
+    )
+    assert [screen.phase for screen in endings.screens] == ["over", "waiting"]
+
+
+def test_a_text_under_which_points_were_won_all_along_is_no_ending():
+    game = [("Score 0",), *((f"Score {each}", "Floors") for each in range(8)), ("Score 0",), ("Score 1",)]
+    assert not endings_in(footage_of(game), (range(1, 9), {"is_left": True})).stops
+
+
+def test_a_game_that_was_lost_at_once_does_not_make_its_ending_part_of_play():
+    lost = ("Score 0", "Game over")
+    footage = footage_of([("Score 0",), ("Score 0",), lost, lost], [("Score 0",), lost])
+    footage.log.times[-1] -= 0.6
+    assert [sign.matches_keyword for sign in endings_in(footage, (range(2, 4), {"is_dead": True})).signs] == [
+        True
+    ]
+
+
+def test_a_dead_picture_is_an_ending_though_the_game_was_never_seen_to_run_by_itself():
+    footage = footage_of([*[("Score 0",)] * 3, *[("Score 1",)] * 5])
+    assert endings_in(footage, (range(3, 8), {"is_dead": True}), runs_by_itself=False).still_seconds
+
+
+@pytest.mark.parametrize("gap", [0, 5])
+def test_a_score_in_the_corner_of_a_canvas_is_read_within_that(gap):
+    page = Image.new("RGB", (400, 200), "white")
+    ImageDraw.Draw(page).rectangle((50, 8, 350, 199), "#70c5ce")
+    ImageDraw.Draw(page).text((50 + gap, 53), "0", "white", font("DejaVuSans", 45), "ls")
+    footage = Footage()
+    footage.begin_take()
+    for second in range(3):
+        footage.add(second, np.asarray(page))
+    readouts = Readouts(footage, words.TextReader())
+    readouts.search(2, (0, 0, 400, 200), (50, 8, 301, 192))
+    (score,) = readouts.ranked()
+    assert (score.sensor.table["area"][0], set(score.values.values())) == (50, {0})
+
+
 @pytest.mark.parametrize(
     ("source", "name"),
     [

@@ -156,6 +156,10 @@ class GameSeries:
         if not stop and seconds > _IDLE_SECONDS and not self._endings.is_shown and self._has_time():
             player.examiner.examine_anything()
             self._refit()
+        # An ending's button may have reloaded the page before the ending was noticed.
+        may_have_clicked_it = style == "all" and self._inference.controls.clicks and not self._endings.signs
+        if self._camera.has_page_ended and may_have_clicked_it and self._has_time():
+            self._wait_at(take.frames[max(0, len(take.frames) - 2)])
         if any(each.key in take.frames for each in self._endings.stops):
             self._ending_style = style
         log.debug("Played %s for %.0f s, in frames %s.", style, self._camera.seconds, take.frames)
@@ -172,7 +176,7 @@ class GameSeries:
 
     def _replay_resets(self) -> None:
         """Go back to where the score was reset with no ending in sight, and wait there."""
-        footage, player, camera = self._footage, self._player, self._camera
+        footage, camera = self._footage, self._camera
         for reset in self._score.resets if self._score else ():
             nearby = footage.near(reset.later, 8, 1)
             is_explained = any(
@@ -189,12 +193,17 @@ class GameSeries:
             if len(self._replayed) == _MOST_REPLAYED_RESETS or not self._has_time():
                 return
             self._replayed.add(reset.earlier)
-            player.begin(camera.reach_of(reset.earlier), is_from_start=False)
-            if not player.play(itertools.repeat(NO_INPUT), 1.5, is_idle=True):
-                player.examiner.examine_anything()
-            self._refit()
+            self._wait_at(reset.earlier)
             if self._endings.signs:
                 return
+
+    def _wait_at(self, frame: int) -> None:
+        """Go back to a frame, press nothing, and examine what shows."""
+        player, camera = self._player, self._camera
+        player.begin(camera.reach_of(frame), is_from_start=False)
+        if not player.play(itertools.repeat(NO_INPUT), 1.5, is_idle=True) and not camera.has_page_ended:
+            player.examiner.examine_anything()
+        self._refit()
 
     def _look_for_a_point(self) -> None:
         player, reach = self._player, self._started(SEED)

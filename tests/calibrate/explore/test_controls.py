@@ -1,0 +1,47 @@
+"""The search for a game's controls, on small pages that each have one trap."""
+
+from pathlib import Path
+
+import pytest
+
+from screenbot.calibrate.explore.controls import find_controls
+from screenbot.calibrate.explore.explorer import SEED, exploring
+from screenbot.stages.launch import make_launch
+
+pytestmark = pytest.mark.browser
+
+PAGE = """<body style="margin: 0"><canvas id="board" width="240" height="160"></canvas><script>
+const g = board.getContext("2d");
+let frame = 0, x = 110, y = 120;
+function draw() {
+  g.clearRect(0, 0, 240, 160);
+  g.fillRect(x, y, 12, 12); g.fillRect(frame % 220, 10, 20, 20);
+}
+RULES</script>"""
+ANY_KEY_RESTARTS = """
+onkeydown = ({ key }) => (frame === 140 ? (frame = 0) : key === " " && (y = 60));
+setInterval(() => ((frame = Math.min(frame + 1, 140)), (y = Math.min(y + 2, 120)), draw()), 16);
+"""
+# Up leads into a corridor that only Down leaves, and Space takes no other key for a second.
+CORRIDOR_AND_DASH = """
+let dashEnds = 0;
+onkeydown = ({ key }) => {
+  if (frame < dashEnds) return;
+  if (key === "ArrowUp" || key === "ArrowDown") y = key === "ArrowUp" ? 80 : 120;
+  else if (y === 120 && key === " ") (x += 30), (dashEnds = frame + 60);
+  else if (y === 120) x += { ArrowLeft: -5, ArrowRight: 5 }[key] ?? 0;
+};
+setInterval(() => (frame++, draw()), 16);
+"""
+
+
+@pytest.mark.parametrize(
+    ("rules", "keys"),
+    [(ANY_KEY_RESTARTS, {"space"}), (CORRIDOR_AND_DASH, {"left", "right", "up", "down", "space"})],
+    ids=["any key restarts", "a corridor and a dash"],
+)
+def test_the_controls_are_those_that_a_person_would_use(rules, keys):
+    Path("page.html").write_text(PAGE.replace("RULES", rules))
+    with exploring("page", (240, 170), make_launch({"source": "page.html"}, "stepped")) as explorer:
+        controls = find_controls(explorer, SEED, (), 0, (), ())
+    assert (set(controls.keys), controls.countdown) == (keys, 0)
