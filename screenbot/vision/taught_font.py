@@ -83,6 +83,7 @@ class TaughtFont:
         """Yield the glyphs that fit without overlapping, the best first, each with its width."""
         line = self._reduced(self.ink.levels(picture))
         likeness = np.array([self._likeness(line, each) for each in self._templates])
+        self._drop_strokes(likeness)
         while likeness.max() >= self._least_likeness:
             best, column = map(int, np.unravel_index(likeness.argmax(), likeness.shape))
             options = self._options(likeness[:, max(0, column - 1) : column + 2].max(axis=1))
@@ -92,11 +93,19 @@ class TaughtFont:
                 reach = max(1, (template.shape[1] + self._templates[best].shape[1]) // 2 - 3)
                 row[max(0, column - reach + 1) : column + reach] = 0
 
+    def _drop_strokes(self, likeness: Pixels) -> None:
+        """Rule out a narrow glyph, such as a 1, where it is only one stroke of a wide one."""
+        widths = np.array([each.shape[1] for each in self._templates])
+        for glyph, column in np.argwhere(likeness >= _LEAST_LIKENESS).tolist():
+            reach = widths[glyph] // 2
+            likeness[2 * widths <= widths[glyph], max(0, column - reach) : column + reach + 1] = 0
+
     def _reduced(self, levels: Pixels) -> Pixels:
         height, width = levels.shape
         size = max(1, round(width * self._zoom)), round(height * self._zoom)
         small = np.pad(cv2.resize(levels, size, interpolation=cv2.INTER_AREA), ((0, 0), (1, 1)))
-        return cv2.GaussianBlur(small, (3, 3), 0)
+        # A mirrored border would double a glyph's outer strokes, so that thin ones never matched.
+        return cv2.GaussianBlur(small, (3, 3), 0, borderType=cv2.BORDER_CONSTANT)
 
     @staticmethod
     def _likeness(line: Pixels, template: Pixels) -> Pixels:

@@ -165,6 +165,12 @@ def test_a_digit_that_was_not_taught_is_not_taken_for_one_that_was():
     assert scores_in(game, map(in_symbols, ["431", "15", "6", "281"])) == [431, None, None, None]
 
 
+def test_the_few_shapes_that_a_released_calibration_had_recognised_do_not_overrule_the_recogniser():
+    sensor = {"kind": "number", "area": BOX, "colour": (255, 255, 255), "odd_font": True}
+    game = with_sensor(sensor | {"glyphs": "digits.png", "characters": "08010602"})
+    assert scores_in(game, [drawn("80"), drawn("160")]) == [80, 160]
+
+
 def test_the_odd_font_of_a_released_calibration_is_still_read():
     glyphs = [in_symbols(digit)[14:44, 12:27, 0] for digit in "0123456789"]
     underlined = [
