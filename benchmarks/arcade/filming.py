@@ -20,7 +20,7 @@ from screenbot.spec.page import PageSpec
 from screenbot.stages.factory import open_stage
 
 SCORES = json.loads((Path(__file__).resolve().parent / "scores.json").read_text())
-CALIBRATING_SEEDS, WEAK_SEEDS, STRONG_SEEDS = (1, 2), range(9101, 9106), range(9106, 9111)
+CALIBRATING_SEEDS, WEAK_SEEDS, STRONG_SEEDS = (1, 2), range(9201, 9206), range(9206, 9211)
 GAME_SECONDS = 40
 ENDING_SECONDS = 4
 LOOKS_PER_SCREEN = 5

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Mapping
 
+import numpy as np
+
 from screenbot.sensors.base import AreaSensor, Context
 from screenbot.spec.geometry import Area
 from screenbot.spec.images import Pixels
@@ -11,7 +13,7 @@ from screenbot.spec.sensors.state import DigitsSpec, NumberSpec
 from screenbot.vision.covered_digits import CoveredFont, find_cover
 from screenbot.vision.digits import UNREADABLE, Font, first_number, without_unit
 from screenbot.vision.images import grey
-from screenbot.vision.number_line import Wanted, sure_value
+from screenbot.vision.number_line import Found, Wanted, sure_value
 from screenbot.vision.numbers import numbers_in
 from screenbot.vision.recogniser import load_recogniser, recognise
 from screenbot.vision.smooth_digits import SmoothFont
@@ -20,6 +22,7 @@ from screenbot.vision.text import read_line
 
 _LEAST_SECONDED = 0.03
 _LEAST_TEXT_CONFIDENCE = 0.75
+_MOST_GAIN = 4
 _PLAIN_NUMBER = re.compile(r"-?\d+(\.\d+)?")
 
 
@@ -30,6 +33,7 @@ class NumberReader:
         """`edges` are the columns of the area's sides beyond which the number may go on."""
         self._wanted, self._font, self._edges = wanted, font, edges
         self._pixels, self._is_asked = b"", False
+        self._found: Found | None = None
         self._candidates: Mapping[float, float] = {}
         load_recogniser()  # Loading takes longer than many decisions, so it must not wait for play.
 
@@ -37,7 +41,9 @@ class NumberReader:
         """Return the probability of each value."""
         if (pixels := picture.tobytes()) != self._pixels:
             marks = recognise(picture)
-            found = self._wanted.find(self._font.corrected(picture, marks) if self._font else marks)
+            self._found = found = self._wanted.find(
+                self._font.corrected(picture, marks) if self._font else marks
+            )
             self._is_asked = False
             is_whole = found and not any(map(found.reaches, self._edges))
             self._pixels, self._candidates = pixels, found.candidates if found and is_whole else {}
@@ -46,13 +52,26 @@ class NumberReader:
     def read_again(self, picture: Pixels) -> Mapping[float, float]:
         """Return as `read` does, but settle a doubt by the text recogniser. That is too slow for play."""
         candidates = self.read(picture)
-        if candidates and sure_value(candidates) is None and not self._is_asked:
-            self._is_asked, line = True, read_line(picture)
-            text = line.text if line.confidence >= _LEAST_TEXT_CONFIDENCE else ""
-            seconded = {each.value for each in numbers_in(text, self._wanted.decimal)}
-            if len(agreed := [each for each in seconded if candidates.get(each, 0) >= _LEAST_SECONDED]) == 1:
-                self._candidates = {agreed[0]: 1}
+        if self._found and candidates and sure_value(candidates) is None and not self._is_asked:
+            self._is_asked = True
+            for line in map(read_line, (picture, _close_up(picture, self._found))):
+                text = line.text if line.confidence >= _LEAST_TEXT_CONFIDENCE else ""
+                seconded = {each.value for each in numbers_in(text, self._wanted.decimal)}
+                agreed = [each for each in seconded if candidates.get(each, 0) >= _LEAST_SECONDED]
+                if len(agreed) == 1:
+                    self._candidates = {agreed[0]: 1}
+                    break
         return self._candidates
+
+
+def _close_up(picture: Pixels, found: Found) -> Pixels:
+    """Return a number with room for a digit on each side, a margin, and faint strokes made strong."""
+    height = found.rows[1] - found.rows[0]
+    part = grey(picture)[:, max(0, round(found.left - 1.5 * height)) : round(found.right + 1.5 * height)]
+    ground = float(np.median(part))
+    gain = np.clip(255 / max(1, np.percentile(abs(part - ground), 95)), 1, _MOST_GAIN)
+    strong = np.clip(ground + (part - ground) * gain, 0, 255).astype(np.uint8)
+    return np.pad(strong, round(height / 4), constant_values=ground)
 
 
 def open_edges(area: Area, game_width: int) -> tuple[int, ...]:

@@ -9,7 +9,7 @@ from screenbot.vision.number_line import sure_value
 
 # A change is usual if it is at most this many times the largest before it.
 _STEP_MARGIN = 3
-_UNUSUAL_WEIGHT = 0.1
+_LEAST_RIVAL_WEIGHT = 0.01
 # A counter is taken to have wrapped only by a step that is small beside its range.
 _WRAPPING_SHARE = 1 / 8
 # Something that passes a number hides a digit, or looks like one, for less than this long.
@@ -55,6 +55,8 @@ class ScoreFilter:
         self._pace = _Pace()
         self._first: float | None = None
         self._last: _Sample | None = None
+        self._settled: tuple[Mapping[float, float], float | None] = {}, None
+        """The last doubtful look that was given a value, which the same look keeps."""
         self._looks_since: list[float] = []
         """The times of the looks since `_last`, up to the first at an ending."""
         self._ending: list[_Sample] = []
@@ -111,14 +113,14 @@ class ScoreFilter:
         return now - since < wait and now - self._ended_at < _LONGEST_TALLY_SECONDS
 
     def _likeliest(self, candidates: Mapping[float, float]) -> float | None:
-        """Return the value that a look is sure of, if need be by discounting those that would surprise."""
-        if (sure := sure_value(candidates)) is not None or not self._last:
+        """Return the value that a look is sure of, by itself or in the light of the last."""
+        if (sure := sure_value(candidates)) is not None or not (self._last and candidates):
             return sure
-        last = self._last.shown
-        usual = {value: each for value, each in candidates.items() if self._steps.is_usual(last, value)}
-        unusual = sum(candidates.values()) - sum(usual.values())
-        total = 1 - (1 - _UNUSUAL_WEIGHT) * unusual
-        return sure_value({value: each / total for value, each in usual.items()})
+        if candidates == self._settled[0]:
+            return self._settled[1]
+        if (value := self._steps.likeliest(self._last.shown, candidates)) is not None:
+            self._settled = candidates, value
+        return value
 
     def _add_miss(self, time: float, candidates: Mapping[float, float]) -> None:
         if self._ended_at is None:
@@ -215,6 +217,22 @@ class _Steps:
         if before % 1 or after % 1:  # It is a measurement, which may go either way.
             return abs(after - before) <= _STEP_MARGIN * max(self._largest_rise, self._largest_fall, 1)
         return -_STEP_MARGIN * self._largest_fall <= after - before <= _STEP_MARGIN * self._largest_rise
+
+    def likeliest(self, before: float, candidates: Mapping[float, float]) -> float | None:
+        """Return the best of some candidates, if it is sure once rivals that would surprise are discounted."""
+        best = max(candidates, key=candidates.__getitem__)
+        total = 1 - sum(candidates.values())
+        for value, probability in candidates.items():
+            odds = self._weight(before, value) / self._weight(before, best)
+            total += probability * max(_LEAST_RIVAL_WEIGHT, odds)
+        return sure_value({best: candidates[best] / total})
+
+    def _weight(self, before: float, after: float) -> float:
+        """Return how likely a change is beside a usual one. Bonuses make the tail heavy."""
+        if self.is_usual(before, after):
+            return 1
+        largest = self._largest_rise if after > before else self._largest_fall
+        return (max(largest, 1) / max(abs(after - before), 1)) ** 2
 
     def unwrapped(self, shown: float, last: _Sample | None) -> float:
         """Return the score that a counter means, if a usual rise has taken it past its last digit."""

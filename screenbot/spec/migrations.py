@@ -8,11 +8,9 @@ _INK_FIELDS = ("style", "slant", "odd_font", "glyphs")
 def number_without_ink(table: dict[str, Any]) -> dict[str, Any]:
     """Migrate a `number` sensor from when every font was read by its ink and its shapes.
 
-    The shapes of an odd font become a taught one, if they have every digit. Any others were only the first
-    that had been recognised, and would now overrule the recogniser, so they are dropped.
+    The shapes of an odd font become a taught one. Any others were only a cache of what had been recognised.
     """
     migrated = {field: value for field, value in table.items() if field not in _INK_FIELDS}
-    has_every_digit = set(str(table.get("characters"))) >= set("0123456789")
-    if table.get("odd_font") and has_every_digit and "glyphs" in table and not table.get("slant"):
+    if table.get("odd_font") and "glyphs" in table and not table.get("slant"):
         migrated |= {"font": table["glyphs"], "inverse": table.get("style") == "background"}
     return migrated

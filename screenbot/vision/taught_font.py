@@ -10,7 +10,7 @@ import numpy as np
 from screenbot.spec.base import Colour
 from screenbot.spec.images import Pixels
 from screenbot.vision.masks import runs
-from screenbot.vision.recogniser import COVERED, Mark, ranked
+from screenbot.vision.recogniser import COVERED, Mark, ranked, recognise
 
 _INKED = 100
 _MATCHING_HEIGHT = 32
@@ -47,8 +47,11 @@ class TaughtFont:
         self.ink, self.glyphs = ink, glyphs
         self._zoom = min(1, _MATCHING_HEIGHT / len(glyphs[0].levels))
         self._templates = [self._reduced(glyph.levels) for glyph in glyphs]
-        self._digits = {glyph.character for glyph in glyphs if glyph.character.isdigit()}
-        is_complete = len(self._digits) == 10
+        digits = [glyph for glyph in glyphs if glyph.character.isdigit()]
+        is_complete = len({glyph.character for glyph in digits}) == 10
+        # The recogniser may read on where a font that it knows has been taught only in part.
+        is_familiar = not is_complete and all(map(_is_recognised, digits))
+        self._taught = set() if is_familiar else {glyph.character for glyph in digits}
         self._least_likeness = _LEAST_LIKENESS if is_complete else _LEAST_LIKENESS_IF_INCOMPLETE
 
     @classmethod
@@ -73,7 +76,7 @@ class TaughtFont:
         for mark in marks:
             if any(abs(mark.column - other.column) <= width / 2 + 1 for other, width in matches):
                 continue
-            if mark.character in self._digits:  # It does not look as that digit was taught.
+            if mark.character in self._taught:  # It does not look as that digit was taught.
                 kept.append(mark._replace(options=[(COVERED, 1)]))
             elif mark.character.strip() or not (own and min(own) < mark < max(own)):
                 kept.append(mark)
@@ -120,6 +123,11 @@ class TaughtFont:
             weight = max(1 - each, _LEAST_DIFFERENCE) ** -_SHARPNESS
             weights[glyph.character] = max(weight, weights.get(glyph.character, 0))
         return ranked([(character, weight / sum(weights.values())) for character, weight in weights.items()])
+
+
+def _is_recognised(glyph: Glyph) -> bool:
+    alone = np.pad(glyph.levels, ((0, 0), (len(glyph.levels),) * 2))
+    return "".join(mark.character for mark in recognise(alone)).strip() == glyph.character
 
 
 def teach(ink: Ink, lines: Iterable[tuple[Pixels, str]], column: float) -> TaughtFont | None:

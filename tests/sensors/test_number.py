@@ -165,22 +165,39 @@ def test_a_digit_that_was_not_taught_is_not_taken_for_one_that_was():
     assert scores_in(game, map(in_symbols, ["431", "15", "6", "281"])) == [431, None, None, None]
 
 
-def test_the_few_shapes_that_a_released_calibration_had_recognised_do_not_overrule_the_recogniser():
-    sensor = {"kind": "number", "area": BOX, "colour": (255, 255, 255), "odd_font": True}
-    game = with_sensor(sensor | {"glyphs": "digits.png", "characters": "08010602"})
-    assert scores_in(game, [drawn("80"), drawn("160")]) == [80, 160]
-
-
-def test_the_odd_font_of_a_released_calibration_is_still_read():
-    glyphs = [in_symbols(digit)[14:44, 12:27, 0] for digit in "0123456789"]
+def released_font(draw, characters):
+    """Return a game whose sensor has an odd font, as version 0.2.0 stored it."""
+    glyphs = [draw(digit)[14:44, 12:27, 0] for digit in characters]
     underlined = [
         np.vstack([each, np.zeros((1, 15), np.uint8), np.full((1, 15), 255, np.uint8)]) for each in glyphs
     ]
     strip = np.hstack([np.pad(each, ((0, 0), (0, 2))) for each in underlined])
     sensor = {"kind": "number", "area": (0, 14, 120, 30), "x": 20, "colour": (255, 255, 255), "contrast": 255}
-    sensor |= {"style": "outlined", "odd_font": True, "glyphs": "digits.png", "characters": "0123456789"}
-    game = with_sensor(sensor, files={"digits.png": encode_png(strip)})
+    sensor |= {"style": "outlined", "odd_font": True, "glyphs": "digits.png", "characters": characters}
+    return with_sensor(sensor, files={"digits.png": encode_png(strip)})
+
+
+def in_print(text, thickness=2):
+    frame = np.zeros((*SIZE[::-1], 3), np.uint8)
+    for place, digit in enumerate(text):
+        corner = 13 + 16 * place, 38
+        cv2.putText(frame, digit, corner, cv2.FONT_HERSHEY_SIMPLEX, 0.8, (255, 255, 255), thickness)
+    return frame
+
+
+def test_the_odd_font_of_a_released_calibration_is_still_read():
+    game = released_font(in_symbols, "0123456789")
     assert scores_in(game, map(in_symbols, ["7", "3062"])) == [7, 3062]
+
+
+def test_a_released_font_that_was_typed_in_part_reads_the_digits_that_it_has():
+    game = released_font(in_symbols, "01234")
+    assert scores_in(game, map(in_symbols, ["431", "20", "16"])) == [431, 20, None]
+
+
+def test_a_few_shapes_that_the_recogniser_knows_do_not_overrule_it():
+    game = released_font(in_print, "8060")
+    assert scores_in(game, [in_print("80", 1), in_print("165")]) == [80, 165]
 
 
 def test_a_box_without_a_number_and_a_typed_word_are_refused():

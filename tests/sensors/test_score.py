@@ -51,6 +51,13 @@ def test_a_doubtful_reading_counts_if_its_only_rival_would_be_a_surprise():
     assert track([50, 50, 51, 52, {53: 0.7, 55: 0.3}, 56])[0][-1] == 52
 
 
+def test_of_several_surprises_a_far_smaller_one_counts_if_the_recogniser_prefers_it():
+    faint = {340: 0.52, 940: 0.32, 840: 0.16}
+    assert track([0, 0, 60, 60, 100, 100, faint, faint, None, faint], [faint, faint])[1] == 340
+    smaller_is_second = {940: 0.52, 340: 0.48}
+    assert track([0, 0, 60, 60, 100, 100, *[smaller_is_second] * 5], [smaller_is_second])[1] is None
+
+
 FINALS = {
     "a bonus at the ending": ([0, 0, 0], [840, 840], 840),
     "a score that falls": ([0, 0.8, 1.9, 1.6], [1.2, 1.2], 1.2),
