@@ -1,80 +1,45 @@
-"""Build the probes and rules that tell a game's phases apart.
-
-A banner differs from play, but so do a dead player's position, the final score and the gaps in a wall. Only
-the banner resembles nothing that appears anywhere during play, so probes are chosen by that novelty. An
-ending with no banner is detected by the picture standing still.
-"""
+"""Turns the frames that a person has marked into the rules of the phases, with signs as the explorer's."""
 
 import itertools
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
-from screenbot.calibrate import patches
+from screenbot.calibrate import boxes, words
 from screenbot.calibrate.annotations import RejectedProbe
+from screenbot.calibrate.colour_sign import ColourSign, colour_sign
 from screenbot.calibrate.draft import Draft, Table
 from screenbot.calibrate.edits import remove_unused
-from screenbot.calibrate.frame_log import Clip, Rectangle, cut, spread
+from screenbot.calibrate.frame_log import Clip, Rectangle, spread
+from screenbot.calibrate.signs import Sign, is_seen_elsewhere, new_texts, ranked_signs
+from screenbot.calibrate.words import TextReader
 from screenbot.sensors.reader import Reader
 from screenbot.spec.calibration import Game
 from screenbot.spec.errors import BadInputError
-from screenbot.spec.images import Pixels
-from screenbot.spec.protocols import Mask
 from screenbot.spec.steps import Phase
-from screenbot.vision.images import best_match, grey
-from screenbot.vision.masks import grown, near_colour
+from screenbot.vision.images import grey
 
 Frames = tuple[int, ...]
-Areas = tuple[Rectangle, ...]
 
 # A standstill is tested after the start screen, which may also be still.
 _ORDER = ("won", "over", "ready", "waiting", "still", "playing")
-_PATCH_SIZES = ((200, 60), (120, 30), (60, 30))
-_SLACK = 4
-_SAME = 0.85
-_SAME_SCREEN = 0.7
-_LEAST_NOVELTY = 0.15
-_NOVELTY_BESIDE_ANOTHER_DETECTOR = 0.3
-_NOVELTY_OF_A_BANNER = 0.4
+# Each phase is told from the earlier ones and is tested before them, so two may share a banner.
+_USUAL_WORDS: dict[Phase, words.Pattern] = {
+    "waiting": words.RESUMING,
+    "ready": words.STARTING,
+    "over": words.ENDING,
+    "won": words.WINNING,
+}
 _STILL_SECONDS = 1
-_STILL_SECONDS_BESIDE_A_BANNER = 4
-_LEAST_LIKENESS = 0.55
-_BLINK_SECONDS = 1.5
-_TOLERANCE = 16
-_LEAST_PATCH_PIXELS = 50
+_STILL_SECONDS_BESIDE_A_SIGN = 4
 _STILL_STEP = 4
-_LEAST_STILL_SECONDS = 1
-
-
-@dataclass(frozen=True)
-class PhaseDetector:
-    """Detects a phase by an image at a fixed position, or by the share of an area that has a colour."""
-
-    area: Rectangle
-    least: float
-    picture: Pixels | None = None
-    colour: patches.Colour = (0, 0, 0)
-
-    @property
-    def step(self) -> int:
-        return min(8, 1 + min(self.area[2:]) // 16)
-
-    def level(self, frame: Pixels) -> float:
-        if self.picture is None:
-            thinned = cut(frame, self.area)[:: self.step, :: self.step].copy()
-            return float(near_colour(thinned, self.colour, _TOLERANCE).mean())
-        return best_match(grey(cut(frame, self.area)), self.picture, invertible=False).likeness
-
-    def shows(self, frame: Pixels) -> bool:
-        return self.level(frame) >= self.least
+_BLINK_SECONDS = 1.5
 
 
 @dataclass(frozen=True)
 class _Findings:
-    detectors: dict[Phase, list[PhaseDetector]]
+    signs: dict[Phase, list[Sign | ColourSign]]
     stops: bool
     """The game stands still when it is over."""
     notes: list[str]
@@ -90,25 +55,24 @@ def add_phases(
         if (known := clip.frame_log.key_frames.get("playing")) is None or (known,) in marked.values():
             raise BadInputError("Mark a frame as playing too: the other phases are told from it.")
         marked["playing"] = (known,)
-    findings = clip.once(_find_detectors, tuple(marked.items()), rejected)
-    detectors = findings.detectors
+    findings = clip.once(_find_signs, tuple(marked.items()), rejected)
     draft.notes["phases"] += findings.notes
     old_rules = draft.get("phases", [])
-    if any(rule["phase"] == "playing" and (len(marked) > 1 or "probes" not in rule) for rule in old_rules):
-        detectors = detectors | {"playing": []}  # It was annotated only for comparison.
     added: list[Table] = [
-        {"phase": phase, "probes": [_add_probe(draft, f"{phase}_{number}", detector)]}
-        for phase, found in detectors.items()
-        for number, detector in enumerate(found, start=1)
+        {"phase": phase, "probes": [sign.add_to(draft, f"{phase}_{number}", (0, 0, *clip.size))]}
+        for phase, signs in findings.signs.items()
+        for number, sign in enumerate(signs, start=1)
     ]
+    if len(marked) == 1:  # Beside other phases, play is marked only for comparison.
+        added.append({"phase": "playing"})
 
     def rank(rule: Table) -> int:
         kinds = [draft.get(f"sensors.{probe}.kind") for probe in rule.get("probes", [])]
         return _ORDER.index("still" if "still" in kinds else rule["phase"])
 
     if findings.stops and not any(each.kind == "still" for each in rejected):
-        # With a banner this rule is a fallback, as the supposed banner may be only the crashed player.
-        after = _STILL_SECONDS_BESIDE_A_BANNER if detectors["over"] else _STILL_SECONDS
+        # Beside a sign this rule is a fallback, as the sign may be only the crashed player.
+        after = _STILL_SECONDS_BESIDE_A_SIGN if findings.signs["over"] else _STILL_SECONDS
         still = {"kind": "still", "area": (0, 0, *clip.size), "step": (_STILL_STEP,) * 2, "after": after}
         added.append({"phase": "over", "probes": [draft.add_sensor("stopped", still)]})
     rules = [rule for rule in old_rules if rank(rule) not in map(rank, added)]
@@ -121,49 +85,32 @@ def add_phases(
     return [probe for rule in added for probe in rule.get("probes", [])]
 
 
-def _add_probe(draft: Draft, name: str, detector: PhaseDetector) -> str:
-    probe: Table = {"kind": "probe", "area": detector.area, "between": (round(detector.least, 2), 1)}
-    if detector.picture is None:
-        mask = patches.colour_mask(detector.colour, _TOLERANCE)
-        return draft.add_sensor(name, probe | {"step": (detector.step, detector.step)}, mask)
-    return draft.add_sensor(
-        name, probe | {"image": draft.add_image(name.replace("_", "-"), detector.picture)}
-    )
-
-
 def read_phases(clip: Clip, game: Game) -> list[Phase | None]:
     reader = Reader(game)
     plan = reader.plan(phase=True)
     return [reader.read(clip.frame(index, plan.areas), plan).phase for index in range(len(clip))]
 
 
-def _find_detectors(
+def _find_signs(
     clip: Clip, phase_frames: tuple[tuple[Phase, Frames], ...], rejected: tuple[RejectedProbe, ...]
 ) -> _Findings:
-    def barred(phase: Phase) -> Areas:
-        return tuple(clip.area(each.area) for each in rejected if (each.phase, each.kind) == (phase, "probe"))
-
     marked, notes, stops = dict(phase_frames), [], False
-    playing = marked["playing"]
-    detectors: dict[Phase, list[PhaseDetector]] = {}
-    # Each phase is distinguished from the earlier ones and is tested before them, so two may share a banner.
-    for phase in ("waiting", "ready", "over", "won"):
-        found: list[PhaseDetector] = []
+    signs: dict[Phase, list[Sign | ColourSign]] = {}
+    for phase in _USUAL_WORDS:
+        unlike = tuple(index for earlier in ("playing", *signs) for index in marked.get(earlier, ()))
+        barred = tuple(
+            clip.area(each.area) for each in rejected if (each.phase, each.kind) == (phase, "probe")
+        )
+        found: list[Sign | ColourSign] = []
         for index in marked.get(phase, ()):
-            if any(detector.shows(clip[index]) for detector in found):
+            if any(sign.is_on(clip[index]) for sign in found):
                 continue
-            others = tuple(i for earlier in detectors for i in marked.get(earlier, ()))
-            alike = [
-                other
-                for other, own in detectors.items()
-                if any(detector.shows(clip[index]) for detector in own)
-            ]
-            novelty = _NOVELTY_BESIDE_ANOTHER_DETECTOR if alike else _LEAST_NOVELTY
-            if is_still := phase == "over" and not alike and _stops_at(clip, index, playing):
-                stops, novelty = True, _NOVELTY_OF_A_BANNER
-            detector = clip.once(_detector_for, index, marked[phase], playing, others, novelty, barred(phase))
-            if detector and detector.area not in barred(phase):
-                found.append(detector)
+            alike = [other for other in signs if any(sign.is_on(clip[index]) for sign in signs[other])]
+            is_still = phase == "over" and not alike and _stops_at(clip, index, marked["playing"])
+            stops |= is_still
+            needs_words = is_still or bool(alike)
+            if sign := clip.once(_sign_for, phase, index, marked[phase], unlike, barred, needs_words):
+                found.append(sign)
             elif alike:
                 notes.append(
                     f"Frame {index} ({phase}) is the {alike[0]} screen, and will end a game as that."
@@ -174,129 +121,59 @@ def _find_detectors(
                 notes.append(
                     f"Nothing tells frame {index} ({phase}) from play. Pick one that shows a message."
                 )
-        detectors[phase] = found
-    endings = [detector for found in detectors.values() for detector in found]
-    in_play = _play_detectors(clip, playing, endings, barred("playing"))
-    detectors["playing"] = [detector for detector in in_play if detector.area not in barred("playing")]
-    return _Findings(detectors, stops, notes)
+        signs[phase] = found
+    return _Findings(signs, stops, notes)
 
 
-def _unusable(clip: Clip, areas: Areas) -> Mask:
-    """Return the pixels of the browser's scrollbars, and of those areas that are not the whole game."""
-    mask = np.ones(clip.size[::-1], np.bool_)
-    content = clip.frame_log.content
-    cut(mask, clip.area((0, 0, *content)) if content else (0, 0, *clip.size))[:] = False
-    for area in areas:
-        cut(mask, area)[:] |= area[2:] != clip.size
-    return mask
-
-
-def _detector_for(
+def _sign_for(
     clip: Clip,
+    phase: Phase,
     index: int,
     same_phase: Frames,
-    playing: Frames,
-    others: Frames,
-    least_novelty: float,
-    barred: Areas,
-) -> PhaseDetector | None:
-    frame = clip[index]
-    unlike = np.logical_and.reduce([patches.differs(frame, clip[i]) for i in (*playing, *others)])
-    unlike &= ~_unusable(clip, barred)
-    distinctive = patches.edges(grey(frame)) & grown(unlike, 1)
+    unlike: Frames,
+    barred: tuple[Rectangle, ...],
+    needs_words: bool,
+) -> Sign | ColourSign | None:
+    """Return the sign that tells a frame from those `unlike` it, and that does not lie on a barred area.
+
+    With `needs_words`, a picture must be on two marked frames, as one may show no more than where a game's
+    player died.
+    """
+    picture, others = grey(clip[index]), [grey(clip[each]) for each in unlike]
+    texts = new_texts(clip.remembered(TextReader, TextReader).find(picture), picture, others)
+    content = clip.frame_log.content
+    page = clip.area((0, 0, *content)) if content else (0, 0, *clip.size)
     # The play just before an ending, or just after a start, resembles that phase most.
-    nearest = min(playing, key=lambda i: abs(i - index))
-    between = spread(range(nearest, index, 1 if nearest < index else -1), 8)
-    halves = {i: cv2.pyrDown(grey(clip[i])) for i in (*playing, *others, *between)}
-    best: tuple[float, float, PhaseDetector] | None = None
-    for box in dict.fromkeys(
-        box for size in _PATCH_SIZES for box in patches.richest_boxes(distinctive, size, 6)
-    ):
-        detector = _picture_detector(clip, frame, box, _SAME)
-        # An unannotated frame that matches the detector may belong to its phase.
-        negatives = [*playing, *others, *(i for i in between if detector.level(clip[i]) < _SAME_SCREEN)]
-        half = cv2.pyrDown(grey(cut(frame, box)))
-        in_place = max(detector.level(clip[i]) for i in negatives)
-        novelty = 1 - max(in_place, *(best_match(halves[i], half, False).likeness for i in negatives))
-        if novelty < least_novelty:
-            continue
-        shared = sum(detector.level(clip[i]) >= _SAME_SCREEN for i in same_phase)
-        quality = (
-            novelty**2
-            * math.sqrt(cut(distinctive, box).sum())
-            * shared**2
-            * _steadiness(clip, index, detector)
+    nearest = min(unlike, key=lambda each: abs(each - index))
+    between = [grey(clip[each]) for each in spread(range(nearest, index, 1 if nearest < index else -1), 8)]
+
+    def showings(sign: Sign) -> int:
+        return sum(sign.is_on(clip[each]) for each in same_phase)
+
+    def is_allowed(area: Rectangle) -> bool:
+        return boxes.holds(page, middle := boxes.centre(area)) and not any(
+            boxes.holds(each, middle) and (each[2:] != clip.size or each == area) for each in barred
         )
-        if not best or quality > best[0]:
-            least = max(_LEAST_LIKENESS, in_place + 0.45 * (1 - in_place))
-            best = quality, novelty, _picture_detector(clip, frame, box, least)
-    if best and best[1] >= _NOVELTY_OF_A_BANNER:
-        return best[2]
-    negatives = [*playing, *others]
-    return _colour_patch_detector(clip, frame, unlike, negatives) or (
-        best[2] if best else _tint_detector(clip, frame, negatives)
-    )
+
+    def is_banner(sign: Sign) -> bool:
+        if sign.text:
+            return True
+        if needs_words and showings(sign) < 2:
+            return False
+        return not is_seen_elsewhere(sign, [each for each in between if not sign.is_on(each)])
+
+    ranked = ranked_signs([[picture]], others, texts, _USUAL_WORDS[phase])
+    possible = [sign for sign in ranked if is_allowed(sign.area) and is_banner(sign)]
+    if possible:
+        return max(possible, key=lambda sign: (showings(sign), not _blinks(clip, index, sign)))
+    lamp = colour_sign(clip[index], [clip[each] for each in unlike])
+    return lamp if lamp and is_allowed(lamp.area) else None
 
 
-def _picture_detector(clip: Clip, frame: Pixels, box: Rectangle, least: float) -> PhaseDetector:
-    left, top, width, height = box
-    area = clip.within(left - _SLACK, top - _SLACK, left + width + _SLACK, top + height + _SLACK)
-    return PhaseDetector(area, least, grey(cut(frame, box)))
-
-
-def _steadiness(clip: Clip, index: int, detector: PhaseDetector) -> float:
-    """Return 1 for a steady match, and less for one that blinks or moves."""
+def _blinks(clip: Clip, index: int, sign: Sign) -> bool:
     nearby = spread(clip.frame_log.near(index, _BLINK_SECONDS, _BLINK_SECONDS), 12)
-    shown = [detector.shows(clip[i]) for i in nearby]
-    showings = sum(on for on, _ in itertools.groupby(shown))
-    return min(1, (0.2 + sum(shown)) / 3) / max(1, showings) ** 2
-
-
-def _tint_detector(clip: Clip, frame: Pixels, negatives: Sequence[int]) -> PhaseDetector | None:
-    """Return a detector for a colour that covers much of the game, as when the game is dimmed."""
-    for colour in patches.common_colours(frame[::4, ::4], 2):
-        detector = PhaseDetector((0, 0, *clip.size), 0, colour=colour)
-        own, other = detector.level(frame), max(detector.level(clip[i]) for i in negatives)
-        if own > 0.1 + 2 * other:
-            return PhaseDetector(detector.area, (own + other) / 2, colour=colour)
-    return None
-
-
-def _colour_patch_detector(
-    clip: Clip, frame: Pixels, unlike: Mask, negatives: Sequence[int]
-) -> PhaseDetector | None:
-    """Return a detector for a patch whose colour appears nowhere in the other phases."""
-    for colour in patches.common_colours(frame[unlike], 3) if unlike.any() else ():
-        matching = near_colour(frame, colour, _TOLERANCE)
-        elsewhere = max(near_colour(clip[i], colour, _TOLERANCE).sum() for i in negatives)
-        if matching.sum() >= max(_LEAST_PATCH_PIXELS, 10 * elsewhere):
-            left, top, width, height = cv2.boundingRect(matching.view(np.uint8))
-            detector = PhaseDetector((left, top, width, height), 0, colour=colour)
-            if (own := detector.level(frame)) > 0.2:
-                return PhaseDetector(detector.area, own / 2, colour=colour)
-    return None
-
-
-def _play_detectors(
-    clip: Clip, playing: Frames, endings: Sequence[PhaseDetector], barred: Areas
-) -> list[PhaseDetector]:
-    """Return alternative detectors for play, as a short recording cannot show what will change later."""
-    nearby = sorted({i for index in playing for i in clip.frame_log.near(index, 20, 20)})
-    shown = (clip[i] for i in (*playing, *spread(nearby[len(nearby) // 10 :], 16)))
-    frames = [frame for frame in shown if not any(detector.shows(frame) for detector in endings)] or [
-        clip[playing[0]]
-    ]
-    changing = grown(patches.ever_changing(frames), 2) | _unusable(clip, barred)
-    still = patches.edges(grey(frames[0])) & ~changing
-    boxes = patches.richest_boxes(still, (80, 40), 8, unwanted=changing)
-    if boxes:
-        boxes = list({boxes[0]: 0, max(boxes, key=lambda box: math.dist(box[:2], boxes[0][:2])): 0})
-    detectors = [_picture_detector(clip, frames[0], box, 0.6) for box in boxes]
-    ground = PhaseDetector((0, 0, *clip.size), 0, colour=patches.common_colours(frames[0][::4, ::4], 1)[0])
-    share = min(ground.level(frame) for frame in frames)
-    if share < 0.05:
-        return detectors if len(detectors) > 1 else []
-    return [*detectors, PhaseDetector(ground.area, share / 2, colour=ground.colour)]
+    runs = itertools.groupby(sign.is_on(clip[each]) for each in nearby)
+    return sum(is_on for is_on, _ in runs) > 1
 
 
 def _stops_at(clip: Clip, ending: int, playing: Sequence[int]) -> bool:
@@ -306,6 +183,6 @@ def _stops_at(clip: Clip, ending: int, playing: Sequence[int]) -> bool:
 
 def _stands_still(clip: Clip, index: int) -> bool:
     frame, times = clip[index][::_STILL_STEP, ::_STILL_STEP], clip.frame_log.times
-    nearby = clip.frame_log.near(index, 2 * _LEAST_STILL_SECONDS, 2 * _LEAST_STILL_SECONDS)
+    nearby = clip.frame_log.near(index, 2 * _STILL_SECONDS, 2 * _STILL_SECONDS)
     same = [times[i] for i in nearby if np.array_equal(clip[i][::_STILL_STEP, ::_STILL_STEP], frame)]
-    return same[-1] - same[0] >= _LEAST_STILL_SECONDS
+    return same[-1] - same[0] >= _STILL_SECONDS

@@ -96,10 +96,10 @@ def separating(sign: Sign, showings: Sequence[Showing], play: Sequence[Pixels]) 
     return replace(sign, threshold=round(threshold, 2))
 
 
-def best_sign(
+def ranked_signs(
     showings: Sequence[Showing], play: Sequence[Pixels], texts: Sequence[Text], telling: words.Pattern
-) -> Sign | None:
-    """Return the sign that best tells a screen from play. `texts` are on the first showing's last picture."""
+) -> list[Sign]:
+    """Return the signs that tell a screen from play, the best first. `texts` are on its first showing."""
     proposed = (separating(each, showings, play) for each in propose_signs(showings, play, texts, telling))
     possible = [sign for sign in proposed if sign and (sign.text or not is_seen_elsewhere(sign, play))]
 
@@ -107,7 +107,13 @@ def best_sign(
         is_steady = all(sign.is_on(each) for showing in showings for each in showing)
         return is_steady, sign.matches_keyword, bool(sign.text), -sign.threshold
 
-    return max(possible, key=rank, default=None)
+    return sorted(possible, key=rank, reverse=True)
+
+
+def best_sign(
+    showings: Sequence[Showing], play: Sequence[Pixels], texts: Sequence[Text], telling: words.Pattern
+) -> Sign | None:
+    return next(iter(ranked_signs(showings, play, texts, telling)), None)
 
 
 def sign_of(text: Text, picture: Pixels, telling: re.Pattern[str]) -> Sign:

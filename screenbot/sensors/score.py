@@ -219,7 +219,7 @@ class _Steps:
         return -_STEP_MARGIN * self._largest_fall <= after - before <= _STEP_MARGIN * self._largest_rise
 
     def likeliest(self, before: float, candidates: Mapping[float, float]) -> float | None:
-        """Return the best of some candidates, if it is sure once rivals that would surprise are discounted."""
+        """Return the best of some candidates, if it is sure once surprising rivals are discounted."""
         best = max(candidates, key=candidates.__getitem__)
         total = 1 - sum(candidates.values())
         for value, probability in candidates.items():
