@@ -47,6 +47,8 @@ class Controls:
     """Where to click, if a click does the same everywhere."""
     left_out: dict[str, str] = field(default_factory=dict)
     """Why each other key that has an effect is no control."""
+    late_keys: list[str] = field(default_factory=list)
+    """The keys that had an effect only later in a game, when it may have been over."""
 
     @property
     def pointer(self) -> bool:

@@ -9,7 +9,7 @@ from screenbot.spec.errors import BadInputError
 from screenbot.spec.images import decode
 
 # The calibrator writes these kinds, and knows which of their fields are positions.
-_MOVABLE_KINDS = ("probe", "still", "number", "digits", "blobs", "ray", "track", "offset", "count")
+_MOVABLE_KINDS = ("probe", "still", "number", "digits", "blobs", "ray", "track", "offset", "within", "count")
 
 
 def remove_sensors(draft: Draft, names: Iterable[str]) -> None:

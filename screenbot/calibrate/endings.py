@@ -27,8 +27,10 @@ _RESET_SECONDS = 3
 # An ending may count a bonus into the score for this long before it shows.
 _TALLY_SECONDS = 2
 _STILL_MARGIN_SECONDS = 1.5
+_SPENT_SECONDS = 10
 _MOST_PLAY_FRAMES = 120
 _MOST_TESTED = 2
+_MOST_ENDING_TEXTS = 2
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,8 @@ class Endings:
     """The page ends a game by an alert or a reload, which every stage notices by itself."""
     at_zero: bool = False
     """Only the score's reset shows that a game has ended."""
+    clock: Readout | None = None
+    """A game is over once this number has counted down to 0."""
     restart: Control | None = None
     resume: list[Control] = field(default_factory=list)
     pausing_starts: list[Sign] = field(default_factory=list)
@@ -64,7 +68,7 @@ class Endings:
 
     @property
     def is_shown(self) -> bool:
-        return bool(self.signs or self.returns or self.still_seconds or self.by_page)
+        return bool(self.signs or self.returns or self.still_seconds or self.by_page or self.clock)
 
     @property
     def exist(self) -> bool:
@@ -91,7 +95,9 @@ def sure_play(footage: Footage, score: Readout | None) -> list[int]:
 def _openings_in_play(footage: Footage) -> list[int]:
     """Return the first frames of games, less those of a game that was lost at once, by their words."""
     said = ((text, stop.key) for stop in footage.stops for text in stop.texts if text.says(words.ENDING))
-    signs = [sign_of(text, footage[key], words.ENDING) for text, key in itertools.islice(said, _MOST_TESTED)]
+    signs = [
+        sign_of(text, footage[key], words.ENDING) for text, key in itertools.islice(said, _MOST_ENDING_TEXTS)
+    ]
     return [
         frame
         for frame in footage.openings
@@ -185,7 +191,8 @@ class EndingFinder:
             sign.is_on(footage[each]) for sign in self._start_signs for each in next_frames
         ):
             return "ending"
-        if score and read and (before := score.value_before(stop.frames.stop)) not in (None, score.first):
+        before = score.value_before(stop.frames.stop) if score and read else None
+        if score and before is not None and before > score.first:
             goes_on = any(each.later in later and each.before == before for each in score.rises)
             # An ending may lead to another screen that still shows the score.
             return "ending" if is_telling and not goes_on else "pause"
@@ -202,15 +209,11 @@ class EndingFinder:
 
     def _settled(self, outcomes: dict[Stop, Outcome | None]) -> dict[Stop, Outcome | None]:
         """Where games have ended on other screens, one that shows only before the first point is a prompt."""
-        said = [
-            {text.squeezed for text in stop.texts if text.is_wordy}
-            for stop, outcome in outcomes.items()
-            if outcome == "ending" and stop.texts
-        ]
+        ended = (stop for stop, outcome in outcomes.items() if outcome == "ending")
+        said = {text.squeezed for stop in ended for text in stop.texts if text.is_wordy}
 
         def settled(stop: Stop) -> Outcome:
-            is_alike = any(text.squeezed in each for text in stop.texts for each in said)
-            return "ending" if is_alike or not said else "pause"
+            return "ending" if not said or any(text.squeezed in said for text in stop.texts) else "pause"
 
         return {stop: settled(stop) if each == "unproven ending" else each for stop, each in outcomes.items()}
 
@@ -297,6 +300,21 @@ class EndingFinder:
         passing = [stop.frames[-1] for stop in pauses if not stop.left_by] + self._play
         longest = max((footage.seconds(footage.still_since(each), each) for each in passing), default=0)
         return round(longest + _STILL_MARGIN_SECONDS, 1)
+
+
+def spent_clock(footage: Footage, readouts: Sequence[Readout], score: Readout | None) -> Readout | None:
+    """Return a clock after whose last second no message came and no point was won, though input went on."""
+    unstopped = set(footage.unstopped)
+    points = {each.later for each in score.rises} if score else set()
+    for clock in (each for each in readouts if each is not score):
+        for frame in clock.times_out:
+            rest = range(frame, footage.take_of(frame).stop)
+            settled = [each for each in rest if footage.seconds(frame, each) > _TALLY_SECONDS]
+            is_long = footage.seconds(frame, rest[-1]) >= _SPENT_SECONDS
+            stays = not any(clock.values.get(each) for each in rest)
+            if is_long and stays and unstopped.issuperset(settled[:2]) and points.isdisjoint(settled):
+                return clock
+    return None
 
 
 def first_showing(footage: Footage, sign: Sign, frame: int) -> int:

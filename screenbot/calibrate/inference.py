@@ -6,7 +6,7 @@ from typing import Literal
 
 from screenbot.calibrate import boxes, words
 from screenbot.calibrate.controls import Controls
-from screenbot.calibrate.endings import EndingFinder, Endings, sure_play
+from screenbot.calibrate.endings import EndingFinder, Endings, spent_clock, sure_play
 from screenbot.calibrate.footage import Control, Footage
 from screenbot.calibrate.frame_log import Rectangle, spread
 from screenbot.calibrate.readouts import Readout, Readouts
@@ -97,7 +97,8 @@ class Inference:
         endings = finder.find(runs_by_itself=self.runs_by_itself)
         candidates = endings.restart, self.likely_restart if endings.signs else None
         restarts = (each for each in candidates if each and each not in self._rejected_restarts)
-        return replace(endings, restart=next(restarts, None))
+        clock = spent_clock(self.footage, self._readouts.all, score)
+        return replace(endings, restart=next(restarts, None), clock=clock)
 
     def fit(self) -> Fit:
         score = self.score()
@@ -128,6 +129,8 @@ class Inference:
         has_another_restart = self.likely_restart not in (None, restart)
         # A window is still on the last ending of the showing, so its first game begins by the restart.
         blames_restart = "restarts" in failed or ("starts" in failed and has_another_restart)
+        # A number that the footage shows to be reset is no record.
+        blames_restart |= "resets" in failed and bool(fit.score and fit.score.resets)
         if blamed_sign and not (restart and blames_restart):
             self._rejected_signs.append(blamed_sign)
         elif restart and blames_restart:

@@ -146,6 +146,8 @@ def _game_seconds(fit: Fit) -> float:
     """Return for how long to play a game in the checks: well beyond those that were seen to end."""
     footage = fit.footage
     ended = [footage.seconds(footage.take_of(stop.key).start, stop.key) for stop in fit.endings.stops]
+    if fit.endings.clock:
+        ended.append(fit.endings.clock.first)
     if fit.endings.by_page:
         ended += [footage.seconds(take.frames[0], take.frames[-1]) for take in footage.takes if take.frames]
     return min(max(_GAME_SECONDS[0], 2.5 * max(ended, default=0)), _GAME_SECONDS[1])

@@ -33,6 +33,7 @@ _HIGHEST_FIRST_VALUE = 5
 # After a reset, a score is back within this share of the way from its first value.
 _RESET_SHARE = 1 / 3
 _CLOCK_TOLERANCE = 0.15
+_CLOCK_SLACK_SECONDS = 0.55
 
 
 class Change(NamedTuple):
@@ -105,7 +106,9 @@ class Readout:
 
     @property
     def rises(self) -> list[Change]:
-        return [each for each in self.changes(self.footage.unstopped) if each.after > each.before]
+        """Its rises in play. One to its first value is a new game's, as when the lives are full again."""
+        first, changes = self.first, self.changes(self.footage.unstopped)
+        return [each for each in changes if each.before < each.after != first]
 
     @property
     def resets(self) -> list[Change]:
@@ -118,6 +121,7 @@ class Readout:
             each
             for each in self.changes()
             if each.after < each.before
+            and each.before > first
             and (
                 each.later in left
                 or min(first, 0) <= each.after <= first + _RESET_SHARE * (each.before - first)
@@ -132,13 +136,23 @@ class Readout:
     @property
     def is_clock(self) -> bool:
         """Whether it counts seconds."""
-        rises = self.rises
-        if len(rises) < 3:
+        return self._keeps_time(self.rises)
+
+    @property
+    def times_out(self) -> list[int]:
+        """The frames on which it has counted the seconds down to 0."""
+        falls = self.falls
+        return [each.later for each in falls if each.after == 0] if self._keeps_time(falls) else []
+
+    def _keeps_time(self, changes: Sequence[Change]) -> bool:
+        steps = [(one, other) for one, other in itertools.pairwise(changes) if one.after == other.before]
+        if len(steps) < 2:
             return False
-        steps = [(one, other) for one, other in itertools.pairwise(rises) if one.after == other.before]
-        seconds = sum(self.footage.seconds(one.later, other.later) for one, other in steps)
-        counted = sum(other.after - one.after for one, other in steps)
-        return bool(seconds) and abs(counted / seconds - 1) < _CLOCK_TOLERANCE
+        seconds = np.array([self.footage.seconds(one.later, other.later) for one, other in steps])
+        counted = np.array([abs(other.after - one.after) for one, other in steps])
+        # A score may gain a point a second on average, but not at every step.
+        is_even = np.percentile(abs(counted - seconds), 75) <= _CLOCK_SLACK_SECONDS
+        return bool(is_even and abs(counted.sum() - seconds.sum()) < _CLOCK_TOLERANCE * seconds.sum())
 
     @property
     def shows_throughout(self) -> bool:
@@ -165,11 +179,12 @@ class Readout:
     @property
     def falls(self) -> list[Change]:
         """Its falls in play that are no resets."""
-        resets = {each.later for each in self.resets}
+        resets = self.resets
         return [
             each
             for each in self.changes(self.footage.unstopped)
-            if each.after < each.before and each.later not in resets
+            if each.after < each.before
+            and not any(each.earlier < reset.later <= each.later for reset in resets)
         ]
 
     def is_named(self, pattern: words.Pattern) -> bool:

@@ -26,7 +26,7 @@ _MOST_FRAMES = 150
 _SAMPLES = 9
 _LEAST_HEIGHT = 5
 _GOOD_SHARE = 0.9
-_ICON_SHARE = 0.75
+_ICON_SHARE = 0.6
 _INKS_TRIED = 5
 # The area leaves room on both sides for this many times the digits' height, within these limits in pixels.
 _ROOM, _ROOM_LIMITS = 6, (60, 400)
@@ -242,7 +242,7 @@ def _sensor(
 
 
 def _knowing_icon(wanted: Wanted, lines: Sequence[Sequence[Mark]]) -> Wanted:
-    """Add the column of an icon that nearly all the lines have beside the number."""
+    """Add the column of an icon that most of the lines have beside the number."""
     numbers = ((marks, wanted.find(marks)) for marks in lines)
     icons = (icon_beside(marks, found) for marks, found in numbers if found)
     columns = [column for column in icons if column is not None]

@@ -80,8 +80,9 @@ class Writer:
         signs = [*fit.start_signs, *(screen.sign for screen in fit.endings.screens)]
         parts = [fit.field, *(sign.kept_within(fit.field).area for sign in signs)]
         parts += [(*each, 1, 1) for each in clicked if isinstance(each, tuple)]
-        if fit.score and not boxes.holds(fit.field, boxes.centre(box := fit.score.box)):
-            parts.append(boxes.padded(box, 4 * box[3], 4, fit.page))
+        for number in filter(None, (fit.score, fit.endings.clock)):
+            if not boxes.holds(fit.field, boxes.centre(number.box)):
+                parts.append(boxes.padded(number.box, 4 * number.box[3], 4, fit.page))
         region = boxes.around(*parts)
         # Something that the region's edge cuts in half may look like a covered digit.
         if (
@@ -235,6 +236,13 @@ class Writer:
             }
             rules.append({"phase": "over", "probes": [draft.add_sensor("still", still)]})
             ways.append(f"a standstill of {endings.still_seconds:g} s")
+        if endings.clock:
+            seconds = add_number(draft, "clock", self._sensor_of(endings.clock, self.region))
+            time_up = draft.add_sensor("time_up", {"kind": "within", "of": seconds, "between": (0, 0)})
+            rules.append({"phase": "over", "probes": [time_up]})
+            ways.append(
+                "the clock at {}, {} runs out".format(*self._in_game(boxes.centre(endings.clock.box)))
+            )
         if endings.by_page:
             ways.append("the page's alert or reload")
         draft.put("phases", [*rules, {"phase": "playing"}])

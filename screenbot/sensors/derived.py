@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from screenbot.sensors.base import Context, Sensor
 from screenbot.spec.protocols import Frame, Overlay, Values
-from screenbot.spec.sensors.derived import CountSpec, CrossingSpec, OffsetSpec, TrackSpec
+from screenbot.spec.sensors.derived import CountSpec, CrossingSpec, OffsetSpec, TrackSpec, WithinSpec
 from screenbot.vision.tracking import Flight, Forecast, Track
 
 _FORECAST_COLOUR = (255, 90, 90)
@@ -36,6 +36,15 @@ class Offset(Sensor):
         if value is None or other is None:
             return {}
         return {"value": value - other, "size": abs(value - other)}
+
+
+class Within(Sensor):
+    def __init__(self, spec: WithinSpec, context: Context) -> None:
+        self._spec = spec
+
+    def read(self, frame: Frame, values: Values) -> dict[str, float]:
+        value, (low, high) = values.get(self._spec.of), self._spec.between
+        return {"on": float(value is not None and low <= value <= high)}
 
 
 class Count(Sensor):

@@ -6,7 +6,7 @@ from typing import Any
 
 from screenbot.sensors.base import AREA_COLOUR, AreaSensor, Context, Masker, Sensor
 from screenbot.sensors.blobs import Blobs
-from screenbot.sensors.derived import Count, Crossing, Offset, Tracker
+from screenbot.sensors.derived import Count, Crossing, Offset, Tracker, Within
 from screenbot.sensors.digits import Digits, Number
 from screenbot.sensors.gaps import Gaps
 from screenbot.sensors.pose import Pose
@@ -30,6 +30,7 @@ SENSORS: dict[str, Callable[[Any, Context], Sensor]] = {
     "pose": Pose,
     "track": Tracker,
     "offset": Offset,
+    "within": Within,
     "count": Count,
     "crossing": Crossing,
 }

@@ -92,7 +92,7 @@ class Wanted(NamedTuple):
         column, slack = self.icon_column, _digit_height(marks) / 3
         return [
             mark._replace(options=[(ICON, 1)])
-            if abs(mark.column - column) <= slack and may_be_icon(mark)
+            if abs(mark.column - column) <= slack and ICON in dict(mark.options)
             else mark
             for mark in marks
         ]
@@ -105,15 +105,14 @@ def sure_value(candidates: Mapping[float, float]) -> float | None:
     return next((value for value, probability in candidates.items() if probability >= SURE), None)
 
 
-def may_be_icon(mark: Mark) -> bool:
-    return not mark.character.isdigit() and dict(mark.options).get(ICON, 0) >= _LEAST_ICON_SHARE
-
-
 def icon_beside(marks: Sequence[Mark], found: Found) -> float | None:
-    """Return the column of what may be an icon, if that is near enough to put a number in doubt."""
-    reach = _REACH * (found.rows[1] - found.rows[0])
+    """Return the column of what may be an icon, if that is near enough to be taken for a part of a number."""
+    reach = _WIDE_GAP * (found.rows[1] - found.rows[0])
     near = (mark for mark in marks if found.left - reach <= mark.column <= found.right + reach)
-    return next((mark.column for mark in near if may_be_icon(mark)), None)
+    others = (mark for mark in near if not mark.character.isdigit())
+    return next(
+        (mark.column for mark in others if dict(mark.options).get(ICON, 0) >= _LEAST_ICON_SHARE), None
+    )
 
 
 def numbers_of(marks: Sequence[Mark], decimal: DecimalMark | None = None) -> list[Found]:

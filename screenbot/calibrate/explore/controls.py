@@ -22,6 +22,7 @@ UNUSED_KEY = "8"
 """A game that takes this key takes any."""
 
 _OPPOSITES = {key: group[place ^ 1] for group in (ARROWS, WASD) for place, key in enumerate(group)}
+_SAME_AS = "it does the same as {}"
 _SELDOM_PLAYED = ("p", "r", "m")
 _STEERING_LOOKS = (3, 7, 12, 17, 23, 29, 35, 41, 47, 53, 59, 69)
 _EARLY_LOOKS = (1, 3, 7, 11, 15)
@@ -77,6 +78,7 @@ def find_controls(
         if not test.keys:
             test.add_each([*(each for each in starters if isinstance(each, str)), "enter"])
         test.add_in_other_states([*(key for key in steering if key not in starters), "space"])
+        test.prefer_space()
     mouse = _Mouse()
     is_stray = not hint and len(test.keys) == 1 and test.keys[0] in LETTERS
     if MOUSE in hint or not hint:
@@ -86,7 +88,7 @@ def find_controls(
         )
     if is_stray and mouse.clicks:
         test.left_out[test.keys.pop()] = "a lone letter beside the mouse is a shortcut"
-    return Controls(countdown, test.keys[:_MOST_KEYS], *mouse, test.left_out)
+    return Controls(countdown, test.keys[:_MOST_KEYS], *mouse, test.left_out, test.late_keys)
 
 
 def _steering(
@@ -120,6 +122,7 @@ class _KeyTest:
         self.reach = explorer.after(seed, before)
         self.keys: list[str] = []
         self.left_out: dict[str, str] = {}
+        self.late_keys: list[str] = []
         # Where any key wakes a game or flaps its bird, only what a key does beyond that counts.
         self._idle_keys: tuple[str, ...] = ()
         self._takes_any_key = self._any_acts([UNUSED_KEY])
@@ -139,13 +142,17 @@ class _KeyTest:
         """Test keys again among the known ones, as one that leads into a wall does nothing at first."""
         known = [key for key in self.keys if key != "space"]
         for seed in (self._seed, self._seed + 1) if known else (self._seed,):
-            reach, baseline = self._explorer.after(seed, self._before), _slots(known, None, seed)
+            reach = self._explorer.after(seed, self._before)
             for key in [each for each in keys if each not in (*self.keys, *self.left_out)]:
-                # Late in a test the game may be over, and Space would then start another.
-                slots = 3 if key == "space" else _SLOTS
-                looks = range(5, slots * _SLOT_TICKS, _SLOT_TICKS)
-                if self._explorer.first_effect(reach, _slots(known, key, seed), looks, baseline) is not None:
+                if effect_among(self._explorer, reach, key, known, seed):
                     self._add([key])
+                    self.late_keys.append(key)
+
+    def prefer_space(self) -> None:
+        """Take Space for a game's only key if it does the same, as that is the one which people press."""
+        if len(self.keys) == 1 and self.left_out.get("space") == _SAME_AS.format(key := self.keys[0]):
+            self.keys = ["space"]
+            self.left_out = {key: _SAME_AS.format("space")}
 
     def _any_acts(self, keys: Sequence[str]) -> bool:
         baseline = _presses(self._idle_keys)
@@ -163,7 +170,7 @@ class _KeyTest:
             is_steering = _OPPOSITES.get(key) in everything
             twins = (each for each in self.keys if self._any_acts([each]) and self._is_twin(key, each))
             if not is_steering and (twin := next(twins, None)):
-                self.left_out[key] = f"it does the same as {twin}"
+                self.left_out[key] = _SAME_AS.format(twin)
             elif not is_steering and self._stops_play(key, [each for each in everything if each != key]):
                 self.left_out[key] = "it pauses the game, or leaves it"
             elif not is_steering and self._is_switch(key):
@@ -222,6 +229,15 @@ def _presses(keys: Sequence[str]) -> Script:
         return ()
     early, late = InputState.holding(*keys[::2]), InputState.holding(*keys[1::2] or keys)
     return early, early, *idle(0.2), late, *idle(0.3), late, late
+
+
+def effect_among(explorer: Explorer, reach: Reach, key: str, known: Sequence[str], seed: int) -> Reach | None:
+    """Press a key between known ones. If it has an effect, return how the game stood then without it."""
+    # Late in a test the game may be over, and Space would then start another.
+    slots = 3 if key == "space" else _SLOTS
+    baseline, looks = _slots(known, None, seed), range(5, slots * _SLOT_TICKS, _SLOT_TICKS)
+    tick = explorer.first_effect(reach, _slots(known, key, seed), looks, baseline)
+    return None if tick is None else explorer.following(reach, baseline[:tick])
 
 
 def _slots(known: Sequence[str], key: str | None, seed: int) -> Script:

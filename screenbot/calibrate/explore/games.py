@@ -34,6 +34,7 @@ _BUSY_SECONDS = 45
 _LONGEST_SECONDS = 150
 _FURTHER_GAMES = 3
 _MOST_REPLAYED_RESETS = 2
+_KEY_TEST_SEEDS = 3
 _FIRST_POINT_WALL_SECONDS = 20
 
 
@@ -234,16 +235,18 @@ class GameSeries:
     def _test_restarting_keys(self) -> None:
         """Take out a key that seemed to act only because it restarted a game, and find the spare key."""
         inference, explorer = self._inference, self._explorer
-        left_by, reaches = (
-            {stop.left_by for stop in self._endings.stops},
-            [self._started(SEED + each) for each in range(2)],
-        )
-        for key in [key for key in inference.controls.keys if key in left_by and key not in (*ARROWS, *WASD)]:
+        controls, left_by = inference.controls, {stop.left_by for stop in self._endings.stops}
+        starts = {seed: self._started(seed) for seed in range(SEED, SEED + _KEY_TEST_SEEDS)}
+        known = [key for key in controls.keys if key not in (*controls.late_keys, "space")]
+        # A direction that acted from the first is a control, whatever else it does.
+        restarting_only = left_by - {*ARROWS, *WASD}
+        for key in [key for key in controls.keys if key in restarting_only or key in controls.late_keys]:
             rest = replace(inference.controls, keys=[each for each in inference.controls.keys if each != key])
-            if rest.exist and not restarting_keys.acts_in_play(explorer, reaches, key, self._stopping_signs):
+            others, signs = [each for each in known if each != key], self._stopping_signs
+            if rest.exist and not restarting_keys.acts_in_play(explorer, starts, key, others, signs):
                 inference.controls = rest
         # A key that serves a ball acts only while the game waits for it.
         if "space" in self._endings.resume and "space" not in inference.controls.keys:
             inference.controls = replace(inference.controls, keys=[*inference.controls.keys, "space"])
         if restarting := [key for key in inference.controls.keys if key in left_by]:
-            inference.spare_key = restarting_keys.spare_key(explorer, reaches[0], restarting)
+            inference.spare_key = restarting_keys.spare_key(explorer, starts[SEED], restarting)

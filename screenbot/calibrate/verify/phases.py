@@ -4,6 +4,7 @@ import contextlib
 from collections.abc import Collection
 from dataclasses import replace
 
+from screenbot.calibrate.patches import changed
 from screenbot.calibrate.verify.finding import Finding
 from screenbot.calibrate.verify.trials import Trial, Trials
 from screenbot.env.episode import Episode
@@ -112,7 +113,18 @@ def check_end(trials: Trials, last: Trial) -> Finding:
 
 
 def check_restart(trials: Trials) -> Finding:
-    """Check that the restart steps work. A game must have just ended."""
+    """Check that the restart steps lead to a new game. A game must have just ended."""
+    is_on_ending, ending = trials.episode.reading.phase in ("over", "won"), trials.overview()
+    restart = _take_restart(trials)
+    is_vouched = restart.verdict != "ok" or trials.has_reloaded or not is_on_ending
+    if is_vouched or changed(ending, trials.overview(_KEY_SECONDS)).any():
+        return restart
+    return Finding(
+        "restarts", "failed", "its steps leave the picture of the ending as it is", "steps.restart"
+    )
+
+
+def _take_restart(trials: Trials) -> Finding:
     calibration = trials.calibration
     has_left = trials.episode.reading.phase in ("ready", "playing")
     trials.has_reloaded = bool(trials.episode.frame.ended) or not (has_left or calibration.steps.restart)

@@ -134,6 +134,9 @@ class Trials(Callback):
         plan = self.episode.reader.plan(phase=True)
         return self.episode.reader.read(self.stage.step(NO_INPUT, after_seconds, plan.areas), plan)
 
+    def overview(self, after_seconds: float = 0) -> Pixels:
+        return self.stage.step(NO_INPUT, after_seconds, (self._overview,)).pixels[self._overview].copy()
+
     def _add_look(self, looks: list[Look]) -> None:
         episode = self.episode
         if (picture := episode.observe().images.get("score")) is None:

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from screenbot.spec.sensors.derived import CountSpec, CrossingSpec, OffsetSpec, TrackSpec
+from screenbot.spec.sensors.derived import CountSpec, CrossingSpec, OffsetSpec, TrackSpec, WithinSpec
 from screenbot.spec.sensors.objects import BeamSpec, BlobsSpec, GapsSpec, PoseSpec, RaySpec
 from screenbot.spec.sensors.state import DigitsSpec, NumberSpec, ProbeSpec, StillSpec
 
@@ -20,6 +20,7 @@ SensorSpec = Annotated[
     | PoseSpec
     | TrackSpec
     | OffsetSpec
+    | WithinSpec
     | CountSpec
     | CrossingSpec,
     Field(discriminator="kind"),

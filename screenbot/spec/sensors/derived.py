@@ -48,6 +48,18 @@ class OffsetSpec(DerivedBase):
         return (self.of, self.minus) if isinstance(self.minus, str) else (self.of,)
 
 
+class WithinSpec(DerivedBase):
+    """Whether a value lies in `between`, as `on`. A phase can list it as a probe, for a game that ends when
+    its clock or its lives reach 0."""
+
+    kind: Literal["within"]
+    between: Annotated[Bounds, Field(examples=[[0, 0]])]
+
+    @property
+    def fields(self) -> tuple[str, ...]:
+        return ("on",)
+
+
 class CountSpec(DerivedBase):
     """How many times a value has fallen below a level and then risen past it or vanished, as `value`."""
 

@@ -15,6 +15,7 @@ from screenbot.spec.calibration import Game
 from screenbot.spec.images import Pixels, decode, encode_png
 from screenbot.spec.inputs import KEYS
 from screenbot.spec.sensors.base import ColourMask, ReaderBase
+from screenbot.spec.sensors.derived import WithinSpec
 from screenbot.spec.sensors.state import NumberSpec, ProbeSpec, StillSpec
 from screenbot.spec.system import command_line
 from screenbot.store.games import USER_CALIBRATIONS
@@ -105,11 +106,14 @@ def _probes(builder: CalibrationBuilder, game: Game) -> Iterator[dict[str, Any]]
         (rule.phase, name) for rule in calibration.phases for name in rule.probes
     ):
         sensor, picture = calibration.sensors[name], None
-        if not isinstance(sensor, ProbeSpec | StillSpec):
+        seen = calibration.sensors[sensor.of.partition(".")[0]] if isinstance(sensor, WithinSpec) else sensor
+        if not (isinstance(sensor, ProbeSpec | StillSpec | WithinSpec) and isinstance(seen, ReaderBase)):
             continue
-        left, top, *size = sensor.area
+        left, top, *size = seen.area
         place = "in the whole game" if tuple(size) == calibration.size else f"at {left}, {top}"
-        if isinstance(sensor, StillSpec):
+        if isinstance(sensor, WithinSpec):
+            about = "when the number {} is from {:g} to {:g}".format(place, *sensor.between)
+        elif isinstance(sensor, StillSpec):
             about = f"when nothing moves for {sensor.after:g} s {place}"
         elif sensor.image:
             about, picture = f"when this shows {place}", _png(decode(game.files[sensor.image]))
@@ -121,7 +125,7 @@ def _probes(builder: CalibrationBuilder, game: Game) -> Iterator[dict[str, Any]]
             "name": name,
             "phase": phase,
             "kind": sensor.kind,
-            "area": builder.clip.on_frame(sensor.area),
+            "area": builder.clip.on_frame(seen.area),
             "about": about,
             "picture": picture,
             "isChosen": name in builder.chosen_probes,
