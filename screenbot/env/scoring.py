@@ -69,7 +69,7 @@ class Scorekeeper:
         if frame.ended or reading.phase not in (None, "playing") or (was_read and reading.score is None):
             self._read_kept_frames()
         if self._ends_at_zero and reading.score is not None and reading.phase not in ("over", "won"):
-            self._zeros = self._zeros + 1 if reading.score == 0 < self.running else 0
+            self._zeros = self._zeros + 1 if self._filter.has_begun_again(reading.score) else 0
         if self._zeros and reading.phase not in ("over", "won"):
             if self.has_restarted:
                 self._filter.add(time, {}, "over")

@@ -1,5 +1,6 @@
 """The filter over time, which turns one episode's readings into its running and its final score."""
 
+import itertools
 import math
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -10,6 +11,7 @@ from screenbot.vision.number_line import sure_value
 # A change is usual if it is at most this many times the largest before it.
 _STEP_MARGIN = 3
 _LEAST_RIVAL_WEIGHT = 0.01
+_EARLY_SHARE = 1 / 3
 # A counter is taken to have wrapped only by a step that is small beside its range.
 _WRAPPING_SHARE = 1 / 8
 # Something that passes a number hides a digit, or looks like one, for less than this long.
@@ -22,6 +24,8 @@ _HIDDEN_SECONDS = 0.8
 _COUNTING_SECONDS = 0.25
 # An ending may show the score for this long before it begins to add a bonus.
 _SETTLE_SECONDS = 1
+# Shots that were in flight at an ending score this often, and up to this many times the largest rise in play.
+_MOST_LATE_POINTS, _LATE_POINT_MARGIN = 3, 10
 # A score that keeps moving, as a distance does, may blink and stand for this long at a round number.
 _HELD_SECONDS = 2.5
 _MOVING_SHARE = 0.6
@@ -89,6 +93,8 @@ class ScoreFilter:
         in_play = self._last_in_play()
         if not self._ending:
             return in_play
+        if self._has_only_late_points():
+            return in_play
         since, value, _ = self._ending[-1]
         before = self.running if in_play is None else in_play
         if self._is_reset(before, value):
@@ -101,6 +107,14 @@ class ScoreFilter:
         # It may be some other number, such as the level reached, or have a digit hidden or added.
         is_far_below = before > 0 and value < before / 2
         return None if is_far_below or _has_a_digit_more(value, previous) else value
+
+    def has_begun_again(self, shown: float) -> bool:
+        """Return whether a reading is that of a new game: 0, or one step on for a score that soon rises."""
+        if shown == 0:
+            return self.running > 0
+        may_be_half_hidden = f"{self.running:.0f}".endswith(f"{shown:.0f}")
+        is_early = 0 < shown < _EARLY_SHARE * self.running and self._steps.is_usual(0, shown)
+        return is_early and not may_be_half_hidden
 
     def wants_more(self, now: float, stopped_at: float) -> bool:
         """Return whether to read on, after an ending or the time limit has stopped play."""
@@ -140,6 +154,20 @@ class ScoreFilter:
             ending.pop()  # Something passed the number.
         elif not ending or sample.value != ending[-1].value:
             ending.append(sample)
+
+    def _has_only_late_points(self) -> bool:
+        """Return whether a score that was at rest on the ending has since risen as by shots in flight.
+
+        A tally counts through many values, and a bonus is far larger than the points of play.
+        """
+        first, *later = self._ending
+        if not (later and self._last and first.value == self._last.value == self._last_in_play()):
+            return False
+        was_at_rest = later[0].time - self._pace.changed_at >= 2 * _COUNTING_SECONDS
+        rises = [after.value - before.value for before, after in itertools.pairwise(self._ending)]
+        are_points = all(0 < rise <= _LATE_POINT_MARGIN * self._steps.largest_rise for rise in rises)
+        is_late = later[0].time - first.time > _MOMENT_SECONDS
+        return was_at_rest and is_late and are_points and len(later) <= _MOST_LATE_POINTS
 
     def _follow(self, sample: _Sample) -> None:
         self._first = sample.value if self._first is None else self._first
@@ -206,17 +234,17 @@ class _Steps:
 
     def __init__(self) -> None:
         self.has_begun = False
-        self._largest_rise = self._largest_fall = 0.0
+        self.largest_rise = self._largest_fall = 0.0
 
     def add(self, before: float, after: float) -> None:
         step = after - before if self.has_begun else 0
         self.has_begun = True
-        self._largest_rise, self._largest_fall = max(self._largest_rise, step), max(self._largest_fall, -step)
+        self.largest_rise, self._largest_fall = max(self.largest_rise, step), max(self._largest_fall, -step)
 
     def is_usual(self, before: float, after: float) -> bool:
         if before % 1 or after % 1:  # It is a measurement, which may go either way.
-            return abs(after - before) <= _STEP_MARGIN * max(self._largest_rise, self._largest_fall, 1)
-        return -_STEP_MARGIN * self._largest_fall <= after - before <= _STEP_MARGIN * self._largest_rise
+            return abs(after - before) <= _STEP_MARGIN * max(self.largest_rise, self._largest_fall, 1)
+        return -_STEP_MARGIN * self._largest_fall <= after - before <= _STEP_MARGIN * self.largest_rise
 
     def likeliest(self, before: float, candidates: Mapping[float, float]) -> float | None:
         """Return the best of some candidates, if it is sure once surprising rivals are discounted."""
@@ -231,7 +259,7 @@ class _Steps:
         """Return how likely a change is beside a usual one. Bonuses make the tail heavy."""
         if self.is_usual(before, after):
             return 1
-        largest = self._largest_rise if after > before else self._largest_fall
+        largest = self.largest_rise if after > before else self._largest_fall
         return (max(largest, 1) / max(abs(after - before), 1)) ** 2
 
     def unwrapped(self, shown: float, last: _Sample | None) -> float:
@@ -240,7 +268,7 @@ class _Steps:
             return shown
         dropped, modulus = last.value - last.shown, math.pow(10, len(f"{last.shown:.0f}"))
         rise = shown + modulus - last.shown
-        if modulus >= 100 and 0 < rise <= min(_STEP_MARGIN * self._largest_rise, _WRAPPING_SHARE * modulus):
+        if modulus >= 100 and 0 < rise <= min(_STEP_MARGIN * self.largest_rise, _WRAPPING_SHARE * modulus):
             return last.value + rise
         # If the counter is back near the score, its first digit was only hidden.
         return min(shown + dropped, shown, key=lambda value: abs(value - last.value))

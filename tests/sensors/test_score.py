@@ -60,6 +60,9 @@ def test_of_several_surprises_a_far_smaller_one_counts_if_the_recogniser_prefers
 
 FINALS = {
     "a bonus at the ending": ([0, 0, 0], [840, 840], 840),
+    "shots in flight after the ending": ([0, 20, 20, 40, 40, 40], [40, 40, 100, 100, 120, 120], 40),
+    "a point that is drawn with the ending": ([0, 20, 20, 40, 40, 40], [60, 60, 60], 60),
+    "a bonus that comes late and at once": ([0, 20, 20, 40, 40, 40], [40, 40, 1040, 1040], 1040),
     "a score that falls": ([0, 0.8, 1.9, 1.6], [1.2, 1.2], 1.2),
     "a fall to zero in play": ([0, 0.3, 0.6], [0, 0], 0),
     "a fall below zero": ([0, 0.3, 0.1], [-0.9, -0.9], -0.9),
@@ -99,6 +102,14 @@ def test_a_score_that_goes_before_its_ending_stands_only_in_a_game_that_is_known
     for look, reading in enumerate([7] * 8 + [None] * 6):
         score.add(look / 4, candidates(reading), "over" if look == 13 else "playing")
     assert score.final() == final
+
+
+@pytest.mark.parametrize(("shown", "is_new"), [(0, True), (1, True), (3, False), (12, False), (22, False)])
+def test_a_new_game_is_known_by_its_first_steps_unless_a_digit_may_be_hidden(shown, is_new):
+    score = ScoreFilter()
+    for look, value in enumerate([*range(24), 23]):
+        score.add(look / 10, {value: 1}, "playing")
+    assert score.has_begun_again(shown) == is_new
 
 
 def test_a_start_screen_is_ignored():
