@@ -84,7 +84,7 @@ def _wait_for(process):
                 )
 
 
-def _environment():
+def environment():
     search_path = os.pathsep.join(filter(None, [str(HERE.parent.parent), os.environ.get("PYTHONPATH")]))
     return os.environ | {"PYTHONPATH": search_path}
 
@@ -246,7 +246,7 @@ class Runner:
             ran = subprocess.Popen(
                 [sys.executable, "-m", module, command, self._name, "--source", referee.url, *flags],
                 cwd=self._work,
-                env=_environment(),
+                env=environment(),
                 stdout=subprocess.PIPE,
                 stderr=messages,
                 text=True,
@@ -274,7 +274,7 @@ class Runner:
                 "--show",
                 *flags,
             ]
-            ran, seconds = run_shown(command, self._entry, desktop, cwd=self._work, env=_environment())
+            ran, seconds = run_shown(command, self._entry, desktop, cwd=self._work, env=environment())
         (self._work / "calibrate.log").write_text(ran.stderr)
         return _outcome(ran.returncode, ran.stdout, ran.stderr) | {"seconds": round(seconds, 1)}
 

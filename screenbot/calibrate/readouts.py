@@ -24,7 +24,7 @@ from screenbot.vision.recogniser import recognise
 
 _DIGIT_HEIGHTS = range(7, 160)
 _MOST_MARKS = 60
-_MOST_READOUTS = 30
+_MOST_NEW_READOUTS = 14
 _LONGEST_LABEL = 16
 _LIKELY = 0.5
 _LEAST_READ_SHARE = 0.5
@@ -231,15 +231,22 @@ class Readouts:
         )
         masks = (usual > 0.45, footage.new_edges(nearby, footage.openings))
         lines = [text.box for text in texts] + [box for mask in masks for box in _marks(mask, page)]
-        pictures = [footage.log.picture(each) for each in nearby]
         # A canvas's edge may cut a scroll bar in half, so each line is also read whole.
         on_canvas = [(line, canvas) for line in lines if canvas and boxes.holds(canvas, boxes.centre(line))]
-        for line, surface in (*on_canvas, *((line, None) for line in lines)):
-            for box, label in _numbers_in_line(picture, line, surface or boxes.whole(picture)):
-                if len(self.all) < _MOST_READOUTS and not any(_is_same(box, each.box) for each in self.all):
-                    with contextlib.suppress(BadInputError):
-                        sensor = score_sensor(pictures, box, surface=surface)
-                        self.all.append(Readout(footage, box, _name(box, label, texts), sensor.read, sensor))
+        found = [
+            (box, _name(box, label, texts), surface)
+            for line, surface in (*on_canvas, *((line, None) for line in lines))
+            for box, label in _numbers_in_line(picture, line, surface or boxes.whole(picture))
+        ]
+        has_changed = patches.changed(footage[footage.take_of(frame).start], footage[frame])
+        # Rings and squares may look like any number of zeros, so the likeliest scores are taken first.
+        found.sort(key=lambda each: (not words.SCORE.search(each[1]), not cut(has_changed, each[0]).any()))
+        pictures, most = [footage.log.picture(each) for each in nearby], len(self.all) + _MOST_NEW_READOUTS
+        for box, name, surface in found:
+            if len(self.all) < most and not any(_is_same(box, each.box) for each in self.all):
+                with contextlib.suppress(BadInputError):
+                    sensor = score_sensor(pictures, box, surface=surface)
+                    self.all.append(Readout(footage, box, name, sensor.read, sensor))
 
     def ranked(self) -> list[Readout]:
         """Return the numbers that may be the score. Each test decides only where the earlier ones tie."""
@@ -315,8 +322,6 @@ def _name(box: Rectangle, label: str, texts: Sequence[Text]) -> str:
         if numbers:
             own = min(numbers, key=lambda each: abs(boxes.centre(text.part(each.start, each.end))[0] - x))
             label, unit = own.label or label, letters(text.line.text[own.end :])
-    if len(label) > 1:
-        return label
     gaps = {}
     for text in (each for each in texts if not boxes.holds(each.box, (x, y))):
         other_left, other_top, other_width, other_height = text.box
@@ -327,4 +332,7 @@ def _name(box: Rectangle, label: str, texts: Sequence[Text]) -> str:
     # Words that end in a number are that number's.
     near = [said for said, gap in gaps.items() if gap < 2 * height and len(letters(said)) > 1]
     heading = min((said for said in near if not said[-1].isdigit()), key=gaps.__getitem__, default="")
-    return letters(heading) if heading and len(heading) <= _LONGEST_LABEL else unit
+    heading = letters(heading) if len(heading) <= _LONGEST_LABEL else ""
+    if len(label) > 1:  # The line in which the number was found may have cut "Highscore" short.
+        return heading if heading.endswith(label) else label
+    return heading or unit

@@ -8,7 +8,7 @@ from PIL import Image, ImageDraw
 from screenbot.api.learn import name_for
 from screenbot.calibrate import words
 from screenbot.calibrate.controls import Controls
-from screenbot.calibrate.endings import EndingFinder
+from screenbot.calibrate.endings import EndingFinder, spent_clock
 from screenbot.calibrate.finders import stays_alike
 from screenbot.calibrate.footage import Footage, Stop
 from screenbot.calibrate.frame_log import Clip, FrameLog
@@ -109,6 +109,39 @@ def test_the_score_is_told_from_the_number_above_it(labels, rival):
         for game in POINTS
     ]
     assert best_readout(footage_of(*games)).box[1] > 75
+
+
+def test_lives_that_are_full_again_have_not_risen():
+    lives = [3, 3, 2, 2, 1, 3, 3, 2, 1, 3, 3]
+    assert best_readout(footage_of([(f"{each}", "0") for each in lives])).box[1] > 75
+
+
+def test_a_score_that_gains_a_point_a_second_on_average_is_no_clock():
+    points = [0, 1, 1, 1, 1, 1, 1, 2, 12, 12, 12, 12, 12, 13]
+    assert not best_readout(footage_of([(f"{each}",) for each in points])).is_clock
+
+
+@pytest.mark.parametrize(("late_points", "is_ending"), [(0, True), (5, False)])
+def test_a_clock_that_has_run_out_ends_the_game_if_no_point_follows(late_points, is_ending):
+    points = [5 * min(second, 4) + late_points * (second > 12) for second in range(18)]
+    footage = footage_of([(f"{max(0, 5 - second)}", f"Score {each}") for second, each in enumerate(points)])
+    readouts = Readouts(footage, words.TextReader())
+    readouts.search(2, (0, 0, *footage.log.size))
+    clock = spent_clock(footage, readouts.all, readouts.ranked()[0])
+    assert bool(clock and clock.box[1] < 75) == is_ending
+
+
+def test_a_board_full_of_rings_does_not_crowd_out_the_score():
+    footage = Footage()
+    footage.begin_take()
+    for second in range(6):
+        page = Image.new("RGB", (700, 520), "navy")
+        pen = ImageDraw.Draw(page)
+        pen.text((20, 500), f"Score {10 * second}", "white", font("DejaVuSans", 22), "ls")
+        for row, column in np.ndindex(9, 6):
+            pen.text((20 + 110 * column, 40 + 48 * row), "00", "white", font("DejaVuSans", 22), "ls")
+        footage.add(second, np.asarray(page))
+    assert best_readout(footage).name == "score"
 
 
 def test_a_length_that_random_play_never_raised_beats_a_bare_zero():

@@ -13,9 +13,11 @@ from screenbot.calibrate.explore.explorer import Explorer, Reach, Script, idle, 
 from screenbot.calibrate.explore.layout import Layout
 from screenbot.calibrate.footage import Control
 from screenbot.calibrate.frame_log import Rectangle
+from screenbot.calibrate.patches import changed
 from screenbot.calibrate.words import Text
 from screenbot.spec.images import Pixels
 from screenbot.spec.inputs import MOUSE, NO_INPUT, InputState, Pixel
+from screenbot.vision.images import grey
 
 LETTERS = (*string.ascii_lowercase, *string.digits)
 UNUSED_KEY = "8"
@@ -29,6 +31,7 @@ _EARLY_LOOKS = (1, 3, 7, 11, 15)
 _LEAST_COUNTDOWN_SECONDS = 1
 _LEAST_PAUSE_SECONDS = 1.5
 _UNDISTURBED_SHARE = 0.3
+_ABANDONED_SHARE = 0.25
 _MOST_KEYS = 8
 _AIMED_CLICKS = 5
 # In each slot of a test, the key under test is pressed and then one that is known to act.
@@ -173,6 +176,8 @@ class _KeyTest:
                 self.left_out[key] = _SAME_AS.format(twin)
             elif not is_steering and self._stops_play(key, [each for each in everything if each != key]):
                 self.left_out[key] = "it pauses the game, or leaves it"
+            elif key in LETTERS and not is_steering and self._abandons(key):
+                self.left_out[key] = "it gives the game up for a new one"
             elif not is_steering and self._is_switch(key):
                 self.left_out[key] = "it switches something on and off"
             else:
@@ -201,6 +206,20 @@ class _KeyTest:
             and not any_acts_after(each + tap(key) + idle(_LEAST_PAUSE_SECONDS))
             for each in moves
         )
+
+    def _abandons(self, key: str) -> bool:
+        """Return whether a key brings up a dialog, reloads, or puts a game under way back as it began."""
+        explorer, played = self._explorer, in_turn(self.keys, ticks(1.5))
+
+        def soon_after(first: Script, last: Script) -> Pixels:
+            return grey(explorer.watch(explorer.following(self.reach, first), last, (ticks(0.2),))[0])
+
+        opening, usual = soon_after((), ()), soon_after(played, ())
+        if explorer.page_ended:
+            return False
+        own = soon_after(played, tap(key))
+        distance, usual_distance = (changed(opening, each).sum() for each in (own, usual))
+        return explorer.page_ended or bool(distance < _ABANDONED_SHARE * usual_distance)
 
     def _goes_on_after(self, key: str) -> bool:
         """Return whether much of what moves by itself moves just the same after a key."""

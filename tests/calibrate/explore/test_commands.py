@@ -159,6 +159,23 @@ def test_a_pause_between_waves_is_shorter_than_the_standstill_that_ends_a_game()
     assert calibration.spare_key is None
 
 
+# Nothing says that the time is up, and the picture goes on moving.
+RUNS_OUT_OF_TIME = """
+let seconds = 6;
+onkeydown = steer;
+setInterval(() => ((score += seconds ? 10 : 0), (seconds = Math.max(0, seconds - 1))), 1000);
+setInterval(() => (frame++, draw(""), g.fillText(seconds, 280, 24)), 16);
+"""
+
+
+@pytest.mark.browser
+def test_a_game_with_no_message_is_over_when_its_clock_runs_out():
+    calibration = calibrated(RUNS_OUT_OF_TIME)
+    assert calibration.sensors["time_up"].of == "clock.value"
+    [game] = screenbot.play("small", genome="random", stage="stepped", episodes=1, seconds=20)
+    assert (game.end, game.score) == ("over", 60)
+
+
 PAYWALL = """<div style="position: absolute; left: 330px; top: 0; line-height: 40px">
 <button>Continue for $0.99</button><br><button>Delete my save</button><br><button>Submit score</button>
 <form method="post"><input value="me" size="6"> <button>Play again</button></form></div>

@@ -33,12 +33,24 @@ onkeydown = ({ key }) => {
 };
 setInterval(() => (frame++, draw()), 16);
 """
+LETTERS_THAT_GIVE_UP = """
+onkeydown = ({ key }) => {
+  if (key === "n") confirm("New game?");
+  if (key === "n" || key === "g") (frame = 0), (x = 110);
+  x += { ArrowLeft: -15, ArrowRight: 25 }[key] ?? 0;
+};
+setInterval(() => (frame++, draw()), 16);
+"""
 
 
 @pytest.mark.parametrize(
     ("rules", "keys"),
-    [(ANY_KEY_RESTARTS, {"space"}), (CORRIDOR_AND_DASH, {"left", "right", "up", "down", "space"})],
-    ids=["any key restarts", "a corridor and a dash"],
+    [
+        (ANY_KEY_RESTARTS, {"space"}),
+        (CORRIDOR_AND_DASH, {"left", "right", "up", "down", "space"}),
+        (LETTERS_THAT_GIVE_UP, {"left", "right"}),
+    ],
+    ids=["any key restarts", "a corridor and a dash", "letters that give up"],
 )
 def test_the_controls_are_those_that_a_person_would_use(rules, keys):
     Path("page.html").write_text(PAGE.replace("RULES", rules))

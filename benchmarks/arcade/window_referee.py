@@ -1,0 +1,42 @@
+"""Runs a Python game by others, and prints each game's own score as it ends.
+
+    PYTHON window_referee.py SCRIPT FUNCTION SCORE
+
+A game is in play while FUNCTION runs and SCORE, which is evaluated there, is not None.
+"""
+
+import contextlib
+import os
+import runpy
+import sys
+import threading
+import time
+from pathlib import Path
+
+POLL_SECONDS = 0.01
+
+
+def score_now(function, expression):
+    frame = sys._current_frames()[threading.main_thread().ident]
+    while frame and frame.f_code.co_name != function:
+        frame = frame.f_back
+    return eval(expression, frame.f_globals, frame.f_locals) if frame else None
+
+
+def watch(function, expression):
+    last = None
+    while True:
+        with contextlib.suppress(NameError, AttributeError):
+            score = score_now(function, expression)
+            if score is None and last is not None:
+                print("score", last, flush=True)
+            last = score
+        time.sleep(POLL_SECONDS)
+
+
+if __name__ == "__main__":
+    script = Path(sys.argv[1]).resolve()
+    os.chdir(script.parent)
+    sys.path[0] = str(script.parent)
+    threading.Thread(target=watch, args=sys.argv[2:], daemon=True).start()
+    runpy.run_path(str(script), run_name="__main__")
