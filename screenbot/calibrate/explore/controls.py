@@ -315,7 +315,10 @@ def _test_mouse(explorer: Explorer, reach: Reach, layout: Layout, *, needs_moves
         return _Mouse(moves, True)
     # A game may be over before the last look, and its buttons would then make a difference.
     in_middle = script([middle] * len(points), down=True)
-    is_same = explorer.first_effect(reach, in_middle, looks[:3], clicked) is None
+    aside = script([max(spread, key=lambda point: math.dist(point, middle))] * len(points), down=True)
+    is_same = all(
+        explorer.first_effect(reach, in_middle, looks[:3], each) is None for each in (clicked, aside)
+    )
     acts_there = is_same and explorer.first_effect(reach, in_middle, looks[:3]) is not None
     is_aimed = not acts_there or _hits_moving_things(explorer, reach, layout, looks, baseline)
     return _Mouse(False, True, None if is_aimed else middle)

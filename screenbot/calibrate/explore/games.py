@@ -161,6 +161,10 @@ class GameSeries:
         may_have_clicked_it = style == "all" and self._inference.controls.clicks and not self._endings.signs
         if self._camera.has_page_ended and may_have_clicked_it and self._has_time():
             self._wait_at(take.frames[max(0, len(take.frames) - 2)])
+        # A control may have cleared an ending away, and led to the start screen.
+        has_returned = stop and self._endings.returns and not self._endings.signs
+        if stop and has_returned and style != "idle" and self._has_time():
+            self._wait_at(max(take.frames.start, stop.frames.start - 1))
         if any(each.key in take.frames for each in self._endings.stops):
             self._ending_style = style
         log.debug("Played %s for %.0f s, in frames %s.", style, self._camera.seconds, take.frames)

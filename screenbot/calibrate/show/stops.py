@@ -22,6 +22,7 @@ _STILL_SECONDS = 1.5
 # A screen fades for up to this long after the press that leaves it.
 _LEAVING_SECONDS = 0.8
 _LEAST_IGNORED_PRESSES = 3
+_MOST_STOPPED_SHARE = 0.8
 
 
 class StopFinder:
@@ -75,6 +76,8 @@ class StopFinder:
     def _add(self, runs: Sequence[range], texts: Sequence[Text] | None, sign: Sign | None) -> None:
         footage = self._footage
         is_telling = bool(sign and sign.matches_keyword)
+        if not is_telling and texts is not None and self._is_part_of_play(runs):
+            return
         runs = [
             run
             for run in runs
@@ -95,6 +98,16 @@ class StopFinder:
                 key, shown[-1]
             )
             footage.stops.append(Stop(run, key, texts, is_left, left_by, is_dead))
+
+    def _is_part_of_play(self, runs: Sequence[range]) -> bool:
+        """Return whether something shows for most of the take, or right through another stop."""
+        outlasts = any(
+            run.start < stop.frames.start and stop.frames.stop < run.stop
+            for run in runs
+            for stop in self._footage.stops
+            if stop.is_left
+        )
+        return outlasts or sum(map(len, runs)) > _MOST_STOPPED_SHARE * len(self._take)
 
     def _way_out(self, runs: Sequence[range]) -> Control | None:
         """Return the input that most often came just before a screen went, and least often did nothing."""
