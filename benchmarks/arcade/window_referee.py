@@ -1,4 +1,4 @@
-"""Runs a Python game by others, and prints each game's own score as it ends.
+"""Runs a Python game by others, and prints when each game begins, and its own score as it ends.
 
     PYTHON window_referee.py SCRIPT FUNCTION SCORE
 
@@ -30,6 +30,8 @@ def watch(function, expression):
             score = score_now(function, expression)
             if score is None and last is not None:
                 print("score", last, flush=True)
+            elif score is not None and last is None:
+                print("began", flush=True)
             last = score
         time.sleep(POLL_SECONDS)
 

@@ -21,7 +21,7 @@ from benchmarks.arcade.uncalibrated import GAME_SECONDS
 from screenbot.stages.display import virtual_display
 
 GAMES = json.loads((HERE / "windows.json").read_text())
-JUDGED_GAMES = 5
+JUDGED_GAMES, JUDGED_SECONDS = 5, 60
 _OPENING_SECONDS = 3
 
 
@@ -44,18 +44,26 @@ def running(entry, folder, python, desktop, scores):
             game.terminate()
 
 
-def judged_games(name, genome, work, desktop, opened):
-    """Return the game's own score, the reported one and the end, of games that each open the window anew."""
-    games = []
+def finished_scores(scores):
+    """Wait for a game that is under way to be lost, and return the score of each game so far."""
+    give_up_at = time.monotonic() + GAME_SECONDS
+    while scores.read_text().endswith("began\n") and time.monotonic() < give_up_at:
+        time.sleep(0.2)
+    return [float(line.split()[1]) for line in scores.read_text().splitlines() if line.startswith("score")]
+
+
+def judged_games(name, genome, work, desktop):
+    """Return the game's own score, the reported one and the end of each of some games."""
+    games, scores = [], work / "scores.txt"
     for _ in range(JUDGED_GAMES):
-        flags = ["--genome", genome, "--episodes", "1", "--seconds", str(GAME_SECONDS), "--json"]
-        with opened():
-            command = [sys.executable, "-m", "screenbot", "play", name, *flags]
-            ran = subprocess.run(command, cwd=work, env=environment() | desktop, stdout=subprocess.PIPE)
+        earlier = len(finished_scores(scores))
+        flags = ["--genome", genome, "--episodes", "1", "--seconds", str(JUDGED_SECONDS), "--json"]
+        command = [sys.executable, "-m", "screenbot", "play", name, *flags]
+        ran = subprocess.run(command, cwd=work, env=environment() | desktop, capture_output=True)
         said = json.loads(ran.stdout.splitlines()[0]) if ran.stdout else {}
-        lines = (work / "scores.txt").read_text().splitlines()
-        true = next((float(line.split()[1]) for line in lines if line.startswith("score")), None)
-        games.append([true, said.get("score"), said.get("end")])
+        games.append(
+            [next(iter(finished_scores(scores)[earlier:]), None), said.get("score"), said.get("end")]
+        )
     return games
 
 
@@ -63,29 +71,18 @@ def measure(name, folder, python, work, minutes):
     entry = GAMES[name]
     shutil.rmtree(work, ignore_errors=True)
     work.mkdir(parents=True)
-    with virtual_display((1024, 768)) as desktop:
-
-        def opened():
-            return running(entry, folder, python, desktop, work / "scores.txt")
-
-        command = ["learn", "--name", name, "--minutes", str(minutes)] if minutes else ["calibrate", name]
-        command = [
-            sys.executable,
-            "-m",
-            "screenbot",
-            *command,
-            "--window",
-            entry["title"],
-            "--show",
-            "--json",
-        ]
-        with opened():
-            ran, seconds = run_shown(command, entry, desktop, cwd=work, env=environment())
+    command = ["learn", "--name", name, "--minutes", str(minutes)] if minutes else ["calibrate", name]
+    command = [sys.executable, "-m", "screenbot", *command, "--window", entry["title"], "--show", "--json"]
+    with (
+        virtual_display((1024, 768)) as desktop,
+        running(entry, folder, python, desktop, work / "scores.txt"),
+    ):
+        ran, seconds = run_shown(command, entry, desktop, cwd=work, env=environment())
         (work / "learn.log").write_text(ran.stderr + ran.stdout)
         if ran.returncode:
             return {"error": ran.stderr.splitlines()[-1]}
         genomes = ("random", "latest") if minutes else ("random",)
-        played = {genome: judged_games(name, genome, work, desktop, opened) for genome in genomes}
+        played = {genome: judged_games(name, genome, work, desktop) for genome in genomes}
     return {"seconds": round(seconds), **played}
 
 

@@ -3,6 +3,7 @@
 import contextlib
 from collections.abc import Iterable, Sequence
 
+from screenbot.calibrate import boxes
 from screenbot.calibrate.annotations import Annotations
 from screenbot.calibrate.draft import Draft, Table
 from screenbot.spec.errors import BadInputError
@@ -111,6 +112,9 @@ def change_region(draft: Draft, corner: tuple[int, int], size: tuple[int, int]) 
         for step in steps:
             if "click" in step:
                 step["click"] = moved(step["click"], f"a click of {name.title()}")
+    if off_limits := own.pop("off_limits", None):
+        within = (boxes.relative(tuple(each), (*corner, *size)) for each in off_limits)
+        draft.put("off_limits", [each for each in within if boxes.area(each)])
     if focus := own.pop("focus", None):
         with contextlib.suppress(BadInputError):
             own["focus"] = moved(focus, "the focus")

@@ -34,6 +34,7 @@ class Fit:
     field: Rectangle
     page: Rectangle
     spare_key: str | None
+    off_limits: list[Rectangle]
 
     @property
     def restarting_controls(self) -> list[str | tuple[int, int]]:
@@ -51,6 +52,8 @@ class Inference:
         self.canvas: Rectangle | None = None
         self.runs_by_itself = False
         self.spare_key: str | None = None
+        self.off_limits: list[Rectangle] = []
+        """What shows during play and is not to be clicked."""
         self.likely_restart: Control | None = None
         """What to try on an ending that nobody was seen to leave."""
         self.is_in_control: Callable[[int], bool] | None = None
@@ -121,6 +124,7 @@ class Inference:
             field=self.field,
             page=self.page,
             spare_key=self.spare_key,
+            off_limits=self.off_limits,
         )
 
     def reject(self, fit: Fit, failed: Sequence[str], blamed_sign: Rectangle | None) -> bool:

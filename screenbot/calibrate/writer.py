@@ -13,6 +13,7 @@ from screenbot.calibrate.score import ScoreSensor, add_number, moved_sensor, put
 from screenbot.calibrate.settings import UNMARKED_TIMING, UNMARKED_TRAINING
 from screenbot.calibrate.sides import find_sides
 from screenbot.calibrate.signs import Sign
+from screenbot.spec.calibration import MOST_OFF_LIMITS
 from screenbot.spec.geometry import View
 from screenbot.spec.images import Pixels
 from screenbot.spec.inputs import MOUSE, Pixel
@@ -183,6 +184,9 @@ class Writer:
         self._draft.put("actions", list(buttons))
         if controls.pointer:
             self._draft.put("pointer", True)
+        off_limits = [box for box in map(self._relative, self._fit.off_limits) if boxes.area(box)]
+        if off_limits:
+            self._draft.put("off_limits", off_limits[:MOST_OFF_LIMITS])
         if self._fit.spare_key:
             self._draft.put("spare_key", self._fit.spare_key)
         used = ", ".join(["the pointer", *buttons] if controls.pointer else buttons)

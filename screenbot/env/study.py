@@ -41,6 +41,8 @@ class Amount(NamedTuple):
     """The most games that those may take."""
     seconds: float
     """The time limit of one game."""
+    live_share: float = 1
+    """The most of a live run's minutes that it may take. Starting a game can take longer than playing it."""
 
     def taken_from(self, games: Iterable[Rollout | None]) -> list[Rollout]:
         """Return the first games, until there are enough steps. No more are asked for."""
@@ -55,8 +57,8 @@ class Amount(NamedTuple):
         return rollouts
 
 
-STUDY = Amount(steps=2400, games=60, seconds=15)
-OWN_PLAY = Amount(steps=1200, games=8, seconds=40)
+STUDY = Amount(steps=2400, games=60, seconds=15, live_share=0.25)
+OWN_PLAY = Amount(steps=1200, games=8, seconds=40, live_share=0.1)
 
 _PIXELS, _FINE_PIXELS = 60_000, 160_000
 _MOST_SCORE_SHARE = 0.05

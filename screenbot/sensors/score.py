@@ -102,7 +102,7 @@ class ScoreFilter:
         previous = self._ending[-2].value if len(self._ending) > 1 else before
         if self._read_at - since < _COUNTING_SECONDS:  # It went out of sight before it had settled.
             return value if len(self._ending) == 1 and self._steps.is_usual(before, value) else None
-        if value == before or self._steps.is_usual(previous, value):
+        if value in (before, self.running) or self._steps.is_usual(previous, value):
             return value
         # It may be some other number, such as the level reached, or have a digit hidden or added.
         is_far_below = before > 0 and value < before / 2

@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, JsonValue, model_validator
 
-from screenbot.spec.base import Bounds, Model, Name, Point, Range, Seconds, Share, Size, ValueName
+from screenbot.spec.base import Bounds, Box, Model, Name, Point, Range, Seconds, Share, Size, ValueName
 from screenbot.spec.inputs import MOUSE, InputState, KeyName, nearest_inside
 from screenbot.spec.launch import StageName
 from screenbot.spec.network import Input
@@ -24,6 +24,13 @@ ABOUT_BUILT_IN_MEASURES = {
     "won": "1 if the game was won, and otherwise 0.",
 }
 BUILT_IN_MEASURES = tuple(ABOUT_BUILT_IN_MEASURES)
+
+MOST_OFF_LIMITS = 50
+
+
+def _holds(box: Box, point: tuple[int, int]) -> bool:
+    left, top, width, height = box
+    return 0 <= point[0] - left < width and 0 <= point[1] - top < height
 
 
 class PhaseRule(Model):
@@ -122,6 +129,8 @@ class Calibration(Model):
     key but `spare_key` is ever pressed for the game."""
     actions: tuple[Name, ...] = ()
     """The buttons that a player uses. Only a game with `pointer` may have none."""
+    off_limits: Annotated[tuple[Box, ...], Field(max_length=MOST_OFF_LIMITS)] = ()
+    """Areas in which the `"mouse"` button stays up, such as a pause button or a link among the targets."""
     pointer: bool = False
     """Whether a player moves the pointer. Moving it while `"mouse"` is held is a drag."""
     seats: dict[Name, Seat] = {}
@@ -161,7 +170,10 @@ class Calibration(Model):
     def input_state(self, action: Action) -> InputState:
         """Translate an action's button names and pointer into keys and mouse state."""
         pointer = nearest_inside(action.pointer, self.size) if action.pointer else None
-        return InputState.holding(*(self.buttons[name] for name in action.buttons), pointer=pointer)
+        buttons = [self.buttons[name] for name in action.buttons]
+        if pointer and any(_holds(box, pointer) for box in self.off_limits):
+            buttons = [each for each in buttons if each != MOUSE]
+        return InputState.holding(*buttons, pointer=pointer)
 
     @property
     def measure_names(self) -> list[str]:

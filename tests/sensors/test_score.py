@@ -82,6 +82,7 @@ FINALS = {
     "another number in its place": ([0, 20, 40, 40], [1, 1], None),
     "something frozen beside it": ([100, 110, 120, 120], [1201] * 4, None),
     "lost from sight while it counts up": ([0, 10, 20, 20], [40, 60, 80, None], None),
+    "a misread frame just before the ending": ([0, 140, 320, 320, 920], [320, 320], 320),
     "a misread last frame": ([0, 5, 10, 8808], [], None),
     "a misread last frame of the ending": ([0, 5, 10], [10, 8808], None),
     "never read": ([None, None], [None], None),

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Literal
 
+from screenbot.calibrate import words
 from screenbot.calibrate.controls import ARROWS, WASD
 from screenbot.calibrate.endings import Endings
 from screenbot.calibrate.explore import restarting_keys
@@ -235,6 +236,12 @@ class GameSeries:
             self._footage, layout, [*aside, *([self._score.box] if self._score else [])]
         )
         inference.page = own_page(layout, inference.field, explorer.window)
+        if inference.controls.pointer and inference.controls.clicks:
+            texts = inference.reader.find(grey(explorer.look()))
+            shortcuts = [
+                text.box for text in texts if text.says(words.NOT_PLAYING) or text.says(words.LEAVING)
+            ]
+            inference.off_limits = [*shortcuts, *layout.forbidden]
 
     def _test_restarting_keys(self) -> None:
         """Take out a key that seemed to act only because it restarted a game, and find the spare key."""

@@ -1,6 +1,9 @@
 """The learner `model`: fit a model of the game and plan in it, or learn with none where none fits."""
 
+import itertools
 import logging
+import math
+import time
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -193,7 +196,11 @@ class ModelLearning:
             [(_, rollout)] = evaluator.film([job], [1], 1)
             return rollout
 
-        return amount.taken_from(map(film, policies))
+        settings, give_up_at = self._context.settings, math.inf
+        if settings.launch.realtime and settings.minutes:
+            give_up_at = time.monotonic() + amount.live_share * 60 * settings.minutes
+        in_time = itertools.takewhile(lambda _: time.monotonic() < give_up_at, policies)
+        return amount.taken_from(map(film, in_time))
 
     def _q_learning(self) -> QLearning:
         context, parent = self._context, self._context.settings.parent

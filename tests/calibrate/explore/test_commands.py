@@ -10,7 +10,7 @@ from screenbot.calibrate.settings import UNMARKED_TRAINING
 from screenbot.env.episode import Episode
 from screenbot.env.study import Amount
 from screenbot.spec.images import decode
-from screenbot.spec.protocols import NO_ACTION
+from screenbot.spec.protocols import NO_ACTION, Action
 from screenbot.spec.training import Round
 from screenbot.stages.factory import open_stage
 from screenbot.stages.launch import make_launch
@@ -187,6 +187,14 @@ board.onmousedown = ({ offsetX }) => {
 };
 setInterval(() => ((frame = Math.min(frame + 1, 300)), draw(frame < 300 ? "" : "GAME OVER")), 16);
 """
+
+
+@pytest.mark.browser
+def test_a_pause_button_among_the_targets_is_never_clicked_in_play():
+    calibration = calibrated(CLICKER + 'setInterval(() => g.fillText("Pause", 240, 30), 16);')
+    on_it, beside_it = (Action(frozenset(["mouse"]), point) for point in ((270, 22), (270, 120)))
+    assert not calibration.input_state(on_it).mouse_down
+    assert calibration.input_state(beside_it).mouse_down
 
 
 @pytest.mark.browser
