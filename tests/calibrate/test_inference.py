@@ -286,3 +286,9 @@ def test_the_first_move_of_the_next_game_is_not_taken_for_the_restart(move):
     presses = [Press(3.85, "space"), Press(3.95, move)]
     StopFinder(footage, footage.takes[0].frames, presses, TextReader()).add_stops([sign], None)
     assert footage.stops[0].left_by == "space"
+
+
+def test_a_label_that_shows_from_just_after_the_opening_on_is_no_stop_of_a_showing():
+    footage = footage_of([(), (), *[("", "Distance")] * 28])
+    StopFinder(footage, footage.takes[0].frames, [], TextReader()).add_stops([], None)
+    assert len(footage.unstopped) == 30
