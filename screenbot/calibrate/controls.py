@@ -49,6 +49,8 @@ class Controls:
     """Why each other key that has an effect is no control."""
     late_keys: list[str] = field(default_factory=list)
     """The keys that had an effect only later in a game, when it may have been over."""
+    are_named: bool = False
+    """A person has named the keys, or has played with them."""
 
     @property
     def pointer(self) -> bool:

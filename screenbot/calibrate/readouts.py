@@ -221,7 +221,7 @@ class Readouts:
     def search(self, frame: int, page: Rectangle, canvas: Rectangle | None = None) -> None:
         """Add the numbers that a frame of play shows within `page`. Those on a `canvas` end at its edge."""
         footage, picture = self._footage, self._footage.log.picture(frame)
-        texts = self._reader.find(footage[frame], page)
+        texts = self._reader.find_joined(footage[frame], page)
         nearby = spread(
             [each for each in footage.near(frame, 2, 0) if each in footage.unstopped] or [frame], 3
         )
@@ -322,6 +322,8 @@ def _name(box: Rectangle, label: str, texts: Sequence[Text]) -> str:
         if numbers:
             own = min(numbers, key=lambda each: abs(boxes.centre(text.part(each.start, each.end))[0] - x))
             label, unit = own.label or label, letters(text.line.text[own.end :])
+    if len(label) > 1:
+        return label
     gaps = {}
     for text in (each for each in texts if not boxes.holds(each.box, (x, y))):
         other_left, other_top, other_width, other_height = text.box
@@ -333,6 +335,4 @@ def _name(box: Rectangle, label: str, texts: Sequence[Text]) -> str:
     near = [said for said, gap in gaps.items() if gap < 2 * height and len(letters(said)) > 1]
     heading = min((said for said in near if not said[-1].isdigit()), key=gaps.__getitem__, default="")
     heading = letters(heading) if len(heading) <= _LONGEST_LABEL else ""
-    if len(label) > 1:  # The line in which the number was found may have cut "Highscore" short.
-        return heading if heading.endswith(label) else label
     return heading or unit

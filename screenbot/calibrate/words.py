@@ -102,6 +102,25 @@ class TextReader:
         texts = (Text(box, self.read(cut(picture, box))) for box in lines)
         return [text for text in texts if text.squeezed]
 
+    def find_joined(self, picture: Pixels, within: Rectangle) -> list[Text]:
+        """Return the lines as `find` does, with those joined that it split, as it may "High score"."""
+        texts: list[Text] = []
+        for text in sorted(self.find(picture, within), key=lambda each: each.box):
+            if before := next((each for each in texts if _runs_into(each, text)), None):
+                texts.remove(before)
+                box = boxes.around(before.box, text.box)
+                text = Text(box, self.read(cut(picture, box)))
+            texts.append(text)
+        return [text for text in texts if text.squeezed]
+
+
+def _runs_into(one: Text, other: Text) -> bool:
+    """Return whether a word ends where another begins, in the same row."""
+    (left, top, width, height), (other_left, _, _, other_height) = one.box, other.box
+    is_in_row = top <= boxes.centre(other.box)[1] < top + height and 0.7 < height / other_height < 1.4
+    are_words = one.squeezed[-1:].isalpha() and other.squeezed[:1].isalpha()
+    return are_words and is_in_row and abs(other_left - left - width) <= height / 2
+
 
 def with_zeros(text: str) -> str:
     """Return a text in which each letter O that stands where a number would is a zero."""

@@ -15,7 +15,7 @@ from screenbot.vision.digits import UNREADABLE, Font, first_number, without_unit
 from screenbot.vision.images import grey
 from screenbot.vision.number_line import Found, Wanted, sure_value
 from screenbot.vision.numbers import numbers_in
-from screenbot.vision.recogniser import load_recogniser, recognise
+from screenbot.vision.recogniser import HEIGHT, recognise
 from screenbot.vision.smooth_digits import SmoothFont
 from screenbot.vision.taught_font import Ink, TaughtFont
 from screenbot.vision.text import read_line
@@ -35,7 +35,8 @@ class NumberReader:
         self._pixels, self._is_asked = b"", False
         self._found: Found | None = None
         self._candidates: Mapping[float, float] = {}
-        load_recogniser()  # Loading takes longer than many decisions, so it must not wait for play.
+        # The first reading takes longer than many decisions, so it must not wait for play.
+        recognise(np.zeros((HEIGHT, HEIGHT), np.uint8))
 
     def read(self, picture: Pixels) -> Mapping[float, float]:
         """Return the probability of each value."""

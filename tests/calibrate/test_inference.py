@@ -43,6 +43,13 @@ def test_keys_are_taken_from_the_clause_that_names_their_purpose(said, starting,
     assert words.keys_named_for(words.NOT_PLAYING, [text(said)]) == unwanted
 
 
+def test_a_label_that_the_search_for_text_has_split_is_joined(monkeypatch):
+    picture = footage_of([("Highscore: 0",)])[0]
+    monkeypatch.setattr(words, "find_lines", lambda _: [(16, 18, 54, 30), (72, 18, 100, 30)])
+    [line] = TextReader().find_joined(picture, (0, 0, 240, 150))
+    assert line.squeezed.startswith("highscore")
+
+
 def test_a_banner_is_known_by_its_words_and_not_its_number():
     assert text("GAME OVER: 120", left=50).words_box() == (50, 0, 110, 20)
 

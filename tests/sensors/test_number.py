@@ -1,5 +1,7 @@
 import itertools
 import shutil
+import subprocess
+import sys
 from dataclasses import replace
 from pathlib import Path
 from random import Random
@@ -138,6 +140,17 @@ def test_an_episode_reads_the_same_whichever_came_before():
     alone = scores_in(game, frames)
     scores_in(game, [drawn("1234"), drawn("56789")], reader)
     assert scores_in(game, frames, reader) == alone
+
+
+def test_the_first_reading_of_a_process_loads_nothing():
+    program = """
+import sys, numpy
+from screenbot.sensors.digits import NumberReader, Wanted
+reader, loaded = NumberReader(Wanted()), set(sys.modules)
+reader.read(numpy.zeros((24, 80, 3), "uint8"))
+assert set(sys.modules) == loaded
+"""
+    subprocess.run([sys.executable, "-c", program], check=True)
 
 
 def in_symbols(text):

@@ -91,7 +91,7 @@ def find_controls(
         )
     if is_stray and mouse.clicks:
         test.left_out[test.keys.pop()] = "a lone letter beside the mouse is a shortcut"
-    return Controls(countdown, test.keys[:_MOST_KEYS], *mouse, test.left_out, test.late_keys)
+    return Controls(countdown, test.keys[:_MOST_KEYS], *mouse, test.left_out, test.late_keys, bool(hint))
 
 
 def _steering(

@@ -251,7 +251,8 @@ class GameSeries:
         known = [key for key in controls.keys if key not in (*controls.late_keys, "space")]
         # A direction that acted from the first is a control, whatever else it does.
         restarting_only = left_by - {*ARROWS, *WASD}
-        for key in [key for key in controls.keys if key in restarting_only or key in controls.late_keys]:
+        doubtful = [key for key in controls.keys if key in restarting_only or key in controls.late_keys]
+        for key in () if controls.are_named else doubtful:
             rest = replace(inference.controls, keys=[each for each in inference.controls.keys if each != key])
             others, signs = [each for each in known if each != key], self._stopping_signs
             if rest.exist and not restarting_keys.acts_in_play(explorer, starts, key, others, signs):
