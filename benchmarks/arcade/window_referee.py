@@ -2,7 +2,7 @@
 
     PYTHON window_referee.py SCRIPT FUNCTION SCORE
 
-A game is in play while FUNCTION runs and SCORE, which is evaluated there, is not None.
+A game is in play while FUNCTION runs and SCORE, which is evaluated there, is not None and does not fall.
 """
 
 import contextlib
@@ -13,7 +13,7 @@ import threading
 import time
 from pathlib import Path
 
-POLL_SECONDS = 0.01
+POLL_SECONDS, GONE_SECONDS = 0.01, 0.3
 
 
 def score_now(function, expression):
@@ -24,15 +24,19 @@ def score_now(function, expression):
 
 
 def watch(function, expression):
-    last = None
+    last, seen_at = None, 0
     while True:
         with contextlib.suppress(NameError, AttributeError):
             score = score_now(function, expression)
-            if score is None and last is not None:
+            # A coroutine is off the stack between two frames.
+            is_gone = score is None and time.monotonic() - seen_at > GONE_SECONDS
+            if last is not None and (is_gone or (score is not None and score < last)):
                 print("score", last, flush=True)
-            elif score is not None and last is None:
-                print("began", flush=True)
-            last = score
+                last = None
+            if score is not None:
+                if last is None:
+                    print("began", flush=True)
+                last, seen_at = score, time.monotonic()
         time.sleep(POLL_SECONDS)
 
 

@@ -41,7 +41,7 @@ def running(entry, folder, python, desktop, scores):
         try:
             yield
         finally:
-            game.terminate()
+            game.kill()  # pygame takes SIGTERM for a request, which a game may mishandle.
 
 
 def finished_scores(scores):
