@@ -23,6 +23,7 @@ _LEAST_SHOTS, _LEAST_SHARE = 4, 0.25
 _TURNS = np.linspace(0.01, 0.5, 250)
 _SHARPNESS, _LEAST_AGREEMENT = 6, 0.5
 _LEAST_STRAIGHTNESS = 0.9
+_SAME_SPEED_SHARE, _LEAST_SCENERY = 0.15, 2
 
 
 class Shot(NamedTuple):
@@ -36,11 +37,15 @@ def new_shots(objects: Objects, player: Floats, player_size: tuple[float, float]
     """Yield the small objects that have just been found to fly straight away from the player."""
     is_new = (objects.sightings == SHOT_SIGHTINGS) & (objects.misses == 0)
     is_small = objects.sizes.prod(axis=1) <= player_size[0] * player_size[1]
+    is_coming = ((objects.places - player) * objects.velocities).sum(axis=1) < 0
     for row in np.flatnonzero(is_new & is_small):
         offset, velocity = objects.places[row] - player, objects.velocities[row]
         distance, speed = float(np.hypot(*offset)), float(np.hypot(*velocity))
         is_outbound = speed >= _LEAST_SPEED and offset @ velocity >= _LEAST_ALIGNMENT * distance * speed
-        if is_outbound and distance <= _MOST_FLIGHT_STEPS * speed + max(player_size):
+        # The ground of a runner comes out from behind it, at the speed at which more ground comes toward it.
+        unlikeness = np.linalg.norm(objects.velocities[is_coming] - velocity, axis=1)
+        is_scenery = np.count_nonzero(unlikeness < _SAME_SPEED_SHARE * speed) >= _LEAST_SCENERY
+        if is_outbound and not is_scenery and distance <= _MOST_FLIGHT_STEPS * speed + max(player_size):
             # The way from the player is longer than the track, and so gives the better direction.
             course = offset + SHOT_SIGHTINGS * velocity
             yield Shot(
