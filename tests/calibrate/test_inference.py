@@ -13,13 +13,15 @@ from screenbot.calibrate.finders import stays_alike
 from screenbot.calibrate.footage import Footage, Stop
 from screenbot.calibrate.frame_log import Clip, FrameLog
 from screenbot.calibrate.readouts import Readouts
-from screenbot.calibrate.show.showing import Press
+from screenbot.calibrate.show.inputs import shown_start
+from screenbot.calibrate.show.showing import Press, Showing
 from screenbot.calibrate.show.stops import StopFinder
 from screenbot.calibrate.sides import find_sides
 from screenbot.calibrate.signs import Sign, best_sign
 from screenbot.calibrate.start import Start
 from screenbot.calibrate.words import TextReader
 from screenbot.spec.geometry import View
+from screenbot.spec.inputs import InputState
 from screenbot.vision.text import Line
 from tests.scores import font
 
@@ -299,3 +301,13 @@ def test_a_label_that_shows_from_just_after_the_opening_on_is_no_stop_of_a_showi
     footage = footage_of([(), (), *[("", "Distance")] * 28])
     StopFinder(footage, footage.takes[0].frames, [], TextReader()).add_stops([], None)
     assert len(footage.unstopped) == 30
+
+
+def test_the_first_move_is_not_taken_for_the_start_of_a_screen_that_fades_late():
+    showing = Showing(FrameLog(segments=[0]))
+    for frame in range(40):
+        picture = np.zeros((100, 260, 3), np.uint8)
+        cv2.putText(picture, "NEW GAME" * (frame < 14), (10, 50), 0, 1, (255, 255, 255), 2)
+        showing.log.add(frame / 10, picture)
+        showing.held.append(InputState.holding(*{10: ["enter"], 12: ["down"]}.get(frame, [])))
+    assert shown_start(showing, TextReader())[0].controls == ["enter"]

@@ -8,7 +8,7 @@ from statistics import median, median_low
 import numpy as np
 
 from screenbot.calibrate import patches
-from screenbot.calibrate.controls import Controls
+from screenbot.calibrate.controls import ARROWS, WASD, Controls
 from screenbot.calibrate.footage import Control
 from screenbot.calibrate.frame_log import FrameLog, spread
 from screenbot.calibrate.show.showing import Press, Showing
@@ -50,7 +50,9 @@ def shown_start(showing: Showing, reader: TextReader) -> tuple[Start, list[Sign]
             for each in log.near(frame, 0, 1.2)
             if each > frame and sign.level(log.picture(each)) < _STILL_SHOWN
         )
-        cause = [each for each in presses if each.time < log.times[fading]][-1]
+        # The first move of the game may come while the screen still fades.
+        before = [each for each in presses if press.time <= each.time < log.times[fading]] or [press]
+        cause = max(before, key=lambda each: (each.control not in (*ARROWS, *WASD), each.time))
         steps.append(
             Step(
                 round(min(max(cause.time - log.times[first], 0.5), _LONGEST_WAIT_SECONDS), 1),
