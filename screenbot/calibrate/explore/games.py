@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Literal
 
-from screenbot.calibrate import words
+from screenbot.calibrate import boxes, words
 from screenbot.calibrate.controls import ARROWS, WASD
 from screenbot.calibrate.endings import Endings
 from screenbot.calibrate.explore import restarting_keys
@@ -241,7 +241,9 @@ class GameSeries:
             shortcuts = [
                 text.box for text in texts if text.says(words.NOT_PLAYING) or text.says(words.LEAVING)
             ]
-            inference.off_limits = [*shortcuts, *layout.forbidden]
+            # A button is larger than its words.
+            buttons = [boxes.padded(box, box[3], box[3], explorer.window) for box in shortcuts]
+            inference.off_limits = [*buttons, *layout.forbidden]
 
     def _test_restarting_keys(self) -> None:
         """Take out a key that seemed to act only because it restarted a game, and find the spare key."""
