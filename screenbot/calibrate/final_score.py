@@ -13,6 +13,7 @@ from screenbot.vision.recogniser import recognise
 from screenbot.vision.text import find_lines
 
 _LATE_POINTS_SHARE = 0.25
+_HABIT_SHARE = 0.6
 _LEAST_GAP_SECONDS, _LONGEST_GAP_SECONDS = 0.5, 5
 
 
@@ -43,8 +44,9 @@ def final_score_sensor(endings: Sequence[tuple[Pixels, float]]) -> ScoreSensor |
 
 def hiding_seconds(gaps: Sequence[float]) -> float | None:
     """Return for how long a game hides its score, from the time between its last reading and each ending."""
-    is_habit = len(gaps) > 1 and min(gaps) >= _LEAST_GAP_SECONDS and max(gaps) <= _LONGEST_GAP_SECONDS
-    return round(1.5 * max(gaps) + 0.5, 1) if is_habit else None
+    usual = [each for each in gaps if _LEAST_GAP_SECONDS <= each <= _LONGEST_GAP_SECONDS]
+    is_habit = len(usual) > 1 and len(usual) >= _HABIT_SHARE * len(gaps)
+    return round(1.5 * max(usual) + 0.5, 1) if is_habit else None
 
 
 def _is_end_of(last_in_play: float, value: float | None) -> bool:

@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 import pytest
 
-from screenbot.calibrate.final_score import final_score_sensor
+from screenbot.calibrate.final_score import final_score_sensor, hiding_seconds
 from screenbot.calibrate.score import score_sensor
 from screenbot.sensors.reader import Reader
 from screenbot.spec.calibration import PhaseRule
@@ -279,3 +279,8 @@ def test_a_line_across_a_digit_does_not_hide_it():
         cv2.line(drawn("120").copy(), (44 + step, 0), (47 + step, 25), (255,) * 3) for step in range(3)
     ]
     assert scores_in(game, crossed) == [120] * 3
+
+
+@pytest.mark.parametrize(("gaps", "seconds"), [([1, 1.4, 0, 1.2], 2.6), ([0, 0, 1, 1.4], None), ([1], None)])
+def test_a_game_hides_its_score_if_it_does_before_most_of_its_endings(gaps, seconds):
+    assert hiding_seconds(gaps) == seconds
