@@ -334,5 +334,4 @@ def _name(box: Rectangle, label: str, texts: Sequence[Text]) -> str:
     # Words that end in a number are that number's.
     near = [said for said, gap in gaps.items() if gap < 2 * height and len(letters(said)) > 1]
     heading = min((said for said in near if not said[-1].isdigit()), key=gaps.__getitem__, default="")
-    heading = letters(heading) if len(heading) <= _LONGEST_LABEL else ""
-    return heading or unit
+    return letters(heading) if heading and len(heading) <= _LONGEST_LABEL else unit

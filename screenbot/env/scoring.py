@@ -9,7 +9,7 @@ from screenbot.spec.calibration import Calibration
 from screenbot.spec.protocols import Frame
 
 _KEPT_FRAMES = 8
-_ZEROS_FOR_AN_ENDING = 2
+_NEW_GAME_LOOKS = 2
 _LATE_POINTS_FACTOR = 1.5
 
 
@@ -19,7 +19,7 @@ class Scorekeeper:
     def __init__(self, calibration: Calibration, reader: Reader) -> None:
         self._reader, self._plan = reader, reader.plan(score=True)
         self._is_shown = bool(calibration.score)
-        self._ends_at_zero, self._zeros = calibration.ends_at_zero, 0
+        self._ends_at_zero, self._new_game_looks = calibration.ends_at_zero, 0
         self._filter = ScoreFilter(calibration.score_hides_seconds)
         self._is_still_hidden = calibration.score_starts_hidden
         self._seconds_of_play = 0.0
@@ -35,8 +35,8 @@ class Scorekeeper:
 
     @property
     def has_restarted(self) -> bool:
-        """Whether the score is back at 0, in a game for which that is an ending."""
-        return self._zeros >= _ZEROS_FOR_AN_ENDING
+        """Whether the score is back at its beginning, in a game for which that is an ending."""
+        return self._new_game_looks >= _NEW_GAME_LOOKS
 
     def running_since(self, now: float) -> float:
         return self._filter.running_since if self._is_shown else now
@@ -69,8 +69,10 @@ class Scorekeeper:
         if frame.ended or reading.phase not in (None, "playing") or (was_read and reading.score is None):
             self._read_kept_frames()
         if self._ends_at_zero and reading.score is not None and reading.phase not in ("over", "won"):
-            self._zeros = self._zeros + 1 if self._filter.has_begun_again(reading.score) else 0
-        if self._zeros and reading.phase not in ("over", "won"):
+            self._new_game_looks = (
+                self._new_game_looks + 1 if self._filter.has_begun_again(reading.score) else 0
+            )
+        if self._new_game_looks and reading.phase not in ("over", "won"):
             if self.has_restarted:
                 self._filter.add(time, {}, "over")
         elif frame.ended or reading.phase == "ready":
