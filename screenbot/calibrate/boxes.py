@@ -21,10 +21,6 @@ def area(box: Rectangle) -> int:
     return box[2] * box[3]
 
 
-def holds(box: Rectangle, point: Pixel) -> bool:
-    return 0 <= point[0] - box[0] < box[2] and 0 <= point[1] - box[1] < box[3]
-
-
 def common(one: Rectangle, other: Rectangle) -> Rectangle:
     """Return the overlap of two boxes, which may have no area."""
     left, top = max(one[0], other[0]), max(one[1], other[1])

@@ -15,7 +15,7 @@ _TOLERANCE = 16
 _LEAST_PIXELS = 50
 _LEAST_SHARE = 0.2
 # The colour must be this many times as common as it is on any other screen.
-_LEAST_RATIO = 10
+_LEAST_RATIO = 2
 
 
 @dataclass(frozen=True)
@@ -48,13 +48,15 @@ class ColourSign:
 
 
 def colour_sign(picture: Pixels, others: Sequence[Pixels]) -> ColourSign | None:
-    """Return a patch of an RGB picture whose colour the others all but lack."""
+    """Return a patch of an RGB picture whose colour is far rarer in the others."""
     unlike = np.logical_and.reduce([patches.differs(picture, each) for each in others])
     for colour in patches.common_colours(picture[unlike], 3) if unlike.any() else ():
         matching = near_colour(picture, colour, _TOLERANCE)
         elsewhere = max(near_colour(each, colour, _TOLERANCE).sum() for each in others)
-        if matching.sum() >= max(_LEAST_PIXELS, _LEAST_RATIO * elsewhere):
-            sign = ColourSign(boxes.bounds(matching), colour)
-            if (share := sign.level(picture)) > _LEAST_SHARE:
-                return replace(sign, threshold=share / 2)
+        if matching.sum() < max(_LEAST_PIXELS, _LEAST_RATIO * elsewhere):
+            continue
+        sign = ColourSign(boxes.bounds(matching), colour)
+        share, rival_share = sign.level(picture), max(map(sign.level, others))
+        if share > _LEAST_SHARE:
+            return replace(sign, threshold=(share + rival_share) / 2)
     return None

@@ -13,6 +13,7 @@ from screenbot.calibrate.readouts import Readout, Readouts
 from screenbot.calibrate.signs import Sign
 from screenbot.calibrate.start import Start
 from screenbot.calibrate.words import TextReader
+from screenbot.spec.geometry import holds
 
 Goal = Literal["high", "low"]
 
@@ -84,7 +85,7 @@ class Inference:
 
     def score(self) -> Readout | None:
         ranked = self._readouts.ranked()
-        in_page = (each for each in ranked if boxes.holds(self.page, boxes.centre(each.box)))
+        in_page = (each for each in ranked if holds(self.page, boxes.centre(each.box)))
         return next((each for each in in_page if each not in self._rejected_scores), None)
 
     def endings(self, score: Readout | None) -> Endings:

@@ -17,6 +17,7 @@ from screenbot.calibrate.words import TextReader
 from screenbot.sensors.reader import Reader
 from screenbot.spec.calibration import Game
 from screenbot.spec.errors import BadInputError
+from screenbot.spec.geometry import holds
 from screenbot.spec.steps import Phase
 from screenbot.vision.images import grey
 
@@ -151,8 +152,8 @@ def _sign_for(
         return sum(sign.is_on(clip[each]) for each in same_phase)
 
     def is_allowed(area: Rectangle) -> bool:
-        return boxes.holds(page, middle := boxes.centre(area)) and not any(
-            boxes.holds(each, middle) and (each[2:] != clip.size or each == area) for each in barred
+        return holds(page, middle := boxes.centre(area)) and not any(
+            holds(each, middle) and (each[2:] != clip.size or each == area) for each in barred
         )
 
     def is_banner(sign: Sign) -> bool:

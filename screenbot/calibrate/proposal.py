@@ -77,6 +77,11 @@ class Proposal:
             doubts["score"] = "No score was found, so the time survived takes its place."
         if not fit.endings.exist:
             doubts["ending"] = "No ending was seen, so games run to their time limit."
+        elif not fit.endings.is_shown:
+            doubts.setdefault(
+                "ending",
+                "Only the score's fall shows it, so a game lost with no points goes unnoticed.",
+            )
         if not fit.goal:
             doubts["goal"] = (
                 "Nothing says which way the score is better. Higher is assumed; if lower is, give --goal low."

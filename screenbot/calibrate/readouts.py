@@ -16,6 +16,7 @@ from screenbot.calibrate.frame_log import Rectangle, cut, spread
 from screenbot.calibrate.score import ScoreSensor, score_sensor
 from screenbot.calibrate.words import Text, TextReader
 from screenbot.spec.errors import BadInputError
+from screenbot.spec.geometry import holds
 from screenbot.spec.images import Pixels
 from screenbot.spec.protocols import Mask
 from screenbot.vision.number_line import numbers_of
@@ -232,7 +233,7 @@ class Readouts:
         masks = (usual > 0.45, footage.new_edges(nearby, footage.openings))
         lines = [text.box for text in texts] + [box for mask in masks for box in _marks(mask, page)]
         # A canvas's edge may cut a scroll bar in half, so each line is also read whole.
-        on_canvas = [(line, canvas) for line in lines if canvas and boxes.holds(canvas, boxes.centre(line))]
+        on_canvas = [(line, canvas) for line in lines if canvas and holds(canvas, boxes.centre(line))]
         found = [
             (box, _name(box, label, texts), surface)
             for line, surface in (*on_canvas, *((line, None) for line in lines))
@@ -317,7 +318,7 @@ def _name(box: Rectangle, label: str, texts: Sequence[Text]) -> str:
     """Return the word before a number, or else the nearest to its left or above it, or else its unit."""
     (left, top, width, height), (x, y) = box, boxes.centre(box)
     unit = ""
-    for text in (each for each in texts if boxes.holds(each.box, (x, y))):
+    for text in (each for each in texts if holds(each.box, (x, y))):
         numbers = numbers_in(words.with_zeros(text.line.text))
         if numbers:
             own = min(numbers, key=lambda each: abs(boxes.centre(text.part(each.start, each.end))[0] - x))
@@ -325,7 +326,7 @@ def _name(box: Rectangle, label: str, texts: Sequence[Text]) -> str:
     if len(label) > 1:
         return label
     gaps = {}
-    for text in (each for each in texts if not boxes.holds(each.box, (x, y))):
+    for text in (each for each in texts if not holds(each.box, (x, y))):
         other_left, other_top, other_width, other_height = text.box
         if other_top <= y < other_top + other_height and other_left < left:
             gaps[text.squeezed] = (left - other_left - other_width) / 4

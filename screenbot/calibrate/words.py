@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from screenbot.calibrate import boxes
 from screenbot.calibrate.frame_log import Rectangle, cut
+from screenbot.spec.geometry import holds
 from screenbot.spec.images import Pixels
 from screenbot.spec.inputs import KEYS
 from screenbot.vision.text import Line, find_lines, read_line
@@ -98,7 +99,7 @@ class TextReader:
         if (key := _key(picture)) not in self._boxes:
             self.searches += 1
             self._boxes[key] = find_lines(picture)[:_MOST_LINES]
-        lines = [box for box in self._boxes[key] if not within or boxes.holds(within, boxes.centre(box))]
+        lines = [box for box in self._boxes[key] if not within or holds(within, boxes.centre(box))]
         texts = (Text(box, self.read(cut(picture, box))) for box in lines)
         return [text for text in texts if text.squeezed]
 

@@ -14,7 +14,7 @@ from screenbot.calibrate.settings import UNMARKED_TIMING, UNMARKED_TRAINING
 from screenbot.calibrate.sides import find_sides
 from screenbot.calibrate.signs import Sign
 from screenbot.spec.calibration import MOST_OFF_LIMITS
-from screenbot.spec.geometry import View
+from screenbot.spec.geometry import View, holds
 from screenbot.spec.images import Pixels
 from screenbot.spec.inputs import MOUSE, Pixel
 from screenbot.spec.steps import Phase
@@ -82,7 +82,7 @@ class Writer:
         parts = [fit.field, *(sign.kept_within(fit.field).area for sign in signs)]
         parts += [(*each, 1, 1) for each in clicked if isinstance(each, tuple)]
         for number in filter(None, (fit.score, fit.endings.clock)):
-            if not boxes.holds(fit.field, boxes.centre(number.box)):
+            if not holds(fit.field, boxes.centre(number.box)):
                 parts.append(boxes.padded(number.box, 4 * number.box[3], 4, fit.page))
         region = boxes.around(*parts)
         # Something that the region's edge cuts in half may look like a covered digit.

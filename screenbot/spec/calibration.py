@@ -7,6 +7,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, JsonValue, model_validator
 
 from screenbot.spec.base import Bounds, Box, Model, Name, Point, Range, Seconds, Share, Size, ValueName
+from screenbot.spec.geometry import holds
 from screenbot.spec.inputs import MOUSE, InputState, KeyName, nearest_inside
 from screenbot.spec.launch import StageName
 from screenbot.spec.network import Input
@@ -26,11 +27,6 @@ ABOUT_BUILT_IN_MEASURES = {
 BUILT_IN_MEASURES = tuple(ABOUT_BUILT_IN_MEASURES)
 
 MOST_OFF_LIMITS = 50
-
-
-def _holds(box: Box, point: tuple[int, int]) -> bool:
-    left, top, width, height = box
-    return 0 <= point[0] - left < width and 0 <= point[1] - top < height
 
 
 class PhaseRule(Model):
@@ -115,8 +111,8 @@ class Calibration(Model):
     score_hides_seconds: Annotated[float, Field(ge=0, le=60)] = 0
     """For how long before an ending shows the score may be gone, as during the animation of a death."""
     ends_at_zero: bool = False
-    """Whether a score that falls back to 0 is an ending, for a game that can start again with no screen
-    in between."""
+    """Whether a score that falls back to 0, or to its first few points, is an ending. This is for a game that
+    can start again with no screen in between."""
     spare_key: KeyName | None = None
     """A key with no effect, for a game that one of its `actions` restarts the moment that it ends. A tap of
     it keeps that action's key from repeating, and that key is not released until the ending has been read."""
@@ -171,7 +167,7 @@ class Calibration(Model):
         """Translate an action's button names and pointer into keys and mouse state."""
         pointer = nearest_inside(action.pointer, self.size) if action.pointer else None
         buttons = [self.buttons[name] for name in action.buttons]
-        if pointer and any(_holds(box, pointer) for box in self.off_limits):
+        if pointer and any(holds(box, pointer) for box in self.off_limits):
             buttons = [each for each in buttons if each != MOUSE]
         return InputState.holding(*buttons, pointer=pointer)
 

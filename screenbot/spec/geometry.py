@@ -8,6 +8,11 @@ _MOVED_SHARE = 0.01
 _SHIFT_SHARE: dict[Anchor, float] = {"left": 0, "centre": 0.5, "right": 1}
 
 
+def holds(box: tuple[int, int, int, int], point: tuple[int, int]) -> bool:
+    """Return whether a point lies in a box, which is a left, top, width and height."""
+    return 0 <= point[0] - box[0] < box[2] and 0 <= point[1] - box[1] < box[3]
+
+
 class Area(NamedTuple):
     """Pixels to fetch: every `step_x`th column and `step_y`th row of a box, as grey or RGB."""
 

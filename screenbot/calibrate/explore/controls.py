@@ -153,9 +153,10 @@ class _KeyTest:
 
     def prefer_space(self) -> None:
         """Take Space for a game's only key if it does the same, as that is the one which people press."""
-        if len(self.keys) == 1 and self.left_out.get("space") == _SAME_AS.format(key := self.keys[0]):
-            self.keys = ["space"]
-            self.left_out = {key: _SAME_AS.format("space")}
+        if len(self.keys) == 1 and "space" in self.left_out and self._is_twin("space", self.keys[0]):
+            del self.left_out["space"]
+            self.left_out[self.keys.pop()] = _SAME_AS.format("space")
+            self.keys.append("space")
 
     def _any_acts(self, keys: Sequence[str]) -> bool:
         baseline = _presses(self._idle_keys)

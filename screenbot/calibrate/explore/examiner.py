@@ -16,6 +16,7 @@ from screenbot.calibrate.footage import Control, Stop
 from screenbot.calibrate.signs import Sign, best_sign, new_texts, sign_of
 from screenbot.calibrate.start import Step
 from screenbot.calibrate.words import Text, TextReader
+from screenbot.spec.geometry import holds
 from screenbot.spec.inputs import InputState
 
 _REST_SECONDS = 5
@@ -172,7 +173,7 @@ class Examiner:
         fresh = [
             text
             for text in texts
-            if not any(boxes.holds(area, boxes.centre(text.words_box())) for area in harmless)
+            if not any(holds(area, boxes.centre(text.words_box())) for area in harmless)
         ]
         text = max(fresh, key=lambda each: (each.says(words.ENDING), each.box[3]), default=None)
         return sign_of(text, picture, words.ENDING) if text else None

@@ -15,6 +15,7 @@ from screenbot.calibrate.footage import Control
 from screenbot.calibrate.signs import sign_of
 from screenbot.calibrate.start import StartScreen
 from screenbot.calibrate.words import Text
+from screenbot.spec.geometry import holds
 from screenbot.spec.images import Pixels
 from screenbot.spec.inputs import InputState, Pixel
 from screenbot.vision.images import grey
@@ -165,7 +166,7 @@ def click_points(
 
 
 def _is_on(point: Pixel, text: Text) -> bool:
-    return boxes.holds(text.box, point)
+    return holds(text.box, point)
 
 
 def shows_text(text: Text, screen: StartScreen, pictures: Sequence[Pixels]) -> bool:

@@ -15,7 +15,7 @@ from screenbot.calibrate.explore.uncover import uncover_game
 from screenbot.calibrate.footage import Control
 from screenbot.calibrate.frame_log import Rectangle
 from screenbot.calibrate.patches import changed
-from screenbot.spec.geometry import Area
+from screenbot.spec.geometry import Area, holds
 from screenbot.spec.images import Pixels
 from screenbot.spec.inputs import NO_INPUT, InputState, Pixel
 from screenbot.spec.launch import Launch
@@ -77,7 +77,7 @@ def exploring(name: str, viewport: tuple[int, int], launch: Launch) -> Iterator[
             assert isinstance(stage, SteppedStage)
             explorer = Explorer(stage, page.source.uncover if page.focus else uncover_game(stage))
             frame = None if page.focus else _game_frame(explorer)
-            if not frame or boxes.holds(frame, page.focus_point):
+            if not frame or holds(frame, page.focus_point):
                 explorer.focus = page.focus
                 yield explorer
                 return
@@ -90,9 +90,7 @@ def _game_frame(explorer: "Explorer") -> Rectangle | None:
     explorer.after(0, idle(1))()
     layout = explorer.layout()
     holding = [
-        frame
-        for frame in layout.frames
-        if layout.surface and boxes.holds(frame, boxes.centre(layout.surface))
+        frame for frame in layout.frames if layout.surface and holds(frame, boxes.centre(layout.surface))
     ]
     return layout.surface if holding else None
 

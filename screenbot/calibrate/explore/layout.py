@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from screenbot.calibrate import boxes
 from screenbot.calibrate.frame_log import Rectangle
+from screenbot.spec.geometry import holds
 from screenbot.spec.inputs import Pixel
 from screenbot.stages.browser.elements import Element
 
@@ -45,13 +46,13 @@ class Layout:
 
     def may_click(self, point: Pixel) -> bool:
         """Return whether a point is part of the game. Beside a canvas, only a button that starts it is."""
-        if any(boxes.holds(_grown(box), point) for box in self.forbidden):
+        if any(holds(_grown(box), point) for box in self.forbidden):
             return False
-        return not self.surface or any(boxes.holds(box, point) for box in (self.surface, *self.starters))
+        return not self.surface or any(holds(box, point) for box in (self.surface, *self.starters))
 
     def may_play_at(self, point: Pixel) -> bool:
         """Return whether a point is part of the game, and none of its small buttons."""
-        on_button = any(boxes.holds(box, point) for box in self.buttons if box not in self.boxes)
+        on_button = any(holds(box, point) for box in self.buttons if box not in self.boxes)
         return self.may_click(point) and not on_button
 
 
@@ -66,7 +67,7 @@ def read_layout(elements: Sequence[Element], window: Rectangle) -> Layout:
     for each, box in shown:
         if each.kind != "button":
             continue
-        is_on_game = surface is not None and boxes.holds(surface, boxes.centre(box))
+        is_on_game = surface is not None and holds(surface, boxes.centre(box))
         # A whole board may be one thing to click, and what it says is then no label.
         is_labelled = bool(_WORD.search(each.words)) and min(box[2:]) < window[3] / 3
         if STARTS_A_GAME.fullmatch(each.words):
@@ -88,7 +89,7 @@ def _surface(canvases: list[Rectangle], frames: list[Rectangle], window: Rectang
         return None
 
     def inside(listed: list[Rectangle]) -> list[Rectangle]:
-        return [box for box in listed if boxes.holds(largest, boxes.centre(box))]
+        return [box for box in listed if holds(largest, boxes.centre(box))]
 
     return max(inside(canvases), key=boxes.area, default=None) or min(inside(frames), key=boxes.area)
 

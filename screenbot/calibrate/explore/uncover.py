@@ -9,6 +9,7 @@ from collections.abc import Sequence
 
 from screenbot.calibrate import boxes
 from screenbot.calibrate.explore.layout import HARMFUL, Layout, read_layout
+from screenbot.spec.geometry import holds
 from screenbot.spec.inputs import NO_INPUT
 from screenbot.stages.browser.elements import Element, is_pressable, page_elements
 from screenbot.stages.stepped.stage import SteppedStage
@@ -80,7 +81,7 @@ def _has_uncovered(
     if not new.surface:
         return False
     # A game's own menu may show its canvas too. That brings no frame, and is a step of the game's start.
-    is_framed = any(boxes.holds(frame, boxes.centre(new.surface)) for frame in new.frames)
+    is_framed = any(holds(frame, boxes.centre(new.surface)) for frame in new.frames)
     has_new_frame = len(new.frames) > len(old.frames) or button.frame == stage.devtools.top_frame
     return is_framed and has_new_frame and (new.surface != old.surface or new.canvases != old.canvases)
 
