@@ -299,3 +299,26 @@ class Catcher(Toy):
         yield (90, 160, 250), self.x - 10, 104, 20, 6
         for x, y, is_good in self.things:
             yield (250, 220, 40) if is_good else (230, 40, 40), x - 3, y - 3, 6, 6
+
+
+class Runner(Toy):
+    """It jumps over hurdles, and a release cuts its jump short. Pebbles pass under its feet."""
+
+    size, actions, gravity = (200, 80), ("space",), 0.4
+
+    def start(self):
+        self.height, self.speed, self.hurdles, self.pebbles = 0, 0, [], []
+
+    def advance(self, action, pressed):
+        self.speed = 5 if pressed and not self.height else self.speed - self.gravity
+        self.speed = self.speed if action.buttons else min(self.speed, 1)
+        self.height = max(0, self.height + self.speed)
+        self.hurdles = [x - 3 for x in self.hurdles if x > -12] + [200] * (self.steps % 50 == 1)
+        self.pebbles = [x - 3 for x in self.pebbles if x > -4] + [200] * (self.random.random() < 0.1)
+        self.score += any(x == 2 for x in self.hurdles)
+        self.is_over = self.height < 16 and any(10 < x < 30 for x in self.hurdles)
+
+    def boxes(self):
+        yield from (((60, 200, 60), x, 54, 10, 16) for x in self.hurdles)
+        yield from (((160, 160, 160), x, 71, 3, 2) for x in self.pebbles)
+        yield (250, 120, 200), 20, 60 - self.height, 10, 10

@@ -231,6 +231,10 @@ class EndingFinder:
         nearby = self._footage.near(stop.frames[0], _RESET_SECONDS, 0)
         return any(other is not stop and other.frames[-1] in nearby for other in others)
 
+    def _soon_after(self, stop: Stop, others: Sequence[Stop]) -> list[Stop]:
+        nearby = self._footage.near(stop.frames[0], 0, _TALLY_SECONDS)
+        return [other for other in others if other.frames[0] in nearby]
+
     def _is_still(self, stop: Stop) -> bool:
         first = self._footage.still_since(stop.key)
         return self._footage.seconds(first, stop.key) >= 1 or (
@@ -244,7 +248,9 @@ class EndingFinder:
         screens: list[Screen] = []
         unsigned = []
         for stop in sorted(stops, key=lambda each: not each.says(telling)):
-            if any(self._shows(screen.sign, stop) for screen in screens):
+            # What only leads up to a known screen, as a fall does, needs no sign of its own.
+            known_as = [stop] if stop.says(telling) else [stop, *self._soon_after(stop, stops)]
+            if any(self._shows(screen.sign, each) for screen in screens for each in known_as):
                 continue
             if sign := self._best_sign(stop, stops, unlike, telling):
                 is_won = phase == "over" and stop.says(words.WINNING) and not stop.says(words.LOSING)

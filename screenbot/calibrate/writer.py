@@ -164,12 +164,15 @@ class Writer:
             self._draft.put("final_score", add_number(self._draft, "final_score", sensor))
 
     def _add_hiding(self, score: Readout) -> None:
-        footage, gaps = self._footage, []
-        for stop in self._fit.endings.stops:
+        """Measure how long the score is hidden before an ending that the calibration will recognise."""
+        footage, gaps, endings = self._footage, [], self._fit.endings
+        signs = [*self._fit.start_signs, *(each.sign for each in endings.screens)]
+        signed = [stop for stop in footage.stops if any(sign.is_on(footage[stop.key]) for sign in signs)]
+        for stop in [each for each in endings.stops if each in signed] or endings.stops:
             earlier = range(footage.take_of(stop.key).start, stop.frames.start + 1)
             read = [frame for frame in earlier if frame in score.values]
             # The score went somewhere between its last reading and the next frame.
-            if read and not any(read[-1] < other.key < stop.frames.start for other in footage.stops):
+            if read and not any(read[-1] < other.key < stop.frames.start for other in signed):
                 gaps.append(footage.seconds(min(read[-1] + 1, stop.frames.start), stop.frames.start))
         if seconds := hiding_seconds(gaps):
             self._draft.put("score_hides_seconds", seconds)

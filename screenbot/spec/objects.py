@@ -106,6 +106,10 @@ class AxisSpec(Model):
     def is_steered(self) -> bool:
         return bool(self.pushes or self.kicks)
 
+    @property
+    def has_floor(self) -> bool:
+        return any(kick.needs_floor for kick in self.kicks.values())
+
 
 class GunSpec(Model):
     button: Name

@@ -89,7 +89,8 @@ class Costs:
             rows = rows[np.argsort(nearest[rows] / np.sqrt(weights[rows]))[:most]]
             return _forecast(objects, ahead, weights, rows)
 
-        self._threats = chosen(hazards >= _LEAST_HAZARD, hazards, _MOST_THREATS)
+        is_threat = (hazards >= _LEAST_HAZARD) & ~self._is_underground(objects, ahead)
+        self._threats = chosen(is_threat, hazards, _MOST_THREATS)
         self._platforms = _forecast(objects, ahead, hazards, np.flatnonzero(self._is_platform[objects.kinds]))
         # A ball that is always met squarely goes straight back, and may stay in one lane for ever.
         self._meeting_point = self._tactics.slant * self._half_size * np.sign(np.sin(time / _SLANT_SECONDS))
@@ -115,6 +116,12 @@ class Costs:
         return np.where(
             is_known, hazards, np.maximum(hazards, self._hazards[self._is_known][unlikeness.argmin(axis=1)])
         )
+
+    def _is_underground(self, objects: Objects, ahead: Floats) -> Mask:
+        """What stays below a jumper's floor passes close to it, but can never be touched."""
+        down = self._player.axes[1]
+        floor = down.high + self._half_size[1] if down.has_floor else np.inf
+        return np.asarray(ahead[..., 1].min(axis=1) - objects.sizes[:, 1] / 2 > floor - 1)
 
     def _courses(self, objects: Objects) -> Floats:
         """Return each object's place at each step. It goes straight on, and bounces where its kind does."""
@@ -149,7 +156,7 @@ class Costs:
         costs: Floats = np.zeros((len(self._times), 1), np.float32)
         for axis, places in zip(self._player.axes, paths.places, strict=True):
             room = max(axis.high - axis.low, 1) / 2
-            if any(kick.needs_floor for kick in axis.kicks.values()):
+            if axis.has_floor:
                 costs = costs + abs(places - np.float32(axis.high)) * np.float32(_AIRBORNE_FACTOR / room)
             else:
                 costs = costs + np.square((places - np.float32(axis.low + room)) / np.float32(room))

@@ -36,6 +36,7 @@ class PathPolicy(Policy):
         self._kicks = np.array(
             [any(name in axis.kicks for axis in player.axes) for name in player.steering], np.bool_
         )
+        self._jumps = {name for name, kick in player.axes[1].kicks.items() if kick.needs_floor}
         self.reset(0)
 
     def reset(self, seed: int) -> None:
@@ -54,7 +55,8 @@ class PathPolicy(Policy):
         self._steps += 1
         if self._state.is_known:
             self._costs.look(sight.objects, self._state.place, observation.time)
-            self._choice, self._best = self._search.improve(self._costs_of)
+            planned, self._best = self._search.improve(self._costs_of)
+            self._choice = self._with_jump_held(planned)
         else:
             is_waking = self._steps % _WAKING_STEPS == 0
             self._choice, self._paths = is_waking * (self._steps // _WAKING_STEPS % len(self._choices)), None
@@ -73,6 +75,14 @@ class PathPolicy(Policy):
             shown.append(Overlay("path", list(zip(x.tolist(), y.tolist(), strict=True)), OWN))
             shown.append(box(self._state.place, self._spec.player.look.size, step, OWN, "player"))
         return shown
+
+    def _with_jump_held(self, planned: int) -> int:
+        """A release may cut a jump short, and the model knows only full ones."""
+        jumps = self._choices[self._choice] & self._jumps
+        if not (jumps and self._state.is_rising):
+            return planned
+        wanted = self._choices[planned] | jumps
+        return self._choices.index(wanted) if wanted in self._choices else self._choice
 
     def _moved_pointer(self, held: frozenset[str]) -> tuple[float, float] | None:
         axes, places = self._spec.player.axes, self._goal.copy()

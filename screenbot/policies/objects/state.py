@@ -48,6 +48,15 @@ class PlayerState:
     def is_known(self) -> bool:
         return self._unseen_steps < _MOST_UNSEEN_STEPS
 
+    @property
+    def is_rising(self) -> bool:
+        """Whether it goes up, or a press may be yet to act."""
+        return bool(self._velocity[1] < 0 or self._just_pressed.any())
+
+    @property
+    def _just_pressed(self) -> Mask:
+        return np.asarray((self.held[-LONGEST_DELAY:] > self.held[-LONGEST_DELAY - 1 : -1]).any(axis=0))
+
     def update(self, held: Mask, sight: Sight) -> int:
         """Take in what was held since the last sight, and what shows now. Return the steps that passed."""
         steps = min(max(round(sight.steps), 1), _MOST_CATCH_UP_STEPS)
@@ -94,7 +103,7 @@ class PlayerState:
                 continue
             # Where the player is beyond the range that was seen, that is no wall.
             axis = axis._replace(
-                low=min(axis.low, place), high=axis.high if axis.floor_kicks.any() else max(axis.high, place)
+                low=min(axis.low, place), high=axis.high if spec.has_floor else max(axis.high, place)
             )
             forces = axis.forces(with_past[len(self.held) - 1 - int(spec.delay) :][: steps + 1])
             course = np.empty((2, steps, plans), np.float32)
@@ -126,8 +135,7 @@ class PlayerState:
 
     def _may_be_leaping(self) -> bool:
         """A leap may show a step early or late. To believe that picture would be to leap twice."""
-        was_pressed = (self.held[-LONGEST_DELAY:] > self.held[-LONGEST_DELAY - 1 : -1]).any(axis=0)
-        return any((abs(axis.leaps[was_pressed]) > LARGE_ERROR).any() for axis in self._axes)
+        return any((abs(axis.leaps[self._just_pressed]) > LARGE_ERROR).any() for axis in self._axes)
 
     def _correct_heading(self, sight: Sight, player: Floats) -> None:
         """The heading is reckoned from the buttons, and each shot shows what it really was."""

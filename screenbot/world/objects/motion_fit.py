@@ -13,6 +13,7 @@ from scipy.optimize import differential_evolution
 
 from screenbot.spec.objects import LONGEST_DELAY, AxisSpec, Kick
 from screenbot.spec.protocols import Mask
+from screenbot.vision.masks import runs
 from screenbot.vision.palette import Floats
 from screenbot.world.objects.motion import LONGEST_TAP, Axis, corrected
 from screenbot.world.objects.watching import Path
@@ -35,7 +36,7 @@ _FAMILY_COSTS = (1, 1.05, 1.2, 1.4)
 _NO_TOP_SPEED = 4
 _INERTIA, _GRAVITY, _TOP_SPEED, _LATENESS, _FIRST_BUTTON = range(5)
 _NO_KICK, _FREE_KICK, _FLOOR_KICK = range(3)
-_RESTING_SPEED, _LEAST_FLOOR_SHARE = 0.2, 0.08
+_RESTING_SPEED, _LEAST_FLOOR_SHARE, _MOST_HOVERING_SHARE = 0.2, 0.08, 0.4
 _LEAST_BLOCKED_STEPS = 4
 # An end is deadly if this many of the lost games, and this share of them, were lost there.
 _LEAST_LOSSES, _LEAST_LOSS_SHARE = 3, 0.4
@@ -71,16 +72,18 @@ def fit_axis(
         return uncontrolled
     floor = _floor(courses, high, size) if axis else None
     # What a wall does to the speed differs from game to game, so places near one count as unseen.
-    inner = low + size / 2, np.inf if floor else high - size / 4
+    # The top of a jump is no wall.
+    inner = (-np.inf, np.inf) if floor else (low + size / 2, high - size / 4)
     own = [
         _Course(np.where((course > inner[0]) & (course < inner[1]), course, np.nan), held[:, buttons])
         for course, held in unwrapped
     ]
-    names, limits = [actions[each] for each in buttons], (low, high if floor is None else floor)
+    names, limits = [actions[each] for each in buttons], (low, high) if floor is None else (low - size, floor)
     spec = None
     # Taps show a kick best, as a held key repeats. Long presses show the speed that a push reaches.
-    for only_taps in (True, False):
-        if not (spec and spec.kicks) and (windows := _windows(own, delay, only_taps)):
+    clearest = _full_jumps(own, floor, size) if floor else [_with_only_taps(each, delay) for each in own]
+    for chosen in (clearest, own):
+        if not (spec and spec.kicks) and (windows := _windows(chosen, delay)):
             fit = _Fit(windows, limits, is_upright=axis == 1, has_floor=floor is not None)
             spec = fit.spec(fit.simplified(fit.search(seed)), names, delay)
     if not (spec and spec.is_steered):
@@ -110,14 +113,16 @@ def _without_wraps(course: _Course, bounds: Bounds) -> _Course:
 
 
 def _floor(courses: Sequence[_Course], high: float, size: float) -> float | None:
-    """Return the level at which the player rests for much of the time, and from which it rises again."""
-    rests = []
-    for places, _ in courses:
+    """Return the level at which the player rests for much of the time, if it cannot rest above that."""
+    rests, unaided_speeds = [], []
+    for places, held in courses:
         rises_later = np.fmin.accumulate(places[::-1])[::-1] < places - size / 2
-        is_still = abs(np.diff(places, append=np.nan)) < _RESTING_SPEED
-        rests += places[is_still & rises_later & (places > high - size / 2)].tolist()
+        speeds = abs(np.diff(places, append=np.nan))
+        rests += places[(speeds < _RESTING_SPEED) & rises_later & (places > high - size / 2)].tolist()
+        unaided_speeds += speeds[(places < high - size) & ~held.any(axis=1)].tolist()
     is_common = len(rests) >= _LEAST_FLOOR_SHARE * sum(len(each.places) for each in courses)
-    return float(np.median(rests)) if is_common else None
+    can_hover = np.mean(np.array(unaided_speeds or [np.inf]) < _RESTING_SPEED) > _MOST_HOVERING_SHARE
+    return float(np.median(rests)) if is_common and not can_hover else None
 
 
 def _wraps(courses: Sequence[_Course], bounds: Bounds, size: float) -> bool:
@@ -163,23 +168,49 @@ def _responding_buttons(courses: Sequence[_Course]) -> tuple[list[int], int]:
     return ranked, int((sizes >= _FIRST_RESPONSE_SHARE * sizes.max()).argmax())
 
 
-def _windows(courses: Sequence[_Course], delay: int, only_taps: bool) -> _Windows | None:
+def _with_only_taps(course: _Course, delay: int) -> _Course:
+    """What follows a long press counts as unseen."""
+    held = np.pad(course.held, ((LONGEST_TAP + 1 + delay, 0), (0, 0)))
+    is_long = sliding_window_view(held, LONGEST_TAP + 2, axis=0).min(axis=2).max(axis=1)
+    return course._replace(places=np.where(is_long[: len(course.places)], np.nan, course.places))
+
+
+def _full_jumps(courses: Sequence[_Course], floor: float, size: float) -> list[_Course]:
+    """Keep the jumps whose button was held while they rose, as the policy's are. A release may cut one short.
+
+    Return nothing if those are too few.
+    """
+    kept, full_jumps = [], 0
+    for places, held in courses:
+        own, pressed = places.copy(), np.diff(held.view(np.int8), axis=0, prepend=0) > 0
+        for start, end in runs(~(places > floor - size / 4)):
+            flight = np.nan_to_num(places[start:end], nan=floor)
+            nearly_top = start + int((flight < flight.min() + size / 4).argmax())
+            was_pressed = pressed[max(0, start - LONGEST_DELAY - 1) : start].any(axis=0)
+            if start and (was_pressed & held[start - 1 : nearly_top].all(axis=0)).any():
+                full_jumps += 1
+            else:
+                own[max(0, start - 1) : end] = np.nan
+        kept.append(_Course(own, held))
+    return kept if full_jumps >= _LEAST_PRESSES else []
+
+
+def _windows(courses: Sequence[_Course], delay: int) -> _Windows | None:
     length = _WATCHED_STEPS + _PREDICTED_STEPS
     places, buttons = [], []
     for course, held in courses:
         padded = np.pad(course, (0, _PREDICTED_STEPS // 2), constant_values=np.nan)
         delayed = np.pad(held, ((delay, _PREDICTED_STEPS), (0, 0)))[: len(padded)]
         if len(padded) >= length:
-            if only_taps:  # What follows a long press counts as unseen.
-                is_long = sliding_window_view(delayed, LONGEST_TAP + 2, axis=0).min(axis=2).max(axis=1)
-                padded[LONGEST_TAP + 1 :][is_long] = np.nan
             places += list(sliding_window_view(padded, length))
             buttons += list(sliding_window_view(delayed, length, axis=0))
-    # The first speed is read from the first move, so no key may act in that one.
+    # The first speed is read from the first move, so no key may act in that one. Rest tells nothing.
     usable = [
         number
         for number, (course, held) in enumerate(zip(places, buttons, strict=True))
-        if not np.isnan(course[: _WATCHED_STEPS + 2]).any() and (held[:, 0] == held[:, 2]).all()
+        if not np.isnan(course[: _WATCHED_STEPS + 2]).any()
+        and (held[:, 0] == held[:, 2]).all()
+        and (held.any() or np.nanmax(course) - np.nanmin(course) > _TOLERATED_ERROR)
     ]
     if len(usable) < _LEAST_WINDOWS:
         return None
@@ -239,11 +270,13 @@ class _Fit:
         return np.asarray(found.x)
 
     def simplified(self, parameters: Parameters) -> Parameters:
-        """Drop gravity, pushes and kicks where they explain nothing."""
+        """Drop gravity, pushes, kicks and kicks in the air where they explain nothing."""
         numbers, error = np.arange(len(parameters)), self._errors(parameters[:, None])[0]
         pushes = range(_FIRST_BUTTON, len(parameters), 4)
-        for dropped in (_GRAVITY, *(each + 3 for each in pushes), *pushes):
-            simpler = np.where(numbers == dropped, 0, parameters)
+        modes = [each + 3 for each in pushes]
+        changes = [(each, _FLOOR_KICK) for each in modes if self._has_floor and parameters[each]]
+        for changed, value in (*changes, *((each, 0) for each in (_GRAVITY, *modes, *pushes))):
+            simpler = np.where(numbers == changed, value, parameters)
             if self._errors(simpler[:, None])[0] <= _LEAST_USE * error:
                 parameters = simpler
         return parameters

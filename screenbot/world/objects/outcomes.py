@@ -16,7 +16,7 @@ _REWARD_SECONDS, _ENDING_SECONDS = 0.5, 2
 _VANISHING_SECONDS = 0.2
 _ABSENCE_SECONDS = 0.5
 _LEAST_AGE = 3
-_BLAMING_ROUNDS = 8
+_BLAMING_ROUNDS, _DELAY_BINS = 30, 8
 _MOST_REWARDS_A_SECOND = 2
 # Two boxes may touch where their shapes do not, so even a deadly kind is survived now and then.
 _PRIOR_LOSS, _DEADLY_SHARE = 0.4, 0.75
@@ -24,9 +24,11 @@ _PRIOR_LOSS, _DEADLY_SHARE = 0.4, 0.75
 
 class _Contact(NamedTuple):
     kind: int
-    loss: int | None
-    """Contacts that may have caused one loss have the same number."""
+    loss: tuple[int, ...] | None
+    """Contacts that may have caused one loss have the same numbers: its episode's, and its second's."""
     points: float
+    delay: float = 0
+    """The seconds from it to the loss."""
 
 
 def hazard(outcomes: Outcomes) -> float:
@@ -82,21 +84,27 @@ def _added(kinds: Sequence[ObjectKind], contacts: Sequence[_Contact]) -> list[Ob
 
 
 def _blames(kinds: Sequence[ObjectKind], contacts: Sequence[_Contact]) -> list[float]:
-    """Share each loss among its contacts by how often their kinds are to blame, which is found by iterating.
+    """Share each loss among its contacts, by expectation-maximisation.
 
-    So a cloud that was passed just before a crash is cleared by all the clouds that were passed unharmed.
+    A contact is blamed by how often its kind is to blame, and by how usual its delay is. So a cloud that was
+    passed just before a crash is cleared by all the clouds that were passed unharmed, or earlier.
     """
     known = [each for each in contacts if each.kind < len(kinds)]
-    counts = np.bincount([each.kind for each in known], minlength=len(kinds)) + [
-        each.outcomes.contacts for each in kinds
-    ]
+    counts = np.bincount([each.kind for each in known], minlength=len(kinds))
+    counts += [each.outcomes.contacts for each in kinds]
     suspects = [each for each in known if each.loss is not None]
+    numbers = {loss: number for number, loss in enumerate(dict.fromkeys(each.loss for each in suspects))}
+    losses = np.array([numbers[each.loss] for each in suspects], np.intp)
     own_kinds = np.array([each.kind for each in suspects], np.intp)
-    losses = np.unique([each.loss or 0 for each in suspects], return_inverse=True)[1]
+    bins = np.array([_DELAY_BINS * each.delay / _ENDING_SECONDS for each in suspects], np.intp)
     blames, earlier = np.zeros(len(kinds)), np.array([each.outcomes.losses for each in kinds])
+    # Until the losses tell otherwise, the latest contact is the likeliest cause.
+    delays = expected_delays = 1 / np.arange(1, _DELAY_BINS + 1)
     for _ in range(_BLAMING_ROUNDS):
-        shares = ((earlier + blames + _PRIOR_LOSS) / (counts + 1))[own_kinds]
-        blames[:] = np.bincount(own_kinds, shares / np.bincount(losses, shares)[losses], len(kinds))
+        weights = ((earlier + blames + _PRIOR_LOSS) / (counts + 1))[own_kinds] * delays[bins]
+        shares = weights / np.bincount(losses, weights)[losses]
+        blames[:] = np.bincount(own_kinds, shares, len(kinds))
+        delays = expected_delays + np.bincount(bins, shares, _DELAY_BINS)
     return [float(each) for each in blames]
 
 
@@ -122,10 +130,11 @@ def _touches(episode: Watched, number: int, player_size: Floats) -> Iterator[_Co
         is_ending = rollout.terminated and times[-1] - times[first] < _ENDING_SECONDS
         # A life may be lost with nothing to see but that the thing which took it is gone.
         has_taken_life = is_player_gone or (has_vanished and following[first] <= 0)
-        loss = (
-            hash((number,)) if is_ending else hash((number, round(times[first]))) if has_taken_life else None
-        )
-        yield _Contact(int(np.bincount(seen.kinds[: touching[0] + 1]).argmax()), loss, points)
+        kind = int(np.bincount(seen.kinds[: touching[0] + 1]).argmax())
+        if is_ending:
+            yield _Contact(kind, (number,), points, times[-1] - times[first])
+        else:
+            yield _Contact(kind, (number, round(times[first])) if has_taken_life else None, points)
 
 
 def _clicks(episode: Watched, number: int, button: int, step: int) -> Iterator[_Contact]:
@@ -146,7 +155,7 @@ def _clicks(episode: Watched, number: int, button: int, step: int) -> Iterator[_
             points = float(rollout.rewards[click:following][is_soon].sum())
             yield _Contact(
                 int(objects.kinds[hit[objects.sizes[hit].prod(axis=1).argmax()]]),
-                number if is_ending else None,
+                (number,) if is_ending else None,
                 points,
             )
 

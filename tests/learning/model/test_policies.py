@@ -10,7 +10,20 @@ from screenbot.learning.model import boards, holding, objects
 from screenbot.spec.descriptions import describe
 from screenbot.spec.genome import Genome
 from screenbot.spec.policies import RandomSpec
-from tests.toys import Bridge, Catcher, Climber, Flapper, Moles, Snake, Stacker, Tiles, Turret, play, studied
+from tests.toys import (
+    Bridge,
+    Catcher,
+    Climber,
+    Flapper,
+    Moles,
+    Runner,
+    Snake,
+    Stacker,
+    Tiles,
+    Turret,
+    play,
+    studied,
+)
 
 
 def fitted(toy, steps):
@@ -40,6 +53,14 @@ def test_a_flapper_gets_its_physics_and_passes_every_pipe():
     assert "the yellow thing of 8x8 pixels. It falls, and space sends it up" in assert_beats_chance(
         Flapper, policy, 9
     )
+
+
+def test_a_runner_jumps_from_the_floor_at_full_height_and_fears_only_the_hurdles():
+    policy = fitted(Runner, 1800)
+    down = policy.player.axes[1]
+    assert down.kicks["space"].needs_floor
+    assert down.gravity == pytest.approx(Runner.gravity, rel=0.15)
+    assert "keeps clear of the green thing of 10x16 pixels, and of" in assert_beats_chance(Runner, policy, 6)
 
 
 def test_a_ship_that_only_turns_is_found_by_its_shots_and_aims():
