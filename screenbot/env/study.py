@@ -62,6 +62,8 @@ OWN_PLAY = Amount(steps=1200, games=8, seconds=40, live_share=0.1)
 
 _PIXELS, _FINE_PIXELS = 60_000, 160_000
 _MOST_SCORE_SHARE = 0.05
+_DIGITS_REACH = 0.7
+"""Two digits reach this many times the box's height to each side."""
 _MOST_RECORDED_STEPS = 3600
 
 
@@ -72,10 +74,13 @@ def study_area(calibration: Calibration, is_fine: bool = False) -> Area:
 
 
 def score_cells(calibration: Calibration, area: Area) -> Box | None:
-    """Return the cells of the score's box, unless that is so large that play must pass through it."""
+    """Return the cells of the score's box. Of one that play must pass through, return the digits' part."""
     sensor = calibration.sensors.get((calibration.score or "").partition(".")[0])
-    box = getattr(sensor, "area", None)
-    if not box or box[2] * box[3] > _MOST_SCORE_SHARE * math.prod(calibration.size):
+    box, most_pixels = getattr(sensor, "area", None), _MOST_SCORE_SHARE * math.prod(calibration.size)
+    if box and box[2] * box[3] > most_pixels and (middle := getattr(sensor, "x", None)):
+        reach = min(_DIGITS_REACH * box[3], most_pixels / box[3] / 2, middle)
+        box = round(middle - reach), box[1], int(2 * reach), box[3]
+    if not box or box[2] * box[3] > most_pixels:
         return None
     left, top = (math.ceil(side / area.step_x) for side in box[:2])
     right = min(math.ceil((box[0] + box[2]) / area.step_x), area.columns)

@@ -97,6 +97,9 @@ def _path(policy: PathSpec) -> Iterator[str]:
         for kind in policy.kinds
         if 2 * kind.outcomes.losses > kind.outcomes.contacts and kind not in sought
     ]
+    if policy.tactics.is_curious:
+        yield f"It meets whatever comes{f', but for {_things(deadly, step)}' if deadly else ''}."
+        return
     known = f"{_things(deadly, step)}, and of " if deadly else ""
     yield f"It plans a path that keeps clear of {known}anything that it has not touched unharmed."
 

@@ -168,6 +168,8 @@ class Tactics(Model):
 
     sought: Annotated[tuple[Annotated[int, Field(ge=0)], ...], Field(max_length=MAX_OBJECT_KINDS)] = ()
     """Kinds that it meets though they bring no points at once, such as a ball."""
+    is_curious: bool = False
+    """It meets whatever is not known to be deadly."""
     tapped: Annotated[tuple[Name, ...], Field(max_length=8)] = ()
     """Buttons that it presses again and again, as to shoot or to serve."""
     tap_steps: Annotated[int, Field(ge=1, le=100)] = 4
@@ -181,6 +183,8 @@ class Tactics(Model):
     homing: Annotated[float, Field(ge=0, le=100)] = 0.01
     """The cost of being at the end of its range, and not in the middle."""
     horizon: Annotated[int, Field(ge=4, le=120)] = 32
+    foresight: Annotated[float, Field(ge=0.01, le=1)] = 0.15
+    """How much the end of the horizon counts, beside its beginning."""
 
 
 class PathSpec(ObjectsSpec):

@@ -62,7 +62,10 @@ def find_controls(
     steering, delay = _steering(
         explorer, explorer.after(seed, started + idle(wait)), hinted, is_late=wait > 0
     )
-    countdown = wait + delay if wait + delay >= _LEAST_COUNTDOWN_SECONDS else 0
+    countdown = round(wait + delay, 1) if wait + delay >= _LEAST_COUNTDOWN_SECONDS else 0
+    # A short-lived effect may first be seen late. If the game has been lost by then, it had no countdown.
+    if countdown and explorer.ends_page(explorer.after(seed, started), idle(countdown)):
+        countdown = 0
     before = started + idle(countdown)
     test = _KeyTest(explorer, seed, before)
     explorer.ignore_noise(test.reach, (), _EARLY_LOOKS)

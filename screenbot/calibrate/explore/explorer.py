@@ -192,6 +192,11 @@ class Explorer:
                 self.noise |= grown(noise, 3)
                 self._first_effects.clear()
 
+    def ends_page(self, reach: Reach, script: Script) -> bool:
+        """Return whether the page shows an alert or reloads itself during a script."""
+        self.watch(reach, script, (0, len(script)))
+        return self.page_ended
+
     def effect(self, one: Pixels, other: Pixels) -> Mask:
         return changed(one, other, _FAINTEST_EFFECT) & ~self.noise
 

@@ -1,5 +1,6 @@
 """Proposes policies that use a model of a game's objects."""
 
+import math
 import random
 from collections.abc import Sequence
 
@@ -9,18 +10,19 @@ from screenbot.env.study import DECIDE_SECONDS, Film, score_cells
 from screenbot.spec.calibration import Calibration
 from screenbot.spec.geometry import Area
 from screenbot.spec.inputs import MOUSE
-from screenbot.spec.objects import AimSpec, PathSpec, Tactics
+from screenbot.spec.objects import AimSpec, AxisSpec, PathSpec, Tactics
 from screenbot.spec.rollout import Rollout
 from screenbot.world.objects.blobs import ALIKE, distances, vectors_of
 from screenbot.world.objects.fit import World, WorldFitter
-from screenbot.world.objects.outcomes import hazard
+from screenbot.world.objects.outcomes import hazards_of
 from screenbot.world.objects.scenery import fit_scenery
 
 _MOST_SOUGHT, _MOST_TAPPED = 3, 2
 _LEAST_ACTIVITY, _MOST_ACTIVITY = 0.15, 12
 _VARIANTS = 3
 _FACTORS = (0.3, 0.55, 1, 1, 1.8, 3.3)
-_HORIZONS = (20, 32, 44)
+_HORIZONS, _LONGEST_HORIZON, _FLIGHTS_AHEAD = (20, 32, 44), 64, 1.5
+_FORESIGHTS = (0.15, 0.7)
 _TAP_STEPS = (1, 2, 4, 8)
 _LEADS, _REST_STEPS = (0.5, 1, 2, 4), (2, 5, 8, 14)
 
@@ -33,7 +35,10 @@ def first_policies(
     fitter = WorldFitter(scenery, area.step_x, DECIDE_SECONDS, calibration.actions, _click(calibration), seed)
     if not (policy := _policy(fitter.fit(rollouts), calibration, area)):
         return []
-    policy = _policy(fitter.fit([*rollouts, *film(_curious(policy))]), calibration, area) or policy
+    own = film(_curious(policy))
+    if isinstance(policy, PathSpec) and _has_untried_kinds(policy):
+        own = own + film(_with(policy, is_curious=True))
+    policy = _policy(fitter.fit([*rollouts, *own]), calibration, area) or policy
     if isinstance(policy, AimSpec):
         return [policy.model_copy(update={"rest_steps": each}) for each in _REST_STEPS[::2]]
     return [_with(policy, **changes) for changes in _first_tactics(policy, calibration.actions)]
@@ -81,9 +86,32 @@ def _policy(world: World, calibration: Calibration, area: Area) -> PathSpec | Ai
         tactics = Tactics(tapped=(player.gun.button,) if player.gun else ())
         if player.bounce:  # A plan must reach the end of a whole jump.
             tactics = tactics.model_copy(update={"horizon": _HORIZONS[-1], "greed": 1})
+        elif steps := _flight_steps(player.axes[1]):
+            # A flight cannot be taken back, so its end matters nearly as much as its beginning.
+            horizon = int(np.clip(_FLIGHTS_AHEAD * steps, tactics.horizon, _LONGEST_HORIZON))
+            tactics = tactics.model_copy(update={"horizon": horizon, "foresight": _FORESIGHTS[-1]})
         return PathSpec.model_validate(common | {"player": player, "tactics": tactics})
     click = _click(calibration)
     return AimSpec.model_validate(common | {"button": click}) if click else None
+
+
+def _flight_steps(down: AxisSpec) -> float:
+    """Return how long the player takes to fall back to where it was kicked up, or 0 if it does not."""
+    if down.gravity <= 0 or not down.kicks:
+        return 0
+    speed, leap = min((kick.speed, min(kick.leap, 0)) for kick in down.kicks.values())
+    return (math.sqrt(speed**2 - 2 * down.gravity * leap) - speed) / down.gravity
+
+
+def _has_untried_kinds(policy: PathSpec) -> bool:
+    untried = (policy.kinds[each] for each in _others(policy) if not policy.kinds[each].outcomes.contacts)
+    return sum(each.activity for each in untried) >= _LEAST_ACTIVITY
+
+
+def _others(policy: PathSpec) -> list[int]:
+    """Return the numbers of the kinds that are not the player's."""
+    looks = vectors_of([each.look for each in policy.kinds])
+    return np.flatnonzero(distances(looks, vectors_of([policy.player.look])) > ALIKE / 2).tolist()
 
 
 def _curious(policy: PathSpec | AimSpec) -> PathSpec | AimSpec:
@@ -96,19 +124,16 @@ def _first_tactics(policy: PathSpec, actions: Sequence[str]) -> list[dict[str, o
     others = [name for name in actions if name not in (*policy.player.steering, *own)][:_MOST_TAPPED]
     tactics: list[dict[str, object]] = [{}]
     tactics += [{"tapped": (*own, name)} for name in others]
-    looks = vectors_of([each.look for each in policy.kinds])
-    is_alike, is_left = distances(looks, looks) <= ALIKE, np.ones(len(looks), np.bool_)
-    is_left &= distances(looks, vectors_of([policy.player.look]))[:, 0] > ALIKE / 2
-    sought = []
-    for number, kind in sorted(enumerate(policy.kinds), key=lambda each: -min(each[1].activity, 1)):
-        if (
-            is_left[number]
-            and _LEAST_ACTIVITY <= kind.activity <= _MOST_ACTIVITY
-            and hazard(kind.outcomes) < 1
-        ):
-            sought.append(tuple(np.flatnonzero(is_alike[number] & is_left).tolist()))
-            is_left &= ~is_alike[number]
-    return tactics + [{"sought": each, "tapped": own or tuple(others[:1])} for each in sought[:_MOST_SOUGHT]]
+    kinds, looks = policy.kinds, vectors_of([each.look for each in policy.kinds])
+    is_alike, left = distances(looks, looks) <= ALIKE, _others(policy)
+    is_deadly = hazards_of(kinds) == 1
+    seeking: list[dict[str, object]] = [{"is_curious": True}]
+    # What seems deadly is tried last, as a ball that is missed by a hair seems to have taken a life.
+    for number in sorted(left, key=lambda each: (is_deadly[each], -min(kinds[each].activity, 1))):
+        if number in left and _LEAST_ACTIVITY <= kinds[number].activity <= _MOST_ACTIVITY:
+            seeking.append({"sought": tuple(each for each in left if is_alike[number, each])})
+            left = [each for each in left if not is_alike[number, each]]
+    return tactics + [each | {"tapped": own or tuple(others[:1])} for each in seeking[: 1 + _MOST_SOUGHT]]
 
 
 def _mutated(tactics: Tactics, chance: random.Random) -> dict[str, object]:
@@ -118,6 +143,7 @@ def _mutated(tactics: Tactics, chance: random.Random) -> dict[str, object]:
         "homing": min(tactics.homing * chance.choice(_FACTORS), 1),
         "slant": min(tactics.slant * chance.choice(_FACTORS) ** 0.5, 0.9),
         "horizon": chance.choice((tactics.horizon, *_HORIZONS)),
+        "foresight": chance.choice((tactics.foresight, tactics.foresight, *_FORESIGHTS)),
         "tap_steps": chance.choice((tactics.tap_steps, tactics.tap_steps, *_TAP_STEPS)),
     }
 

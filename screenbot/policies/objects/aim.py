@@ -8,7 +8,7 @@ import numpy as np
 from screenbot.policies.objects.overlays import box, boxes
 from screenbot.spec.objects import AimSpec
 from screenbot.spec.protocols import NO_ACTION, OTHER, TARGET, Action, Needs, Observation, Overlay, Policy
-from screenbot.world.objects.outcomes import worth
+from screenbot.world.objects.outcomes import worths_of
 from screenbot.world.objects.reader import ObjectReader, Sight
 
 _LEAST_SIGHTINGS = 3
@@ -23,7 +23,7 @@ class AimPolicy(Policy):
         self.needs = Needs(images={"game": spec.area}, decide_seconds=spec.decide_seconds)
         self._spec, self._reader = spec, ObjectReader(spec.scenery, spec.decide_seconds, spec.kinds)
         outcomes = [each.outcomes for each in spec.every_kind]
-        worths = np.array([worth(each) for each in outcomes])
+        worths = worths_of(spec.every_kind)
         is_safe = np.array([2 * each.losses <= each.contacts for each in outcomes])
         self._values = is_safe * worths / max(worths.max(), 1e-9)
         self._curiosities = spec.curiosity * (is_safe | np.array([each.losses < 2 for each in outcomes]))

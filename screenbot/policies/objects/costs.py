@@ -10,24 +10,25 @@ from screenbot.spec.objects import PathSpec
 from screenbot.spec.protocols import Mask
 from screenbot.vision.palette import Floats
 from screenbot.world.objects.blobs import ALIKE, distances, look_vectors, vectors_of
-from screenbot.world.objects.outcomes import hazard, worth
+from screenbot.world.objects.outcomes import hazards_of, worths_of
 from screenbot.world.objects.tracking import Objects
 
-_LAST_WEIGHT = 0.15
-"""The end of the horizon counts this much, beside its beginning."""
 _MOST_THREATS, _MOST_TARGETS = 7, 5
 _LEAST_HAZARD, _LEAST_WORTH_SHARE = 0.03, 0.2
 # A speck that has just appeared is mostly noise, or the player's own shot.
 _SPECK_CELLS, _LEAST_SIGHTINGS = 12, 3
 _STEADY_SIGHTINGS, _FLUTTER_SHARE = 8, 0.35
 _LEAST_CONTACTS = 2
+_MOST_TRIED_HAZARD, _CURIOSITY = 0.85, 0.7
 _LEAST_TARGET_SHARE = 0.25
+_LEAST_SPEED = 0.3
 # A key acts a little early or late, so a sudden change of speed makes the place uncertain.
 _KEY_JITTER = 0.35
 _LINGERING_COST = 0.03
 _PLATFORM_PULL, _NEXT_PLATFORM_SHARE = 0.2, 0.7
 _FAR_TARGET_SHARE, _URGENT_SIZES = 0.25, 6
 _SLANT_SECONDS = 1.7
+_FAR_REACHES = 2
 # In the air a player cannot jump, so it is to jump only when it must.
 _AIRBORNE_FACTOR = 12
 _USUAL_FLIGHT_STEPS = 25
@@ -47,11 +48,10 @@ class Costs:
         self._tactics, self._player = spec.tactics, spec.player
         self._half_size = np.array(spec.player.look.size, np.float32) / 2
         self._times = np.arange(1, spec.tactics.horizon + 1, dtype=np.float32)
-        self.weights = _LAST_WEIGHT ** (self._times / spec.tactics.horizon)
+        self.weights = spec.tactics.foresight ** (self._times / spec.tactics.horizon)
         """How much each step counts."""
         self._shares = self.weights / self.weights.sum()
-        worths = np.array([max(worth(each.outcomes), 0) for each in spec.every_kind], np.float32)
-        self._hazards = np.array([hazard(each.outcomes) for each in spec.every_kind], np.float32)
+        worths, self._hazards = worths_of(spec.every_kind).clip(0), hazards_of(spec.every_kind)
         self._desires = worths / max(worths.max(), 1e-9) * (1 - self._hazards)
         self._desires[self._desires < _LEAST_WORTH_SHARE] = 0
         self._desires[list(spec.tactics.sought)] = 1
@@ -82,7 +82,10 @@ class Costs:
         ahead = self._courses(objects)
         gaps = (abs(ahead - player) - (objects.sizes / 2 + self._half_size)[:, None]).max(axis=2).clip(0)
         nearest = (gaps + self._times / 2).min(axis=1, initial=np.inf)
-        hazards, desires = self._hazards_of(objects), self._desires[objects.kinds]
+        hazards, desires = self._fears(objects), self._desires[objects.kinds]
+        if self._tactics.is_curious:
+            is_tried = (hazards < _MOST_TRIED_HAZARD) & self._may_be_met(objects, player)
+            hazards, desires = hazards * ~is_tried, np.maximum(desires, np.float32(_CURIOSITY) * is_tried)
 
         def chosen(is_eligible: Mask, weights: Floats, most: int) -> Forecast:
             rows = np.flatnonzero(is_eligible)
@@ -93,7 +96,8 @@ class Costs:
         self._threats = chosen(is_threat, hazards, _MOST_THREATS)
         self._platforms = _forecast(objects, ahead, hazards, np.flatnonzero(self._is_platform[objects.kinds]))
         # A ball that is always met squarely goes straight back, and may stay in one lane for ever.
-        self._meeting_point = self._tactics.slant * self._half_size * np.sign(np.sin(time / _SLANT_SECONDS))
+        slant = self._tactics.slant if self._tactics.sought else 0
+        self._meeting_point = slant * self._half_size * np.sign(np.sin(time / _SLANT_SECONDS))
         self._sought = chosen(desires > 0, desires, _MOST_TARGETS)
         is_large = objects.sizes.prod(axis=1) >= _LEAST_TARGET_SHARE * 4 * self._half_size.prod()
         # What is about to hit the player is to be shot first.
@@ -107,7 +111,7 @@ class Costs:
         gains = self._landings(paths) + self._meetings(paths) + self._shares @ self._hits(paths)
         return np.asarray(costs - self._tactics.greed * gains)
 
-    def _hazards_of(self, objects: Objects) -> Floats:
+    def _fears(self, objects: Objects) -> Floats:
         """What has hardly been touched is feared at least as much as the known kind that it is most like."""
         hazards, is_known = self._hazards[objects.kinds], self._is_known[objects.kinds]
         if is_known.all() or not self._is_known.any():
@@ -116,6 +120,13 @@ class Costs:
         return np.where(
             is_known, hazards, np.maximum(hazards, self._hazards[self._is_known][unlikeness.argmin(axis=1)])
         )
+
+    def _may_be_met(self, objects: Objects, player: Floats) -> Mask:
+        """Return which objects are level with the player, or coming, on each axis that it cannot steer."""
+        offsets, is_steered = objects.places - player, [axis.is_steered for axis in self._player.axes]
+        is_level = abs(offsets) <= objects.sizes / 2 + self._half_size
+        is_coming = objects.velocities * np.sign(offsets) < -_LEAST_SPEED
+        return np.asarray((is_level | is_coming | is_steered).all(axis=1))
 
     def _is_underground(self, objects: Objects, ahead: Floats) -> Mask:
         """What stays below a jumper's floor passes close to it, but can never be touched."""
@@ -163,16 +174,19 @@ class Costs:
         return self._tactics.homing * costs
 
     def _meetings(self, paths: Paths) -> Floats:
-        """Return how near each plan comes to the best of the sought objects, and how soon."""
-        if not len(self._sought.weights):
+        """Return how near each plan comes to the sought objects, and how soon."""
+        sought, reach = self._sought, 2 * self._half_size.max()
+        if not len(sought.weights):
             return np.zeros(1, np.float32)
-        across, down = (
-            paths.places[axis] + self._meeting_point[axis] - self._sought.places[axis] for axis in (0, 1)
-        )
-        reach = 2 * self._half_size.max()
-        nearness = reach / (reach + np.sqrt(across * across + down * down))
-        values = self._sought.weights * nearness * self.weights[:, None] ** 0.25
-        return np.asarray(values.max(axis=(0, 1)) + values.max(axis=0).mean(axis=0))
+        squares, weights = np.float32(0), sought.weights * self.weights[:, None] ** 0.25
+        for number, axis in enumerate(self._player.axes):
+            gaps = abs(paths.places[number] + self._meeting_point[number] - sought.places[number])
+            if not axis.is_steered:  # The player is to be in line with what is still far off.
+                beyond = gaps.min(axis=1, keepdims=True)
+                gaps, weights = gaps - beyond, weights / (1 + beyond / (_FAR_REACHES * reach))
+            squares = squares + gaps * gaps
+        values = weights * reach / (reach + np.sqrt(squares))
+        return np.asarray(values.max(axis=1).sum(axis=0) + values.max(axis=0).mean(axis=0))
 
     def _landings(self, paths: Paths) -> Floats:
         """Return how squarely each plan comes down on a platform. The first, and so highest, counts most."""

@@ -77,7 +77,7 @@ def fit_gun(
         if sight.player is not None
         for shot in new_shots(sight.objects, sight.player, player_size)
     ]
-    if len(firings) < _LEAST_SHOTS:
+    if len(firings) < _LEAST_SHOTS or not actions:
         return None
     was_down = np.array([_buttons_near(episodes[each.episode], each.step) for each in firings])
     usually_down = np.vstack(

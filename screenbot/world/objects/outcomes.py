@@ -1,13 +1,16 @@
 """Counts what followed each contact between the player, or its click, and an object."""
 
+import itertools
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from screenbot.spec.objects import ObjectKind, Outcomes
 from screenbot.spec.rollout import Rollout
 from screenbot.vision.palette import Floats
+from screenbot.world.objects.blobs import distances, vectors_of
 from screenbot.world.objects.watching import Watched
 
 _TOUCHING_GAP = 1
@@ -20,6 +23,8 @@ _BLAMING_ROUNDS, _DELAY_BINS = 30, 8
 _MOST_REWARDS_A_SECOND = 2
 # Two boxes may touch where their shapes do not, so even a deadly kind is survived now and then.
 _PRIOR_LOSS, _DEADLY_SHARE = 0.4, 0.75
+_SUREST_LOSS = 0.95
+_MOST_LENT, _MOST_BORROWED = 3, 2
 
 
 class _Contact(NamedTuple):
@@ -31,81 +36,103 @@ class _Contact(NamedTuple):
     """The seconds from it to the loss."""
 
 
-def hazard(outcomes: Outcomes) -> float:
-    """Return how much a contact is to be feared, from 0 to 1.
+def _pooled(kinds: Sequence[ObjectKind]) -> tuple[Floats, Floats, Floats]:
+    """Return each kind's contacts, losses and points, with a few borrowed from the kinds that are like it."""
+    own = np.array([(o.contacts, o.losses, o.points) for o in (each.outcomes for each in kinds)], np.float32)
+    looks = vectors_of([each.look for each in kinds])
+    likeness = 1 / (1 + np.square(distances(looks, looks))) - np.eye(len(kinds), dtype=np.float32)
+    lent = likeness @ (own * _MOST_LENT / np.maximum(own[:, :1], _MOST_LENT))
+    # What a kind has shown by itself outweighs its likeness to others.
+    contacts, losses, points = (own + lent * _MOST_BORROWED / (_MOST_BORROWED + lent[:, :1] + own[:, :1])).T
+    return contacts, losses, points
+
+
+def hazards_of(kinds: Sequence[ObjectKind]) -> Floats:
+    """Return how much a contact with each kind is to be feared, from 0 to 1.
 
     What was never touched is feared less than what is known to kill, so that it is the one to be tried.
     The share of losses is squared, as some losses follow any contact by chance.
     """
-    share = (outcomes.losses + _PRIOR_LOSS) / (outcomes.contacts + 1)
-    return min(share / _DEADLY_SHARE, 1) ** 2
+    contacts, losses, _ = _pooled(kinds)
+    return np.square(np.minimum((losses + _PRIOR_LOSS) / (contacts + 1) / _DEADLY_SHARE, 1), dtype=np.float32)
 
 
-def worth(outcomes: Outcomes) -> float:
-    """Return the points that a contact is expected to bring."""
-    return outcomes.points / (outcomes.contacts + 1)
+def worths_of(kinds: Sequence[ObjectKind]) -> Floats:
+    """Return the points that a contact with each kind is expected to bring."""
+    contacts, _, points = _pooled(kinds)
+    return np.asarray(points / (contacts + 1))
 
 
 def with_touches(
     kinds: Sequence[ObjectKind], episodes: Sequence[Watched], player_size: tuple[float, float]
 ) -> list[ObjectKind]:
     """Return the kinds, with the player's contacts in these episodes added to their outcomes."""
-    return _added(
-        kinds,
-        [
-            each
-            for number, episode in enumerate(episodes)
-            for each in _touches(episode, number, np.array(player_size, np.float32))
-        ],
-    )
+    size = np.array(player_size, np.float32)
+    touches = (_touches(episode, number, size) for number, episode in enumerate(episodes))
+    return _added(kinds, list(itertools.chain(*touches)), episodes)
 
 
 def with_clicks(
     kinds: Sequence[ObjectKind], episodes: Sequence[Watched], button: int, step: int
 ) -> list[ObjectKind]:
     """Return the kinds, with the clicks in these episodes added. `step` is the game pixels to a cell."""
-    return _added(
-        kinds,
-        [each for number, episode in enumerate(episodes) for each in _clicks(episode, number, button, step)],
-    )
+    clicks = (_clicks(episode, number, button, step) for number, episode in enumerate(episodes))
+    return _added(kinds, list(itertools.chain(*clicks)), episodes)
 
 
-def _added(kinds: Sequence[ObjectKind], contacts: Sequence[_Contact]) -> list[ObjectKind]:
-    blames, updated = _blames(kinds, contacts), []
+def _added(
+    kinds: Sequence[ObjectKind], contacts: Sequence[_Contact], episodes: Sequence[Watched]
+) -> list[ObjectKind]:
+    contacts = [each for each in contacts if each.kind < len(kinds)]
+    counts, blames = _blames(kinds, contacts, [each.rollout for each in episodes])
+    updated = []
     for number, kind in enumerate(kinds):
-        own, before = [each for each in contacts if each.kind == number], kind.outcomes
+        points = kind.outcomes.points + sum(each.points for each in contacts if each.kind == number)
         outcomes = Outcomes(
-            contacts=before.contacts + len(own),
-            losses=round(before.losses + blames[number], 2),
-            points=float(np.clip(before.points + sum(each.points for each in own), -1e6, 1e6)),
+            contacts=round(counts[number]),
+            losses=round(float(blames[number]), 2),
+            points=float(np.clip(points, -1e6, 1e6)),
         )
         updated.append(kind.model_copy(update={"outcomes": outcomes}))
     return updated
 
 
-def _blames(kinds: Sequence[ObjectKind], contacts: Sequence[_Contact]) -> list[float]:
-    """Share each loss among its contacts, by expectation-maximisation.
+def _blames(
+    kinds: Sequence[ObjectKind], contacts: Sequence[_Contact], rollouts: Sequence[Rollout]
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """Return each kind's contacts with a living player, and the losses that they caused, in all play so far.
 
-    A contact is blamed by how often its kind is to blame, and by how usual its delay is. So a cloud that was
-    passed just before a crash is cleared by all the clouds that were passed unharmed, or earlier.
+    Each loss is shared among its contacts and other causes by expectation-maximisation (Veen and Schoenberg
+    2008, "Estimation of space-time branching process models"). A contact is blamed by how often its kind is
+    to blame, and by how usual its delay is. So a cloud that was passed before a crash is cleared by those
+    that were passed unharmed, and a caught ball by the games that were lost with no contact.
     """
-    known = [each for each in contacts if each.kind < len(kinds)]
-    counts = np.bincount([each.kind for each in known], minlength=len(kinds))
-    counts += [each.outcomes.contacts for each in kinds]
-    suspects = [each for each in known if each.loss is not None]
+    suspects = sorted((each for each in contacts if each.loss), key=lambda each: (each.loss, -each.delay))
     numbers = {loss: number for number, loss in enumerate(dict.fromkeys(each.loss for each in suspects))}
     losses = np.array([numbers[each.loss] for each in suspects], np.intp)
+    is_earlier = np.tril(losses[:, None] == losses, -1)
     own_kinds = np.array([each.kind for each in suspects], np.intp)
     bins = np.array([_DELAY_BINS * each.delay / _ENDING_SECONDS for each in suspects], np.intp)
-    blames, earlier = np.zeros(len(kinds)), np.array([each.outcomes.losses for each in kinds])
+    all_counts = np.bincount([each.kind for each in contacts], minlength=len(kinds)).astype(float)
+    all_counts += [each.outcomes.contacts for each in kinds]
+    earlier_blames = np.array([each.outcomes.losses for each in kinds], float)
+    endings = {(number,) for number, rollout in enumerate(rollouts) if rollout.terminated}
+    all_losses, seconds = len(endings | numbers.keys()), sum(float(each.times[-1]) for each in rollouts)
+
+    counts, blames, unexplained = all_counts, earlier_blames, float(all_losses - len(numbers))
     # Until the losses tell otherwise, the latest contact is the likeliest cause.
     delays = expected_delays = 1 / np.arange(1, _DELAY_BINS + 1)
     for _ in range(_BLAMING_ROUNDS):
-        weights = ((earlier + blames + _PRIOR_LOSS) / (counts + 1))[own_kinds] * delays[bins]
-        shares = weights / np.bincount(losses, weights)[losses]
-        blames[:] = np.bincount(own_kinds, shares, len(kinds))
+        densities = delays / delays.sum() * _DELAY_BINS / _ENDING_SECONDS
+        chances = ((blames + _PRIOR_LOSS) / (counts + 1)).clip(max=_SUREST_LOSS)[own_kinds]
+        rates = chances * densities[bins] * np.exp(is_earlier @ np.log1p(-chances))
+        shares = rates / (np.bincount(losses, rates) + unexplained / max(seconds, 1))[losses]
+        blames = earlier_blames + np.bincount(own_kinds, shares, len(kinds))
+        # What a player touches as it falls, once it has lost, says nothing of that kind.
+        counts = all_counts - np.bincount(own_kinds, is_earlier @ shares, len(kinds))
         delays = expected_delays + np.bincount(bins, shares, _DELAY_BINS)
-    return [float(each) for each in blames]
+        unexplained = all_losses - float(shares.sum())
+    return counts, blames
 
 
 def _touches(episode: Watched, number: int, player_size: Floats) -> Iterator[_Contact]:
@@ -127,7 +154,9 @@ def _touches(episode: Watched, number: int, player_size: Floats) -> Iterator[_Co
         points = float(following[first]) - usual if has_vanished else 0
         soon = (times > times[first] + _VANISHING_SECONDS) & (times <= times[first] + _ABSENCE_SECONDS)
         is_player_gone = bool(np.isnan(player[soon, 0]).all())
-        is_ending = rollout.terminated and times[-1] - times[first] < _ENDING_SECONDS
+        # What was collected for points is not to blame for a loss that came later.
+        suspect_seconds = _VANISHING_SECONDS if points > 0 else _ENDING_SECONDS
+        is_ending = rollout.terminated and times[-1] - times[first] < suspect_seconds
         # A life may be lost with nothing to see but that the thing which took it is gone.
         has_taken_life = is_player_gone or (has_vanished and following[first] <= 0)
         kind = int(np.bincount(seen.kinds[: touching[0] + 1]).argmax())

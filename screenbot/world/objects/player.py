@@ -8,14 +8,16 @@ from screenbot.spec.images import Pixels
 from screenbot.spec.objects import Look
 from screenbot.spec.protocols import Mask
 from screenbot.vision.palette import Floats
-from screenbot.world.objects.blobs import Blobs, vectors_of
+from screenbot.world.objects.blobs import Blobs, distances, vectors_of
 
 _REACH_SHARE = 0.08
 _MOST_UNLIKENESS, _MOST_UNLIKENESS_AFAR = 1.6, 1.1
+_MOST_RESIZING = 0.4
 _DISTANCE_COST = 1.5
 # It is looked for where it first appeared too, as it comes back there with each new life.
 _START_COST = 0.4
-_MISSES_BEFORE_SEARCH = 3
+_MISSES_BEFORE_SEARCH, _MISSES_BEFORE_TAKING_OVER = 3, 12
+_LEAP_REACHES = 2
 _GROWTH_ON_TOUCH = 1.35
 _LEAST_SEARCH_REACH = 3
 _MOST_IMAGE_ERROR = 55
@@ -30,12 +32,17 @@ class PlayerFollower:
         self._usual_cells = (look.size[0] + 1) * (look.size[1] + 1)
         self._reach = _REACH_SHARE * max(shape[:2])
         self._place, self._move = self._start, np.zeros(2, np.float32)
-        self._misses = _MISSES_BEFORE_SEARCH
+        self._misses = _MISSES_BEFORE_TAKING_OVER
         self._image: tuple[Pixels, Mask, Floats] | None = None
         """Its cells when it was last alone, which of them were its own, and its centroid among them."""
 
-    def find_alone(self, picture: Pixels, foreground: Mask, blobs: Blobs, any_colour: bool) -> int | None:
-        """Return the number of the shape that is the player and nothing else, if there is one."""
+    def find_alone(
+        self, picture: Pixels, foreground: Mask, blobs: Blobs, others: Floats, any_colour: bool
+    ) -> int | None:
+        """Return the number of the shape that is the player and nothing else, if there is one.
+
+        `others` are the places at which other objects are expected.
+        """
         if not len(blobs.places):
             return None
         unlikeness = np.linalg.norm((blobs.looks - self._look)[:, 3 if any_colour else 0 :], axis=1)
@@ -44,11 +51,18 @@ class PlayerFollower:
             for each in (self._place + self._move, self._start)
         )
         is_near = (from_expected <= 1) & (unlikeness <= _MOST_UNLIKENESS)
-        may_be_afar = (self._misses >= _MISSES_BEFORE_SEARCH) | (from_start < _START_COST)
+        # A shape that is nobody else's may be the player after a leap, or on the other side of the picture.
+        is_new = distances(blobs.centroids, others).min(axis=1, initial=np.inf) > self._reach / 2
+        is_lost = self._misses >= np.where(is_new, _MISSES_BEFORE_SEARCH, _MISSES_BEFORE_TAKING_OVER)
+        may_be_afar = is_lost | (from_start < _START_COST) | (is_new & (from_expected <= _LEAP_REACHES))
         if self._image and not self._misses:
             usual_cells = max(self._usual_cells, self._image[1].size)
             is_near &= blobs.sizes.prod(axis=1) <= _GROWTH_ON_TOUCH * usual_cells
         is_possible = is_near | (may_be_afar & (unlikeness <= _MOST_UNLIKENESS_AFAR))
+        if not is_possible.any():
+            # It may have changed its colour, as when it is hurt or has caught something.
+            has_its_size = np.linalg.norm((blobs.looks - self._look)[:, 3:], axis=1) <= _MOST_RESIZING
+            is_possible = is_near = has_its_size & is_new & (from_expected <= 1) & (self._misses < 2)
         if not is_possible.any():
             return None
         costs = unlikeness + np.minimum(

@@ -18,6 +18,7 @@ from screenbot.world.objects.scenery import Scenery
 from screenbot.world.objects.tracking import Objects, Tracker
 
 _LEAST_STEPS = 0.25
+_ESTABLISHED_SIGHTINGS = 4
 
 
 class Sight(NamedTuple):
@@ -60,7 +61,9 @@ class ObjectReader:
             self._hide_score(picture, foreground, self._ignored)
         blobs, player = find_blobs(picture, foreground, self._ignored), None
         if follower := self._follower:
-            own = follower.find_alone(picture, foreground, blobs, any_colour=self._scenery.is_relit)
+            others = self._tracker.objects.part(self._tracker.objects.sightings >= _ESTABLISHED_SIGHTINGS)
+            expected = others.centroids + steps * others.velocities
+            own = follower.find_alone(picture, foreground, blobs, expected, any_colour=self._scenery.is_relit)
             if own is not None:
                 player, blobs = blobs.centroids[own], blobs.part(np.arange(len(blobs.places)) != own)
             elif (player := follower.find_touching(picture, foreground)) is not None:
