@@ -322,3 +322,52 @@ class Runner(Toy):
         yield from (((60, 200, 60), x, 54, 10, 16) for x in self.hurdles)
         yield from (((160, 160, 160), x, 71, 3, 2) for x in self.pebbles)
         yield (250, 120, 200), 20, 60 - self.height, 10, 10
+
+
+class Muncher(Toy):
+    """It eats the pellets of a maze, through which a slower enemy hunts it."""
+
+    size = (130, 110)
+    plan = (
+        "#############",
+        "#...........#",
+        "#.###.#.###.#",
+        "#.....#.....#",
+        "#.#.#####.#.#",
+        "#.#.......#.#",
+        "#.#.#####.#.#",
+        "#.....#.....#",
+        "#.###.#.###.#",
+        "#...........#",
+        "#############",
+    )
+
+    def start(self):
+        self.tiles = {complex(x, y) for y, row in enumerate(self.plan) for x, c in enumerate(row) if c == "."}
+        self.pellets = set(self.tiles)
+        self.place, self.heading, self.wanted = 10 * (6 + 9j), 0, 0
+        self.enemy, self.enemy_heading = 10 * (6 + 1j), 1
+
+    def advance(self, action, pressed):
+        self.wanted = next((complex(*WAYS[each]) for each in sorted(pressed)), self.wanted)
+        if (tile := self.place / 10) in self.tiles:
+            self.score += tile in self.pellets
+            self.pellets.discard(tile)
+            self.heading = next((way for way in (self.wanted, self.heading) if tile + way in self.tiles), 0)
+        elif self.wanted == -self.heading:
+            self.heading = self.wanted
+        if (tile := self.enemy / 10) in self.tiles:
+            ways = [
+                way for way in (1, -1, 1j, -1j) if tile + way in self.tiles and way != -self.enemy_heading
+            ]
+            self.enemy_heading = min(ways, key=lambda way: abs(self.enemy + way - self.place))
+        self.place += 2.5 * self.heading
+        self.enemy += 1.25 * self.enemy_heading
+        self.is_over = abs(self.enemy - self.place) < 6
+
+    def boxes(self):
+        for y, row in enumerate(self.plan):
+            yield from (((40, 60, 240), 10 * x, 10 * y, 10, 10) for x, c in enumerate(row) if c == "#")
+        yield from (((250, 240, 220), 10 * each.real + 4, 10 * each.imag + 4, 2, 2) for each in self.pellets)
+        yield (250, 220, 40), self.place.real + 1, self.place.imag + 1, 8, 8
+        yield (240, 50, 50), self.enemy.real + 1, self.enemy.imag + 1, 8, 8

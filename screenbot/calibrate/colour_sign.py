@@ -9,6 +9,7 @@ from screenbot.calibrate import boxes, patches
 from screenbot.calibrate.draft import Draft, Table
 from screenbot.calibrate.frame_log import Rectangle, cut
 from screenbot.spec.images import Pixels
+from screenbot.vision.images import common_colours
 from screenbot.vision.masks import near_colour
 
 _TOLERANCE = 16
@@ -50,7 +51,7 @@ class ColourSign:
 def colour_sign(picture: Pixels, others: Sequence[Pixels]) -> ColourSign | None:
     """Return a patch of an RGB picture whose colour is far rarer in the others."""
     unlike = np.logical_and.reduce([patches.differs(picture, each) for each in others])
-    for colour in patches.common_colours(picture[unlike], 3) if unlike.any() else ():
+    for colour in common_colours(picture[unlike], 3) if unlike.any() else ():
         matching = near_colour(picture, colour, _TOLERANCE)
         elsewhere = max(near_colour(each, colour, _TOLERANCE).sum() for each in others)
         if matching.sum() < max(_LEAST_PIXELS, _LEAST_RATIO * elsewhere):

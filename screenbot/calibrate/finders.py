@@ -12,7 +12,7 @@ from screenbot.calibrate.frame_log import Clip, Rectangle, cut, spread
 from screenbot.spec.errors import BadInputError
 from screenbot.spec.geometry import View
 from screenbot.spec.images import Pixels
-from screenbot.vision.images import best_match, grey
+from screenbot.vision.images import best_match, common_colours, grey
 from screenbot.vision.locate import locate
 from screenbot.vision.masks import grown, near_colour
 
@@ -138,9 +138,7 @@ def _borders(clip: Clip, frames: Sequence[int]) -> Iterator[_Candidate]:
     """Yield finders for the game's border or plain background, if the page has another colour."""
     frame = clip[frames[0]]
     rim = np.concatenate([frame[0], frame[-1], frame[:, 0], frame[:, -1]])
-    for colour in dict.fromkeys(
-        [*patches.common_colours(rim, 1), *patches.common_colours(frame[::4, ::4], 1)]
-    ):
+    for colour in dict.fromkeys([*common_colours(rim, 1), *common_colours(frame[::4, ::4], 1)]):
         boxes = {i: cv2.boundingRect(near_colour(clip[i], colour, _TOLERANCE).view(np.uint8)) for i in frames}
         box = boxes[frames[0]]
         if 2 * box[2] * box[3] > clip.size[0] * clip.size[1]:

@@ -16,6 +16,7 @@ from screenbot.spec.errors import BadInputError
 from screenbot.spec.geometry import Area
 from screenbot.spec.images import Pixels
 from screenbot.spec.protocols import Mask
+from screenbot.vision.images import common_colours, middle_colour
 from screenbot.vision.masks import Blob, find_blobs, near_colour
 
 AXES = (0, 1)
@@ -130,13 +131,13 @@ def track_object(
 def _appearances(frame: Pixels, point: tuple[int, int]) -> Iterator[Appearance]:
     x, y = point
     nearby = max(0, x - _REACH), max(0, y - _REACH), 2 * _REACH + 1, 2 * _REACH + 1
-    colours = [patches.middle_colour(frame[y, x]), *patches.common_colours(cut(frame, nearby), 3)]
+    colours = [middle_colour(frame[y, x]), *common_colours(cut(frame, nearby), 3)]
     found = set()
     for colour in dict.fromkeys(colours):
         for tolerance in _TOLERANCES:
             # The median colour of a shaded object matches more of it than the clicked pixel's colour does.
             shape = _shape_at(near_colour(frame, colour, tolerance), nearby)
-            middle = colour if shape is None else patches.middle_colour(frame[shape])
+            middle = colour if shape is None else middle_colour(frame[shape])
             if (middle, tolerance) in found:
                 continue
             found.add((middle, tolerance))

@@ -61,19 +61,5 @@ def richest_boxes(
     return boxes
 
 
-def common_colours(pixels: Pixels, most: int) -> list[Colour]:
-    """Return the most common colours of some RGB pixels. Similar colours are counted together."""
-    flat = pixels.reshape(-1, 3)
-    bins = (flat >> 4).astype(np.int32) @ np.array([256, 16, 1])
-    counts = np.bincount(bins)
-    ranked = np.argsort(-counts, kind="stable")[:most]
-    return [middle_colour(flat[bins == each]) for each in ranked if counts[each]]
-
-
-def middle_colour(pixels: Pixels) -> Colour:
-    red, green, blue = np.median(pixels.reshape(-1, 3), axis=0).astype(int).tolist()
-    return red, green, blue
-
-
 def colour_mask(colour: Colour, tolerance: int) -> dict[str, object]:
     return {"kind": "colour", "colour": colour, "tolerance": tolerance}

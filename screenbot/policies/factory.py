@@ -1,6 +1,7 @@
 """Building the policy that a genome describes."""
 
 from screenbot.policies.board.falling import FallingPolicy
+from screenbot.policies.board.maze import MazePolicy
 from screenbot.policies.board.sliding import SlidingPolicy
 from screenbot.policies.board.snake import SnakePolicy
 from screenbot.policies.flappy_planner.policy import FlappyPlanner
@@ -16,6 +17,7 @@ from screenbot.spec.calibration import Calibration
 from screenbot.spec.genome import Genome
 from screenbot.spec.holding import HoldSpec
 from screenbot.spec.key_strings import parse_keys
+from screenbot.spec.maze import MazeSpec
 from screenbot.spec.network import NetworkSpec
 from screenbot.spec.objects import AimSpec, PathSpec
 from screenbot.spec.planner import PlannerSpec
@@ -38,6 +40,8 @@ def build_policy(genome: Genome, calibration: Calibration, realtime: bool = Fals
             return FallingPolicy(falling)
         case SnakeSpec() as snake:
             return SnakePolicy(snake)
+        case MazeSpec() as maze:
+            return MazePolicy(maze)
         case PathSpec() as path:
             return PathPolicy(path)
         case AimSpec() as aim:

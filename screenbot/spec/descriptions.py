@@ -7,6 +7,7 @@ from screenbot.spec.base import Colour
 from screenbot.spec.boards import FallingSpec, Lattice, SlidingSpec, SnakeSpec
 from screenbot.spec.genome import Genome
 from screenbot.spec.holding import HoldSpec
+from screenbot.spec.maze import MazeSpec
 from screenbot.spec.objects import AimSpec, AxisSpec, Look, ObjectKind, PathSpec
 from screenbot.spec.planner import PlannerSpec
 from screenbot.spec.policies import RandomSpec
@@ -48,6 +49,11 @@ def describe(genome: Genome) -> list[str]:
             return [
                 f"It sees {_board(policy.lattice)}, with a snake whose head is {_colour(policy.head)}.",
                 "It takes the shortest way to the food that leaves room for the body.",
+            ]
+        case MazeSpec(maze=maze):
+            return [
+                f"It sees a maze of {len(maze.columns)}x{len(maze.rows)} tiles, with pellets in it.",
+                f"It takes the {_colour(maze.player)} player to the nearest pellet, ahead of all that moves.",
             ]
         case PathSpec():
             return list(_path(policy))

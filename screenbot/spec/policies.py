@@ -8,6 +8,7 @@ from screenbot.spec.base import Bounds, DecideSeconds, Model, Share
 from screenbot.spec.boards import FallingSpec, SlidingSpec, SnakeSpec
 from screenbot.spec.holding import HoldSpec
 from screenbot.spec.key_strings import parse_keys
+from screenbot.spec.maze import MazeSpec
 from screenbot.spec.network import Input, NetworkSpec
 from screenbot.spec.objects import AimSpec, PathSpec
 from screenbot.spec.planner import PlannerSpec
@@ -71,7 +72,7 @@ class RandomSpec(Model):
         return None
 
 
-ModelPolicy = SlidingSpec | FallingSpec | SnakeSpec | PathSpec | AimSpec | HoldSpec
+ModelPolicy = SlidingSpec | FallingSpec | SnakeSpec | MazeSpec | PathSpec | AimSpec | HoldSpec
 """The policies that play by a fitted model of the game."""
 
 PolicySpec = Annotated[

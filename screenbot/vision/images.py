@@ -5,6 +5,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from screenbot.spec.base import Colour
 from screenbot.spec.geometry import Area, View
 from screenbot.spec.images import ImageSpec, Pixels
 
@@ -75,3 +76,17 @@ def contrast(one: Pixels, other: Pixels) -> Pixels:
     """Return for each pixel of two RGB pictures the largest difference of a channel."""
     red, green, blue = cv2.split(cv2.absdiff(one, other))
     return np.asarray(cv2.max(cv2.max(red, green), blue))
+
+
+def common_colours(pixels: Pixels, most: int) -> list[Colour]:
+    """Return the most common colours of some RGB pixels. Similar colours are counted together."""
+    flat = pixels.reshape(-1, 3)
+    bins = (flat >> 4).astype(np.int32) @ np.array([256, 16, 1])
+    counts = np.bincount(bins)
+    ranked = np.argsort(-counts, kind="stable")[:most]
+    return [middle_colour(flat[bins == each]) for each in ranked if counts[each]]
+
+
+def middle_colour(pixels: Pixels) -> Colour:
+    red, green, blue = np.median(pixels.reshape(-1, 3), axis=0).astype(int).tolist()
+    return red, green, blue

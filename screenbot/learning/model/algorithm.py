@@ -17,7 +17,7 @@ from screenbot.env.episode import Limits
 from screenbot.learning.algorithm import AlgorithmContext, Iteration
 from screenbot.learning.evolution.algorithm import Standings, race, race_episodes
 from screenbot.learning.fitness import known, with_survival
-from screenbot.learning.model import boards, holding, objects
+from screenbot.learning.model import boards, holding, maze, objects
 from screenbot.learning.rl.algorithm import QLearning
 from screenbot.spec.base import derive_seed
 from screenbot.spec.boards import BoardSpec
@@ -25,6 +25,7 @@ from screenbot.spec.descriptions import describe
 from screenbot.spec.genome import Genome, Origin
 from screenbot.spec.geometry import Area
 from screenbot.spec.holding import HoldSpec
+from screenbot.spec.maze import MazeSpec
 from screenbot.spec.objects import AimSpec, PathSpec
 from screenbot.spec.policies import ModelPolicy, PolicySpec, RandomSpec
 from screenbot.spec.rollout import Rollout
@@ -107,6 +108,8 @@ class ModelLearning:
             return []
         if policies := boards.first_policies(calibration.actions, area, rollouts, self._film_policy, seed):
             return policies
+        if mazes := maze.first_policies(calibration.actions, area, rollouts):
+            return mazes
         if area != (finer := study.study_area(calibration, is_fine=True)) and is_line_art(rollouts):
             area, rollouts = finer, self._study(finer)
         among_objects = (
@@ -141,6 +144,8 @@ class ModelLearning:
             policies = objects.variants(
                 calibration, policy, lambda each: [*self._film_policy(each), *shown], seed
             )
+        elif isinstance(policy, MazeSpec):
+            policies = maze.variants(policy, seed)
         elif isinstance(policy, HoldSpec):
             policies = holding.variants(policy)
         else:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
+from screenbot.policies.board.grid import Grid
 from screenbot.policies.board.overlays import cell_box, cell_boxes
 from screenbot.spec.boards import DIRECTIONS, Direction, SnakeSpec
 from screenbot.spec.protocols import (
@@ -35,7 +36,7 @@ class SnakePolicy(Policy):
         self._spec, self._reader = spec, CellReader(spec.lattice)
         self._empty = spec.empty.decode().astype(np.float32).reshape(spec.lattice.rows, -1, 3)
         self._walls = spec.walls.decode() > 0
-        self._grid = _Grid(spec.lattice.columns, spec.lattice.rows, spec.wraps)
+        self._grid = Grid(spec.lattice.columns, spec.lattice.rows, spec.wraps)
         self.reset(0)
 
     def reset(self, seed: int) -> None:
@@ -92,47 +93,3 @@ class SnakePolicy(Policy):
             return -min(room, room_needed), distance, direction != tracker.heading
 
         return min((each for each, way in DIRECTIONS.items() if way != backwards), key=cost)
-
-
-class _Grid:
-    """Sets of cells as the bits of one integer, row by row, so that a whole frontier moves at once."""
-
-    def __init__(self, columns: int, rows: int, wraps: bool) -> None:
-        self._columns, self._rows, self._wraps = columns, rows, wraps
-        x, y = np.meshgrid(np.arange(columns), np.arange(rows))
-        self._edges: dict[Direction, int] = {
-            "left": self.bits(x == 0),
-            "right": self.bits(x == columns - 1),
-            "up": self.bits(y == 0),
-            "down": self.bits(y == rows - 1),
-        }
-
-    def bits(self, cells: Mask) -> int:
-        return int.from_bytes(np.packbits(cells, bitorder="little").tobytes(), "little")
-
-    def bit(self, cell: Cell) -> int:
-        return 1 << cell[1] * self._columns + cell[0]
-
-    def moved(self, cells: int, direction: Direction) -> int:
-        x, y = DIRECTIONS[direction]
-        shift, side = x + y * self._columns, self._rows if y else self._columns
-        leaving = cells & self._edges[direction]
-        entering = _shifted(leaving, -shift * (side - 1)) if self._wraps else 0
-        return _shifted(cells ^ leaving, shift) | entering
-
-    def flood(self, start: int, free: int, targets: int) -> tuple[float, int]:
-        """Return the number of moves to the nearest target, and the number of cells that can be reached."""
-        reached, frontier, moves, distance = start, start, 0, math.inf
-        while frontier:
-            if frontier & targets:
-                distance = min(distance, moves)
-            neighbours = 0
-            for direction in DIRECTIONS:
-                neighbours |= self.moved(frontier, direction)
-            frontier = neighbours & free & ~reached
-            reached, moves = reached | frontier, moves + 1
-        return distance, reached.bit_count()
-
-
-def _shifted(bits: int, by: int) -> int:
-    return bits << by if by > 0 else bits >> -by

@@ -6,7 +6,7 @@ from statistics import median
 import pytest
 
 from screenbot.env.study import study_area
-from screenbot.learning.model import boards, holding, objects
+from screenbot.learning.model import boards, holding, maze, objects
 from screenbot.spec.descriptions import describe
 from screenbot.spec.genome import Genome
 from screenbot.spec.policies import RandomSpec
@@ -16,6 +16,7 @@ from tests.toys import (
     Climber,
     Flapper,
     Moles,
+    Muncher,
     Runner,
     Snake,
     Stacker,
@@ -86,6 +87,18 @@ def test_a_player_that_follows_the_pointer_collects_and_dodges():
     across, down = policy.player.axes
     assert (across.inertia, down.is_steered) == (pytest.approx(0.7, abs=0.1), False)
     assert "It goes for the yellow thing" in assert_beats_chance(Catcher, policy, 9)
+
+
+def test_a_maze_gets_its_corridors_and_its_pellets_are_eaten_ahead_of_the_enemy():
+    policy, _ = maze.first_policies(Muncher.actions, *studied(Muncher, 1200))
+    is_open = [[each != "#" for each in row[1:-1]] for row in Muncher.plan[1:-1]]
+    assert (policy.maze.exits.decode() > 0).tolist() == is_open
+    assert policy.keys == {way: way for way in Muncher.actions}
+    assert "a maze of 11x9 tiles" in assert_beats_chance(Muncher, policy, 45)
+
+
+def test_a_game_with_no_pellets_is_no_maze():
+    assert not maze.first_policies(Snake.actions, *studied(Snake, 600))
 
 
 def test_the_length_of_a_press_is_fitted_to_the_distance():

@@ -1,0 +1,1 @@
+"""Mazes: corridors with pellets in them, a player and enemies."""
