@@ -33,6 +33,7 @@ PLAYS = {
     "check": ("random", {"stepped": 5}),
     "random": ("random", {"stepped": 9}),
     "stepped": ("latest", {"stepped": 9}),
+    "rule": ("first", {"stepped": 9}),
     "live": ("latest", {"virtual": 3}),
     "ppo": ("ppo", {"stepped": 9}),
 }
@@ -44,6 +45,7 @@ STEPS = (
     "random",
     "train",
     "stepped",
+    "rule",
     "live",
     "latency",
     "ppo",
@@ -157,7 +159,7 @@ class Runner:
             shutil.rmtree(self._calibration, ignore_errors=True)
         if step in ("calibrate", "train"):
             shutil.rmtree(self._work / "runs", ignore_errors=True)
-            dropped = ["training", "latest stepped", "latest virtual", "latency"]
+            dropped = ["training", "first stepped", "latest stepped", "latest virtual", "latency"]
         elif step in ("latency", *UNCALIBRATED_STEPS):
             dropped = [step]
         else:
@@ -205,9 +207,11 @@ class Runner:
             raise StepFailedError(ran["error"])
 
     def _play(self, genome, stage, count):
-        if genome == "latest" and "training" not in self._result:
+        if genome in ("first", "latest") and "training" not in self._result:
             raise StepFailedError("it has not been trained; add the step train")
         key = f"{genome} {stage}"
+        if genome == "first":
+            genome = str(min((self._work / "runs" / self._name).glob("*/champions/*.json")))
         while len(games := self._result.get(key, [])) < count:
             seed = (LIVE_SEED if stage == "virtual" else FIRST_SEED) + len(games)
             # The referee's reports are posts.

@@ -130,6 +130,7 @@ def _learning(entry, result):
         "Policy": result["training"].get("policy", "q, of 35e71ad"),
         "Verdict": result["training"].get("verdict", ""),
         "Random": _median(chance),
+        "Rule alone": _median(_scores(result, "first stepped")),
         "Stepped": _median(stepped),
         "Live": _median(live),
         "PPO": _median(_scores(result, "ppo stepped")),
