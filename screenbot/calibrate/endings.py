@@ -152,6 +152,8 @@ class EndingFinder:
             for stop in others
             if stop not in returned and not any(self._shows(sign, stop) for sign in worded)
         ]
+        # Beside an ending in words, a standstill that a press ends is only a player who waits.
+        wordless = [stop for stop in wordless if stop.is_dead or not worded]
         # A game may have been lost too soon to show that it runs by itself.
         may_stand_still = runs_by_itself or any(stop.is_dead and not stop.is_left for stop in unsigned)
         still = self._still_seconds(wordless, pauses) if may_stand_still else None
@@ -270,7 +272,7 @@ class EndingFinder:
         showings = {each: self._showing(each) for each in (stop, *alike)}
         rated = []
         for proposed in propose_signs(list(showings.values()), play, stop.texts, telling):
-            shown = [each for each in showings if self._shows(proposed, each)]
+            shown = [each for each in showings if any(map(proposed.is_on, showings[each]))]
             sign = separating(proposed, [showings[each] for each in shown], play) if stop in shown else None
             # A picture with no words may be no more than the place where this game's player died.
             if sign and sign.area not in self._rejected and (sign.text or len(shown) > 1):

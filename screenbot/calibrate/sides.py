@@ -37,7 +37,8 @@ def find_sides(frames: Sequence[Pixels], field: Rectangle) -> tuple[Side, Side] 
             continue
         # The last digit of a countdown may look like the other zero.
         is_level = not (own.sensor.values[0] or other.sensor.values[0])
-        if is_level and _points(other) >= max(_LEAST_POINTS, 2 * _points(own)):
+        is_ahead = _points(other) >= max(_LEAST_POINTS, 2 * _points(own))
+        if is_level and is_ahead and not _outlasts(other, own):
             return own, other
     return None
 
@@ -69,6 +70,15 @@ def _side(frames: Sequence[Pixels], zero: Rectangle, middle: int) -> Side:
     x, *rest = sensor.table["area"]
     moved = {"area": (start + x, *rest), "x": boxes.centre(zero)[0]}
     return Side(box, replace(sensor, table=sensor.table | moved))
+
+
+def _outlasts(side: Side, other: Side) -> bool:
+    """Return whether a number stays when the other goes back to 0, as a high score does."""
+    read = [pair for pair in zip(side.sensor.values, other.sensor.values, strict=True) if None not in pair]
+    return any(
+        before and after == before and others_before and others_after == 0
+        for (before, others_before), (after, others_after) in itertools.pairwise(read)
+    )
 
 
 def _points(side: Side) -> float:

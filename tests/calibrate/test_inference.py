@@ -208,6 +208,14 @@ def test_a_game_that_was_lost_at_once_does_not_make_its_ending_part_of_play():
     ]
 
 
+def test_a_player_who_waits_before_an_ending_in_words_is_not_over():
+    game = [("Score 0",), ("Score 1",), *[("Score 2",)] * 4, *[("Score 2", "Game over")] * 2]
+    left = {"is_left": True, "left_by": "space"}
+    footage = footage_of([*game, ("Score 0",), ("Score 0",), ("Score 1",), ("Score 1",)])
+    endings = endings_in(footage, (range(3, 6), left), (range(6, 8), left))
+    assert [sign.matches_keyword for sign in endings.signs] == [True] and not endings.still_seconds
+
+
 def test_a_dead_picture_is_an_ending_though_the_game_was_never_seen_to_run_by_itself():
     footage = footage_of([*[("Score 0",)] * 3, *[("Score 1",)] * 5])
     assert endings_in(footage, (range(3, 8), {"is_dead": True}), runs_by_itself=False).still_seconds
@@ -256,6 +264,11 @@ def test_of_two_scores_the_one_that_beats_random_play_is_the_opponents(side):
     own, other = find_sides([court(*pair[:: -1 if side else 1]) for pair in pairs], (0, 0, 320, 160))
     assert [*zip(own.sensor.values, other.sensor.values, strict=True)] == pairs
     assert (own.sensor.table["x"] > 160) == side
+
+
+def test_a_high_score_is_no_opponent():
+    pairs = [(0, 0), (0, 1), (4, 0), (4, 2), (4, 0), (4, 1)]
+    assert find_sides([court(*pair) for pair in pairs for _ in range(3)], (0, 0, 320, 160)) is None
 
 
 def test_two_zeros_that_never_rise_are_not_a_match():

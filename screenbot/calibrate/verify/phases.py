@@ -23,7 +23,6 @@ from screenbot.vision.images import sample
 from screenbot.vision.locate import locate
 
 _LOAD_SECONDS = 2
-_SHORTEST_GAME_SECONDS = 0.3
 _STILL_SECONDS = 3
 _KEY_SECONDS = 0.2
 
@@ -97,9 +96,6 @@ def _why_no_start(trials: Trials) -> Finding:
 def check_end(trials: Trials, last: Trial) -> Finding:
     """Check that the game's ending was detected. `last` must be the most recent trial."""
     calibration, when = trials.calibration, f"after {last.seconds:.1f} s"
-    if last.has_ended and last.seconds < _SHORTEST_GAME_SECONDS:
-        detail = f"every game was over within {_SHORTEST_GAME_SECONDS:g} s, so its start may wait too long"
-        return Finding("ends", "warning", detail, "steps.start")
     if last.has_ended:
         return Finding("ends", "ok", f"{last.end} {when}")
     reading = trials.read_phase()

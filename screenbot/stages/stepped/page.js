@@ -21,6 +21,11 @@ function install({ seed, start, size, keys, trustsOnlyRealKeys, importsModules, 
   let givesTurns = importsModules || window !== top;
   const leaveParent = window !== top && serveParent(parentsCalls());
 
+  // A drop-down list or a picker opens in a window of its own, and the browser then draws no frame on demand.
+  const PICKERS = "select, input:is([type=color], [type^=date], [type=time], [type=month], [type=week])";
+  const keepShut = (event) => event.composedPath().some((each) => each.matches?.(PICKERS)) && event.preventDefault();
+  for (const type of ["mousedown", "click"]) guard.listen(window, type, keepShut, true);
+
   async function afterTask() {
     pixels.mayHaveChanged();
     await settlePromises();

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from screenbot.calibrate.explore.controls import find_controls
-from screenbot.calibrate.explore.explorer import SEED, exploring
+from screenbot.calibrate.explore.explorer import SEED, exploring, idle, tap
 from screenbot.stages.launch import make_launch
 
 pytestmark = pytest.mark.browser
@@ -57,3 +57,24 @@ def test_the_controls_are_those_that_a_person_would_use(rules, keys):
     with exploring("page", (240, 170), make_launch({"source": "page.html"}, "stepped")) as explorer:
         controls = find_controls(explorer, SEED, (), 0, (), ())
     assert (set(controls.keys), controls.countdown) == (keys, 0)
+
+
+def test_the_time_in_which_a_game_was_lost_is_no_countdown():
+    rules = """
+    onkeydown = ({ key }) => (x += { ArrowLeft: -15, ArrowRight: 25 }[key] ?? 0);
+    setInterval(() => (++frame % 150 || alert("Game over"), draw()), 16);
+    """
+    Path("page.html").write_text(PAGE.replace("RULES", rules))
+    with exploring("page", (240, 170), make_launch({"source": "page.html"}, "stepped")) as explorer:
+        assert find_controls(explorer, SEED, (), 3, (), (), ["left", "right"]).countdown == 0
+
+
+def test_a_click_on_a_drop_down_list_leaves_the_page_running():
+    clock = '<p id="clock"></p><script>setInterval(() => (clock.textContent = Date.now()), 50)</script>'
+    Path("page.html").write_text(f'<body style="margin: 0"><select><option>Easy<option>Hard</select>{clock}')
+    with exploring("page", (640, 480), make_launch({"source": "page.html"}, "stepped")) as explorer:
+        *_, earlier, later = explorer.glances(
+            explorer.after(SEED, idle(1)), idle(0.3) + tap((9, 9)), (1, 5, 8)
+        )
+        assert explorer.differ(earlier, later)
+        assert not explorer.stage.devtools.evaluate("document.querySelector('select').matches(':open')")
