@@ -140,6 +140,10 @@ class Readout:
         return self._keeps_time(self.rises)
 
     @property
+    def keeps_rising(self) -> bool:
+        return 2 * len(self.rises) > len(self.footage.unstopped)
+
+    @property
     def times_out(self) -> list[int]:
         """The frames on which it has counted the seconds down to 0."""
         falls = self.falls
@@ -256,7 +260,10 @@ class Readouts:
             each for each in self.all if each.may_be_a_score and not each.is_named(words.NEVER_A_SCORE)
         ]
 
+        has_usual_label = any(each.is_named(words.OFTEN_A_SCORE) for each in possible)
+
         def rank(readout: Readout) -> tuple[float, ...]:
+            is_odometer = readout.name and not readout.is_named(words.OFTEN_A_SCORE) and readout.keeps_rising
             return (
                 not any(readout.is_record_of(other) for other in possible if other is not readout),
                 not readout.is_named(words.SELDOM_A_SCORE),
@@ -264,6 +271,8 @@ class Readouts:
                 # A number that goes both ways is more likely a speed or a height.
                 3 * len(readout.falls) <= len(readout.rises),
                 readout.shows_throughout,
+                # Random play may never win a point, while a count of its steps rises whatever it does.
+                not (is_odometer and has_usual_label),
                 bool(readout.rises),
                 not readout.starts_hidden,
                 readout.is_named(words.OFTEN_A_SCORE),

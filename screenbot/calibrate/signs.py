@@ -46,12 +46,17 @@ class Sign:
     def step(self) -> int:
         return 2 if len(self.template) >= _THINNED_FROM else 1
 
+    @property
+    def is_invertible(self) -> bool:
+        """Words may be lighter than their ground in one game, and darker in the next."""
+        return self.matches_keyword
+
     def level(self, picture: Pixels) -> float:
         """Return the likeness that a probe would read in a picture."""
         part, template = (
             each[:: self.step, :: self.step] for each in (grey(cut(picture, self.area)), self.template)
         )
-        return best_match(part, template, False).likeness if part.min() < part.max() else 0
+        return best_match(part, template, self.is_invertible).likeness if part.min() < part.max() else 0
 
     def is_on(self, picture: Pixels) -> bool:
         return self.level(picture) >= self.threshold
@@ -80,6 +85,7 @@ class Sign:
             "area": boxes.relative(self.area, region),
             "step": (self.step, self.step) if self.step > 1 else None,
             "image": draft.add_image(name.replace("_", "-"), self.template),
+            "invertible": self.is_invertible or None,
             "between": (self.threshold, 1),
         }
         return draft.add_sensor(name, probe)

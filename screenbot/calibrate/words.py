@@ -31,7 +31,7 @@ SWITCHING = re.compile(r"^(un)?(pause|mute)|^sound|^music|^fullscreen")
 
 # These match the letters of a number's label.
 SCORE = re.compile(r"sc[o0]re|p[o0]ints|pts|punkte|punt[oi]|pontos|очки|счет|得分|分数")
-OFTEN_A_SCORE = re.compile(r"rows|lines|dist|coins|length|apples|kills|hits|caught|height|^m$")
+OFTEN_A_SCORE = re.compile(r"rows|lines|dist|coins|length|apples|food|kills|hits|caught|height|^m$")
 SELDOM_A_SCORE = re.compile(r"time|^sec|level|lvl|stage|wave|round|moves|speed|combo|miss")
 NEVER_A_SCORE = re.compile(
     r"best|high|^hi$|^hisc|^top|record|max|fps|^ms$|lives|life|health|^hp|fuel|ammo|online|next|version|^v$"

@@ -17,7 +17,7 @@ from screenbot.calibrate.show.inputs import shown_start
 from screenbot.calibrate.show.showing import Press, Showing
 from screenbot.calibrate.show.stops import StopFinder
 from screenbot.calibrate.sides import find_sides
-from screenbot.calibrate.signs import Sign, best_sign
+from screenbot.calibrate.signs import Sign, best_sign, sign_of
 from screenbot.calibrate.start import Start
 from screenbot.calibrate.words import TextReader
 from screenbot.spec.geometry import View
@@ -73,6 +73,12 @@ def test_a_sign_is_found_without_words_and_holds_whatever_lies_behind_it():
     assert not best.text
     assert all(best.is_on(scene(seed, banner=True)) for seed in range(100, 120))
     assert not any(best.is_on(scene(seed, banner=False)) for seed in range(100, 120))
+
+
+def test_the_words_of_an_ending_are_known_in_any_shade():
+    picture = footage_of([("Score 0", "Game over")])[0]
+    [said] = [each for each in words.TextReader().find(picture) if each.says(words.ENDING)]
+    assert sign_of(said, picture, words.ENDING).is_on(255 - picture)
 
 
 def footage_of(*games):
@@ -151,6 +157,10 @@ def test_a_board_full_of_rings_does_not_crowd_out_the_score():
             pen.text((20 + 110 * column, 40 + 48 * row), "00", "white", font("DejaVuSans", 22), "ls")
         footage.add(second, np.asarray(page))
     assert best_readout(footage).name == "score"
+
+
+def test_food_that_random_play_never_found_beats_a_count_of_its_steps():
+    assert best_readout(footage_of([("Food: 0", f"Blocks: {7 * each}") for each in range(8)])).name == "food"
 
 
 def test_a_length_that_random_play_never_raised_beats_a_bare_zero():

@@ -36,6 +36,7 @@ _MOST_KEYS = 8
 _AIMED_CLICKS = 5
 # In each slot of a test, the key under test is pressed and then one that is known to act.
 _SLOT_TICKS, _SLOTS = 10, 10
+_WALK_TICKS = 200
 
 
 def keys_that_act(any_acts: Callable[[Sequence[str]], bool], keys: Sequence[str]) -> Iterator[str]:
@@ -94,6 +95,9 @@ def find_controls(
         )
     if is_stray and mouse.clicks:
         test.left_out[test.keys.pop()] = "a lone letter beside the mouse is a shortcut"
+    # A click that must be aimed has no effect until one happens to hit, which is no countdown.
+    if mouse == _Mouse(clicks=True) and not test.keys:
+        countdown = 0
     return Controls(countdown, test.keys[:_MOST_KEYS], *mouse, test.left_out, test.late_keys, bool(hint))
 
 
@@ -146,10 +150,10 @@ class _KeyTest:
 
     def add_in_other_states(self, keys: Sequence[str]) -> None:
         """Test keys again among the known ones, as one that leads into a wall does nothing at first."""
-        known = [key for key in self.keys if key != "space"]
-        for seed in (self._seed, self._seed + 1) if known else (self._seed,):
+        for seed in (self._seed, self._seed + 1) if {*self.keys} - {"space"} else (self._seed,):
             reach = self._explorer.after(seed, self._before)
             for key in [each for each in keys if each not in (*self.keys, *self.left_out)]:
+                known = [each for each in self.keys if each != "space"]
                 if effect_among(self._explorer, reach, key, known, seed):
                     self._add([key])
                     self.late_keys.append(key)
@@ -258,9 +262,23 @@ def effect_among(explorer: Explorer, reach: Reach, key: str, known: Sequence[str
     """Press a key between known ones. If it has an effect, return how the game stood then without it."""
     # Late in a test the game may be over, and Space would then start another.
     slots = 3 if key == "space" else _SLOTS
-    baseline, looks = _slots(known, None, seed), range(5, slots * _SLOT_TICKS, _SLOT_TICKS)
-    tick = explorer.first_effect(reach, _slots(known, key, seed), looks, baseline)
-    return None if tick is None else explorer.following(reach, baseline[:tick])
+    trials = [(_slots, range(5, slots * _SLOT_TICKS, _SLOT_TICKS))]
+    if key in _OPPOSITES and len(_OPPOSITES.keys() & known) > 2:
+        trials.append((_walk, range(5, _WALK_TICKS, 2 * _SLOT_TICKS)))
+    for script, looks in trials:
+        baseline = script(known, None, seed)
+        if (tick := explorer.first_effect(reach, script(known, key, seed), looks, baseline)) is not None:
+            return explorer.following(reach, baseline[:tick])
+    return None
+
+
+def _walk(known: Sequence[str], key: str | None, seed: int) -> Script:
+    """Return many presses, and between them the key's, as a maze may have no turn that way near its start."""
+    chance, script = random.Random(seed), list[InputState]()
+    while len(script) < _WALK_TICKS:
+        script += tap(chance.choice(known)) * chance.randint(1, 4)
+        script += tap(key) if key else idle(0.2)
+    return tuple(script)
 
 
 def _slots(known: Sequence[str], key: str | None, seed: int) -> Script:

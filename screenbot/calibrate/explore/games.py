@@ -250,13 +250,13 @@ class GameSeries:
         inference, explorer = self._inference, self._explorer
         controls, left_by = inference.controls, {stop.left_by for stop in self._endings.stops}
         starts = {seed: self._started(seed) for seed in range(SEED, SEED + _KEY_TEST_SEEDS)}
-        known = [key for key in controls.keys if key not in (*controls.late_keys, "space")]
         # A direction that acted from the first is a control, whatever else it does.
         restarting_only = left_by - {*ARROWS, *WASD}
         doubtful = [key for key in controls.keys if key in restarting_only or key in controls.late_keys]
         for key in () if controls.are_named else doubtful:
             rest = replace(inference.controls, keys=[each for each in inference.controls.keys if each != key])
-            others, signs = [each for each in known if each != key], self._stopping_signs
+            others = [each for each in rest.keys if each != "space"]
+            signs = self._stopping_signs
             if rest.exist and not restarting_keys.acts_in_play(explorer, starts, key, others, signs):
                 inference.controls = rest
         # A key that serves a ball acts only while the game waits for it.

@@ -41,6 +41,14 @@ onkeydown = ({ key }) => {
 };
 setInterval(() => (frame++, draw()), 16);
 """
+FAR_TURN = """
+onkeydown = ({ key }) => {
+  x += { ArrowLeft: -10, ArrowRight: 10 }[key] ?? 0;
+  if (key === "ArrowDown") y = 260 - y;
+  if (key === "ArrowUp" && Math.abs(x - 110) >= 60) y = 80;
+};
+setInterval(() => (frame++, draw()), 16);
+"""
 
 
 @pytest.mark.parametrize(
@@ -49,8 +57,9 @@ setInterval(() => (frame++, draw()), 16);
         (ANY_KEY_RESTARTS, {"space"}),
         (CORRIDOR_AND_DASH, {"left", "right", "up", "down", "space"}),
         (LETTERS_THAT_GIVE_UP, {"left", "right"}),
+        (FAR_TURN, {"left", "right", "up", "down"}),
     ],
-    ids=["any key restarts", "a corridor and a dash", "letters that give up"],
+    ids=["any key restarts", "a corridor and a dash", "letters that give up", "a far turn"],
 )
 def test_the_controls_are_those_that_a_person_would_use(rules, keys):
     Path("page.html").write_text(PAGE.replace("RULES", rules))
