@@ -136,7 +136,10 @@ class Inference:
         blames_restart = "restarts" in failed or ("starts" in failed and has_another_restart)
         # A number that the footage shows to be reset is no record.
         blames_restart |= "resets" in failed and bool(fit.score and fit.score.resets)
-        if blamed_sign and not (restart and blames_restart):
+        if "starts" in failed and self.controls.countdown:
+            # A click that must be aimed has no effect until one hits, and a game may be lost by then.
+            self.controls = replace(self.controls, countdown=0)
+        elif blamed_sign and not (restart and blames_restart):
             self._rejected_signs.append(blamed_sign)
         elif restart and blames_restart:
             self._rejected_restarts.append(restart)

@@ -334,3 +334,14 @@ def test_the_first_move_is_not_taken_for_the_start_of_a_screen_that_fades_late()
         showing.log.add(frame / 10, picture)
         showing.held.append(InputState.holding(*{10: ["enter"], 12: ["down"]}.get(frame, [])))
     assert shown_start(showing, TextReader())[0].controls == ["enter"]
+
+
+def test_the_ending_of_a_first_game_that_was_lost_at_once_is_no_start_screen():
+    showing = Showing(FrameLog(segments=[0]))
+    for frame in range(70):
+        picture = np.zeros((100, 260, 3), np.uint8)
+        cv2.putText(picture, "NEW GAME" * (frame < 12), (10, 30), 0, 1, (255, 255, 255), 2)
+        cv2.putText(picture, "GAME OVER" * (20 <= frame < 42), (10, 80), 0, 1, (255, 255, 255), 2)
+        showing.log.add(frame / 10, picture)
+        showing.held.append(InputState.holding(*{10: ["enter"], 40: ["up"]}.get(frame, [])))
+    assert shown_start(showing, TextReader())[0].controls == ["enter"]

@@ -95,9 +95,6 @@ def find_controls(
         )
     if is_stray and mouse.clicks:
         test.left_out[test.keys.pop()] = "a lone letter beside the mouse is a shortcut"
-    # A click that must be aimed has no effect until one happens to hit, which is no countdown.
-    if mouse == _Mouse(clicks=True) and not test.keys:
-        countdown = 0
     return Controls(countdown, test.keys[:_MOST_KEYS], *mouse, test.left_out, test.late_keys, bool(hint))
 
 

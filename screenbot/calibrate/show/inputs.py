@@ -7,7 +7,7 @@ from statistics import median, median_low
 
 import numpy as np
 
-from screenbot.calibrate import patches
+from screenbot.calibrate import patches, words
 from screenbot.calibrate.controls import ARROWS, WASD, Controls
 from screenbot.calibrate.footage import Control
 from screenbot.calibrate.frame_log import FrameLog, spread
@@ -45,6 +45,11 @@ def shown_start(showing: Showing, reader: TextReader) -> tuple[Start, list[Sign]
             if steps:
                 break
             continue
+        # If the first game is lost at once, neither it nor its ending is a start screen.
+        if steps and any(
+            each.says(words.ENDING) for each in (*screen.texts, *_texts(log, after[-1], reader))
+        ):
+            break
         fading = next(
             each
             for each in log.near(frame, 0, 1.2)
@@ -65,6 +70,10 @@ def shown_start(showing: Showing, reader: TextReader) -> tuple[Start, list[Sign]
             each for each in log.near(frame, 0, 1.2) if each >= fading and not sign.is_on(log.picture(each))
         )
     return Start(tuple(steps)), signs, first
+
+
+def _texts(log: FrameLog, frame: int, reader: TextReader) -> list[words.Text]:
+    return reader.find(grey(log.picture(frame)))
 
 
 def _screen(log: FrameLog, frames: Sequence[int], reader: TextReader) -> StartScreen:
