@@ -183,8 +183,6 @@ class Tactics(Model):
     homing: Annotated[float, Field(ge=0, le=100)] = 0.01
     """The cost of being at the end of its range, and not in the middle."""
     horizon: Annotated[int, Field(ge=4, le=120)] = 32
-    foresight: Annotated[float, Field(ge=0.01, le=1)] = 0.15
-    """How much the end of the horizon counts, beside its beginning."""
 
 
 class PathSpec(ObjectsSpec):

@@ -1,6 +1,5 @@
 """Proposes policies that use a model of a game's objects."""
 
-import math
 import random
 from collections.abc import Sequence
 
@@ -10,7 +9,7 @@ from screenbot.env.study import DECIDE_SECONDS, Film, score_cells
 from screenbot.spec.calibration import Calibration
 from screenbot.spec.geometry import Area
 from screenbot.spec.inputs import MOUSE
-from screenbot.spec.objects import AimSpec, AxisSpec, PathSpec, Tactics
+from screenbot.spec.objects import AimSpec, PathSpec, Tactics
 from screenbot.spec.rollout import Rollout
 from screenbot.world.objects.blobs import ALIKE, distances, vectors_of
 from screenbot.world.objects.fit import World, WorldFitter
@@ -21,8 +20,7 @@ _MOST_SOUGHT, _MOST_TAPPED = 3, 2
 _LEAST_ACTIVITY, _MOST_ACTIVITY = 0.15, 12
 _VARIANTS = 3
 _FACTORS = (0.3, 0.55, 1, 1, 1.8, 3.3)
-_HORIZONS, _LONGEST_HORIZON, _FLIGHTS_AHEAD = (20, 32, 44), 64, 1.5
-_FORESIGHTS = (0.15, 0.7)
+_HORIZONS = (20, 32, 44)
 _TAP_STEPS = (1, 2, 4, 8)
 _LEADS, _REST_STEPS = (0.5, 1, 2, 4), (2, 5, 8, 14)
 
@@ -86,21 +84,9 @@ def _policy(world: World, calibration: Calibration, area: Area) -> PathSpec | Ai
         tactics = Tactics(tapped=(player.gun.button,) if player.gun else ())
         if player.bounce:  # A plan must reach the end of a whole jump.
             tactics = tactics.model_copy(update={"horizon": _HORIZONS[-1], "greed": 1})
-        elif steps := _flight_steps(player.axes[1]):
-            # A flight cannot be taken back, so its end matters nearly as much as its beginning.
-            horizon = int(np.clip(_FLIGHTS_AHEAD * steps, tactics.horizon, _LONGEST_HORIZON))
-            tactics = tactics.model_copy(update={"horizon": horizon, "foresight": _FORESIGHTS[-1]})
         return PathSpec.model_validate(common | {"player": player, "tactics": tactics})
     click = _click(calibration)
     return AimSpec.model_validate(common | {"button": click}) if click else None
-
-
-def _flight_steps(down: AxisSpec) -> float:
-    """Return how long the player takes to fall back to where it was kicked up, or 0 if it does not."""
-    if down.gravity <= 0 or not down.kicks:
-        return 0
-    speed, leap = min((kick.speed, min(kick.leap, 0)) for kick in down.kicks.values())
-    return (math.sqrt(speed**2 - 2 * down.gravity * leap) - speed) / down.gravity
 
 
 def _has_untried_kinds(policy: PathSpec) -> bool:
@@ -143,7 +129,6 @@ def _mutated(tactics: Tactics, chance: random.Random) -> dict[str, object]:
         "homing": min(tactics.homing * chance.choice(_FACTORS), 1),
         "slant": min(tactics.slant * chance.choice(_FACTORS) ** 0.5, 0.9),
         "horizon": chance.choice((tactics.horizon, *_HORIZONS)),
-        "foresight": chance.choice((tactics.foresight, tactics.foresight, *_FORESIGHTS)),
         "tap_steps": chance.choice((tactics.tap_steps, tactics.tap_steps, *_TAP_STEPS)),
     }
 

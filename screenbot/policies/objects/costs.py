@@ -13,6 +13,8 @@ from screenbot.world.objects.blobs import ALIKE, distances, look_vectors, vector
 from screenbot.world.objects.outcomes import hazards_of, worths_of
 from screenbot.world.objects.tracking import Objects
 
+_LAST_WEIGHT = 0.15
+"""The end of the horizon counts this much, beside its beginning."""
 _MOST_THREATS, _MOST_TARGETS = 7, 5
 _LEAST_HAZARD, _LEAST_WORTH_SHARE = 0.03, 0.2
 # A speck that has just appeared is mostly noise, or the player's own shot.
@@ -48,7 +50,7 @@ class Costs:
         self._tactics, self._player = spec.tactics, spec.player
         self._half_size = np.array(spec.player.look.size, np.float32) / 2
         self._times = np.arange(1, spec.tactics.horizon + 1, dtype=np.float32)
-        self.weights = spec.tactics.foresight ** (self._times / spec.tactics.horizon)
+        self.weights = _LAST_WEIGHT ** (self._times / spec.tactics.horizon)
         """How much each step counts."""
         self._shares = self.weights / self.weights.sum()
         worths, self._hazards = worths_of(spec.every_kind).clip(0), hazards_of(spec.every_kind)
