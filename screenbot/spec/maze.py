@@ -55,6 +55,10 @@ class MazeSpec(PictureSpec):
             raise ValueError("maze.corridors does not have the picture's shape")
         if max(maze.columns) >= area.columns or max(maze.rows) >= area.rows:
             raise ValueError("the maze has a tile outside the picture")
+        if any(list(lanes) != sorted(set(lanes)) for lanes in (maze.columns, maze.rows)):
+            raise ValueError("maze.columns and maze.rows must rise")
+        if maze.exits.type != "uint16":
+            raise ValueError("maze.exits must hold whole numbers")
         if not maze.exits.shape == maze.pellet_cells.shape == (len(maze.rows), len(maze.columns)):
             raise ValueError("maze.exits and maze.pellet_cells need a value for each tile")
         return self

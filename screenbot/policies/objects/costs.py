@@ -86,7 +86,7 @@ class Costs:
         nearest = (gaps + self._times / 2).min(axis=1, initial=np.inf)
         hazards, desires = self._fears(objects), self._desires[objects.kinds]
         if self._tactics.is_curious:
-            is_tried = (hazards < _MOST_TRIED_HAZARD) & self._may_be_met(objects, player)
+            is_tried = (self._hazards[objects.kinds] < _MOST_TRIED_HAZARD) & self._may_be_met(objects, player)
             hazards, desires = hazards * ~is_tried, np.maximum(desires, np.float32(_CURIOSITY) * is_tried)
 
         def chosen(is_eligible: Mask, weights: Floats, most: int) -> Forecast:

@@ -9,6 +9,7 @@ from screenbot.env.study import study_area
 from screenbot.learning.model import boards, holding, maze, objects
 from screenbot.spec.descriptions import describe
 from screenbot.spec.genome import Genome
+from screenbot.spec.objects import Outcomes, Tactics
 from screenbot.spec.policies import RandomSpec
 from tests.toys import (
     Bridge,
@@ -89,12 +90,27 @@ def test_a_player_that_follows_the_pointer_collects_and_dodges():
     assert "It goes for the yellow thing" in assert_beats_chance(Catcher, policy, 9)
 
 
+def test_a_curious_policy_collects_what_it_has_never_touched_and_dodges_what_kills():
+    policy = fitted(Catcher, 1800)
+    untouched = {"outcomes": Outcomes()}
+    kinds = (each.model_copy(update=untouched) if each.outcomes.points > 0 else each for each in policy.kinds)
+    wary = policy.model_copy(update={"kinds": tuple(kinds)})
+    curious = wary.model_copy(update={"tactics": Tactics(is_curious=True)})
+    scores = [sum(play(Catcher, each, seed, 6)[0] for seed in range(4)) for each in (wary, curious)]
+    assert scores[0] <= 1 and scores[1] >= 5
+
+
 def test_a_maze_gets_its_corridors_and_its_pellets_are_eaten_ahead_of_the_enemy():
     policy, _ = maze.first_policies(Muncher.actions, *studied(Muncher, 1200))
     is_open = [[each != "#" for each in row[1:-1]] for row in Muncher.plan[1:-1]]
     assert (policy.maze.exits.decode() > 0).tolist() == is_open
     assert policy.keys == {way: way for way in Muncher.actions}
     assert "a maze of 11x9 tiles" in assert_beats_chance(Muncher, policy, 45)
+
+    damaged = policy.model_dump()
+    damaged["maze"]["rows"] = (15,) * 9
+    with pytest.raises(ValueError, match="must rise"):
+        type(policy).model_validate(damaged)
 
 
 def test_a_game_with_no_pellets_is_no_maze():
