@@ -12,7 +12,7 @@ from screenbot.calibrate.frame_log import Clip, Rectangle, cut, spread
 from screenbot.spec.errors import BadInputError
 from screenbot.spec.geometry import View
 from screenbot.spec.images import Pixels
-from screenbot.vision.images import best_match, common_colours, grey
+from screenbot.vision.images import best_match, common_colours, grey, median_picture
 from screenbot.vision.locate import locate
 from screenbot.vision.masks import grown, near_colour
 
@@ -103,7 +103,7 @@ def _working_candidates(clip: Clip, frames: tuple[int, ...], lasting: _Lasting) 
 def _candidates(clip: Clip, frames: tuple[int, ...], lasting: _Lasting) -> Iterator[_Candidate]:
     """Yield candidate finders. Large ones come first, as they give the scale more exactly."""
     shown = [clip[i] for i in (*frames, *spread(range(len(clip) // 10, len(clip)), 9))]
-    usual = np.sort([grey(frame) for frame in shown], axis=0)[len(shown) // 2]
+    usual = median_picture([grey(frame) for frame in shown])
     everything, (width, height) = (0, 0, *clip.size), clip.size
     yield from _landmark(clip, frames, usual, everything)
     yield from _borders(clip, frames)

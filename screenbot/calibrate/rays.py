@@ -10,7 +10,7 @@ from screenbot.calibrate.frame_log import Clip, Rectangle, cut, spread
 from screenbot.calibrate.observation import observe
 from screenbot.sensors.reader import Reader
 from screenbot.spec.errors import BadInputError
-from screenbot.vision.images import grey
+from screenbot.vision.images import grey, median_picture
 from screenbot.vision.masks import background
 
 _DIRECTIONS = (("left", "right"), ("up", "down"))
@@ -55,6 +55,6 @@ def add_ray(draft: Draft, clip: Clip, annotation: RayAnnotation, playing: Sequen
 def _contrast(clip: Clip, area: Rectangle, playing: Sequence[int]) -> int:
     """Return a contrast above that of the background's texture, and below that of most objects."""
     shown = np.array([grey(cut(clip[i], area)) for i in spread(playing, 15)])
-    empty = np.sort(shown, axis=0)[len(shown) // 2]
+    empty = median_picture(shown)
     texture = np.percentile(np.abs(empty.astype(np.int16) - background(empty)), 90)
     return int(min(max(texture + 15, 25), 120))

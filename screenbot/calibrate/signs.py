@@ -17,7 +17,7 @@ from screenbot.calibrate.footage import new_edges
 from screenbot.calibrate.frame_log import Rectangle, cut, spread
 from screenbot.calibrate.words import Text
 from screenbot.spec.images import Pixels
-from screenbot.vision.images import best_match, grey
+from screenbot.vision.images import best_match, grey, median_picture
 
 Showing = Sequence[Pixels]
 """Some grey pictures of one screen in one game, in the order of time."""
@@ -151,7 +151,7 @@ def propose_signs(
     """Yield the texts of the first showing, and the patches that are richest in edges which play lacks."""
     # The typical picture leaves out what passes behind a text, but also a text that blinks.
     shown = [each for showing in showings for each in spread(showing, 3)]
-    typical = np.sort(shown, axis=0)[len(shown) // 2]
+    typical = median_picture(shown)
     signs = [
         sign_of(text, picture, telling)
         for text in texts

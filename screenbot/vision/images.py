@@ -1,5 +1,6 @@
 """Cutting areas from images, shrinking them and matching templates in them."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import cv2
@@ -76,6 +77,11 @@ def contrast(one: Pixels, other: Pixels) -> Pixels:
     """Return for each pixel of two RGB pictures the largest difference of a channel."""
     red, green, blue = cv2.split(cv2.absdiff(one, other))
     return np.asarray(cv2.max(cv2.max(red, green), blue))
+
+
+def median_picture(pictures: Sequence[Pixels] | Pixels) -> Pixels:
+    """Return each pixel's middle value, which leaves out whatever only passes."""
+    return np.asarray(np.sort(pictures, axis=0, kind="stable")[len(pictures) // 2])
 
 
 def common_colours(pixels: Pixels, most: int) -> list[Colour]:

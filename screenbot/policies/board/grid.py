@@ -1,6 +1,7 @@
 """Searching a board's cells."""
 
 import math
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -35,16 +36,20 @@ class Grid:
         entering = _shifted(leaving, -shift * (side - 1)) if self._wraps else 0
         return _shifted(cells ^ leaving, shift) | entering
 
+    def neighbours(self, cells: int, exits: Mapping[Direction, int] | None = None) -> int:
+        """Return the cells that are one move from some others. `exits` has those that are open each way."""
+        found = 0
+        for direction in DIRECTIONS:
+            found |= self.moved(cells & exits[direction] if exits else cells, direction)
+        return found
+
     def flood(self, start: int, free: int, targets: int) -> tuple[float, int]:
         """Return the number of moves to the nearest target, and the number of cells that can be reached."""
         reached, frontier, moves, distance = start, start, 0, math.inf
         while frontier:
             if frontier & targets:
                 distance = min(distance, moves)
-            neighbours = 0
-            for direction in DIRECTIONS:
-                neighbours |= self.moved(frontier, direction)
-            frontier = neighbours & free & ~reached
+            frontier = self.neighbours(frontier) & free & ~reached
             reached, moves = reached | frontier, moves + 1
         return distance, reached.bit_count()
 

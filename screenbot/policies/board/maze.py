@@ -119,27 +119,24 @@ class MazePolicy(Policy):
             exits[way] &= ~shut if time < until else -1
         pellets = grid.bits(self._pellets)
 
-        def spread(tiles: int, through: dict[Direction, int]) -> int:
-            """Return the tiles that are one move from some others."""
-            neighbours = 0
-            for way, open_tiles in through.items():
-                neighbours |= grid.moved(tiles & open_tiles, way)
-            return neighbours
-
         # These are the tiles on which an enemy may be after each number of moves.
         dangers = [grid.bits(enemies)]
         for _ in range(spec.margin + spec.escape):
-            dangers.append(dangers[-1] | spread(dangers[-1], self._exits))
+            dangers.append(dangers[-1] | grid.neighbours(dangers[-1], self._exits))
 
         def cost(way: Direction) -> tuple[float, ...]:
             first = grid.moved(tile & exits[way], way)
             frontier, reached, lead = first, tile, 0
             while lead < spec.escape and (frontier := frontier & ~dangers[spec.margin + lead + 1]):
                 reached, lead = reached | frontier, lead + 1
-                frontier = spread(frontier, exits) & ~reached
+                frontier = grid.neighbours(frontier, exits) & ~reached
             frontier, reached, distance = first, tile | dangers[spec.margin], 0
             while (frontier := frontier & ~reached) and not frontier & pellets:
-                frontier, reached, distance = spread(frontier, exits), reached | frontier, distance + 1
+                frontier, reached, distance = (
+                    grid.neighbours(frontier, exits),
+                    reached | frontier,
+                    distance + 1,
+                )
             # When all ways are cut off, the one on which an enemy comes last is the best.
             grace = sum(not first & each for each in dangers) if not lead else 0
             is_turning_back = bool(self._heading) and grid.moved(first, self._heading or way) == tile

@@ -16,7 +16,7 @@ from screenbot.spec.images import Pixels
 from screenbot.spec.maze import MOST_LANES, Maze
 from screenbot.spec.protocols import Mask
 from screenbot.spec.rollout import Rollout
-from screenbot.vision.images import common_colours, contrast
+from screenbot.vision.images import common_colours, contrast, median_picture
 from screenbot.vision.masks import grown, near_colour
 from screenbot.world.maze.reader import (
     FLOOR_TOLERANCE,
@@ -26,12 +26,12 @@ from screenbot.world.maze.reader import (
     pitch_of,
     tile_counts,
 )
+from screenbot.world.objects.scenery import sample_pictures
 
 Places = NDArray[np.intp]
 Hues = NDArray[np.float64]
 """A thinned pellet is blended with the floor, which changes its shade but not its hue."""
 
-_SAMPLES = 90
 # A pellet may blink or be eaten early, and a message may cover a corridor for much of the time.
 _LEAST_PELLET_PRESENCE, _LEAST_WALL_PRESENCE = 1 / 3, 0.75
 _LEAST_PELLETS, _LEAST_EATEN = 20, 4
@@ -68,9 +68,8 @@ def fit_maze(rollouts: Sequence[Rollout], actions: Sequence[str]) -> MazeRule | 
     """Return a maze, if a player eats pellets that lie in rows and columns, and goes where four keys say."""
     if len(actions) < len(DIRECTIONS):
         return None
-    pictures = [picture for rollout in rollouts for picture in rollout.pictures]
-    samples = np.array(pictures[:: max(1, len(pictures) // _SAMPLES)])
-    usual = np.sort(samples, axis=0, kind="stable")[len(samples) // 2]
+    samples = sample_pictures(rollouts)
+    usual = median_picture(samples)
     steadiness = np.mean([contrast(each, usual) <= FLOOR_TOLERANCE for each in samples], axis=0)
     if steadiness.min() == 1:
         return None

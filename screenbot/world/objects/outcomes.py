@@ -102,10 +102,10 @@ def _blames(
 ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     """Return each kind's contacts with a living player, and the losses that they caused, in all play so far.
 
-    Each loss is shared among its contacts and other causes by expectation-maximisation (Veen and Schoenberg
-    2008, "Estimation of space-time branching process models"). A contact is blamed by how often its kind is
-    to blame, and by how usual its delay is. So a cloud that was passed before a crash is cleared by those
-    that were passed unharmed, and a caught ball by the games that were lost with no contact.
+    Each loss is shared among its contacts and other causes by expectation-maximisation. A contact is blamed
+    by how often its kind is to blame, and by how usual its delay is. So a cloud that was passed before a
+    crash is cleared by those that were passed unharmed, and a caught ball by the games that were lost with
+    no contact.
     """
     suspects = sorted((each for each in contacts if each.loss), key=lambda each: (each.loss, -each.delay))
     numbers = {loss: number for number, loss in enumerate(dict.fromkeys(each.loss for each in suspects))}

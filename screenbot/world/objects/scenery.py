@@ -13,7 +13,7 @@ from screenbot.spec.images import Pixels
 from screenbot.spec.objects import COLOUR_WORDS, ScenerySpec
 from screenbot.spec.protocols import Mask
 from screenbot.spec.rollout import Rollout
-from screenbot.vision.images import contrast
+from screenbot.vision.images import contrast, median_picture
 
 _COLOURS = 16 * COLOUR_WORDS
 _LEAST_CONTRAST = 28
@@ -38,9 +38,14 @@ def differing(one: Pixels, other: Pixels) -> Mask:
     return contrast(one, other) > _LEAST_CONTRAST
 
 
-def fit_scenery(rollouts: Sequence[Rollout], ignored: Box | None) -> ScenerySpec:
+def sample_pictures(rollouts: Sequence[Rollout]) -> Pixels:
+    """Return some pictures that are spread evenly over the play."""
     pictures = [picture for rollout in rollouts for picture in rollout.pictures]
-    samples = np.array(pictures[:: max(1, len(pictures) // _SAMPLES)])
+    return np.array(pictures[:: max(1, len(pictures) // _SAMPLES)])
+
+
+def fit_scenery(rollouts: Sequence[Rollout], ignored: Box | None) -> ScenerySpec:
+    samples = sample_pictures(rollouts)
     still = _still_picture(samples)
     changes = np.array([differing(picture, still) for picture in samples])
     codes = _codes(samples)
@@ -116,7 +121,7 @@ def _codes(colours: Pixels) -> NDArray[np.uint16]:
 
 
 def _still_picture(samples: Pixels) -> Pixels:
-    usual = np.sort(samples, axis=0, kind="stable")[len(samples) // 2]
+    usual = median_picture(samples)
     surroundings = np.asarray(cv2.medianBlur(usual, min(max(usual.shape[:2]) // 6 * 2 + 1, 255)))
     is_uncovered = np.mean([contrast(each, surroundings) <= _LEAST_CONTRAST / 2 for each in samples], axis=0)
     return np.where(is_uncovered[..., None] >= _LEAST_UNCOVERED_SHARE, surroundings, usual)
