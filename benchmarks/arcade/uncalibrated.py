@@ -13,7 +13,7 @@ from benchmarks.arcade.referee import serving
 HERE = Path(__file__).resolve().parent
 GAME_SECONDS = 120
 # Calibration explores with the lowest seeds, and it was developed on those from 1001, so these are others.
-FIRST_SEED = 8001
+FIRST_SEED = 7001
 LIVE_SEED = 6001
 """Live games take seeds of their own, so that the two samples of random input are independent."""
 BLIND_GAMES = 5

@@ -137,7 +137,7 @@ class Inference:
         # A number that the footage shows to be reset is no record.
         blames_restart |= "resets" in failed and bool(fit.score and fit.score.resets)
         if "starts" in failed and self.controls.countdown:
-            # A click that must be aimed has no effect until one hits, and a game may be lost by then.
+            # The controls may have had no effect at first for another reason, such as that no click hit.
             self.controls = replace(self.controls, countdown=0)
         elif blamed_sign and not (restart and blames_restart):
             self._rejected_signs.append(blamed_sign)

@@ -141,7 +141,8 @@ class ScoreFilter:
             self._looks_since.append(time)
             self._pace.hide(time)
         latest = self._ending[-1] if self._ending else self._last
-        if latest and any(each > 0.5 and shown != latest.shown for shown, each in candidates.items()):
+        likely = (shown for shown, probability in candidates.items() if probability > 0.5)
+        if latest and not all(_may_be_part_of(shown, latest.shown) for shown in likely):
             self._contradicted_at = time
 
     def _add_to_ending(self, sample: _Sample) -> None:
@@ -318,6 +319,12 @@ class _Pace:
 
 def _lies_between(value: float, one: float, other: float) -> bool:
     return min(one, other) <= value <= max(one, other)
+
+
+def _may_be_part_of(value: float, other: float) -> bool:
+    """Return whether a value is the other, or what is left of it while a wipe covers one end."""
+    part, whole = f"{value:.10g}", f"{other:.10g}"
+    return whole.startswith(part) or whole.endswith(part)
 
 
 def _has_a_digit_more(value: float, other: float) -> bool:

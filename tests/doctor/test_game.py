@@ -110,3 +110,12 @@ def test_chance_that_cannot_be_seeded_is_a_warning(faults):
 )
 def test_a_page_that_cannot_be_stepped_is_tried_live_unless_a_stage_is_named(faults, stage, last, verdict):
     assert faults(last, query="loop=painter", stage=stage)[0] == [("stepping", verdict, None)]
+
+
+def test_a_start_that_waits_until_the_game_is_nearly_lost_fails(faults):
+    changes = {
+        'start = [{ press = "go" }, {': 'start = [{ press = "go" }, { click = [5, 60] }, { wait = 0.2 }, {'
+    }
+    found, detail = faults("starts", changes)
+    assert found == [("starts", "failed", "steps.start")]
+    assert "waits too long" in detail

@@ -78,6 +78,7 @@ FINALS = {
     "reset before the ending is recognised": ([0, 5, 10, 15, 0, 0, 0], [0, 0], 15),
     "unreadable for long": ([882, 945, 945, *[None] * 5], [None, None], None),
     "likely another value in the ending": ([882, 945, 945], [{995: 0.6}] * 2, None),
+    "half covered by a wipe": ([882, 945, 945], [{45: 0.6}, None], 945),
     "likely the same in the ending": ([882, 945, 945], [{945: 0.6}] * 2, 945),
     "another number in its place": ([0, 20, 40, 40], [1, 1], None),
     "something frozen beside it": ([100, 110, 120, 120], [1201] * 4, None),

@@ -25,7 +25,7 @@ from screenbot.store.failures import save_failure
 
 log = logging.getLogger(__name__)
 
-_SHORTEST_SECONDS, _LONGEST_SECONDS = 0.3, 60
+_LONGEST_SECONDS = 60
 # Sensors are checked over this many seconds of random play.
 _ENOUGH_SECONDS = 20
 _USUAL_GAMES = 4
@@ -119,9 +119,6 @@ def _play_games(trials: Trials, longest: float) -> tuple[list[Trial], list[Findi
             findings.extend(_with_picture(trials, each) for each in check_ending(trials, game))
 
     play(trials.random_keys(FIRST_SEED), FIRST_SEED, longest)
-    if _is_lost_at_once(games[0]) and _is_lost_at_once(trials.play(trials.no_keys(), FIRST_SEED, 1)):
-        detail = f"it is over within {_SHORTEST_SECONDS:g} s whatever is pressed, so its start waits too long"
-        findings[0] = Finding("ends", "failed", detail, "steps.start")
     if findings[0].verdict == "warning" and time.monotonic() < trials.give_up_at:
         play(
             trials.no_keys(), FIRST_SEED, longest, must_move=True
@@ -143,10 +140,6 @@ def _play_games(trials: Trials, longest: float) -> tuple[list[Trial], list[Findi
         if each.check not in worst or order.index(each.verdict) > order.index(worst[each.check].verdict):
             worst[each.check] = each
     return games, [worst[check] for check in ("ends", "over", "restarts", "resets") if check in worst]
-
-
-def _is_lost_at_once(game: Trial) -> bool:
-    return game.has_ended and game.seconds < _SHORTEST_SECONDS
 
 
 def _is_at_rest(trials: Trials, game: Trial) -> bool:

@@ -14,7 +14,7 @@ from screenbot.spec.calibration import Calibration, Game, PhaseRule
 from screenbot.spec.errors import EpisodeInterruptedError
 from screenbot.spec.geometry import View
 from screenbot.spec.inputs import NO_INPUT
-from screenbot.spec.protocols import Frame
+from screenbot.spec.protocols import NO_ACTION, Frame
 from screenbot.spec.sensors.state import ProbeSpec
 from screenbot.spec.steps import Phase
 from screenbot.stages.seated import StageWrapper
@@ -25,6 +25,7 @@ from screenbot.vision.locate import locate
 _LOAD_SECONDS = 2
 _STILL_SECONDS = 3
 _KEY_SECONDS = 0.2
+_SHORTEST_SECONDS = 0.3
 
 
 def search_window(game: Game, stage: SteppedStage) -> View | None:
@@ -63,10 +64,21 @@ def check_finders(game: Game, stage: SteppedStage, at_first: View | None, is_pla
 
 def check_start(trials: Trials, check: str = "starts") -> Finding:
     try:
-        trials.episode.reset(seed=0)
+        is_too_late = all(_is_lost_at_once(trials, seed) for seed in (0, 1))
     except EpisodeInterruptedError:
         return replace(_why_no_start(trials), check=check)
+    if is_too_late:
+        detail = f"each game is over within {_SHORTEST_SECONDS:g} s, so its start waits too long"
+        return Finding(check, "failed", detail, "steps.start")
     return Finding(check, "ok", "the phase becomes playing")
+
+
+def _is_lost_at_once(trials: Trials, seed: int) -> bool:
+    episode = trials.episode
+    episode.reset(seed)
+    while not episode.end and episode.time < _SHORTEST_SECONDS:
+        episode.step(NO_ACTION)
+    return episode.end == "over"
 
 
 def _why_no_start(trials: Trials) -> Finding:
