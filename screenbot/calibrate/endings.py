@@ -155,7 +155,7 @@ class EndingFinder:
         # Beside an ending in words, a standstill that a press ends is only a player who waits.
         wordless = [stop for stop in wordless if stop.is_dead or not worded]
         # A game may have been lost too soon to show that it runs by itself.
-        may_stand_still = runs_by_itself or any(stop.is_dead and not stop.is_left for stop in unsigned)
+        may_stand_still = runs_by_itself or any(stop.is_dead for stop in unsigned)
         still = self._still_seconds(wordless, pauses) if may_stand_still else None
         shown = [stop for stop in ended if any(self._shows(each.sign, stop) for each in screens)]
         is_found = bool(screens or returned or still or footage.page_endings)

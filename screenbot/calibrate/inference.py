@@ -139,6 +139,8 @@ class Inference:
         if "starts" in failed and self.controls.countdown:
             # The controls may have had no effect at first for another reason, such as that no click hit.
             self.controls = replace(self.controls, countdown=0)
+        elif "starts" in failed and self.start_signs and not (restart and blames_restart):
+            self.start_signs = self.start_signs[:-1]  # A button may stay in play, and only look pressed.
         elif blamed_sign and not (restart and blames_restart):
             self._rejected_signs.append(blamed_sign)
         elif restart and blames_restart:

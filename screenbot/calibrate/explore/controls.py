@@ -15,6 +15,7 @@ from screenbot.calibrate.footage import Control
 from screenbot.calibrate.frame_log import Rectangle
 from screenbot.calibrate.patches import changed
 from screenbot.calibrate.words import Text
+from screenbot.spec.geometry import holds
 from screenbot.spec.images import Pixels
 from screenbot.spec.inputs import MOUSE, NO_INPUT, InputState, Pixel
 from screenbot.vision.images import grey
@@ -34,6 +35,7 @@ _UNDISTURBED_SHARE = 0.3
 _ABANDONED_SHARE = 0.25
 _MOST_KEYS = 8
 _AIMED_CLICKS = 5
+_FOCUS_RING = 8
 # In each slot of a test, the key under test is pressed and then one that is known to act.
 _SLOT_TICKS, _SLOTS = 10, 10
 _WALK_TICKS = 200
@@ -77,6 +79,9 @@ def find_controls(
         test.add_each(steering)
         # The key that starts a game may start another, but Space often fires as well.
         unwanted = {*words.keys_named_for(words.NOT_PLAYING, texts), *starters} - {"space"}
+        clicked = [each for each in starters[-1:] if not isinstance(each, str)]
+        for button in (box for box in layout.starters for point in clicked if holds(box, point)):
+            test.leave_out_keys_that_press(button)
         test.add_each(["space"])
         unwanted |= {*_SELDOM_PLAYED} - {*words.named_keys(texts)}
         if steering == ARROWS:
@@ -136,13 +141,25 @@ class _KeyTest:
         self._idle_keys = (UNUSED_KEY,) * self._takes_any_key
 
     def add_each(self, keys: Iterable[str]) -> None:
-        self._add([key for key in keys if key not in self.keys and self._any_acts([key])])
+        self._add([key for key in keys if key not in (*self.keys, *self.left_out) and self._any_acts([key])])
+
+    def leave_out_keys_that_press(self, button: Rectangle) -> None:
+        """A page's button keeps the focus after a click, and Space or Enter then presses it again."""
+        explorer, controls = self._explorer, ("space", boxes.centre(button))
+        own, clicked = (explorer.glances(self.reach, tap(each), _EARLY_LOOKS[1:]) for each in controls)
+        changes = (boxes.bounds(each) for each in map(explorer.effect, own, clicked) if each.any())
+        # The button itself looks different after a key than after a click.
+        outlined = boxes.padded(button, _FOCUS_RING, _FOCUS_RING, explorer.window)
+        corners = (corner for x, y, width, height in changes for corner in ((x, y), (x + width, y + height)))
+        is_same = all(holds(outlined, (explorer.thinning * x, explorer.thinning * y)) for x, y in corners)
+        if is_same and self._any_acts(["space"]):
+            self.left_out |= dict.fromkeys(("space", "enter"), "it presses the start button again")
 
     def add_from(self, keys: Sequence[str]) -> None:
         """Add those of many keys that act."""
         found = keys_that_act(self._any_acts, [key for key in keys if key != UNUSED_KEY])
         self._add(list(itertools.islice(found, _MOST_KEYS)))
-        if self._takes_any_key and not self.keys:
+        if self._takes_any_key and not self.keys and "space" not in self.left_out:
             self.keys.append("space")
 
     def add_in_other_states(self, keys: Sequence[str]) -> None:

@@ -89,12 +89,25 @@ class Exits:
             # Where the player is steered already, a click that changes one word is more likely a switch.
             is_click = not isinstance(control, str)
             is_switch = self._is_steered and is_click and len(gone) == 1 and not gone[0].says(words.STARTING)
-            if (gone and not is_switch) or (not self._is_steered and self._steers(tap(control))):
+            if (
+                (gone and not is_switch)
+                or (not self._is_steered and self._steers(tap(control)))
+                or self._sets_going(control, after)
+            ):
                 yield control
             elif is_click and not self._is_steered and _clears_picture(screen, after[2:]):
                 wordless.append(control)
         if wordless and not self._is_clicked_anywhere():
             yield from wordless
+
+    def _sets_going(self, control: Control, after: Sequence[Pixels]) -> bool:
+        """Return whether a page's start button makes a still game run. Its keys may have acted before."""
+        is_starter = not isinstance(control, str) and any(
+            holds(box, control) for box in self._layout.starters
+        )
+        first, *later = self._screen.pictures
+        was_still = not any(patches.changed(first, each).any() for each in later)
+        return is_starter and was_still and bool(patches.changed(after[1], after[-1]).any())
 
     def _steers(self, first: Script) -> bool:
         """Return whether the arrows act within a few seconds, or else the pointer at once."""

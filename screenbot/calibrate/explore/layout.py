@@ -10,12 +10,14 @@ from screenbot.spec.geometry import holds
 from screenbot.spec.inputs import Pixel
 from screenbot.stages.browser.elements import Element
 
-# A control's whole text must match, so that "Continue for $0.99" does not.
-STARTS_A_GAME = re.compile(
-    r"\W*((click|tap|press) (here )?to )?"
+_STARTING = (
+    r"(let'?s |(click|tap|press) (here )?to )?"
     r"(start|play|begin|restart|replay|retry|try|go|new|continue|resume|ok|easy|normal|jouer|jugar|spielen|开始)"
-    r"( (the |a |new )*(game|again|now|over|playing))?\W*",
-    re.IGNORECASE,
+    r"( (the |a |new )*(game|again|now|over|playing))?"
+)
+# A control's whole text must match, so that "Continue for $0.99" does not. One may do two jobs in turn.
+STARTS_A_GAME = re.compile(
+    rf"\W*{_STARTING}(( ?[/|&] ?| or )({_STARTING}|(pause|stop|reset)( game)?))?\W*", re.IGNORECASE
 )
 HARMFUL = re.compile(
     r"[$€£¥₹]|\b(buy|pay|purchase|shop|store|order|checkout|premium|subscribe|donate|delete|erase|wipe|remove"

@@ -102,6 +102,8 @@ class StartSearch:
         settled = math.ceil(next(itertools.compress(looks, has_all)) / ticks(1))
         if first is None or settled > first + _LEAST_WAIT_SECONDS:
             yield settled if settled > _LEAST_WAIT_SECONDS else 0
+        if first is None and settled > _LEAST_WAIT_SECONDS:
+            yield 0  # What settled may be the ending of a game whose clicks must be aimed.
 
     def _is_lost_already(self, script: Script, screen: StartScreen) -> bool:
         """Return whether the screen is the ending of a game that began by itself."""

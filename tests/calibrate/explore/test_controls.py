@@ -6,6 +6,8 @@ import pytest
 
 from screenbot.calibrate.explore.controls import find_controls
 from screenbot.calibrate.explore.explorer import SEED, exploring, idle, tap
+from screenbot.calibrate.explore.start import StartSearch
+from screenbot.calibrate.words import TextReader
 from screenbot.stages.launch import make_launch
 
 pytestmark = pytest.mark.browser
@@ -78,6 +80,20 @@ def test_the_time_in_which_a_game_was_lost_is_no_countdown():
         assert find_controls(explorer, SEED, (), 3, (), (), ["left", "right"]).countdown == 0
 
 
+def test_space_is_no_control_where_it_only_presses_the_start_button_again():
+    rules = """
+    document.body.insertAdjacentHTML("beforeend", '<br><button id="go">Start/Restart</button>');
+    let timer;
+    const tick = () => (frame++, draw());
+    go.onclick = () => (clearInterval(timer), (frame = 0), (timer = setInterval(tick, 16)));
+    onkeydown = ({ key }) => (x += { ArrowLeft: -15, ArrowRight: 25 }[key] ?? 0);
+    """
+    Path("page.html").write_text(PAGE.replace("RULES", rules))
+    with exploring("page", (240, 220), make_launch({"source": "page.html"}, "stepped")) as explorer:
+        controls = find_controls(explorer, SEED, tap((30, 175)) + idle(0.5), 0, [(30, 175)], ())
+    assert (set(controls.keys), list(controls.left_out)) == ({"left", "right"}, ["space", "enter"])
+
+
 def test_a_click_on_a_drop_down_list_leaves_the_page_running():
     clock = '<p id="clock"></p><script>setInterval(() => (clock.textContent = Date.now()), 50)</script>'
     Path("page.html").write_text(f'<body style="margin: 0"><select><option>Easy<option>Hard</select>{clock}')
@@ -87,3 +103,21 @@ def test_a_click_on_a_drop_down_list_leaves_the_page_running():
         )
         assert explorer.differ(earlier, later)
         assert not explorer.stage.devtools.evaluate("document.querySelector('select').matches(':open')")
+
+
+def first_way_in(rules):
+    Path("page.html").write_text(PAGE.replace("RULES", rules))
+    with exploring("page", (240, 220), make_launch({"source": "page.html"}, "stepped")) as explorer:
+        return next(StartSearch(explorer, TextReader()).ways_in())
+
+
+def test_a_button_that_sets_a_game_going_is_pressed_though_the_keys_act_before():
+    start, controls = first_way_in("""
+    document.body.insertAdjacentHTML("beforeend", '<br><button id="go">Start/Pause</button>');
+    go.onclick = () => setInterval(() => (frame++, draw()), 16);
+    onkeydown = ({ key }) => ((x += { ArrowLeft: -15, ArrowRight: 25 }[key] ?? 0), draw());
+    draw();
+    """)
+    ((_, y),) = start.controls
+    assert y > 160
+    assert set(controls.keys) == {"left", "right"}

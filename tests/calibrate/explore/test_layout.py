@@ -14,6 +14,8 @@ BESIDE, ON_THE_GAME = (20, 100, 160, 30), (400, 100, 160, 30)
         ("Start", BESIDE, True, True),
         ("Play again!", BESIDE, True, True),
         ("Continue for $0.99", BESIDE, True, False),
+        ("Start/Pause", BESIDE, True, True),
+        ("Play or buy", BESIDE, True, False),
         ("Delete my save", BESIDE, True, False),
         ("Start your free trial", BESIDE, True, False),
         ("", BESIDE, True, False),
