@@ -18,7 +18,7 @@ from screenbot.spec.base import Box
 from screenbot.spec.calibration import Calibration, Game
 from screenbot.spec.errors import BadInputError
 from screenbot.spec.geometry import Area
-from screenbot.spec.policies import ModelPolicy, PolicySpec, RandomSpec
+from screenbot.spec.policies import PolicySpec, RandomSpec
 from screenbot.spec.rollout import Rollout
 from screenbot.store.files import read_model, write_model
 from screenbot.store.genomes import random_genome
@@ -26,7 +26,7 @@ from screenbot.store.recordings import Recording
 from screenbot.world.objects.fit import Vision, fit_vision
 from screenbot.world.objects.scenery import fit_scenery
 
-Film = Callable[[ModelPolicy], list[Rollout]]
+Film = Callable[[PolicySpec], list[Rollout]]
 """Lets a policy play a little, and returns that play."""
 
 DECIDE_SECONDS = 1 / 30
@@ -97,6 +97,17 @@ def random_players() -> list[RandomSpec]:
     )
     players = [each.model_copy(update={"decide_seconds": DECIDE_SECONDS}) for each in styles]
     return list(itertools.islice(itertools.cycle(players), STUDY.games))
+
+
+def sweeping_player(actions: Sequence[str]) -> RandomSpec:
+    """Return a player that taps one of some actions many times in a row, and so reaches the walls."""
+    return RandomSpec(
+        hold_seconds=(0.05, 0.07),
+        rest_seconds=(0.05, 0.07),
+        only=tuple(actions),
+        repeat_chance=0.9,
+        decide_seconds=DECIDE_SECONDS,
+    )
 
 
 def shown_rollouts(game: Game, recordings: Sequence[Recording], area: Area) -> list[Rollout]:

@@ -34,7 +34,7 @@ class RandomPolicy(Policy):
         return self._action
 
     def _next_buttons(self) -> frozenset[str]:
-        each_alone = [frozenset([name]) for name in self._calibration.actions]
+        each_alone = [frozenset([name]) for name in self._spec.only or self._calibration.actions]
         if not (self._spec.rest_seconds and each_alone):
             return self._random.choice([frozenset[str](), *each_alone])
         if not self._last_press or self._random.random() >= self._spec.repeat_chance:

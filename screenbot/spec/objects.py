@@ -126,6 +126,8 @@ class BounceSpec(Model):
 
     gravity: Extent
     kinds: Annotated[tuple[Annotated[int, Field(ge=0)], ...], Field(max_length=MAX_OBJECT_KINDS + 1)]
+    rises: Annotated[tuple[Extent, ...], Field(max_length=1000)] = ()
+    """How much higher a usual jump still goes, at each step after its bounce."""
 
 
 class PlayerModel(Model):

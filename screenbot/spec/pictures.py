@@ -1,5 +1,6 @@
 """What the schemas of all policies with a model of the game share."""
 
+from collections.abc import Iterable
 from typing import Annotated, ClassVar, Self
 
 from pydantic import Field, model_validator
@@ -8,6 +9,12 @@ from screenbot.spec.base import DecideSeconds, Model, Size
 from screenbot.spec.geometry import Area
 from screenbot.spec.network import Input
 from screenbot.spec.scene import MAX_IMAGE_CELLS
+
+
+def missing_action(buttons: Iterable[str], actions: Iterable[str]) -> str | None:
+    """Return why a policy that presses these buttons cannot serve these actions, if it cannot."""
+    unknown = set(buttons) - set(actions)
+    return f"it presses {min(unknown)}, which is not among the actions" if unknown else None
 
 
 class PictureSpec(Model):
@@ -31,8 +38,7 @@ class PictureSpec(Model):
 
     def incompatibility(self, sensors: tuple[Input, ...], actions: tuple[str, ...]) -> str | None:
         """Return why it cannot serve these actions, if it cannot."""
-        unknown = self.buttons - set(actions)
-        return f"it presses {min(unknown)}, which is not among the actions" if unknown else None
+        return missing_action(self.buttons, actions)
 
     @model_validator(mode="after")
     def _picture_is_small(self) -> Self:

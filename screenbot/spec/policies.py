@@ -4,13 +4,14 @@ from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field
 
-from screenbot.spec.base import Bounds, DecideSeconds, Model, Share
+from screenbot.spec.base import Bounds, DecideSeconds, Model, Name, Share
 from screenbot.spec.boards import FallingSpec, SlidingSpec, SnakeSpec
 from screenbot.spec.holding import HoldSpec
 from screenbot.spec.key_strings import parse_keys
 from screenbot.spec.maze import MazeSpec
 from screenbot.spec.network import Input, NetworkSpec
 from screenbot.spec.objects import AimSpec, PathSpec
+from screenbot.spec.pictures import missing_action
 from screenbot.spec.planner import PlannerSpec
 from screenbot.spec.q_policy import QPolicySpec
 
@@ -63,13 +64,14 @@ class RandomSpec(Model):
     hold_seconds: Bounds = (0.1, 0.4)
     rest_seconds: Bounds | None = None
     """With this, a rest follows every press. Without it, holding nothing is a choice like any other."""
+    only: tuple[Name, ...] = ()
+    """The actions that it chooses from, if not all."""
     repeat_chance: Share = 0
     """The chance that a rest is followed by the same button again."""
     decide_seconds: DecideSeconds | None = None
 
     def incompatibility(self, sensors: tuple[Input, ...], actions: tuple[str, ...]) -> str | None:
-        """Return None, as it serves any actions."""
-        return None
+        return missing_action(self.only, actions)
 
 
 ModelPolicy = SlidingSpec | FallingSpec | SnakeSpec | MazeSpec | PathSpec | AimSpec | HoldSpec

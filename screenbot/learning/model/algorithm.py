@@ -106,16 +106,16 @@ class ModelLearning:
         area = study.study_area(calibration)
         if not (rollouts := self._study(area)):
             return []
-        if policies := boards.first_policies(calibration.actions, area, rollouts, self._film_policy, seed):
+        if policies := boards.first_policies(calibration.actions, area, rollouts, self._filming(area), seed):
             return policies
         if mazes := maze.first_policies(calibration.actions, area, rollouts):
             return mazes
         if area != (finer := study.study_area(calibration, is_fine=True)) and is_line_art(rollouts):
             area, rollouts = finer, self._study(finer)
         among_objects = (
-            objects.first_policies(calibration, area, rollouts, self._film_policy, seed) if rollouts else []
+            objects.first_policies(calibration, area, rollouts, self._filming(area), seed) if rollouts else []
         )
-        return among_objects or holding.first_policies(calibration, area, self._film_policy)
+        return among_objects or holding.first_policies(calibration, area, self._filming(area))
 
     def _study(self, area: Area) -> list[Rollout]:
         shown = study.shown_rollouts(self._context.game, self._recordings, area)
@@ -141,9 +141,8 @@ class ModelLearning:
             # A genome that the run began with has not been fitted to the recordings.
             unused = [] if self._context.champion.generation else self._recordings
             shown = study.shown_rollouts(self._context.game, unused, policy.area)
-            policies = objects.variants(
-                calibration, policy, lambda each: [*self._film_policy(each), *shown], seed
-            )
+            film = self._filming(policy.area)
+            policies = objects.variants(calibration, policy, lambda each: [*film(each), *shown], seed)
         elif isinstance(policy, MazeSpec):
             policies = maze.variants(policy, seed)
         elif isinstance(policy, HoldSpec):
@@ -187,8 +186,8 @@ class ModelLearning:
 
         return race(len(policies), rounds, play_round)
 
-    def _film_policy(self, policy: ModelPolicy) -> list[Rollout]:
-        return self._film([policy] * study.OWN_PLAY.games, study.OWN_PLAY, policy.area)
+    def _filming(self, area: Area) -> study.Film:
+        return lambda policy: self._film([policy] * study.OWN_PLAY.games, study.OWN_PLAY, area)
 
     def _film(self, policies: Sequence[PolicySpec], amount: study.Amount, area: Area) -> list[Rollout]:
         """Play the policies in turn until there are enough steps."""

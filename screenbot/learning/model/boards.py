@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from screenbot.env.study import DECIDE_SECONDS, Film
+from screenbot.env.study import DECIDE_SECONDS, Film, sweeping_player
 from screenbot.spec.arrays import Array
 from screenbot.spec.boards import MAX_RANKS, FallingSpec, SlidingSpec, SnakeSpec
 from screenbot.spec.geometry import Area
@@ -28,6 +28,9 @@ def first_policies(
 ) -> list[BoardPolicySpec]:
     if not (rule := fit_board(rollouts, actions)):
         return []
+    if isinstance(rule, FallingRule):  # Random input seldom takes a piece as far as the walls.
+        rollouts = [*rollouts, *film(sweeping_player([rule.keys["left"], rule.keys["right"]]))]
+        rule = fit_board(rollouts, actions) or rule
     policy = _policy(rule, area, seed)
     if isinstance(policy, SlidingSpec):
         return [policy]

@@ -28,6 +28,7 @@ _LEAST_SPEED = 0.3
 _KEY_JITTER = 0.35
 _LINGERING_COST = 0.03
 _PLATFORM_PULL, _NEXT_PLATFORM_SHARE = 0.2, 0.7
+_PATIENCE_STEPS = 50
 _FAR_TARGET_SHARE, _URGENT_SIZES = 0.25, 6
 _SLANT_SECONDS = 1.7
 _FAR_REACHES = 2
@@ -69,8 +70,10 @@ class Costs:
             [[wall or (np.nan, np.nan) for wall in each.walls] for each in spec.every_kind], np.float32
         )
 
-    def look(self, objects: Objects, player: Floats, time: float) -> None:
+    def look(self, objects: Objects, player: Floats, time: float, stalled_steps: float) -> None:
         """Choose the objects that matter now, and forecast them."""
+        # To bounce on one platform earns nothing, so a doubtful jump becomes worth its risk.
+        self._daring = max(1, stalled_steps / _PATIENCE_STEPS)
         cells = objects.sizes.prod(axis=1)
         objects = objects.part(
             np.where(cells > _SPECK_CELLS, objects.misses < 2, objects.sightings >= _LEAST_SIGHTINGS)
@@ -202,6 +205,7 @@ class Costs:
         misses = abs(paths.places[0][step] - platforms.places[0][platform, step])
         if "wrap" in across.ends:
             misses = np.minimum(misses, abs(across.high - across.low - misses))
+        misses /= self._daring
         accuracy = 1 / (1 + (misses / width) ** 4) + _PLATFORM_PULL / (1 + misses / width)
         ranks = np.argsort(np.argsort(platforms.places[1][platform, 0, 0]))
         return np.asarray((accuracy * _NEXT_PLATFORM_SHARE ** ranks[:, None]).max(axis=0, initial=0))

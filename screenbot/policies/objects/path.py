@@ -54,7 +54,7 @@ class PathPolicy(Policy):
         self._search.advance(self._state.update(self._held[self._choice], sight))
         self._steps += 1
         if self._state.is_known:
-            self._costs.look(sight.objects, self._state.place, observation.time)
+            self._costs.look(sight.objects, self._state.place, observation.time, self._state.stalled_steps)
             planned, self._best = self._search.improve(self._costs_of)
             self._choice = self._with_jump_held(planned)
         else:

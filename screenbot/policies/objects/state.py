@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from screenbot.spec.objects import LONGEST_DELAY, PlayerModel
+from screenbot.spec.objects import LONGEST_DELAY, BounceSpec, PlayerModel
 from screenbot.spec.protocols import Mask
 from screenbot.vision.palette import Floats
 from screenbot.world.objects.gun import new_shots
@@ -17,6 +17,7 @@ _MOST_CATCH_UP_STEPS = 6
 # A sighting this many sizes from the prediction is a new life, or the other side of the picture.
 _LEAP_SIZES = 2.5
 _HEADING_MEMORY, _HEIGHT_MEMORY = 30, 3
+_LEAST_FALL = 1
 _SMALL_HEADING_ERROR, _HEADING_GAIN = 0.5, 0.5
 
 
@@ -41,12 +42,18 @@ class PlayerState:
         self._unseen_steps, self._sightings = _MOST_UNSEEN_STEPS, 0
         self._headings = deque([model.gun.heading if model.gun else 0.0], maxlen=_HEADING_MEMORY)
         self._heights: deque[tuple[float, float]] = deque(maxlen=_HEIGHT_MEMORY)
-        self._time = self._scrolled = 0.0
+        self._time = self._scrolled = self._risen_steps = 0.0
+        self._highest = 0.0, np.inf
+        """When a bouncing player last got clearly higher, and how high."""
         self._doubted_error: float | None = None
 
     @property
     def is_known(self) -> bool:
         return self._unseen_steps < _MOST_UNSEEN_STEPS
+
+    @property
+    def stalled_steps(self) -> float:
+        return self._time - self._highest[0]
 
     @property
     def is_rising(self) -> bool:
@@ -93,7 +100,7 @@ class PlayerState:
             self._model.axes, self._axes, self.place, self._velocity, strict=True
         ):
             if bounce := spec is self._model.axes[1] and self._model.bounce:
-                falling = speed + bounce.gravity * np.arange(0.5, steps, dtype=np.float32)[:, None]
+                falling = self._flight(bounce, float(speed), steps)[:, None]
                 places.append(place + falling.cumsum(axis=0))
                 speeds.append(falling)
                 continue
@@ -119,13 +126,26 @@ class PlayerState:
         )
         return Paths((places[0], places[1]), (speeds[0], speeds[1]), np.float32(self._headings[-1]) + turned)
 
+    def _flight(self, bounce: BounceSpec, speed: float, steps: int) -> Floats:
+        """Return the speed at each step. A jump rises as the usual one does, which need not be by gravity."""
+        rising = np.diff(np.array(bounce.rises[round(self._risen_steps) :], np.float32))
+        if speed >= 0 or not len(rising):
+            return np.asarray(speed + bounce.gravity * np.arange(0.5, steps, dtype=np.float32))
+        return np.concatenate([rising, bounce.gravity * np.arange(0.5, steps, dtype=np.float32)])[:steps]
+
     def _follow_fall(self, sight: Sight, gravity: float) -> None:
         """A bounce turns the speed round at once, so that is read from the latest sightings alone."""
         self._time, self._scrolled = self._time + sight.steps, self._scrolled + sight.scroll
         self.place[1] += sight.scroll
+        self._risen_steps += sight.steps
         if sight.player is None:
             return
-        self._heights.append((self._time, float(sight.player[1]) - self._scrolled))
+        height = float(sight.player[1]) - self._scrolled
+        if self._heights and height > self._heights[-1][1] + _LEAST_FALL:
+            self._risen_steps = 0
+        self._heights.append((self._time, height))
+        if height < self._highest[1] - self._model.look.size[1]:
+            self._highest = self._time, height
         (first_time, first), (last_time, last) = self._heights[0], self._heights[-1]
         if last_time > first_time:
             self._velocity[1] = (last - first) / (last_time - first_time) + gravity * (

@@ -144,7 +144,9 @@ def _rule(
             later = int(np.searchsorted(rollout.times, rollout.times[step] + 0.99 * _EFFECT_SECONDS))
             piece = wells[step].piece
             if later < len(wells) and pressed[step:later].sum() == 1 and piece and piece.size in sizes:
-                votes[actions[action]].append(_move(wells[step], wells[later]))
+                move = _move(wells[step], wells[later])
+                if move not in (None, "down") or not _is_at_wall(piece, grids.shape[2]):
+                    votes[actions[action]].append(move)
     keys = elect(votes)
     if len(explained) < _LEAST_CHANGES or not {"left", "right"} <= keys.keys():
         return None
@@ -165,6 +167,10 @@ def _common_pieces(filled: Sequence[Mask]) -> tuple[str, ...]:
         for shape, seen in sorted(places.items())
         if len(seen) >= _LEAST_SIGHTINGS and shape.count("#") in common
     )
+
+
+def _is_at_wall(piece: Piece, columns: int) -> bool:
+    return piece.left == 0 or piece.left + cells_of(piece.shape).shape[1] == columns
 
 
 def _is_lawful(before: Well, after: Well, sizes: Collection[int]) -> bool:

@@ -27,7 +27,7 @@ _MOST_PAIRS = 600
 _LEAST_SHARE = 0.3
 _PITCHES_TRIED, _MOST_PROPOSALS = 3, 4
 _COARSENESS_POWER = 0.2
-_REFINING_SHARE = 0.03
+_REFINEMENTS, _REFINING_SLACK, _LEAST_REFINING_CELLS = 3, 1.25, 3
 _TOLERANCE_SHARE, _TOLERANCE_PIXELS = 0.1, 1
 _LEAST_WIDTH_SHARE = 0.4
 # A cell is read in its middle, clear of its outline and of its neighbours' shadows.
@@ -59,9 +59,9 @@ class _Axis(NamedTuple):
         middles = np.array([starts + (self.width - 1) / 2, ends - (self.width + 1) / 2])
         return (middles - self.first) / self.pitch
 
-    def fits(self, starts: NDArray[np.intp], ends: NDArray[np.intp]) -> Mask:
+    def fits(self, starts: NDArray[np.intp], ends: NDArray[np.intp], slack: float = 1) -> Mask:
         cells = self.cells(starts, ends)
-        tolerance = max(_TOLERANCE_SHARE, _TOLERANCE_PIXELS / self.pitch)
+        tolerance = slack * max(_TOLERANCE_SHARE, _TOLERANCE_PIXELS / self.pitch)
         return np.asarray((abs(cells - cells.round()) <= tolerance).all(axis=0))
 
 
@@ -154,32 +154,40 @@ def _axes(starts: NDArray[np.intp], ends: NDArray[np.intp], weights: NDArray[np.
     """Return a few pitches at which the starts of the changes have one phase, and their ends another."""
     span = int(ends.max() - starts.min())
     pitches = np.geomspace(_LEAST_PITCH, max(span / 2.5, _LEAST_PITCH), _PITCHES)
-    agreements = abs(_phases(starts, ends, weights, pitches)).mean(axis=0)
+    phases = _phases(starts, ends, weights, pitches)
+    agreements = abs(phases).mean(axis=0)
     is_peak = (agreements[1:-1] > agreements[:-2]) & (agreements[1:-1] >= agreements[2:])
     peaks = 1 + np.flatnonzero(is_peak)
     ranks = agreements[peaks] * pitches[peaks] ** _COARSENESS_POWER
     axes = []
     for peak in peaks[np.argsort(-ranks)[:_PITCHES_TRIED]]:
-        axis = _best_axis(starts, ends, weights, pitches[[peak]])
-        # A preview or a score has a phase of its own, so the fit is repeated without it.
-        if (fits := axis.fits(starts, ends)).any():
-            nearby = pitches[abs(pitches / axis.pitch - 1) < _REFINING_SHARE]
-            axes.append(_best_axis(starts[fits], ends[fits], weights[fits], nearby))
+        axis = _axis_of(phases[:, peak], float(pitches[peak]))
+        for _ in range(_REFINEMENTS):
+            axis = _refined(axis, starts, ends)
+        axes.append(axis)
     return axes
 
 
-def _best_axis(
-    starts: NDArray[np.intp],
-    ends: NDArray[np.intp],
-    weights: NDArray[np.float64],
-    pitches: NDArray[np.float64],
-) -> _Axis:
-    phases = _phases(starts, ends, weights, pitches)
-    best = int(abs(phases).sum(axis=0).argmax())
-    pitch = float(pitches[best])
-    start, end = (np.angle(phases[:, best]) * pitch / (2 * np.pi)).tolist()
+def _axis_of(phases: NDArray[np.complex128], pitch: float) -> _Axis:
+    start, end = (np.angle(phases) * pitch / (2 * np.pi)).tolist()
     # An outline may reach into the next cell, and a gap may lie between two.
     width = (end - start - _LEAST_WIDTH_SHARE * pitch) % pitch + _LEAST_WIDTH_SHARE * pitch
+    return _Axis(pitch, (start + (width - 1) / 2) % pitch, width)
+
+
+def _refined(axis: _Axis, starts: NDArray[np.intp], ends: NDArray[np.intp]) -> _Axis:
+    """Fit lines through the edges that keep to the lattice. A preview or a score has a phase of its own.
+
+    A rare edge counts nearly as much as a common one, as those by the walls tell most about the pitch.
+    """
+    fits = axis.fits(starts, ends, _REFINING_SLACK)
+    stretches, counts = np.unique([starts[fits], ends[fits]], axis=1, return_counts=True)
+    cells = axis.cells(*stretches).round().ravel()
+    if len(np.unique(cells)) < _LEAST_REFINING_CELLS:
+        return axis
+    is_end, trust = np.repeat([0, 1], len(counts)), np.tile(np.log1p(counts), 2)
+    terms = np.column_stack([cells, np.ones(len(cells)), is_end])
+    pitch, start, width = np.linalg.lstsq(terms * trust[:, None], stretches.ravel() * trust)[0].tolist()
     return _Axis(pitch, (start + (width - 1) / 2) % pitch, width)
 
 

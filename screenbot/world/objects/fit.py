@@ -64,7 +64,7 @@ class WorldFitter:
         kinds, player = fit_kinds(episodes), None
         if appearance := _appearance(episodes, kinds, self.step, self.decide_seconds):
             episodes = self._watch(rollouts, kinds, appearance)
-            player = self._player(episodes, appearance)
+            player = self._player(episodes, appearance, len(kinds))
         if player:
             return World(self.scenery, tuple(with_touches(kinds, episodes, player.look.size)), player)
         return self.refit(World(self.scenery, tuple(kinds), None), rollouts)
@@ -81,7 +81,7 @@ class WorldFitter:
             episodes = self._watch(rollouts, kinds, appearance)
         if player:
             kinds = with_touches(kinds, episodes, player.look.size)
-            player = _with_forces_of(player, self._player(episodes, (player.look, player.start)))
+            player = _with_forces_of(player, self._player(episodes, (player.look, player.start), len(kinds)))
         elif self.click:
             kinds = with_clicks(kinds, episodes, self.actions.index(self.click), self.step)
         return World(self.scenery, tuple(kinds), player)
@@ -92,7 +92,7 @@ class WorldFitter:
         reader = ObjectReader(self.scenery, self.decide_seconds, kinds, player)
         return [watch(each, reader) for each in rollouts]
 
-    def _player(self, episodes: Sequence[Watched], appearance: Appearance) -> PlayerModel | None:
+    def _player(self, episodes: Sequence[Watched], appearance: Appearance, kinds: int) -> PlayerModel | None:
         (look, start), (left, top, width, height) = appearance, self.scenery.active
         paths = [
             each.path(np.arange(len(each.sights)), each.player_places, self.decide_seconds)
@@ -107,7 +107,7 @@ class WorldFitter:
         gun = fit_gun(episodes, self.actions, look.size, self.decide_seconds)
         if gun and gun.button in {*across.pushes, *across.kicks, *down.pushes, *down.kicks}:
             gun = None  # What seems to fly out of it is only left behind.
-        bounce = None if down.is_steered else fit_bounce(episodes, look.size, self.decide_seconds)
+        bounce = None if down.is_steered else fit_bounce(episodes, kinds, look.size, self.decide_seconds)
         player = PlayerModel(look=look, start=start, axes=(across, down), gun=gun, bounce=bounce)
         return player if player.steering else None
 

@@ -94,7 +94,9 @@ def fit_axis(
     if axis and spec.gravity:
         return spec.model_copy(update=widest | {"ends": ("loss", "loss")})
     if _wraps(courses, bounds, size):
-        return spec.model_copy(update=widest | {"ends": ("wrap", "wrap")})
+        # It may have to leave the picture wholly before it comes back.
+        beyond = {"low": uncontrolled.low - size / 2, "high": uncontrolled.high + size / 2}
+        return spec.model_copy(update=beyond | {"ends": ("wrap", "wrap")})
     walls = _walls(spec, courses, actions)
     losses = np.array([each.lost_at[axis] for each in paths if each.lost_at is not None])
     is_deadly = {

@@ -138,6 +138,8 @@ def _blames(
 def _touches(episode: Watched, number: int, player_size: Floats) -> Iterator[_Contact]:
     rollout, player = episode.rollout, episode.player_places
     times, (following, usual) = rollout.times, _following_rewards(rollout)
+    # A game may go on for seconds without its player, before it shows its ending.
+    lost_at = times[np.flatnonzero(~np.isnan(player[:, 0])).max(initial=0)]
     for steps, seen, _ in episode.tracks:
         # Two shapes that touch are one, so an object's last sighting may be just before the contact.
         offsets = seen.places + seen.velocities - player[steps]
@@ -156,12 +158,12 @@ def _touches(episode: Watched, number: int, player_size: Floats) -> Iterator[_Co
         is_player_gone = bool(np.isnan(player[soon, 0]).all())
         # What was collected for points is not to blame for a loss that came later.
         suspect_seconds = _VANISHING_SECONDS if points > 0 else _ENDING_SECONDS
-        is_ending = rollout.terminated and times[-1] - times[first] < suspect_seconds
+        is_ending = rollout.terminated and lost_at - times[first] < suspect_seconds
         # A life may be lost with nothing to see but that the thing which took it is gone.
         has_taken_life = is_player_gone or (has_vanished and following[first] <= 0)
         kind = int(np.bincount(seen.kinds[: touching[0] + 1]).argmax())
         if is_ending:
-            yield _Contact(kind, (number,), points, times[-1] - times[first])
+            yield _Contact(kind, (number,), points, lost_at - times[first])
         else:
             yield _Contact(kind, (number, round(times[first])) if has_taken_life else None, points)
 
