@@ -118,6 +118,28 @@ class Turret(Toy):
         yield from (((250, 250, 90), 79 + place.real, 79 + place.imag, 2, 2) for place, _ in self.shots)
 
 
+class Ship(Turret):
+    """It also thrusts, glides and wraps. It has no rocks."""
+
+    actions, push, inertia = ("left", "right", "up", "space"), 0.12, 0.97
+
+    def start(self):
+        self.heading, self.shots, self.place, self.velocity = 0, [], 0j, 0j
+
+    def advance(self, action, pressed):
+        self.heading += self.turn * (("right" in action.buttons) - ("left" in action.buttons))
+        way = complex(math.cos(self.heading), math.sin(self.heading))
+        self.velocity = self.inertia * self.velocity + self.push * way * ("up" in action.buttons)
+        place = self.place + self.velocity + 80 + 80j
+        self.place = complex(place.real % 160 - 80, place.imag % 160 - 80)
+        self.shots = [(place + 6 * going, going) for place, going in self.shots if abs(place) < 120]
+        self.shots += [(self.place + 8 * way, way)] * ("space" in pressed)
+
+    def boxes(self):
+        yield (240, 240, 240), 76 + self.place.real, 76 + self.place.imag, 8, 8
+        yield from (((250, 250, 90), 79 + place.real, 79 + place.imag, 2, 2) for place, _ in self.shots)
+
+
 class Climber(Toy):
     """It bounces on platforms, and the view follows it up."""
 

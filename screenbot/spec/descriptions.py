@@ -86,6 +86,8 @@ def _path(policy: PathSpec) -> Iterator[str]:
     if gun := player.gun:
         effects += [f"{name} turns it {'right' if turn > 0 else 'left'}" for name, turn in gun.turns.items()]
         effects.append(f"{gun.button} shoots")
+    if player.thrust:
+        effects.append(f"{player.thrust.button} thrusts")
     yield f"{'It falls, and ' if player.axes[1].gravity > 0 else 'As for its controls, '}{_listed(effects)}."
     sought = [
         kind

@@ -121,6 +121,15 @@ class GunSpec(Model):
     """How far each button turns it in one step."""
 
 
+class ThrustSpec(Model):
+    """A button pushes the player in the direction of its gun."""
+
+    button: Name
+    push: Extent
+    """What it adds to the speed in one step."""
+    inertia: Share
+
+
 class BounceSpec(Model):
     """The player falls whatever is pressed, and lives by landing on objects that throw it up again."""
 
@@ -136,12 +145,15 @@ class PlayerModel(Model):
     """Where it first appears."""
     axes: tuple[AxisSpec, AxisSpec]
     gun: GunSpec | None = None
+    thrust: ThrustSpec | None = None
     bounce: BounceSpec | None = None
 
     @property
     def steering(self) -> list[str]:
         """The buttons that move or turn it."""
         moving = [name for axis in self.axes for name in (*axis.pushes, *axis.kicks)]
+        if self.thrust:
+            moving.append(self.thrust.button)
         return sorted({*moving, *(self.gun.turns if self.gun else ())})
 
 
@@ -172,6 +184,8 @@ class Tactics(Model):
     """Kinds that it meets though they bring no points at once, such as a ball."""
     is_curious: bool = False
     """It meets whatever is not known to be deadly."""
+    thrusts: bool = False
+    """A ship uses its thrust. To stay put may be safer."""
     tapped: Annotated[tuple[Name, ...], Field(max_length=8)] = ()
     """Buttons that it presses again and again, as to shoot or to serve."""
     tap_steps: Annotated[int, Field(ge=1, le=100)] = 4

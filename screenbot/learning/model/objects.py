@@ -20,7 +20,7 @@ _MOST_SOUGHT, _MOST_TAPPED = 3, 2
 _LEAST_ACTIVITY, _MOST_ACTIVITY = 0.15, 12
 _VARIANTS = 3
 _FACTORS = (0.3, 0.55, 1, 1, 1.8, 3.3)
-_HORIZONS = (20, 32, 44)
+_HORIZONS = (20, 32, 44, 56)
 _TAP_STEPS = (1, 2, 4, 8)
 _LEADS, _REST_STEPS = (0.5, 1, 2, 4), (2, 5, 8, 14)
 
@@ -83,7 +83,9 @@ def _policy(world: World, calibration: Calibration, area: Area) -> PathSpec | Ai
     if player := world.player:
         tactics = Tactics(tapped=(player.gun.button,) if player.gun else ())
         if player.bounce:  # A plan must reach the end of a whole jump.
-            tactics = tactics.model_copy(update={"horizon": _HORIZONS[-1], "greed": 1})
+            tactics = tactics.model_copy(update={"horizon": _HORIZONS[-2], "greed": 1})
+        elif player.axes[1].kicks and not player.axes[1].has_floor:  # Each flap decides how the next can be.
+            tactics = tactics.model_copy(update={"horizon": _HORIZONS[-1]})
         return PathSpec.model_validate(common | {"player": player, "tactics": tactics})
     click = _click(calibration)
     return AimSpec.model_validate(common | {"button": click}) if click else None
@@ -109,6 +111,8 @@ def _first_tactics(policy: PathSpec, actions: Sequence[str]) -> list[dict[str, o
     own = policy.tactics.tapped
     others = [name for name in actions if name not in (*policy.player.steering, *own)][:_MOST_TAPPED]
     tactics: list[dict[str, object]] = [{}]
+    if policy.player.thrust:
+        tactics.append({"thrusts": True})
     tactics += [{"tapped": (*own, name)} for name in others]
     kinds, looks = policy.kinds, vectors_of([each.look for each in policy.kinds])
     is_alike, left = distances(looks, looks) <= ALIKE, _others(policy)
@@ -128,6 +132,7 @@ def _mutated(tactics: Tactics, chance: random.Random) -> dict[str, object]:
         "greed": min(tactics.greed * chance.choice(_FACTORS), 20),
         "homing": min(tactics.homing * chance.choice(_FACTORS), 1),
         "slant": min(tactics.slant * chance.choice(_FACTORS) ** 0.5, 0.9),
+        "thrusts": chance.choice((tactics.thrusts, tactics.thrusts, not tactics.thrusts)),
         "horizon": chance.choice((tactics.horizon, *_HORIZONS)),
         "tap_steps": chance.choice((tactics.tap_steps, tactics.tap_steps, *_TAP_STEPS)),
     }

@@ -24,12 +24,13 @@ _LEAST_CONTACTS = 2
 _MOST_TRIED_HAZARD, _CURIOSITY = 0.85, 0.7
 _LEAST_TARGET_SHARE = 0.25
 _LEAST_SPEED = 0.3
-# A key acts a little early or late, so a sudden change of speed makes the place uncertain.
-_KEY_JITTER = 0.35
 _LINGERING_COST = 0.03
 _PLATFORM_PULL, _NEXT_PLATFORM_SHARE = 0.2, 0.7
 _PATIENCE_STEPS = 50
-_FAR_TARGET_SHARE, _URGENT_SIZES = 0.25, 6
+_FAR_TARGET_SHARE, _URGENCY, _URGENT_STEPS = 0.4, 3, 60
+_LEAST_TARGET_HAZARD = 0.4
+# A ship glides on beyond the end of its plan.
+_DRIFT_COST = 0.05
 _SLANT_SECONDS = 1.7
 _FAR_REACHES = 2
 # In the air a player cannot jump, so it is to jump only when it must.
@@ -105,14 +106,16 @@ class Costs:
         self._meeting_point = slant * self._half_size * np.sign(np.sin(time / _SLANT_SECONDS))
         self._sought = chosen(desires > 0, desires, _MOST_TARGETS)
         is_large = objects.sizes.prod(axis=1) >= _LEAST_TARGET_SHARE * 4 * self._half_size.prod()
-        # What is about to hit the player is to be shot first.
-        urgency = _FAR_TARGET_SHARE + 1 / (1 + np.square(nearest / (_URGENT_SIZES * self._half_size.max())))
-        is_target = is_large & (hazards >= _LEAST_HAZARD) & (desires == 0)
-        self._targets = chosen(is_target, np.sqrt(hazards) * urgency, _MOST_TARGETS)
+        # A shot passes through the gaps of a swarm, which is densest at its centroid.
+        ahead = ahead + (objects.centroids - objects.places)[:, None]
+        weights = np.sqrt(np.maximum(hazards, _LEAST_TARGET_HAZARD)) * self._urgencies(objects, player)
+        self._targets = chosen(is_large & (desires == 0), weights, _MOST_TARGETS)
 
     def of(self, paths: Paths) -> Floats:
         """Return the cost of each plan."""
         costs = self._contacts(paths) + self._borders(paths) + self._shares @ self._straying(paths)
+        if self._player.thrust:
+            costs = costs + _DRIFT_COST * np.hypot(paths.speeds[0][-1], paths.speeds[1][-1])
         gains = self._landings(paths) + self._meetings(paths) + self._shares @ self._hits(paths)
         return np.asarray(costs - self._tactics.greed * gains)
 
@@ -124,6 +127,16 @@ class Costs:
         unlikeness = distances(look_vectors(objects.colours, objects.sizes), self._looks[self._is_known])
         return np.where(
             is_known, hazards, np.maximum(hazards, self._hazards[self._is_known][unlikeness.argmin(axis=1)])
+        )
+
+    def _urgencies(self, objects: Objects, player: Floats) -> Floats:
+        """What is on course to hit the player is to be shot first, and the sooner it would the more."""
+        offsets, velocities = objects.places - player, objects.velocities
+        steps = (-(offsets * velocities).sum(axis=1) / (np.square(velocities).sum(axis=1) + 1e-3)).clip(0)
+        reaches = objects.sizes.max(axis=1) / 2 + self._half_size.max()
+        misses = np.hypot(*(offsets + steps[:, None] * velocities).T) / reaches
+        return np.asarray(
+            _FAR_TARGET_SHARE + _URGENCY / (1 + (misses / 1.5) ** 4) / (1 + steps / _URGENT_STEPS)
         )
 
     def _may_be_met(self, objects: Objects, player: Floats) -> Mask:
@@ -155,8 +168,7 @@ class Costs:
         )
 
     def _contacts(self, paths: Paths) -> Floats:
-        spreads = [_KEY_JITTER * abs(np.diff(each, axis=0, prepend=each[:1])) for each in paths.speeds]
-        gaps = np.maximum(*(self._gaps(paths, self._threats, axis) - spreads[axis] for axis in (0, 1)))
+        gaps = np.maximum(*(self._gaps(paths, self._threats, axis) for axis in (0, 1)))
         return np.asarray(self._threats.weights[:, 0, 0] @ self._risks(gaps))
 
     def _borders(self, paths: Paths) -> Floats:

@@ -29,7 +29,7 @@ class PathPolicy(Policy):
         self._reader = ObjectReader(
             spec.scenery, spec.decide_seconds, spec.kinds, (player.look, player.start)
         )
-        self._choices = _choices(player)
+        self._choices = _choices(player, spec.tactics.thrusts)
         self._held = np.array(
             [[name in choice for name in player.steering] for choice in self._choices], np.bool_
         )
@@ -108,8 +108,11 @@ class PathPolicy(Policy):
         return np.asarray(costs)
 
 
-def _choices(player: PlayerModel) -> list[frozenset[str]]:
+def _choices(player: PlayerModel, thrusts: bool) -> list[frozenset[str]]:
     """Return no button, each button alone, and each pair of a button for one axis and one for the other."""
     across, down = ({*axis.pushes, *axis.kicks} for axis in player.axes)
+    if player.thrust and player.gun:
+        across, down = set(player.gun.turns), {player.thrust.button} if thrusts else set()
+    alone = sorted({*across, *down, *(player.gun.turns if player.gun else ())})
     pairs = itertools.product(sorted(across - down), sorted(down - across))
-    return [frozenset(), *(frozenset([name]) for name in player.steering), *map(frozenset, pairs)]
+    return [frozenset(), *(frozenset([name]) for name in alone), *map(frozenset, pairs)]

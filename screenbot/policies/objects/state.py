@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from screenbot.spec.objects import LONGEST_DELAY, BounceSpec, PlayerModel
+from screenbot.spec.objects import LONGEST_DELAY, BounceSpec, PlayerModel, ThrustSpec
 from screenbot.spec.protocols import Mask
 from screenbot.vision.palette import Floats
 from screenbot.world.objects.gun import new_shots
@@ -95,6 +95,13 @@ class PlayerState:
         """Return the paths that follow from these buttons, which are given by step, plan and button."""
         steps, plans, _ = held.shape
         with_past = np.concatenate([np.repeat(self.held[:, None], plans, axis=1), held])
+        turned = (
+            np.cumsum(held @ self._turns, axis=0) if self._turns.any() else np.zeros((steps, 1), np.float32)
+        )
+        headings = np.float32(self._headings[-1]) + turned
+        if thrust := self._model.thrust:
+            is_pushed = with_past[len(self.held) - 1 : -1, :, self._model.steering.index(thrust.button)]
+            return self._flown(thrust, is_pushed, headings)
         places, speeds = [], []
         for spec, axis, place, speed in zip(
             self._model.axes, self._axes, self.place, self._velocity, strict=True
@@ -121,10 +128,20 @@ class PlayerState:
                 course[0] = spec.low + (course[0] - spec.low) % max(spec.high - spec.low, 1)
             places.append(course[0])
             speeds.append(course[1])
-        turned = (
-            np.cumsum(held @ self._turns, axis=0) if self._turns.any() else np.zeros((steps, 1), np.float32)
+        return Paths((places[0], places[1]), (speeds[0], speeds[1]), headings)
+
+    def _flown(self, thrust: ThrustSpec, is_pushed: Mask, headings: Floats) -> Paths:
+        """Return the paths of a ship. Each speed is the sum of what is left of all pushes so far."""
+        ages = np.arange(len(is_pushed), dtype=np.float32)[:, None]
+        left = np.tril(thrust.inertia ** abs(ages - ages.T))
+        across, down = (
+            np.asarray(
+                left @ (thrust.push * way * is_pushed) + speed * thrust.inertia ** (ages + 1), np.float32
+            )
+            for way, speed in zip((np.cos(headings), np.sin(headings)), self._velocity, strict=True)
         )
-        return Paths((places[0], places[1]), (speeds[0], speeds[1]), np.float32(self._headings[-1]) + turned)
+        x, y = self.place
+        return Paths((x + across.cumsum(axis=0), y + down.cumsum(axis=0)), (across, down), headings)
 
     def _flight(self, bounce: BounceSpec, speed: float, steps: int) -> Floats:
         """Return the speed at each step. A jump rises as the usual one does, which need not be by gravity."""

@@ -17,6 +17,7 @@ from screenbot.world.objects.outcomes import with_clicks, with_touches
 from screenbot.world.objects.player_fit import find_player
 from screenbot.world.objects.pointing import find_follower, fit_pointing
 from screenbot.world.objects.reader import ObjectReader
+from screenbot.world.objects.thrust import fit_thrust
 from screenbot.world.objects.watching import Watched, watch
 
 Appearance = tuple[Look, tuple[float, float]]
@@ -108,7 +109,11 @@ class WorldFitter:
         if gun and gun.button in {*across.pushes, *across.kicks, *down.pushes, *down.kicks}:
             gun = None  # What seems to fly out of it is only left behind.
         bounce = None if down.is_steered else fit_bounce(episodes, kinds, look.size, self.decide_seconds)
-        player = PlayerModel(look=look, start=start, axes=(across, down), gun=gun, bounce=bounce)
+        only_turns = not (across.is_steered or down.is_steered)
+        thrust = fit_thrust(paths, self.actions, gun) if gun and gun.turns and only_turns else None
+        player = PlayerModel(
+            look=look, start=start, axes=(across, down), gun=gun, thrust=thrust, bounce=bounce
+        )
         return player if player.steering else None
 
 

@@ -3,14 +3,17 @@
 import itertools
 from statistics import median
 
+import numpy as np
 import pytest
 
 from screenbot.env.study import study_area
 from screenbot.learning.model import boards, holding, maze, objects
+from screenbot.policies.objects.state import PlayerState
 from screenbot.spec.descriptions import describe
 from screenbot.spec.genome import Genome
 from screenbot.spec.objects import Outcomes, Tactics
 from screenbot.spec.policies import RandomSpec
+from screenbot.spec.protocols import Action
 from tests.toys import (
     Bridge,
     Catcher,
@@ -19,6 +22,7 @@ from tests.toys import (
     Moles,
     Muncher,
     Runner,
+    Ship,
     Snake,
     Stacker,
     Tiles,
@@ -71,6 +75,18 @@ def test_a_ship_that_only_turns_is_found_by_its_shots_and_aims():
     assert gun.button == "space"
     assert gun.turns == pytest.approx({"left": -Turret.turn, "right": Turret.turn}, abs=0.01)
     assert_beats_chance(Turret, policy, 8)
+
+
+def test_the_thrust_of_a_ship_is_fitted_and_its_path_is_predicted():
+    player = fitted(Ship, 2400).player
+    assert (player.thrust.button, player.thrust.push) == ("up", pytest.approx(Ship.push, rel=0.2))
+    assert player.thrust.inertia == pytest.approx(Ship.inertia, abs=0.015)
+    ship, held = Ship(0), [{"right"}] * 8 + [{"up"}] * 12 + [set()] * 10
+    for buttons in held:
+        ship.advance(Action(frozenset(buttons)), set())
+    plan = np.array([[[name in buttons for name in player.steering]] for buttons in held])
+    x, y = np.array(PlayerState(player).predict(plan).places)[:, -1, 0] - player.start
+    assert abs(complex(x, y) - ship.place) < 0.25 * abs(ship.place)
 
 
 def test_a_climber_lands_on_platforms_while_the_view_scrolls():
