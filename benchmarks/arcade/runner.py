@@ -27,7 +27,7 @@ HERE = Path(__file__).resolve().parent
 ARCADE = json.loads((HERE / "games.json").read_text())
 GAMES = ARCADE | json.loads((HERE / "further.json").read_text())
 SAMPLE_SECONDS = 15
-PPO = "benchmarks.arcade.ppo"
+BASELINES, BASELINES_MODULE = ("ppo", "dqn"), "benchmarks.arcade.baselines"
 # For each step that plays: the genome, and how many games on each stage.
 PLAYS = {
     "check": ("random", {"stepped": 5}),
@@ -36,6 +36,7 @@ PLAYS = {
     "rule": ("first", {"stepped": 9}),
     "live": ("latest", {"virtual": 3}),
     "ppo": ("ppo", {"stepped": 9}),
+    "dqn": ("dqn", {"stepped": 9}),
 }
 UNCALIBRATED_STEPS = ("speed", "blind", "parity", "visit", "scores")
 STEPS = (
@@ -48,7 +49,7 @@ STEPS = (
     "rule",
     "live",
     "latency",
-    "ppo",
+    *BASELINES,
 )
 
 
@@ -124,9 +125,10 @@ class Runner:
                 self._train()
             if step == "latency" and step not in self._result:
                 self._save(latency=self._lines("latency", module="benchmarks.arcade.latency")[0])
-            if step == "ppo" and step not in self._result:
+            if step in BASELINES and step not in self._result:
                 flags = ["--minutes", f"{self._training_minutes:.2f}", "--workers", str(self._workers or 2)]
-                self._save(ppo={"minutes": self._minutes, **self._lines("train", *flags, module=PPO)[0]})
+                [trained] = self._lines("train", *flags, "--algorithm", step, module=BASELINES_MODULE)
+                self._save(**{step: {"minutes": self._minutes, **trained}})
             if step in PLAYS:
                 genome, counts = PLAYS[step]
                 for stage, count in counts.items():
@@ -216,8 +218,8 @@ class Runner:
             seed = (LIVE_SEED if stage == "virtual" else FIRST_SEED) + len(games)
             # The referee's reports are posts.
             flags = ["--seed", str(seed), "--seconds", str(GAME_SECONDS), "--online"]
-            if genome == "ppo":
-                ran = self._screenbot("play", *flags, module=PPO)
+            if genome in BASELINES:
+                ran = self._screenbot("play", *flags, "--algorithm", genome, module=BASELINES_MODULE)
             else:
                 ran = self._screenbot(
                     "play", *flags, "--genome", genome, "--stage", stage, "--episodes", "1", "--json"

@@ -134,6 +134,7 @@ def _learning(entry, result):
         "Stepped": _median(stepped),
         "Live": _median(live),
         "PPO": _median(_scores(result, "ppo stepped")),
+        "DQN": _median(_scores(result, "dqn stepped")),
         "Twice the blind score": "" if blind is None else _yes(median(stepped) >= max(2 * blind, 1)),
         "Reaches the target": _yes(median(stepped) >= _target(entry, result)),
     }

@@ -1,17 +1,17 @@
-"""A scene as a network's inputs: its objects, a grid and rays, all seen from the player.
-
-Each part is ordered by how a reflection changes it, which `feature_symmetry` relies on.
-"""
+"""A scene as a network's inputs: its objects, a grid and rays, all seen from the player."""
 
 import itertools
+import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from screenbot.spec.errors import BadInputError
+from screenbot.spec.features import GRID_SIDE, OBJECT_FEATURES, SCENE_FEATURES, Feature
 from screenbot.spec.protocols import Needs, Observation
-from screenbot.spec.scene import GRID_SIDE, OBJECT_SLOTS, SceneSpec
+from screenbot.spec.scene import OBJECT_SLOTS, SceneSpec
 from screenbot.vision.palette import Floats
 from screenbot.vision.scene import Scene, SceneReader, ranks
 
@@ -21,8 +21,9 @@ _TYPICAL_SPEED = 4
 _TYPICAL_TIME = 12
 _LONGEST_TIME = 40
 _LEAST_MOVE = 0.7
-_OBJECT_VECTORS, _OBJECT_LENGTHS = 7, 3
-_PLAYER_VECTORS = 5
+
+Parts = dict[str, NDArray[np.generic]]
+"""Features by their names."""
 
 
 class Symmetry(NamedTuple):
@@ -71,12 +72,9 @@ class SceneEncoder:
         last = self.scene
         self.scene = scene = self._reader.read(observation.images["game"])
         self.still_steps = 0 if scene.changed.any() else self.still_steps + 1
-        parts = (
-            self._objects(scene),
-            *self._surroundings(scene),
-            *self._player(scene, last or scene),
-        )
-        return np.concatenate([np.ravel(part) for part in parts], dtype=np.float32)
+        parts = self._surroundings(scene) | self._player(scene, last or scene)
+        listed = [self._objects(scene), *(parts[name] for name in self._spec.features)]
+        return np.concatenate([part.ravel() for part in listed], dtype=np.float32)
 
     def _objects(self, scene: Scene) -> Floats:
         """Describe the nearest object of each kind, and then the next nearest, as far as there is room."""
@@ -91,18 +89,28 @@ class SceneEncoder:
         misses = offsets + relative * np.where(times < _LONGEST_TIME, times, 0)[:, ::-1]
         near, middle, far = (share * self._extent for share in (_NEAR, _MIDDLE, _FAR))
         features = np.zeros((OBJECT_SLOTS, self._spec.object_feature_count), np.float32)
-        parts = [
-            *(offsets / near, offsets / middle, offsets / far, misses / middle),
-            *(relative / _TYPICAL_SPEED, velocities / _TYPICAL_SPEED, relative / 1),
-            *(sizes / middle, clearances / near, 2 * np.exp(-times / _TYPICAL_TIME)),
-            *((offsets - reach) / near, (offsets + reach) / near),
-            np.column_stack([ages / _TYPICAL_TIME, rank[chosen] == 0, np.ones(len(chosen))]),
-            2 * amounts / amounts.sum(axis=1, keepdims=True),
-        ]
-        features[: len(chosen)] = np.tanh(np.hstack(parts))
+        parts: Parts = {
+            "near_offset": offsets / near,
+            "middle_offset": offsets / middle,
+            "far_offset": offsets / far,
+            "miss": misses / middle,
+            "relative_velocity": relative / _TYPICAL_SPEED,
+            "velocity": velocities / _TYPICAL_SPEED,
+            "slow_relative_velocity": relative,
+            "size": sizes / middle,
+            "clearance": clearances / near,
+            "imminence": 2 * np.exp(-times / _TYPICAL_TIME),
+            "edges": np.hstack([offsets - reach, offsets + reach]) / near,
+            "age": ages / _TYPICAL_TIME,
+            "is_nearest_of_kind": rank[chosen] == 0,
+            "exists": np.ones(len(chosen)),
+            "kind_shares": 2 * amounts / amounts.sum(axis=1, keepdims=True),
+        }
+        listed = [parts[name] for name in self._spec.object_features]
+        features[: len(chosen)] = np.tanh(np.column_stack(listed).astype(np.float64))
         return features
 
-    def _surroundings(self, scene: Scene) -> tuple[NDArray[np.floating], ...]:
+    def _surroundings(self, scene: Scene) -> Parts:
         """Return how much of each kind each grid cell holds, and how near each kind is in four directions.
 
         The backdrop's channel stands for whatever has changed.
@@ -125,48 +133,59 @@ class SceneEncoder:
             gaps = abs(offsets) - half[axis]
             gaps[gaps < 0.6] = np.inf  # This is the player itself.
             np.minimum.at(distances[:, axis], ((offsets > 0).view(np.uint8), kinds.take(in_line)), gaps)
-        return grid, 1 / (1 + distances / (_NEAR * self._extent))
+        return {"grid": grid, "rays": 1 / (1 + distances / (_NEAR * self._extent))}
 
-    def _player(self, scene: Scene, last: Scene) -> list[NDArray[np.floating]]:
+    def _player(self, scene: Scene, last: Scene) -> Parts:
         self._steps_at_rest += 1
         if (move := abs(scene.velocity).max()) >= _LEAST_MOVE:
             self._heading, self._steps_at_rest = scene.velocity / move, 0
         self._drift += (scene.velocity - self._drift) / 4
         to_border = np.array([scene.origin, self._sides - 1 - scene.origin])
-        return [
-            np.clip(2 * (scene.origin - self._reader.middle) / self._extent, -1, 1),
-            np.tanh(np.array([scene.velocity, last.velocity, 2 * self._drift]) / (1.5 * _TYPICAL_SPEED)),
-            self._heading,
-            1 / (1 + to_border / (_NEAR * self._extent)),
-            np.array([scene.has_player, np.tanh(self._steps_at_rest / 4)]),
-        ]
+        velocities = np.tanh(
+            np.array([scene.velocity, last.velocity, 2 * self._drift]) / (1.5 * _TYPICAL_SPEED)
+        )
+        return {
+            "place": np.clip(2 * (scene.origin - self._reader.middle) / self._extent, -1, 1),
+            "velocity": velocities[0],
+            "last_velocity": velocities[1],
+            "drift": velocities[2],
+            "heading": self._heading,
+            "borders": 1 / (1 + to_border / (_NEAR * self._extent)),
+            "has_player": np.array(float(scene.has_player)),
+            "rest": np.array(np.tanh(self._steps_at_rest / 4)),
+        }
+
+
+def feature_places(spec: SceneSpec) -> Iterator[tuple[Feature, NDArray[np.intp]]]:
+    """Yield each feature in turn, with the numbers of its inputs in its own shape."""
+    of_objects = [OBJECT_FEATURES[name] for name in spec.object_features] * OBJECT_SLOTS
+    start = 0
+    for feature in [*of_objects, *(SCENE_FEATURES[name] for name in spec.features)]:
+        shape = feature.shape(spec.kind_count)
+        yield feature, start + np.arange(math.prod(shape)).reshape(shape)
+        start += math.prod(shape)
 
 
 def feature_symmetry(spec: SceneSpec, symmetry: Symmetry) -> tuple[NDArray[np.intp], NDArray[np.int8]]:
     """Return `order` and `signs`, such that the transformed picture has `features[order] * signs`."""
-    order, signs = np.arange(spec.feature_count), np.ones(spec.feature_count, np.int8)
-    flips, start = (symmetry.flip_x, symmetry.flip_y), 0
+    parts = [_transformed(feature, places, symmetry) for feature, places in feature_places(spec)]
+    return np.concatenate([order.ravel() for order, _ in parts]), np.concatenate(
+        [signs.ravel() for _, signs in parts]
+    )
 
-    def pairs(count: int, *, signed: bool, sides: bool = False, channels: int = 1) -> None:
-        """Transform the next `count` pairs of x and y. With `sides`, a flip exchanges them."""
-        nonlocal start
-        part = slice(start, start := start + 2 * count * channels)
-        indices, factors = (each[part].reshape(count, 2, channels) for each in (order, signs))
-        for axis in np.flatnonzero(flips):
-            factors[:, axis] = -1 if signed else 1
-            indices[:, axis] = indices[:: -1 if sides else 1, axis]
-        if symmetry.transpose:
-            indices[:], factors[:] = indices[:, ::-1].copy(), factors[:, ::-1].copy()
 
-    for slot in range(OBJECT_SLOTS):
-        pairs(_OBJECT_VECTORS, signed=True)
-        pairs(_OBJECT_LENGTHS, signed=False)
-        pairs(2, signed=True, sides=True)
-        start = (slot + 1) * spec.object_feature_count
-    part = slice(start, start := start + spec.grid_feature_count)
-    grid = order[part].reshape(GRID_SIDE, GRID_SIDE, -1)[:: -1 if flips[1] else 1, :: -1 if flips[0] else 1]
-    order[part] = (grid.swapaxes(0, 1) if symmetry.transpose else grid).flatten()
-    pairs(2, signed=False, sides=True, channels=spec.kind_count)
-    pairs(_PLAYER_VECTORS, signed=True)
-    pairs(2, signed=False, sides=True)
-    return order, signs
+def _transformed(
+    feature: Feature, places: NDArray[np.intp], symmetry: Symmetry
+) -> tuple[NDArray[np.intp], NDArray[np.int8]]:
+    order, signs = places.copy(), np.ones(places.shape, np.int8)
+    if feature.form == "number":
+        return order, signs
+    if feature.form == "grid":
+        order = order[:: -1 if symmetry.flip_y else 1, :: -1 if symmetry.flip_x else 1]
+        return order.swapaxes(0, 1) if symmetry.transpose else order, signs
+    for axis in np.flatnonzero([symmetry.flip_x, symmetry.flip_y]):
+        if feature.form in ("vector", "edges"):
+            signs[..., axis, :] = -1
+        if feature.form in ("edges", "sides"):
+            order[:, axis] = places[::-1, axis]
+    return (order[..., ::-1, :], signs[..., ::-1, :]) if symmetry.transpose else (order, signs)

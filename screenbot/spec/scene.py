@@ -1,22 +1,20 @@
 """The schema of what a Q policy has found out about a game's picture and its player."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
 from screenbot.spec.arrays import Array
 from screenbot.spec.base import Box, Colour, Model, Name, Share, Size
+from screenbot.spec.features import OBJECT_FEATURES, SCENE_FEATURES, input_count
 from screenbot.spec.geometry import Area
+from screenbot.spec.migrations import scene_with_named_features
 
 MAX_COLOURS = 32
 MAX_KINDS = 16
 MAX_IMAGE_CELLS = 250_000
-GRID_SIDE = 9
 OBJECT_SLOTS = 10
 """The most objects that the network is given."""
-OBJECT_FEATURES = 27
-"""The features of each, besides one for every kind."""
-PLAYER_FEATURES = 16
 MOTION_CHOICE_TERMS, MOTION_STATE_TERMS = 6, 7
 
 Kind = Annotated[int, Field(ge=0, lt=MAX_KINDS)]
@@ -57,6 +55,10 @@ class SceneSpec(Model):
     active: Box
     """The cells in which something was seen to change."""
     player: PlayerSpec | None = None
+    object_features: Annotated[tuple[str, ...], Field(min_length=1, max_length=len(OBJECT_FEATURES))]
+    """The network's first inputs are these of each object, in this order."""
+    features: Annotated[tuple[str, ...], Field(min_length=1, max_length=len(SCENE_FEATURES))]
+    """These follow them."""
 
     @property
     def area(self) -> Area:
@@ -68,20 +70,26 @@ class SceneSpec(Model):
 
     @property
     def object_feature_count(self) -> int:
-        return OBJECT_FEATURES + self.kind_count
-
-    @property
-    def grid_feature_count(self) -> int:
-        return GRID_SIDE**2 * self.kind_count
+        return input_count(self.object_features, OBJECT_FEATURES, self.kind_count)
 
     @property
     def feature_count(self) -> int:
-        rays = 4 * self.kind_count
-        return OBJECT_SLOTS * self.object_feature_count + self.grid_feature_count + rays + PLAYER_FEATURES
+        others = input_count(self.features, SCENE_FEATURES, self.kind_count)
+        return OBJECT_SLOTS * self.object_feature_count + others
+
+    @model_validator(mode="before")
+    @classmethod
+    def _migrated(cls, table: Any) -> Any:
+        return scene_with_named_features(table) if isinstance(table, dict) else table
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
         rows, columns = self.area.rows, self.area.columns
+        unknown = ({*self.object_features} - OBJECT_FEATURES.keys()) | (
+            {*self.features} - SCENE_FEATURES.keys()
+        )
+        if unknown:
+            raise ValueError(f"there is no feature {min(unknown)!r}. A later screenbot may have it")
         if rows * columns > MAX_IMAGE_CELLS:
             raise ValueError(f"size and step give more than {MAX_IMAGE_CELLS:,} cells")
         if (self.background.shape, self.background.type) != ((rows, columns), "uint16"):

@@ -149,13 +149,28 @@ class ModelLearning:
             policies = holding.variants(policy)
         else:
             policies = boards.variants(policy, seed)
-        standings = self._race(policies, _LATER_ROUNDS)
+        standings = self._race(policies[: self._affordable_variants()], _LATER_ROUNDS)
         candidate = standings.winner + 1
         # The winner knows all that the champion knows, and few generations fit into the minutes.
         genome = self._genome(policies[standings.winner], candidate)
         self._context.champion.challenge(genome, candidate, needs_proof=False)
         self._is_stale = self._context.champion.last_gain <= 0
         return standings.first_round
+
+    def _affordable_variants(self) -> int | None:
+        """A generation that the minutes cut short is lost, so the last one races only as many as fit them."""
+        settings, evaluator, champion = (
+            self._context.settings,
+            self._context.evaluator,
+            self._context.champion,
+        )
+        games = champion.state.games
+        if not (settings.minutes and games and math.isfinite(evaluator.seconds_left)):
+            return None
+        speed = evaluator.game_seconds / (60 * settings.minutes - evaluator.seconds_left)
+        episodes_left = speed * evaluator.seconds_left / max(fmean(game.seconds for game in games), 1)
+        for_the_race = episodes_left - champion.trial_episodes - settings.training.trials
+        return max(1, int(for_the_race / sum(each.share * each.episodes for each in _LATER_ROUNDS)))
 
     def _try_without_model(self) -> Iteration:
         context, learner = self._context, self._q_learning()

@@ -7,16 +7,17 @@ steps toward those fixed returns. That needs no second network for the targets.
 import itertools
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import autograd
 import autograd.numpy as anp
 import numpy as np
+from autograd.misc.optimizers import adam
 from numpy.typing import NDArray
 
 from screenbot.learning.rl.replay import ReplayBuffer, Sequences
 from screenbot.policies.q_network import INPUT_LEVELS, Network
-from screenbot.policies.scene_features import Symmetry, feature_symmetry
+from screenbot.policies.scene_features import Symmetry, feature_places, feature_symmetry
 from screenbot.spec.arrays import Array
 from screenbot.spec.q_policy import ACTION_INPUTS, QPolicySpec
 from screenbot.spec.training import QSettings
@@ -24,14 +25,21 @@ from screenbot.vision.palette import Floats
 
 _RUN_STEPS = 48
 _RUNS = 170
-_BATCH = 256
-_ADAM_DECAYS = (0.9, 0.99)
+_BATCHES_A_PASS = 31
+_ADAM = {"b2": 0.99, "eps": 1e-5}
 _AVERAGE_DECAY = 0.8
 # After a step that the network would not take, less of the return is taken from the steps that followed.
 _OFF_POLICY_LAMBDA = 0.7
-_GAP_GAIN = 0.6
+_ADVANTAGE_ALPHA = 0.6
 _GRID_SCALE = 0.3
 _OBJECT_WIDTHS = (48, 48)
+
+
+class _Batch(NamedTuple):
+    inputs: Floats
+    taken: Floats
+    """For each step, 1 for the choice that was taken and 0 for the others."""
+    returns: Floats
 
 
 class QLearner:
@@ -63,13 +71,13 @@ class QLearner:
         for shape in shapes:
             self.weights.append(generator.normal(0, shape[0] ** -0.5, shape).astype(np.float32))
         self.average = [each.copy() for each in self.weights]
-        self._moments = [[np.zeros_like(each) for each in self.weights] for _ in _ADAM_DECAYS]
         self._updates = 0
         self._gradients = autograd.grad(self._loss)
         self.mean = np.zeros(policy.input_count, np.float32)
         self.scale = np.full(policy.input_count, 1 / INPUT_LEVELS, np.float32)
-        if policy.scene:
-            self.scale[self._objects :][: policy.scene.grid_feature_count] *= _GRID_SCALE
+        for feature, places in feature_places(policy.scene) if policy.scene else ():
+            if feature.form == "grid":
+                self.scale[places] *= _GRID_SCALE
 
     def learn(self, buffer: ReplayBuffer, steps: float, generator: np.random.Generator) -> None:
         """Learn from about `steps` of the stored steps."""
@@ -88,13 +96,27 @@ class QLearner:
                 return rewards / unit
             return np.asarray(np.sign(rewards) * np.log1p(np.abs(rewards) / unit))
 
-        rate = float(squashed(gains).sum() / len(buffer))
+        reward_rate = float(squashed(gains).sum() / len(buffer))
         # Returns come out near 1, however often the game gives points.
-        size = max(1, rate / (1 - self._discount))
-        for _ in range(math.ceil(steps / (_RUNS * _RUN_STEPS))):
-            runs = buffer.sample(_RUNS, _RUN_STEPS, generator)
-            rewards = squashed(runs.rewards) / size - runs.terminated * self._settings.loss_penalty
-            self._pass(runs._replace(rewards=rewards.astype(np.float32)), generator)
+        size = max(1, reward_rate / (1 - self._discount))
+        batches: list[_Batch] = []
+
+        def gradients(weights: Sequence[Floats], update: int) -> object:
+            weights = [each.astype(np.float32) for each in weights]
+            if not batches:
+                if update:
+                    self._take(weights)
+                runs = buffer.sample(_RUNS, _RUN_STEPS, generator)
+                rewards = squashed(runs.rewards) / size - runs.terminated * self._settings.loss_penalty
+                batches.extend(self._batches(runs._replace(rewards=rewards.astype(np.float32)), generator))
+            return self._gradients(weights, *batches.pop())
+
+        if updates := _BATCHES_A_PASS * math.ceil(steps / (_RUNS * _RUN_STEPS)):
+            rate = self._settings.learning_rate
+            learned = adam(gradients, self.weights, num_iters=updates, step_size=rate, **_ADAM)
+            # The decay is kept out of the gradients, as in AdamW.
+            self._take([each * (1 - rate * self._settings.weight_decay) ** updates for each in learned])
+            self._updates += updates
 
     def layers(self) -> dict[str, tuple[Array, ...]]:
         """Return the averaged network as a policy's fields, for unscaled inputs and the picture as it is."""
@@ -132,9 +154,14 @@ class QLearner:
             weights[:] = average[:] = values
 
     def _state(self) -> list[Floats]:
-        return [*self.weights, *self.average, *self._moments[0], *self._moments[1]]
+        return [*self.weights, *self.average]
 
-    def _pass(self, runs: Sequences, generator: np.random.Generator) -> None:
+    def _take(self, learned: Sequence[Floats]) -> None:
+        for weights, average, values in zip(self.weights, self.average, learned, strict=True):
+            weights[:] = values
+            average += (1 - _AVERAGE_DECAY) * (weights - average)
+
+    def _batches(self, runs: Sequences, generator: np.random.Generator) -> list[_Batch]:
         count = self._policy.input_count
         inputs = np.zeros((*runs.choices.shape, count + len(self._symmetries)), np.float32)
         choices = runs.choices.astype(np.intp)
@@ -152,15 +179,15 @@ class QLearner:
             runs._replace(choices=choices), values, self._discount, self._settings.trace_decay
         )
         # Advantage learning: one short step changes little, so widen the gap to the choices that are worse.
-        returns += _GAP_GAIN * (
+        returns += _ADVANTAGE_ALPHA * (
             np.take_along_axis(values, choices[..., None], axis=2)[..., 0] - values.max(axis=2)
         )
         order = generator.permutation(np.flatnonzero(usable))
         taken = np.eye(self._choices, dtype=np.float32)[choices.ravel()]
-        for batch in np.array_split(order, max(1, len(order) // _BATCH)):
-            self._update(self._gradients(self.weights, flat[batch], taken[batch], returns.ravel()[batch]))
-        for average, weights in zip(self.average, self.weights, strict=True):
-            average += (1 - _AVERAGE_DECAY) * (weights - average)
+        return [
+            _Batch(flat[rows], taken[rows], returns.ravel()[rows])
+            for rows in np.array_split(order, _BATCHES_A_PASS)
+        ]
 
     def _network(self, weights: Sequence[Floats]) -> Network:
         """Pair weights with biases, and fold the dueling head's state value and advantages into one layer."""
@@ -173,19 +200,7 @@ class QLearner:
     def _loss(self, weights: Sequence[Floats], inputs: Floats, taken: Floats, returns: Floats) -> object:
         values = self._network(list(weights)).action_values(inputs, anp)
         errors = anp.sum(values * taken, axis=1) - returns
-        return anp.sum(errors * errors) / np.float32(len(inputs))
-
-    def _update(self, gradients: Sequence[Floats]) -> None:
-        """Take one step of AdamW."""
-        self._updates += 1
-        first_decay, second_decay = _ADAM_DECAYS
-        rate = self._settings.learning_rate
-        step = rate * (1 - second_decay**self._updates) ** 0.5 / (1 - first_decay**self._updates)
-        for weights, gradient, first, second in zip(self.weights, gradients, *self._moments, strict=True):
-            first += (1 - first_decay) * (gradient - first)
-            second += (1 - second_decay) * (gradient * gradient + 1e-16 - second)
-            weights *= 1 - rate * self._settings.weight_decay
-            weights -= step * first / (np.sqrt(second) + 1e-5)
+        return anp.sum(errors * errors) / np.float32(max(len(inputs), 1))
 
     def _input_symmetry(
         self, symmetry: Symmetry, becomes: NDArray[np.intp]

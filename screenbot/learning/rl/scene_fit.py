@@ -26,6 +26,7 @@ from screenbot.policies.q_rule import button_directions
 from screenbot.spec.arrays import Array
 from screenbot.spec.base import derive_seed
 from screenbot.spec.calibration import Calibration
+from screenbot.spec.features import OBJECT_FEATURES, SCENE_FEATURES
 from screenbot.spec.geometry import Area
 from screenbot.spec.images import Pixels
 from screenbot.spec.protocols import NO_ACTION, Action, Needs, Observation, Policy
@@ -120,6 +121,8 @@ def scene_from(
     kinds, player = use.kinds(), fit_player(effects, palette, use.usual, colours)
     moved = np.any([counted & False, *(each.cells for each in effects)], axis=0)
     scene = SceneSpec(
+        object_features=tuple(OBJECT_FEATURES),
+        features=tuple(SCENE_FEATURES),
         size=size,
         step=step,
         palette=palette,

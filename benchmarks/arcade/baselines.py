@@ -1,4 +1,4 @@
-"""The baseline: Stable-Baselines3's PPO on a game's Gymnasium pixels, as in docs/gymnasium.md."""
+"""The baselines: Stable-Baselines3's PPO and DQN on a game's Gymnasium pixels, as in docs/gymnasium.md."""
 
 import argparse
 import json
@@ -6,12 +6,23 @@ import time
 
 import gymnasium
 import torch
-from stable_baselines3 import PPO
+from stable_baselines3 import DQN, PPO
 from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecFrameStack, VecNormalize
 
 from screenbot.store.games import load_game
 
-MODEL = "ppo.zip"
+ALGORITHMS = {"ppo": PPO, "dqn": DQN}
+# Ten minutes hold some ten thousand steps, so DQN starts early and stops exploring within a few thousand.
+MOST_STEPS = 10**8
+SETTINGS = {
+    "ppo": {"n_steps": 128, "batch_size": 128, "n_epochs": 4, "ent_coef": 0.01},
+    "dqn": {
+        "buffer_size": 20_000,
+        "learning_starts": 500,
+        "target_update_interval": 500,
+        "exploration_fraction": 5000 / MOST_STEPS,
+    },
+}
 
 
 def maker(game, source, **options):
@@ -25,8 +36,8 @@ def train(given):
     vector = SubprocVecEnv if given.workers > 1 else DummyVecEnv
     stacked = VecFrameStack(vector([maker(given.game, given.source)] * given.workers), 4)
     envs = VecNormalize(stacked, norm_obs=False)
-    model = PPO("CnnPolicy", envs, n_steps=128, batch_size=128, n_epochs=4, ent_coef=0.01, seed=given.seed)
-    model.learn(10**9, callback=lambda *_: time.monotonic() < deadline).save(MODEL)
+    model = ALGORITHMS[given.algorithm]("CnnPolicy", envs, seed=given.seed, **SETTINGS[given.algorithm])
+    model.learn(MOST_STEPS, callback=lambda *_: time.monotonic() < deadline).save(f"{given.algorithm}.zip")
     envs.close()
     return {"steps": model.num_timesteps}
 
@@ -35,7 +46,7 @@ def play(given):
     envs = VecFrameStack(
         DummyVecEnv([maker(given.game, given.source, seconds=given.seconds, online=given.online)]), 4
     )
-    model, done = PPO.load(MODEL), False
+    model, done = ALGORITHMS[given.algorithm].load(f"{given.algorithm}.zip"), False
     envs.seed(given.seed)
     observation = envs.reset()
     # A reset after the ending would load the page again, and the referee judges the last load.
@@ -50,6 +61,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("command", choices=("train", "play"))
     parser.add_argument("game")
+    parser.add_argument("--algorithm", choices=ALGORITHMS, required=True)
     parser.add_argument("--source")
     parser.add_argument("--online", action="store_true")
     for name, kind in (("minutes", float), ("seconds", float), ("seed", int), ("workers", int)):
