@@ -118,6 +118,17 @@ class Turret(Toy):
         yield from (((250, 250, 90), 79 + place.real, 79 + place.imag, 2, 2) for place, _ in self.shots)
 
 
+class Cannon(Turret):
+    """It points at the pointer, and fires while the button is held."""
+
+    actions, pointer = ("mouse",), True
+
+    def advance(self, action, pressed):
+        if action.pointer:
+            self.heading = math.atan2(action.pointer[1] - 80, action.pointer[0] - 80)
+        super().advance(action, {"space"} if action.buttons and self.steps % 6 == 0 else set())
+
+
 class Ship(Turret):
     """It also thrusts, glides and wraps. It has no rocks."""
 

@@ -61,6 +61,8 @@ def describe(genome: Genome) -> list[str]:
             return [
                 f"It waits until all stands still, and holds {button} for as long as the next target is far."
             ]
+        case AimSpec(holds=True, button=button):
+            return [f"It holds {button}, and points at what moves nearest the middle."]
         case AimSpec():
             rewarding = (kind for kind in policy.kinds if kind.outcomes.points > 0)
             return [f"It clicks on {_things(rewarding, policy.step) or 'nothing yet'}."]

@@ -230,6 +230,8 @@ class AimSpec(ObjectsSpec):
     """It aims at where its target will be after this time."""
     rest_steps: Annotated[int, Field(ge=1, le=300)] = 8
     """The time from one click to the next."""
+    holds: bool = False
+    """It keeps the button down, and points at what moves nearest the middle, where a gun may stand."""
     curiosity: Share = 0
     """The value of a kind that it has never clicked on, where the best kind has 1."""
 

@@ -38,7 +38,8 @@ def first_policies(
         own = own + film(_with(policy, is_curious=True))
     policy = _policy(fitter.fit([*rollouts, *own]), calibration, area) or policy
     if isinstance(policy, AimSpec):
-        return [policy.model_copy(update={"rest_steps": each}) for each in _REST_STEPS[::2]]
+        clicking = [policy.model_copy(update={"rest_steps": each}) for each in _REST_STEPS[::2]]
+        return [*clicking, policy.model_copy(update={"holds": True})]
     return [_with(policy, **changes) for changes in _first_tactics(policy, calibration.actions)]
 
 

@@ -9,6 +9,7 @@ from screenbot.spec.objects import Look
 from screenbot.spec.protocols import Mask
 from screenbot.vision.palette import Floats
 from screenbot.world.objects.blobs import Blobs, distances, vectors_of
+from screenbot.world.objects.tracking import Objects
 
 _REACH_SHARE = 0.08
 _MOST_UNLIKENESS, _MOST_UNLIKENESS_AFAR = 1.6, 1.1
@@ -18,6 +19,7 @@ _DISTANCE_COST = 1.5
 _START_COST = 0.4
 _MISSES_BEFORE_SEARCH, _MISSES_BEFORE_TAKING_OVER = 3, 12
 _LEAP_REACHES = 2
+_RESTING_SPEED = 0.1
 _GROWTH_ON_TOUCH = 1.35
 _LEAST_SEARCH_REACH = 3
 _MOST_IMAGE_ERROR = 55
@@ -37,11 +39,11 @@ class PlayerFollower:
         """Its cells when it was last alone, which of them were its own, and its centroid among them."""
 
     def find_alone(
-        self, picture: Pixels, foreground: Mask, blobs: Blobs, others: Floats, any_colour: bool
+        self, picture: Pixels, foreground: Mask, blobs: Blobs, others: Objects, any_colour: bool
     ) -> int | None:
         """Return the number of the shape that is the player and nothing else, if there is one.
 
-        `others` are the places at which other objects are expected.
+        `others` are the other objects, each where it is expected.
         """
         if not len(blobs.places):
             return None
@@ -52,8 +54,11 @@ class PlayerFollower:
         )
         is_near = (from_expected <= 1) & (unlikeness <= _MOST_UNLIKENESS)
         # A shape that is nobody else's may be the player after a leap, or on the other side of the picture.
-        is_new = distances(blobs.centroids, others).min(axis=1, initial=np.inf) > self._reach / 2
+        gaps = distances(blobs.centroids, others.centroids)
+        is_new = gaps.min(axis=1, initial=np.inf) > self._reach / 2
         is_lost = self._misses >= np.where(is_new, _MISSES_BEFORE_SEARCH, _MISSES_BEFORE_TAKING_OVER)
+        # What stood still while the player went, such as a spare life or a shield, only looks like it.
+        is_lost &= ~((gaps < 1) & (abs(others.velocities).max(axis=1) < _RESTING_SPEED)).any(axis=1)
         may_be_afar = is_lost | (from_start < _START_COST) | (is_new & (from_expected <= _LEAP_REACHES))
         if self._image and not self._misses:
             usual_cells = max(self._usual_cells, self._image[1].size)

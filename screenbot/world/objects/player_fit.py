@@ -1,12 +1,13 @@
 """Finds out which kind of object is the player: the one whose course the buttons best predict."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from screenbot.spec.objects import Look, ObjectKind
+from screenbot.spec.protocols import Mask
 from screenbot.vision.palette import Floats
 from screenbot.world.objects.blobs import ALIKE, distances, vectors_of
 from screenbot.world.objects.kinds import median_look, usual_look
@@ -38,32 +39,40 @@ def find_player(episodes: Sequence[Watched], kinds: Sequence[ObjectKind], second
     paths = [episode.path(track.steps, track.sightings.centroids, seconds) for episode, track in tracks]
     looks = np.array([usual_look(track) for _, track in tracks])
     all_steps = sum(episode.living_steps for episode in episodes)
-    candidates = []
-    for is_member in distances(vectors_of([each.look for each in kinds]), looks) <= ALIKE:
+    roams = np.array([np.ptp(seen.centroids, axis=0).max() > seen.sizes.min() for _, (_, seen, _) in tracks])
+
+    def candidate(is_member: Mask, share_of: Callable[[list[int]], float]) -> Candidate | None:
         members = np.flatnonzero(is_member).tolist()
-        if (steps := sum(len(paths[each].places) for each in members)) < _LEAST_STEPS:
-            continue
-        if steps > _MOST_LOOKALIKES * all_steps:
-            continue
+        steps = sum(len(paths[each].places) for each in members)
+        if not _LEAST_STEPS <= steps <= _MOST_LOOKALIKES * all_steps:
+            return None
         # There is one player, and it is there for most of the time.
         presence = min(steps / all_steps, all_steps / steps)
-        steering = _explained_share([paths[each] for each in members])
-        gain = max(steering, _shooting_share([tracks[each] for each in members])) * presence**0.5
         seen = [tracks[each][1] for each in members]
-        colours, sizes = (
-            np.vstack(each)
-            for each in zip(*((t.sightings.colours, t.sightings.sizes) for t in seen), strict=True)
+        look = median_look(
+            np.vstack([each.sightings.colours for each in seen]),
+            np.vstack([each.sightings.sizes for each in seen]),
         )
         earliest = sorted(seen, key=lambda track: track.steps[0])[: len(episodes)]
         x, y = (
-            np.median([track.sightings.centroids[0] for track in earliest], axis=0)
+            np.median([each.sightings.centroids[0] for each in earliest], axis=0)
             .astype(float)
             .round(1)
             .tolist()
         )
-        candidates.append(Candidate(median_look(colours, sizes), (x, y), gain))
+        return Candidate(look, (x, y), share_of(members) * presence**0.5)
+
+    candidates = []
+    for is_alike in distances(vectors_of([each.look for each in kinds]), looks) <= ALIKE:
+        # What looks like the player and never moves, such as a spare life or a shield, is not steered.
+        candidates += [
+            candidate(is_alike & roams, lambda members: _explained_share([paths[each] for each in members])),
+            candidate(is_alike, lambda members: _shooting_share([tracks[each] for each in members])),
+        ]
     return max(
-        (each for each in candidates if each.gain >= _LEAST_GAIN), key=lambda each: each.gain, default=None
+        (each for each in candidates if each and each.gain >= _LEAST_GAIN),
+        key=lambda each: each.gain,
+        default=None,
     )
 
 

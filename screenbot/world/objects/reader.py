@@ -62,7 +62,7 @@ class ObjectReader:
         blobs, player = find_blobs(picture, foreground, self._ignored), None
         if follower := self._follower:
             others = self._tracker.objects.part(self._tracker.objects.sightings >= _ESTABLISHED_SIGHTINGS)
-            expected = others.centroids + steps * others.velocities
+            expected = others._replace(centroids=others.centroids + steps * others.velocities)
             own = follower.find_alone(picture, foreground, blobs, expected, any_colour=self._scenery.is_relit)
             if own is not None:
                 player, blobs = blobs.centroids[own], blobs.part(np.arange(len(blobs.places)) != own)

@@ -14,6 +14,7 @@ from screenbot.spec.objects import COLOUR_WORDS, ScenerySpec
 from screenbot.spec.protocols import Mask
 from screenbot.spec.rollout import Rollout
 from screenbot.vision.images import contrast, median_picture
+from screenbot.vision.palette import Floats
 
 _COLOURS = 16 * COLOUR_WORDS
 _LEAST_CONTRAST = 28
@@ -23,6 +24,8 @@ _LEAST_UNCOVERED_SHARE = 0.04
 # A line belongs to a band if it mostly differs from the still picture in most of its parts.
 _LINE_PARTS, _LEAST_PARTS = 16, 11
 _LEAST_PRESENCE = 0.6
+# It must also move within so many steps, unlike a row of bricks, or of invaders that march.
+_LAGS = (1, 5)
 # A band's colours also show beyond it, as on the tops of clouds. Only those of no object count that far.
 _BAND_MARGIN, _FAR_MARGIN = 1, 7
 _RAREST_OBJECT_SHARE = 0.0005
@@ -38,10 +41,11 @@ def differing(one: Pixels, other: Pixels) -> Mask:
     return contrast(one, other) > _LEAST_CONTRAST
 
 
-def sample_pictures(rollouts: Sequence[Rollout]) -> Pixels:
-    """Return some pictures that are spread evenly over the play."""
+def sample_pictures(rollouts: Sequence[Rollout], steps_later: int = 0) -> Pixels:
+    """Return some pictures that are spread evenly over the play, or those that soon follow them."""
     pictures = [picture for rollout in rollouts for picture in rollout.pictures]
-    return np.array(pictures[:: max(1, len(pictures) // _SAMPLES)])
+    numbers = range(0, len(pictures), max(1, len(pictures) // _SAMPLES))
+    return np.array([pictures[min(each + steps_later, len(pictures) - 1)] for each in numbers])
 
 
 def fit_scenery(rollouts: Sequence[Rollout], ignored: Box | None) -> ScenerySpec:
@@ -49,8 +53,9 @@ def fit_scenery(rollouts: Sequence[Rollout], ignored: Box | None) -> ScenerySpec
     still = _still_picture(samples)
     changes = np.array([differing(picture, still) for picture in samples])
     codes = _codes(samples)
-    rows = _scrolling_colours(codes, changes)
-    columns = _scrolling_colours(codes.swapaxes(1, 2), changes.swapaxes(1, 2))
+    moves = np.any([list(map(differing, samples, sample_pictures(rollouts, each))) for each in _LAGS], axis=0)
+    rows = _scrolling_colours(codes, changes, moves)
+    columns = _scrolling_colours(codes.swapaxes(1, 2), changes.swapaxes(1, 2), moves.swapaxes(1, 2))
     spec = ScenerySpec(
         still=Array.of(still.reshape(len(still), -1), "uint16"),
         row_colours=Array.of(np.packbits(rows, axis=1).view("<u2"), "uint16"),
@@ -127,11 +132,16 @@ def _still_picture(samples: Pixels) -> Pixels:
     return np.where(is_uncovered[..., None] >= _LEAST_UNCOVERED_SHARE, surroundings, usual)
 
 
-def _scrolling_colours(codes: NDArray[np.uint16], changes: Mask) -> Mask:
+def _scrolling_colours(codes: NDArray[np.uint16], changes: Mask, moves: Mask) -> Mask:
     """Return for each row and colour whether that colour is scenery there."""
     rows, columns = codes.shape[1:]
-    parts = np.logical_or.reduceat(changes, np.arange(_LINE_PARTS) * columns // _LINE_PARTS, axis=2)
-    is_band = (parts.sum(axis=2) >= _LEAST_PARTS).mean(axis=0) >= _LEAST_PRESENCE
+
+    def presence(cells: Mask, least_parts: int) -> Floats:
+        parts = np.logical_or.reduceat(cells, np.arange(_LINE_PARTS) * columns // _LINE_PARTS, axis=2)
+        return np.asarray((parts.sum(axis=2) >= least_parts).mean(axis=0))
+
+    is_band = presence(changes, _LEAST_PARTS) >= _LEAST_PRESENCE
+    is_band &= presence(moves, _LEAST_PARTS // 2) >= _LEAST_PRESENCE / 2
     is_outside = ~maximum_filter(is_band, 2 * _FAR_MARGIN + 1)
     on_objects = np.bincount(codes[:, is_outside][changes[:, is_outside]], minlength=_COLOURS)
     shares_outside = on_objects / max(codes[:, is_outside].size, 1)

@@ -16,6 +16,7 @@ from screenbot.spec.policies import RandomSpec
 from screenbot.spec.protocols import Action
 from tests.toys import (
     Bridge,
+    Cannon,
     Catcher,
     Climber,
     Flapper,
@@ -75,6 +76,11 @@ def test_a_ship_that_only_turns_is_found_by_its_shots_and_aims():
     assert gun.button == "space"
     assert gun.turns == pytest.approx({"left": -Turret.turn, "right": Turret.turn}, abs=0.01)
     assert_beats_chance(Turret, policy, 8)
+
+
+def test_a_gun_in_the_middle_is_held_and_pointed_at_what_comes():
+    policy = fitted(Cannon, 600).model_copy(update={"holds": True})
+    assert "It holds mouse" in assert_beats_chance(Cannon, policy, 7)
 
 
 def test_the_thrust_of_a_ship_is_fitted_and_its_path_is_predicted():
