@@ -78,7 +78,7 @@ def plan_run(game: Game, request: TrainRequest) -> RunPlan:
     training = layered_training(game, base, presets, request.config, flags)
     if training.learner not in LEARNERS:
         raise BadInputError(f"There is no learner {training.learner!r}. Choose from {', '.join(LEARNERS)}.")
-    if request.recordings and training.learner not in (*FITTERS, "model"):
+    if request.recordings and training.learner not in (*FITTERS, "model", "q"):
         training = with_recorded_seeds(game, training, request.recordings)
     budget = saved if saved and not (request.minutes or request.generations) else request
     seed = saved.seed if saved else secrets.randbelow(1_000_000)

@@ -46,18 +46,46 @@ class QPolicy(Policy):
         self._action = Action()
 
     def act(self, observation: Observation) -> Action:
+        return self._take(self._choose(self._observe(observation)))
+
+    def follow(self, observation: Observation, shown: Action) -> None:
+        """Observe as `act` does, and take the choice that is most like a person's action."""
+        self._observe(observation)
+        aimed_kind = self._kind_at(shown.pointer)
+
+        def unlikeness(number: int) -> tuple[int, bool]:
+            choice = self._spec.choices[number]
+            return len(shown.buttons ^ {*choice.buttons}), choice.aim != aimed_kind
+
+        self._take(min(range(len(self._spec.choices)), key=unlikeness))
+
+    def _observe(self, observation: Observation) -> int:
+        """Make the network's inputs, and return the rule's choice."""
         features = self._encoder.features(observation)
         if self._fading is not None:
             self._shares *= self._fading
             self._shares[self._choice] += 1 - self._fading
             features = np.concatenate([features, self._shares])
-        suggested = self._rule.choose(self._scenes.scene if self._scenes else None, self._action.buttons)
+        suggested = self._rule.choose(
+            self._scenes.scene if self._scenes else None, features, self._action.buttons
+        )
         recent = np.zeros((ACTION_INPUTS, len(self._spec.choices)), np.float32)
         recent[range(ACTION_INPUTS), [suggested, self._choice, self._choice_before]] = 1
         self._inputs = np.rint(np.concatenate([features, recent.ravel()]) * INPUT_LEVELS).astype(np.int8)
-        self._choice_before, self._choice = self._choice, self._choose(suggested)
-        self._action = self._action_of(self._choice)
+        return suggested
+
+    def _take(self, choice: int) -> Action:
+        self._choice_before, self._choice = self._choice, choice
+        self._action = self._action_of(choice)
         return self._action
+
+    def _kind_at(self, pointer: tuple[float, float] | None) -> int | None:
+        """Return the main kind of the object that is nearest to the pointer."""
+        scene = self._scenes.scene if self._scenes else None
+        if not (pointer and scene and self._spec.scene and len(scene.objects.places)):
+            return None
+        offsets = scene.objects.places - np.divide(pointer, self._spec.scene.step)
+        return int(scene.objects.kinds[np.hypot(*offsets.T).argmin()])
 
     def last_decision(self) -> Decided:
         return Decided(self._inputs, self._choice)

@@ -1,4 +1,4 @@
-"""The simple rule from which a Q policy starts: a cycle of choices, with steering, dodging or planning."""
+"""The simple rule from which a Q policy starts: a cycle with steering, dodging or planning, or a clone."""
 
 from collections.abc import Collection
 from typing import Any
@@ -10,6 +10,7 @@ from screenbot.spec.base import derive_seed
 from screenbot.spec.calibration import Calibration
 from screenbot.spec.q_policy import QPolicySpec
 from screenbot.spec.scene import SceneSpec
+from screenbot.vision.palette import Floats
 from screenbot.vision.scene import Scene
 
 Direction = tuple[int, int]
@@ -39,6 +40,7 @@ class RulePlayer:
         self._player = spec.scene.player if spec.scene else None
         self._directions = button_directions(calibration, spec.scene)
         self.by_buttons = {frozenset(c.buttons): n for n, c in enumerate(spec.choices) if c.aim is None}
+        self._clone = spec.rule.clone.decode().astype(np.float32) if spec.rule.clone else None
         self.planner = None
         if spec.rule.avoid and spec.motion and self._player:
             self.planner = PathPlanner(spec.motion, spec.rule, self._player.size)
@@ -49,8 +51,10 @@ class RulePlayer:
         if self.planner:
             self.planner.reset(derive_seed(seed, "plans"))
 
-    def choose(self, scene: Scene | None, held: Collection[str]) -> int:
+    def choose(self, scene: Scene | None, features: Floats, held: Collection[str]) -> int:
         """Return the number of the rule's choice, given the buttons that were really held last."""
+        if self._clone is not None:
+            return int((features @ self._clone[:-1] + self._clone[-1]).argmax())
         choice = self._rule.cycle[self._steps % len(self._rule.cycle)]
         self._steps += 1
         if not scene:

@@ -156,19 +156,19 @@ class SceneEncoder:
         }
 
 
-def feature_places(spec: SceneSpec) -> Iterator[tuple[Feature, NDArray[np.intp]]]:
-    """Yield each feature in turn, with the numbers of its inputs in its own shape."""
-    of_objects = [OBJECT_FEATURES[name] for name in spec.object_features] * OBJECT_SLOTS
+def feature_places(spec: SceneSpec) -> Iterator[tuple[str, Feature, NDArray[np.intp]]]:
+    """Yield each feature in turn with its name, and the numbers of its inputs in its own shape."""
+    of_objects = [(name, OBJECT_FEATURES[name]) for name in spec.object_features] * OBJECT_SLOTS
     start = 0
-    for feature in [*of_objects, *(SCENE_FEATURES[name] for name in spec.features)]:
+    for name, feature in [*of_objects, *((name, SCENE_FEATURES[name]) for name in spec.features)]:
         shape = feature.shape(spec.kind_count)
-        yield feature, start + np.arange(math.prod(shape)).reshape(shape)
+        yield name, feature, start + np.arange(math.prod(shape)).reshape(shape)
         start += math.prod(shape)
 
 
 def feature_symmetry(spec: SceneSpec, symmetry: Symmetry) -> tuple[NDArray[np.intp], NDArray[np.int8]]:
     """Return `order` and `signs`, such that the transformed picture has `features[order] * signs`."""
-    parts = [_transformed(feature, places, symmetry) for feature, places in feature_places(spec)]
+    parts = [_transformed(feature, places, symmetry) for _, feature, places in feature_places(spec)]
     return np.concatenate([order.ravel() for order, _ in parts]), np.concatenate(
         [signs.ravel() for _, signs in parts]
     )

@@ -42,6 +42,9 @@ class Rule(Model):
     """Smaller objects are not avoided or dodged."""
     avoid_border: bool = False
     """In those plans, also keep off the ends of the player's range."""
+    clone: Array | None = None
+    """In place of all that, take the choice that a person most likely would. This has a column of weights for
+    each choice, with a row for each feature and a last row of biases."""
 
 
 class QPolicySpec(Model):
@@ -98,6 +101,10 @@ class QPolicySpec(Model):
             raise ValueError("rule.avoid needs a player and its motion")
         if max(self.rule.cycle) >= len(self.choices):
             raise ValueError("rule.cycle names a choice that does not exist")
+        if self.rule.clone and self.rule.clone.shape != (self.feature_count + 1, len(self.choices)):
+            raise ValueError(
+                "rule.clone needs a row for each feature and one more, and a column for each choice"
+            )
         widths = [self.input_count - self.object_input_count, *(layer.shape[1] for layer in self.layers)]
         for number, (layer, (inputs, _)) in enumerate(
             zip(self.layers, itertools.pairwise(widths), strict=True)

@@ -22,6 +22,7 @@ from screenbot.spec.genome import Genome, Origin
 from screenbot.spec.network import at_present
 from screenbot.spec.policies import KeySequenceSpec
 from screenbot.spec.protocols import Needs
+from screenbot.spec.system import command_line
 
 log = logging.getLogger(__name__)
 
@@ -35,6 +36,13 @@ def fit_imitation(given: FitInputs) -> Genome:
     if given.settings.parent:
         raise BadInputError("imitate learns from recordings alone, so it takes no --genome.")
     actions = actions_to_learn(game, training)
+    if game.calibration.training.learner in ("model", "q") and not training.observation:
+        shown = [word for folder in given.recordings for word in ("--from", str(folder))]
+        command = command_line(["screenbot", "train", game.name, *shown])
+        raise BadInputError(
+            f"{game.name} has no observation, so imitate could only repeat your keys blindly. "
+            f"This learns from the picture of your play: {command}"
+        )
     if game.calibration.training.learner == "keys" or not training.observation:
         keys = recorded_strings(game, given.recordings, actions)[0]
         return Genome(game=game.name, actions=actions, controller=KeySequenceSpec(keys=keys))

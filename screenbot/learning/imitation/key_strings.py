@@ -22,7 +22,7 @@ def with_recorded_seeds(game: Game, training: Training, folders: Sequence[Path])
     if training.learner != "keys":
         raise BadInputError(
             f"The learner {training.learner} takes no --from. "
-            "Use --learner model, or use --learner imitate and evolve its result with --genome."
+            "Use --learner model or q, or use --learner imitate and evolve its result with --genome."
         )
     seeds = dict.fromkeys([*training.keys.seeds, *recorded_strings(game, folders, game.calibration.actions)])
     return training.model_copy(update={"keys": training.keys.model_copy(update={"seeds": tuple(seeds)})})

@@ -13,14 +13,17 @@ from statistics import fmean, median
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import JsonValue
 
 from screenbot.env.episode import Limits
 from screenbot.env.runner import EpisodeRunner
+from screenbot.env.study import shown_rollouts
 from screenbot.learning.algorithm import AlgorithmContext, Iteration
 from screenbot.learning.evolution.algorithm import race, race_episodes
 from screenbot.learning.fitness import known, with_survival
 from screenbot.learning.rl.choices import choice_symmetries, list_choices, list_rules
+from screenbot.learning.rl.demonstration import cloned_rules, shown_trajectory
 from screenbot.learning.rl.files import LearnerFiles
 from screenbot.learning.rl.q_learning import QLearner
 from screenbot.learning.rl.replay import ReplayBuffer
@@ -34,6 +37,7 @@ from screenbot.spec.q_policy import Choice, QPolicySpec
 from screenbot.spec.runs import Evaluation
 from screenbot.spec.training import Round
 from screenbot.spec.trajectory import Trajectory
+from screenbot.store.recordings import open_recording
 from screenbot.workers.jobs import Job
 
 log = logging.getLogger(__name__)
@@ -61,6 +65,12 @@ class QLearning:
                 "The learner q goes on only from a genome of its own, and --genome is not one."
             )
         self._sensors = parent.sensors if parent else _observed(context)
+        if context.recordings and self._sensors:
+            raise BadInputError(
+                "The learner q takes --from only where it sees the picture. Try --learner imitate."
+            )
+        # Unusable recordings are refused before the run is saved.
+        self._recordings = [open_recording(each, context.game) for each in context.recordings]
         self._bonus_level = len(_BONUSES) // 2
         self._mean_steps = 300.0
         self._unlearned_steps = 0
@@ -92,7 +102,12 @@ class QLearning:
 
     def _begin(self) -> Iteration:
         context, candidates = self._context, self._first_candidates()
-        evaluator = context.evaluator
+        evaluator, base = context.evaluator, candidates[0]
+        shown = shown_rollouts(context.game, self._recordings, base.scene.area) if base.scene else []
+        if base.scene and shown and not base.layers:
+            steps = [shown_trajectory(each, base, context.game.calibration) for each in shown]
+            clones = cloned_rules(steps, base.scene, self._symmetries(base))
+            candidates = [*(base.model_copy(update={"rule": each}) for each in clones), *candidates]
         evaluator.planned += race_episodes(_RULE_ROUNDS, len(candidates))
         evaluator.planned += context.champion.trial_episodes
 
@@ -108,7 +123,10 @@ class QLearning:
         winner = candidates[standings.winner]
         context.champion.challenge(self._genome(winner, standings.winner + 1), standings.winner + 1)
         buffer = self._set_up(winner)
-        self._bonus_level += bool(winner.rule.avoid)  # A plan is spoiled by a single other choice.
+        if winner.rule.clone:
+            log.info("Starting from a rule that imitates the recorded play, as that beat the others.")
+        self._bonus_level += bool(winner.rule.avoid)  # Planning rules start with a larger override margin.
+        self._pending += [shown_trajectory(each, winner, context.game.calibration) for each in shown]
         self._store_pending(buffer)
         self._learn(buffer, 0)
         return standings.first_round
@@ -183,13 +201,17 @@ class QLearning:
     def _set_up(self, policy: QPolicySpec) -> ReplayBuffer:
         calibration = self._context.game.calibration.deciding_every(policy.decide_seconds)
         discount = math.exp(-calibration.timing.decide_seconds / self._settings.horizon_seconds)
-        symmetries = {Symmetry(): np.arange(len(policy.choices))}
-        if policy.scene:
-            symmetries = choice_symmetries(calibration, policy.scene, policy.choices)
         self._policy = policy
-        self._learner = QLearner(policy, self._settings, discount, symmetries, self._seed("weights"))
+        self._learner = QLearner(
+            policy, self._settings, discount, self._symmetries(policy), self._seed("weights")
+        )
         self._buffer = ReplayBuffer(self._settings.replay_steps, policy.input_count)
         return self._buffer
+
+    def _symmetries(self, policy: QPolicySpec) -> dict[Symmetry, NDArray[np.intp]]:
+        if not policy.scene:
+            return {Symmetry(): np.arange(len(policy.choices))}
+        return choice_symmetries(self._context.game.calibration, policy.scene, policy.choices)
 
     def _store_pending(self, buffer: ReplayBuffer) -> None:
         for trajectory in self._pending:

@@ -75,7 +75,7 @@ class QLearner:
         self._gradients = autograd.grad(self._loss)
         self.mean = np.zeros(policy.input_count, np.float32)
         self.scale = np.full(policy.input_count, 1 / INPUT_LEVELS, np.float32)
-        for feature, places in feature_places(policy.scene) if policy.scene else ():
+        for _, feature, places in feature_places(policy.scene) if policy.scene else ():
             if feature.form == "grid":
                 self.scale[places] *= _GRID_SCALE
 

@@ -18,6 +18,8 @@ from screenbot.store.genomes import read_genome
 from tests.catch import FOLDER, copy_of_catch
 from tests.catch.recorded import follower, record_catch
 
+RELEASED = Path(__file__).parents[2] / "released"
+
 GAME = load_game(FOLDER)
 ACTIONS = GAME.calibration.actions
 
@@ -69,6 +71,11 @@ def test_a_recording_becomes_its_key_string_and_its_stride(player, played):
     whole, stride = recorded_strings(GAME, [record_catch("take", pacing, 1, 21, player=player)], ACTIONS)
     assert parse_keys(whole, ACTIONS).loop == parse_keys(stride, ACTIONS).loop * 10
     assert stride == played
+
+
+def test_a_game_that_is_learned_from_its_picture_is_not_imitated_blindly():
+    with pytest.raises(BadInputError, match="screenbot train orchard --from mine$"):
+        screenbot.train(RELEASED / "calibration/orchard", learner="imitate", recordings=["mine"])
 
 
 def test_the_stride_is_the_median_one_after_the_opening():

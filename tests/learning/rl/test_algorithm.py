@@ -1,16 +1,19 @@
 """The learner `q`, on Breeze in memory."""
 
+import logging
+from pathlib import Path
+
 import numpy as np
 import pytest
 
 import screenbot
 from screenbot.api.replay import replays
 from screenbot.env.replay_comparison import Clip
-from screenbot.spec.q_policy import QPolicySpec
+from screenbot.spec.q_policy import QPolicySpec, Rule
 from screenbot.spec.training import Round
-from screenbot.store.genomes import read_genome
+from screenbot.store.genomes import read_genome, write_genome
 from screenbot.store.trajectories import unpack_arrays, unpack_trajectories
-from tests.support import BREEZE
+from tests.support import BREEZE, breeze_genome
 
 
 @pytest.fixture
@@ -56,6 +59,21 @@ def test_a_recording_of_its_champion_replays_with_the_same_decisions(train, tmp_
     (result,) = replays("recorded", clip=Clip(gif))
     assert result.decisions > 0 and not result.differences
     assert gif.read_bytes().startswith(b"GIF")
+
+
+def test_a_recording_gives_a_rule_that_imitates_it_and_steps_for_the_buffer(train, monkeypatch, caplog):
+    write_genome(teacher := Path("teacher.json"), breeze_genome())
+    screenbot.play(BREEZE, genome=teacher, stage="stepped", episodes=6, seconds=4, record="shown")
+    monkeypatch.setattr("screenbot.learning.rl.algorithm.list_rules", lambda *_: [Rule()])
+    with caplog.at_level(logging.INFO):
+        alone, shown = (
+            train(out="alone", generations=1),
+            train(out="run", generations=1, recordings=["shown"]),
+        )
+    assert "imitates the recorded play" in caplog.text
+    assert shown.champion_fitness == pytest.approx(2, abs=0.01) and alone.champion_fitness < 1.9
+    stored = unpack_trajectories((shown.run / "learner/steps-000001.zst").read_bytes())
+    assert [len(each.choices) * 0.05 for each in stored[-6:]] == pytest.approx([4] * 6, abs=0.2)
 
 
 def test_the_race_of_rules_stops_when_the_minutes_have_run_out(train, monkeypatch):
