@@ -61,8 +61,9 @@ def variants(
             for lead, rest in dict.fromkeys(aiming)
         ]
     policy = policy.model_copy(update={"kinds": world.kinds})
-    moved = policy.model_copy(update={"player": world.player})
-    return [policy, moved, *(_with(policy, **_mutated(policy.tactics, chance)) for _ in range(_VARIANTS - 1))]
+    moved = [policy.model_copy(update={"player": world.player})] if world.player != policy.player else []
+    mutants = [_with(policy, **_mutated(policy.tactics, chance)) for _ in range(_VARIANTS - len(moved))]
+    return [policy, *moved, *mutants]
 
 
 def _click(calibration: Calibration) -> str | None:
@@ -115,6 +116,8 @@ def _first_tactics(policy: PathSpec, actions: Sequence[str]) -> list[dict[str, o
     if policy.player.thrust:
         tactics.append({"thrusts": True})
     tactics += [{"tapped": (*own, name)} for name in others]
+    if not any(axis.is_steered for axis in policy.player.axes):
+        return tactics
     kinds, looks = policy.kinds, vectors_of([each.look for each in policy.kinds])
     is_alike, left = distances(looks, looks) <= ALIKE, _others(policy)
     is_deadly = hazards_of(kinds) == 1

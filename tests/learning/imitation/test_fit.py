@@ -74,8 +74,13 @@ def test_a_recording_becomes_its_key_string_and_its_stride(player, played):
 
 
 def test_a_game_that_is_learned_from_its_picture_is_not_imitated_blindly():
-    with pytest.raises(BadInputError, match="screenbot train orchard --from mine$"):
-        screenbot.train(RELEASED / "calibration/orchard", learner="imitate", recordings=["mine"])
+    with pytest.raises(BadInputError, match="screenbot train orchard --from mine"):
+        screenbot.train(
+            RELEASED / "calibration/orchard",
+            learner="imitate",
+            recordings=["mine"],
+            source=str(RELEASED / "orchard.html"),
+        )
 
 
 def test_the_stride_is_the_median_one_after_the_opening():
