@@ -22,6 +22,7 @@ from screenbot.sensors.reader import Reader, Reading, ReadPlan
 from screenbot.spec.calibration import Game
 from screenbot.spec.errors import ScreenbotError, StageLostError
 from screenbot.spec.geometry import Area
+from screenbot.spec.images import Pixels
 from screenbot.spec.inputs import NO_INPUT, InputState
 from screenbot.spec.protocols import (
     NO_ACTION,
@@ -272,6 +273,8 @@ class Episode:
         if glances and not self._looks_like_play:
             plan = self._schedule.full  # The score may show that it is play after all.
         self._hold(held, (*plan.areas, self._glance) if glances else plan.areas)
+        # Further frames are taken while an ending is confirmed, and those hold no glance.
+        glance = self.frame.pixels[self._glance].copy() if glances else None
         self._note(plan, self._recognised(self.reader.read(self.frame, plan), glances))
         self._count_step(action)
         self._schedule.note_read(plan, self.time)
@@ -279,8 +282,8 @@ class Episode:
             self._end("won" if self.reading.phase == "won" else "over")
         elif plan.phase:
             self._follow_phase()
-        if glances and not self.end:
-            self._check_novelty()
+        if glance is not None and not self.end:
+            self._check_novelty(glance)
         if not self.end:
             self._watchdog.check_pixels(self.frame, self._waiting_since is not None)
             if is_last and self._limits.cut_off(soon, self._progress_time):
@@ -302,13 +305,11 @@ class Episode:
             self._looks_like_play = self._recogniser.recognises(picture, is_known)
         return reading if self._looks_like_play else replace(reading, phase=None)
 
-    def _check_novelty(self) -> None:
+    def _check_novelty(self, glance: Pixels) -> None:
         if (limit := self._limits.stuck_seconds) is None:
             return
         score = self.running_score if self._calibration.score else None
-        self.stale_seconds = stale = self._novelty.stale_seconds(
-            self.time, self.frame.pixels[self._glance], score
-        )
+        self.stale_seconds = stale = self._novelty.stale_seconds(self.time, glance, score)
         if stale >= limit:
             self._scorekeeper.set_seconds_of_play(max(0, self.time - self._waited - stale))
             self._end("stuck")

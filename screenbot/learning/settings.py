@@ -95,8 +95,9 @@ def plan_run(game: Game, request: TrainRequest) -> RunPlan:
     )
     if run and saved:
         check_same_run(run, saved, settings)
-    # The workers take `lag_ms` and the reward's weights from the game.
-    game = replace(game, calibration=game.calibration.model_copy(update={"training": training}))
+    # The workers take `lag_ms` and the reward's weights from the game. Its own learner says what a clone is.
+    own = training.model_copy(update={"learner": game.calibration.training.learner})
+    game = replace(game, calibration=game.calibration.model_copy(update={"training": own}))
     return RunPlan(game, settings, function or weighted(training.fitness), request.recordings, run)
 
 

@@ -8,10 +8,10 @@ import pytest
 
 from screenbot.env.episode import Episode, Limits
 from screenbot.env.recognition import Novelty, PlayRecogniser
-from screenbot.spec.protocols import Action
+from screenbot.spec.protocols import NO_ACTION, Action
 from screenbot.store.games import load_game
 from tests.memory_stage import MemoryStage
-from tests.support import copy_of_breeze
+from tests.support import BREEZE, copy_of_breeze
 
 
 def scene(sky, ground=(58, 125, 68), x=20):
@@ -108,3 +108,25 @@ def test_play_ends_with_the_reason_when_the_game_stops(cli, mishap, words):
     assert done.returncode == 1
     assert words in done.stderr and done.stderr.strip().endswith(".png")
     assert "stuck" in done.stdout and "score 0." in done.stdout
+
+
+class FlickeringStage(MemoryStage):
+    """It shows its ending in every third picture of play."""
+
+    pictures = 0
+
+    def _draw(self):
+        self.pictures += 1
+        phase = self._phase
+        self._phase = "over" if phase == "playing" and self.pictures % 3 == 0 else phase
+        picture, self._phase = super()._draw(), phase
+        return picture
+
+
+def test_an_ending_that_shows_for_one_frame_does_not_disturb_the_watch_for_a_stuck_game():
+    game = load_game(BREEZE)
+    episode = Episode(game, FlickeringStage(game.page))
+    episode.reset(1, Limits(1, stuck_seconds=5))
+    while not episode.end:
+        episode.step(NO_ACTION)
+    assert episode.end == "limit"

@@ -73,6 +73,7 @@ def test_a_recording_becomes_its_key_string_and_its_stride(player, played):
     assert stride == played
 
 
+@pytest.mark.browser
 def test_a_game_that_is_learned_from_its_picture_is_not_imitated_blindly():
     with pytest.raises(BadInputError, match="screenbot train orchard --from mine"):
         screenbot.train(
@@ -81,6 +82,15 @@ def test_a_game_that_is_learned_from_its_picture_is_not_imitated_blindly():
             recordings=["mine"],
             source=str(RELEASED / "orchard.html"),
         )
+
+
+def test_a_game_that_is_played_by_key_strings_is_imitated_by_one():
+    game = load_game(copy_of_catch(changes={"[training]": '[training]\nlearner = "keys"'}))
+    take = record_catch("take", pacing, 1, 21)
+    plan = plan_run(
+        game, TrainRequest(overrides={"learner": "imitate"}, recordings=[take], launch={"stage": "stepped"})
+    )
+    assert imitate(FitInputs(plan.game, plan.settings, [take])).controller.kind == "keys"
 
 
 def test_the_stride_is_the_median_one_after_the_opening():
