@@ -55,7 +55,7 @@ def test_it_goes_on_where_it_stopped(tmp_path, monkeypatch):
     with pytest.raises(KeyboardInterrupt):
         Runner(*arguments).run(["random"], again=False)
     Runner(*arguments).run(["random"], again=False)
-    assert seeds == ["7001", "7002", "7003", *map(str, range(7003, 8010))]
+    assert seeds == ["7001", "7002", "7003", *map(str, range(7003, 7010))]
     assert len(json.loads((tmp_path / "jumper.json").read_text())["random stepped"]) == 9
 
 

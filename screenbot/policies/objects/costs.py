@@ -28,7 +28,7 @@ _LINGERING_COST = 0.03
 _PLATFORM_PULL, _NEXT_PLATFORM_SHARE = 0.2, 0.7
 _PATIENCE_STEPS = 50
 _FAR_TARGET_SHARE, _URGENCY, _URGENT_STEPS = 0.4, 3, 60
-_LEAST_TARGET_HAZARD = 0.4
+_LEAST_TARGET_HAZARD, _NEAR_MISS_FACTOR = 0.4, 1.5
 # A ship glides on beyond the end of its plan.
 _DRIFT_COST = 0.05
 _SLANT_SECONDS = 1.7
@@ -133,11 +133,9 @@ class Costs:
         """What is on course to hit the player is to be shot first, and the sooner it would the more."""
         offsets, velocities = objects.places - player, objects.velocities
         steps = (-(offsets * velocities).sum(axis=1) / (np.square(velocities).sum(axis=1) + 1e-3)).clip(0)
-        reaches = objects.sizes.max(axis=1) / 2 + self._half_size.max()
+        reaches = _NEAR_MISS_FACTOR * (objects.sizes.max(axis=1) / 2 + self._half_size.max())
         misses = np.hypot(*(offsets + steps[:, None] * velocities).T) / reaches
-        return np.asarray(
-            _FAR_TARGET_SHARE + _URGENCY / (1 + (misses / 1.5) ** 4) / (1 + steps / _URGENT_STEPS)
-        )
+        return np.asarray(_FAR_TARGET_SHARE + _URGENCY / (1 + misses**4) / (1 + steps / _URGENT_STEPS))
 
     def _may_be_met(self, objects: Objects, player: Floats) -> Mask:
         """Return which objects are level with the player, or coming, on each axis that it cannot steer."""

@@ -42,11 +42,8 @@ class PlanSearch:
     def _variants(self) -> Plans:
         """Return the plan, copies with a part that is shifted in time, recalled or random, and new plans."""
         random, steps, horizon = self._random, self._steps, len(self._steps)
-        parts, shifted, recalled = (
-            self._random_plans(),
-            np.s_[:_SHIFTED],
-            np.s_[_SHIFTED : _SHIFTED + _RECALLED],
-        )
+        parts = self._random_plans()
+        shifted, recalled = np.s_[:_SHIFTED], np.s_[_SHIFTED : _SHIFTED + _RECALLED]
         shifts = random.choice((-2, -1, -1, 1, 1, 2), _SHIFTED)
         parts[:, shifted] = self._plan.take(steps + shifts, mode="clip")
         # What it has lately done has the rhythm that the game needs, as that of a bird's flaps.
