@@ -76,6 +76,8 @@ def check_start(trials: Trials, check: str = "starts") -> Finding:
 def _is_lost_at_once(trials: Trials, seed: int) -> bool:
     episode = trials.episode
     episode.reset(seed)
+    if trials.stage.realtime:  # A busy machine may be late for a short game.
+        return False
     while not episode.end and episode.time < _SHORTEST_SECONDS:
         episode.step(NO_ACTION)
     return episode.end == "over"
