@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.linear_model import LogisticRegression
 
 from screenbot.policies.q_network import INPUT_LEVELS
 from screenbot.policies.q_policy import QPolicy
@@ -65,6 +64,8 @@ def cloned_rules(
 
 
 def _weights(seen: NDArray[np.floating], chosen: NDArray[np.intp], count: int) -> Array:
+    from sklearn.linear_model import LogisticRegression  # scikit-learn is slow to import.
+
     shares = np.bincount(chosen)[chosen] / len(chosen)
     model = LogisticRegression(tol=_TOLERANCE, max_iter=1000).fit(seen, chosen, shares**-_BALANCE)
     weights = np.zeros((seen.shape[1] + 1, count), np.float32)
