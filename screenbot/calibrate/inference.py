@@ -17,7 +17,7 @@ from screenbot.spec.geometry import holds
 
 Goal = Literal["high", "low"]
 
-_MOST_SEARCHES = 4
+_MOST_SEARCHES, _MOST_SEARCHED_ENDINGS = 4, 2
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,10 @@ class Fit:
     controls: Controls
     endings: Endings
     score: Readout | None
+    rival: Readout | None
+    """Another number that may be the score just as well."""
+    final_score: Readout | None
+    """The score of a game that shows none until it is over."""
     goal: Goal | None
     """Which way the score is better, or None if that cannot be told."""
     field: Rectangle
@@ -121,6 +125,8 @@ class Inference:
             controls=self.controls,
             endings=endings,
             score=score,
+            rival=self._readouts.rival_of(score) if score else None,
+            final_score=None if score else self._final_score(endings),
             goal=self._goal(score, endings),
             field=self.field,
             page=self.page,
@@ -147,12 +153,20 @@ class Inference:
             self._rejected_restarts.append(restart)
         elif "resets" in failed and fit.score:
             self._rejected_scores.append(fit.score)
+        elif "score" in failed and fit.final_score:
+            self._rejected_scores.append(fit.final_score)
         elif "score" in failed and fit.score:
             self._rejected_scores.append(fit.score)
             return self.score() is not None
         else:
             return False
         return True
+
+    def _final_score(self, endings: Endings) -> Readout | None:
+        frames = [stop.key for stop in endings.stops]
+        self.search_numbers(frames[:_MOST_SEARCHED_ENDINGS])
+        found = self._readouts.final_only(frames) if frames else None
+        return None if found in self._rejected_scores else found
 
     def _goal(self, score: Readout | None, endings: Endings) -> Goal | None:
         """A count of time or of moves may be better low, which only words can tell."""

@@ -75,6 +75,9 @@ class Proposal:
                 doubts.setdefault(_PART_OF_CHECK[name], f"It may be {phrase}, but that could not be checked.")
         if not self.draft.get("score"):
             doubts["score"] = "No score was found, so the time survived takes its place."
+        if fit.rival and not self.writer.has_two_scores:
+            rival = f"the one at {self.writer.place_of(fit.rival)} rises too, and no label tells them apart"
+            doubts.setdefault("score", f"It may be {self.writer.found['score']}, but {rival}.")
         if not fit.endings.exist:
             doubts["ending"] = "No ending was seen, so games run to their time limit."
         elif not fit.endings.is_shown:

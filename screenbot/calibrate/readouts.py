@@ -33,6 +33,7 @@ _LEAST_READ_SHARE = 0.5
 _HIGHEST_FIRST_VALUE = 5
 # After a reset, a score is back within this share of the way from its first value.
 _RESET_SHARE = 1 / 3
+_MOST_COPY_ERRORS = 0.2
 _CLOCK_TOLERANCE = 0.15
 _CLOCK_SLACK_SECONDS = 0.55
 
@@ -195,6 +196,11 @@ class Readout:
     def is_named(self, pattern: words.Pattern) -> bool:
         return bool(pattern.search(self.name))
 
+    def differs_from(self, other: "Readout") -> bool:
+        """Return whether the two often show different values, unlike a score and its copy."""
+        both = self.values.keys() & other.values.keys()
+        return sum(self.values[each] != other.values[each] for each in both) > _MOST_COPY_ERRORS * len(both)
+
     def is_record_of(self, other: "Readout") -> bool:
         """Return whether it keeps the value from which another number is reset, as a high score does."""
         return any(
@@ -255,14 +261,44 @@ class Readouts:
 
     def ranked(self) -> list[Readout]:
         """Return the numbers that may be the score. Each test decides only where the earlier ones tie."""
+        ranks = self._ranks()
+        return sorted(
+            ranks,
+            key=lambda each: (*ranks[each], len(each.rises), bool(each.name), each.box[3]),
+            reverse=True,
+        )
+
+    def rival_of(self, score: Readout) -> Readout | None:
+        """Return a number that counts something else, and is behind the score only as it rose less often."""
+        ranks = self._ranks()
+        level = (each for each in ranks if each is not score and ranks[each] == ranks.get(score))
+        return next(
+            (each for each in level if each.rises and each.name == score.name and each.differs_from(score)),
+            None,
+        )
+
+    def final_only(self, endings: Sequence[int]) -> Readout | None:
+        """Return a number that shows on these endings and not in play, and is called a score or varies."""
+        catch_up(self._footage, self.all)
+        shown = [
+            each
+            for each in self.all
+            if all(frame in each.values for frame in endings)
+            and not each.shows_throughout
+            and not (each.is_named(words.NEVER_A_SCORE) or each.is_named(words.SELDOM_A_SCORE))
+        ]
+        named = [each for each in shown if each.is_named(words.SCORE)]
+        varying = [each for each in shown if len({each.values[frame] for frame in endings}) > 1]
+        return next(iter(named or varying), None)
+
+    def _ranks(self) -> dict[Readout, tuple[bool, ...]]:
         catch_up(self._footage, self.all)
         possible = [
             each for each in self.all if each.may_be_a_score and not each.is_named(words.NEVER_A_SCORE)
         ]
-
         has_usual_label = any(each.is_named(words.OFTEN_A_SCORE) for each in possible)
 
-        def rank(readout: Readout) -> tuple[float, ...]:
+        def rank(readout: Readout) -> tuple[bool, ...]:
             is_odometer = readout.name and not readout.is_named(words.OFTEN_A_SCORE) and readout.keeps_rising
             return (
                 not any(readout.is_record_of(other) for other in possible if other is not readout),
@@ -277,12 +313,9 @@ class Readouts:
                 not readout.starts_hidden,
                 readout.is_named(words.OFTEN_A_SCORE),
                 not readout.is_clock,
-                len(readout.rises),
-                bool(readout.name),
-                readout.box[3],
             )
 
-        return sorted(possible, key=rank, reverse=True)
+        return {each: rank(each) for each in possible}
 
 
 def _marks(mask: Mask, page: Rectangle) -> list[Rectangle]:

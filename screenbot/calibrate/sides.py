@@ -15,6 +15,7 @@ from screenbot.vision.images import grey
 from screenbot.vision.recogniser import recognise
 
 _HEIGHTS = range(10, 160)
+_FIRST_FRAMES = 3
 _LEAST_POINTS = 2
 _LEAST_READ_SHARE = 0.5
 
@@ -30,7 +31,9 @@ def find_sides(frames: Sequence[Pixels], field: Rectangle) -> tuple[Side, Side] 
     The computer beats random play, so the number that rises more is the opponent's.
     """
     middle = boxes.centre(field)[0]
-    for zeros in _paired_zeros(frames[0], field):
+    # Something may pass a zero in any one frame.
+    pairs = (pair for frame in frames[:_FIRST_FRAMES] for pair in _paired_zeros(frame, field))
+    for zeros in dict.fromkeys(pairs):
         try:
             own, other = sorted((_side(frames, box, middle) for box in zeros), key=_points)
         except BadInputError:

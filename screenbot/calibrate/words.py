@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -61,7 +62,9 @@ class Text(NamedTuple):
 
     @property
     def is_wordy(self) -> bool:
-        return sum(map(str.isalpha, self.line.text)) >= 3
+        """A row of like sprites is read too, as one character over and over."""
+        letters = Counter(filter(str.isalpha, self.line.text))
+        return letters.total() >= 3 and max(letters.values()) <= max(2, letters.total() / 2)
 
     def says(self, pattern: re.Pattern[str]) -> bool:
         return bool(pattern.search(self.squeezed))

@@ -43,7 +43,8 @@ class Writer:
         draft.put("training", UNMARKED_TRAINING)
         self._add_controls()
         self._add_start()
-        if not self._add_two_scores():
+        self.has_two_scores = self._add_two_scores()
+        if not self.has_two_scores:
             self._add_score()
         self._add_phases()
         self._add_restart()
@@ -75,13 +76,16 @@ class Writer:
         )
         add_finders(self._draft, clip, list(log.key_frames.values()), tuple(lasting))
 
+    def place_of(self, number: Readout) -> str:
+        return "{}, {}".format(*self._in_game(boxes.centre(number.box)))
+
     def _region(self) -> Rectangle:
         fit = self._fit
         clicked = [*fit.start.controls, fit.endings.restart, *fit.endings.resume, fit.controls.click_at]
         signs = [*fit.start_signs, *(screen.sign for screen in fit.endings.screens)]
         parts = [fit.field, *(sign.kept_within(fit.field).area for sign in signs)]
         parts += [(*each, 1, 1) for each in clicked if isinstance(each, tuple)]
-        for number in filter(None, (fit.score, fit.endings.clock)):
+        for number in filter(None, (fit.score, fit.final_score, fit.endings.clock)):
             if not holds(fit.field, boxes.centre(number.box)):
                 parts.append(boxes.padded(number.box, 4 * number.box[3], 4, fit.page))
         region = boxes.around(*parts)
@@ -122,7 +126,11 @@ class Writer:
 
     def _add_score(self) -> None:
         score, draft = self._fit.score, self._draft
-        if not score:
+        if final := self._fit.final_score:
+            put_score(draft, self._sensor_of(final, self.region))
+            draft.put("score_starts_hidden", True)
+            self.found["score"] = f"the number at {self.place_of(final)}, which shows once a game is over"
+        elif not score:
             self.found["score"] = "the seconds survived"
         else:
             put_score(draft, self._sensor_of(score, self.region))
@@ -132,9 +140,8 @@ class Writer:
             self._add_hiding(score)
             self.score_box = score.box
             name = f' "{score.name}"' if score.name else ""
-            place = "{}, {}".format(*self._in_game(boxes.centre(score.box)))
             highest = max((each.after for each in score.rises), default=score.first)
-            self.found["score"] = f"the number{name} at {place}, which reached {highest:.10g}"
+            self.found["score"] = f"the number{name} at {self.place_of(score)}, which reached {highest:.10g}"
         self.found["goal"] = f"{'lower' if self._fit.goal == 'low' else 'higher'} is better"
         if self._fit.goal == "low":
             is_time = not score or score.is_clock
@@ -146,7 +153,8 @@ class Writer:
 
     def _sensor_of(self, score: Readout, region: Rectangle) -> ScoreSensor:
         assert score.sensor
-        shown = spread([each for each in self._footage.unstopped if each in score.values], _MOST_SCORE_FRAMES)
+        in_play = [each for each in self._footage.unstopped if each in score.values]
+        shown = spread(in_play or sorted(score.values), _MOST_SCORE_FRAMES)
         frames = [cut(self._footage.log.picture(each), region) for each in shown]
         return moved_sensor(score.sensor, frames, region[:2])
 
@@ -247,9 +255,7 @@ class Writer:
             seconds = add_number(draft, "clock", self._sensor_of(endings.clock, self.region))
             time_up = draft.add_sensor("time_up", {"kind": "within", "of": seconds, "between": (0, 0)})
             rules.append({"phase": "over", "probes": [time_up]})
-            ways.append(
-                "the clock at {}, {} runs out".format(*self._in_game(boxes.centre(endings.clock.box)))
-            )
+            ways.append(f"the clock at {self.place_of(endings.clock)} runs out")
         if endings.by_page:
             ways.append("the page's alert or reload")
         draft.put("phases", [*rules, {"phase": "playing"}])

@@ -105,7 +105,7 @@ class Calibration(Model):
     final_score: ValueName | None = None
     """The value that shows the score on an ending, where that hides `score`."""
     score_starts_hidden: bool = False
-    """Whether the score shows only from the first point on, so that it is 0 until then."""
+    """Whether the score shows only from the first point on, or on the ending, so that it is 0 until then."""
     score_ends_hidden: bool = False
     """Whether an ending hides `score`, so that whatever is read in its place there is something else."""
     score_hides_seconds: Annotated[float, Field(ge=0, le=60)] = 0

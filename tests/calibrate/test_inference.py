@@ -126,6 +126,25 @@ def test_the_score_is_told_from_the_number_above_it(labels, rival):
     assert best_readout(footage_of(*games)).box[1] > 75
 
 
+@pytest.mark.parametrize(
+    ("labels", "share", "has_rival"), [(("", ""), 5, True), (("", "Score "), 5, False), (("", ""), 1, False)]
+)
+def test_two_rising_numbers_are_rivals_unless_a_label_decides_or_one_is_a_copy(labels, share, has_rival):
+    games = [[(f"{labels[0]}{each // share}", f"{labels[1]}{each}") for each in game] for game in POINTS]
+    readouts = Readouts(footage := footage_of(*games), words.TextReader())
+    readouts.search(footage.takes[0].frames[-1], (0, 0, *footage.log.size))
+    assert bool(readouts.rival_of(readouts.ranked()[0])) == has_rival
+
+
+def test_a_row_of_sprites_is_not_taken_for_words():
+    assert [text(each).is_wordy for each in ("灾灾灾灾免灾灾", "WWWWWW", "Good", "游戏结束")] == [
+        False,
+        False,
+        True,
+        True,
+    ]
+
+
 def test_lives_that_are_full_again_have_not_risen():
     lives = [3, 3, 2, 2, 1, 3, 3, 2, 1, 3, 3]
     assert best_readout(footage_of([(f"{each}", "0") for each in lives])).box[1] > 75
@@ -271,8 +290,10 @@ def court(left, right):
 @pytest.mark.parametrize("side", [0, 1])
 def test_of_two_scores_the_one_that_beats_random_play_is_the_opponents(side):
     pairs = [(int(lost > 3), lost) for lost in range(6) for _ in range(3)]
-    own, other = find_sides([court(*pair[:: -1 if side else 1]) for pair in pairs], (0, 0, 320, 160))
-    assert [*zip(own.sensor.values, other.sensor.values, strict=True)] == pairs
+    frames = [court(*pair[:: -1 if side else 1]) for pair in pairs]
+    frames[0][45:70, 105:125] = 255  # Something passes one of the zeros.
+    own, other = find_sides(frames, (0, 0, 320, 160))
+    assert [*zip(own.sensor.values, other.sensor.values, strict=True)][1:] == pairs[1:]
     assert (own.sensor.table["x"] > 160) == side
 
 

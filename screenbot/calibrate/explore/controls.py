@@ -31,7 +31,7 @@ _STEERING_LOOKS = (3, 7, 12, 17, 23, 29, 35, 41, 47, 53, 59, 69)
 _EARLY_LOOKS = (1, 3, 7, 11, 15)
 _LEAST_COUNTDOWN_SECONDS = 1
 _LEAST_PAUSE_SECONDS = 1.5
-_UNDISTURBED_SHARE = 0.3
+_SEEDS = 3
 _ABANDONED_SHARE = 0.25
 _MOST_KEYS = 8
 _AIMED_CLICKS = 5
@@ -67,7 +67,7 @@ def find_controls(
     )
     countdown = round(wait + delay, 1) if wait + delay >= _LEAST_COUNTDOWN_SECONDS else 0
     # A short-lived effect may first be seen late. If the game has been lost by then, it had no countdown.
-    if countdown and explorer.ends_page(explorer.after(seed, started), idle(countdown)):
+    if countdown and _is_lost_within(explorer, seed, started, countdown):
         countdown = 0
     before = started + idle(countdown)
     test = _KeyTest(explorer, seed, before)
@@ -85,7 +85,7 @@ def find_controls(
         test.add_each(["space"])
         unwanted |= {*_SELDOM_PLAYED} - {*words.named_keys(texts)}
         if steering == ARROWS:
-            unwanted |= {*WASD}
+            unwanted |= {twin for twin, arrow in zip(WASD, ARROWS, strict=True) if arrow in test.keys}
         test.add_from([key for key in LETTERS if key not in unwanted and key not in steering])
         if not test.keys:
             test.add_each([*(each for each in starters if isinstance(each, str)), "enter"])
@@ -101,6 +101,18 @@ def find_controls(
     if is_stray and mouse.clicks:
         test.left_out[test.keys.pop()] = "a lone letter beside the mouse is a shortcut"
     return Controls(countdown, test.keys[:_MOST_KEYS], *mouse, test.left_out, test.late_keys, bool(hint))
+
+
+def _is_lost_within(explorer: Explorer, seed: int, started: Script, seconds: float) -> bool:
+    """Return whether the page ends, or some of a few games have frozen while others move on."""
+    if explorer.ends_page(explorer.after(seed, started), idle(seconds)):
+        return True
+
+    def moves_on(own_seed: int) -> bool:
+        reach = explorer.after(own_seed, started + idle(seconds))
+        return explorer.differ(*explorer.glances(reach, (), (0, ticks(0.5))))
+
+    return len({moves_on(seed + each) for each in range(_SEEDS)}) > 1
 
 
 def _steering(
@@ -184,10 +196,17 @@ class _KeyTest:
         return self._explorer.first_effect(self.reach, _presses(keys), _EARLY_LOOKS, baseline) is not None
 
     def _is_twin(self, key: str, other: str) -> bool:
-        own, others = (
-            self._explorer.glances(self.reach, _presses([each]), _EARLY_LOOKS) for each in (key, other)
+        """Several games are compared, as a square piece looks the same whichever way it is turned."""
+
+        def is_same_in(reach: Reach) -> bool:
+            own, others = (
+                self._explorer.glances(reach, _presses([each]), _EARLY_LOOKS) for each in (key, other)
+            )
+            return not any(map(self._explorer.differ, own, others))
+
+        return all(
+            is_same_in(self._explorer.after(self._seed + each, self._before)) for each in range(_SEEDS)
         )
-        return not any(map(self._explorer.differ, own, others))
 
     def _add(self, keys: Sequence[str]) -> None:
         everything = [*self.keys, *keys]
@@ -216,8 +235,8 @@ class _KeyTest:
                 self._explorer.first_effect(reach, each, _EARLY_LOOKS[:3]) is not None for each in presses
             )
 
-        # A turn may lead into a corridor, in which the other keys do nothing.
-        if key in _OPPOSITES and self._goes_on_after(key):
+        # A turn may lead into a corridor or an enemy, where the other keys do nothing.
+        if any(key in group and {*group} & {*others} for group in (ARROWS, WASD)):
             return False
         # A game that waits for its first move cannot be paused until then.
         moves: list[Script] = [(), *(tap(each) for each in others[1:2])]
@@ -242,14 +261,6 @@ class _KeyTest:
         own = soon_after(played, tap(key))
         distance, usual_distance = (changed(opening, each).sum() for each in (own, usual))
         return explorer.page_ended or bool(distance < _ABANDONED_SHARE * usual_distance)
-
-    def _goes_on_after(self, key: str) -> bool:
-        """Return whether much of what moves by itself moves just the same after a key."""
-        explorer, looks = self._explorer, _EARLY_LOOKS[-2:]
-        usual, own = (explorer.glances(self.reach, script, looks) for script in ((), tap(key)))
-        moving = explorer.effect(*usual)
-        same = moving & ~explorer.effect(usual[0], own[0]) & ~explorer.effect(usual[1], own[1])
-        return bool(same.sum() > _UNDISTURBED_SHARE * moving.sum())
 
     def _is_switch(self, key: str) -> bool:
         """Return whether a key changes the picture at a fixed place, and a second press undoes it."""

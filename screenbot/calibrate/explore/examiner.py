@@ -69,6 +69,12 @@ class Examiner:
         sign = self._likeliest_sign(texts)
         return self.examine_sign(sign, texts) if sign else None
 
+    def examine_ending_words(self) -> Stop | None:
+        """Examine the last frame if it says that a game has ended."""
+        texts = self._texts_of(self._camera.frame)
+        sign = self._likeliest_sign(texts)
+        return self.examine_sign(sign, texts) if sign and sign.matches_keyword else None
+
     def examine_anything(self) -> Stop | None:
         """Examine the present screen, though nothing suggests that play has stopped."""
         footage, frames = self._footage, [self._camera.look(idle(0.7)) for _ in range(2)]

@@ -162,9 +162,8 @@ class GameSeries:
         may_have_clicked_it = style == "all" and self._inference.controls.clicks and not self._endings.signs
         if self._camera.has_page_ended and may_have_clicked_it and self._has_time():
             self._wait_at(take.frames[max(0, len(take.frames) - 2)])
-        # A control may have cleared an ending away, and led to the start screen.
-        has_returned = stop and self._endings.returns and not self._endings.signs
-        if stop and has_returned and style != "idle" and self._has_time():
+        # An ending may have led to the start screen before it was read, by itself or at a control.
+        if stop and self._endings.returns and not self._endings.signs and self._has_time():
             self._wait_at(max(take.frames.start, stop.frames.start - 1))
         if any(each.key in take.frames for each in self._endings.stops):
             self._ending_style = style
@@ -207,7 +206,9 @@ class GameSeries:
         """Go back to a frame, press nothing, and examine what shows."""
         player, camera = self._player, self._camera
         player.begin(camera.reach_of(frame), is_from_start=False)
-        if not player.play(itertools.repeat(NO_INPUT), 1.5, is_idle=True) and not camera.has_page_ended:
+        stop = player.examiner.examine_ending_words()
+        stop = stop or player.play(itertools.repeat(NO_INPUT), 1.5, is_idle=True)
+        if not stop and not camera.has_page_ended:
             player.examiner.examine_anything()
         self._refit()
 

@@ -287,6 +287,28 @@ def test_a_score_that_shows_only_from_the_first_point_on_is_0_before_that():
     assert (episode.end, episode.score) == ("over", 0)
 
 
+SCORES_AT_THE_END = """
+const last = 90 + Math.floor(90 * Math.random());
+onkeydown = (event) => frame < last && steer(event);
+setInterval(() => {
+  score = frame = Math.min(frame + 1, last);
+  draw(frame < last ? "" : "GAME OVER");
+  if (frame < last) (g.fillStyle = "#123"), g.fillRect(0, 0, 320, 40);
+}, 16);
+"""
+
+
+@pytest.mark.browser
+def test_a_score_that_shows_only_on_the_ending_is_read_there():
+    calibrated(SCORES_AT_THE_END)
+    with open_stage((game := load_game("small")).page, make_launch({}, "stepped")) as stage:
+        episode = Episode(game, stage)
+        episode.reset(0)
+        while not episode.end:
+            episode.step(NO_ACTION)
+        assert (episode.end, episode.score) == ("over", stage.devtools.evaluate("last"))
+
+
 def test_a_folder_that_cannot_be_written_is_refused_before_any_work(cli):
     Path("page.html").touch()
     Path("calibration").write_text("a file")

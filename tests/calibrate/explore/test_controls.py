@@ -51,6 +51,17 @@ onkeydown = ({ key }) => {
 };
 setInterval(() => (frame++, draw()), 16);
 """
+DEADLY_TURN = """
+onkeydown = ({ key }) => {
+  if (y === 120) x += { ArrowLeft: -10, ArrowRight: 10 }[key] ?? 0;
+  if (key === "ArrowUp") y = 80;
+};
+setInterval(() => ((frame += y === 120), draw()), 16);
+"""
+W_WITHOUT_UP = """
+onkeydown = ({ key }) => ((x += { ArrowLeft: -10, ArrowRight: 10 }[key] ?? 0), (y -= 10 * (key === "w")));
+setInterval(() => (frame++, draw()), 16);
+"""
 
 
 @pytest.mark.parametrize(
@@ -60,8 +71,17 @@ setInterval(() => (frame++, draw()), 16);
         (CORRIDOR_AND_DASH, {"left", "right", "up", "down", "space"}),
         (LETTERS_THAT_GIVE_UP, {"left", "right"}),
         (FAR_TURN, {"left", "right", "up", "down"}),
+        (DEADLY_TURN, {"left", "right", "up"}),
+        (W_WITHOUT_UP, {"left", "right", "w"}),
     ],
-    ids=["any key restarts", "a corridor and a dash", "letters that give up", "a far turn"],
+    ids=[
+        "any key restarts",
+        "a corridor and a dash",
+        "letters that give up",
+        "a far turn",
+        "a deadly turn",
+        "w",
+    ],
 )
 def test_the_controls_are_those_that_a_person_would_use(rules, keys):
     Path("page.html").write_text(PAGE.replace("RULES", rules))
@@ -70,10 +90,15 @@ def test_the_controls_are_those_that_a_person_would_use(rules, keys):
     assert (set(controls.keys), controls.countdown) == (keys, 0)
 
 
-def test_the_time_in_which_a_game_was_lost_is_no_countdown():
-    rules = """
-    onkeydown = ({ key }) => (x += { ArrowLeft: -15, ArrowRight: 25 }[key] ?? 0);
-    setInterval(() => (++frame % 150 || alert("Game over"), draw()), 16);
+@pytest.mark.parametrize(
+    "ending",
+    ['frame % 150 || alert("Game over")', "Math.random() < 0.002 && clearInterval(loop)"],
+    ids=["alert", "standstill"],
+)
+def test_the_time_in_which_a_game_was_lost_is_no_countdown(ending):
+    rules = f"""
+    onkeydown = ({{ key }}) => (x += {{ ArrowLeft: -15, ArrowRight: 25 }}[key] ?? 0);
+    const loop = setInterval(() => (frame++, {ending}, draw()), 16);
     """
     Path("page.html").write_text(PAGE.replace("RULES", rules))
     with exploring("page", (240, 170), make_launch({"source": "page.html"}, "stepped")) as explorer:
