@@ -18,6 +18,7 @@ from screenbot.spec.geometry import holds
 Goal = Literal["high", "low"]
 
 _MOST_SEARCHES, _MOST_SEARCHED_ENDINGS = 4, 2
+_MOST_LATE_VALUES = 2
 
 
 @dataclass(frozen=True)
@@ -118,6 +119,8 @@ class Inference:
         ]
         self.start_signs = [sign for sign in self.start_signs if not any(map(sign.is_on, play))]
         endings = self.endings(score)
+        if final_score := self._final_score(score, endings):
+            score = None
         return Fit(
             footage=self.footage,
             start=self.start,
@@ -126,7 +129,7 @@ class Inference:
             endings=endings,
             score=score,
             rival=self._readouts.rival_of(score) if score else None,
-            final_score=None if score else self._final_score(endings),
+            final_score=final_score,
             goal=self._goal(score, endings),
             field=self.field,
             page=self.page,
@@ -162,11 +165,19 @@ class Inference:
             return False
         return True
 
-    def _final_score(self, endings: Endings) -> Readout | None:
+    def _final_score(self, score: Readout | None, endings: Endings) -> Readout | None:
+        """Return a number of the endings, if it shows points that no number of play has counted."""
         frames = [stop.key for stop in endings.stops]
+        if not frames or (score and score.rises):
+            return None
         self.search_numbers(frames[:_MOST_SEARCHED_ENDINGS])
-        found = self._readouts.final_only(frames) if frames else None
-        return None if found in self._rejected_scores else found
+        found = self._readouts.final_only(frames)
+        if not found or found in self._rejected_scores:
+            return None
+        # The last point may be won too late to show in play, but not a different number each time.
+        return (
+            found if not score or len({found.values[each] for each in frames}) > _MOST_LATE_VALUES else None
+        )
 
     def _goal(self, score: Readout | None, endings: Endings) -> Goal | None:
         """A count of time or of moves may be better low, which only words can tell."""

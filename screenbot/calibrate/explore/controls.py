@@ -271,8 +271,8 @@ class _KeyTest:
         ):
             return False
         runs = (explorer.glances(self.reach, script, looks) for script in (tap(key), ()))
-        changes = [boxes.bounds(explorer.effect(*pair)) for pair in zip(*runs, strict=True)]
-        return len({box[:2] for box in changes}) == 1
+        changes = list(map(explorer.effect, *runs))
+        return all(each.any() for each in changes) and len({boxes.bounds(each)[:2] for each in changes}) == 1
 
 
 def _presses(keys: Sequence[str]) -> Script:

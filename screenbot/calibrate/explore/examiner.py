@@ -100,8 +100,11 @@ class Examiner:
             self._harmless.append(sign)
             return self.examine_words() or self._record(subject)
         if not self._rests(subject, _REST_SECONDS):
-            self._harmless += [] if sign.matches_keyword else [sign]
-            return self._record(subject)
+            if sign.matches_keyword:
+                return self._record(subject)
+            self._harmless.append(sign)
+            # A game that is left alone is soon lost, and its page's alert or reload takes any text away.
+            return None if camera.has_page_ended else self._record(subject)
         subject.texts, rested = self._texts_of(subject.key), camera.frame
         if left_by := self._way_out(subject, self._inputs.each_control()):
             return self._record(subject, left_by)

@@ -36,7 +36,8 @@ def longest_game(
         for length in range(_LOOK_TICKS, len(further), _LOOK_TICKS):
             explorer.hold(*further[length - _LOOK_TICKS : length - 1])
             picture = explorer.look(further[length - 1])
-            if len(kept) + length > ticks(1) and any(sign.is_on(picture) for sign in endings):
+            has_ended = explorer.page_ended or any(sign.is_on(picture) for sign in endings)
+            if len(kept) + length > ticks(1) and has_ended:
                 break
             points += bool(score and (score.read(picture) or 0) > score.first)
         if points > 1:

@@ -81,7 +81,8 @@ class GameSeries:
     def finish(self) -> None:
         """Settle the rest, once all other footage is there."""
         self._refit()
-        if self._stopping_signs and not (self._score and self._score.rises) and self._has_time():
+        sees_endings = bool(self._stopping_signs) or self._endings.by_page
+        if sees_endings and not (self._score and self._score.rises) and self._has_time():
             self._look_for_a_point()
         self._place_field()
         self._test_restarting_keys()
