@@ -7,9 +7,8 @@ from dataclasses import replace
 import numpy as np
 
 from screenbot.spec.geometry import Area
-from screenbot.spec.images import Pixels
 from screenbot.spec.protocols import Action, Observation, Overlay, Policy
-from screenbot.spec.rollout import Rollout
+from screenbot.spec.rollout import Pictures, Rollout
 
 IMAGE = "rollout"
 
@@ -20,14 +19,14 @@ class RolloutBuilder:
         self.reset()
 
     def reset(self) -> None:
-        self._pictures: list[Pixels] = []
+        self._pictures = Pictures()
         self._times: list[float] = []
         self._held: list[list[bool]] = []
         self._pointers: list[tuple[float, float]] = []
         self._rewards: list[float] = []
 
     def add_decision(self, observation: Observation, action: Action) -> None:
-        self._pictures.append(observation.images[IMAGE].copy())
+        self._pictures.append(observation.images[IMAGE])
         self._times.append(observation.time)
         self._held.append([name in action.buttons for name in self._actions])
         resting = self._pointers[-1] if self._pointers else (math.nan, math.nan)
@@ -38,7 +37,7 @@ class RolloutBuilder:
 
     def build(self, terminated: bool) -> Rollout:
         return Rollout(
-            pictures=np.array(self._pictures),
+            pictures=self._pictures,
             times=np.array(self._times, np.float32),
             held=np.array(self._held, np.bool_),
             pointers=np.array(self._pointers, np.float32),

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import zstandard
 
-from screenbot.spec.rollout import Rollout
+from screenbot.spec.rollout import Pictures, Rollout
 from screenbot.spec.trajectory import Trajectory
 from screenbot.store.files import MEGABYTE
 
@@ -54,10 +54,18 @@ def unpack_trajectories(data: bytes) -> list[Trajectory]:
 
 
 def pack_rollout(rollout: Rollout) -> bytes:
-    return pack_arrays(**vars(rollout))
+    compressed = rollout.pictures.compressed
+    pictures = {
+        "pictures": np.frombuffer(b"".join(compressed), np.uint8),
+        "picture_ends": np.cumsum([len(each) for each in compressed]),
+        "picture_shape": rollout.pictures.shape,
+    }
+    return pack_arrays(**vars(rollout) | pictures)
 
 
 def unpack_rollout(data: bytes) -> Rollout:
     arrays = unpack_arrays(data)
+    parts = np.split(arrays.pop("pictures"), arrays.pop("picture_ends")[:-1])
+    pictures = Pictures(tuple(arrays.pop("picture_shape").tolist()), [each.tobytes() for each in parts])
     terminated = bool(arrays.pop("terminated"))
-    return Rollout(**arrays, terminated=terminated)
+    return Rollout(pictures, **arrays, terminated=terminated)

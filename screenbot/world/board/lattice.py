@@ -5,7 +5,7 @@ On a board, whatever changes does so by whole cells. So the changes have edges a
 
 import itertools
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import cv2
@@ -67,7 +67,7 @@ class _Axis(NamedTuple):
 
 def propose_lattices(rollouts: Sequence[Rollout]) -> list[Proposal]:
     """Return some likely lattices, the best first. Only a rule that predicts the play can confirm one."""
-    height, width = rollouts[0].pictures.shape[1:3]
+    height, width = rollouts[0].pictures.shape[:2]
     proposals = []
     # A tile that slides, or a head that is drawn ahead of its cell, keeps to no lattice until it stops.
     for only_settled in (True, False):
@@ -125,16 +125,15 @@ class CellReader:
         return np.asarray(rows.take(self._columns.ravel(), 1, mode="clip"))
 
 
-def _changing_pairs(rollouts: Sequence[Rollout], only_settled: bool) -> list[tuple[Pixels, Pixels]]:
+def _changing_pairs(rollouts: Sequence[Rollout], only_settled: bool) -> Iterator[tuple[Pixels, Pixels]]:
     pairs = []
-    for rollout in rollouts:
-        pictures: Sequence[Pixels] = list(rollout.pictures)
+    for pictures in (each.pictures for each in rollouts):
+        steps: Sequence[int] = range(len(pictures))
         if only_settled:
-            pictures = [
-                one for one, later in itertools.pairwise(pictures) if not cv2.norm(one, later, cv2.NORM_INF)
-            ]
-        pairs += [pair for pair in itertools.pairwise(pictures) if cv2.norm(*pair, cv2.NORM_INF)]
-    return pairs[:: 1 + len(pairs) // _MOST_PAIRS]
+            steps = [each for each in steps[:-1] if pictures.are_same(each, each + 1)]
+        pairs += [(pictures, *pair) for pair in itertools.pairwise(steps) if not pictures.are_same(*pair)]
+    for pictures, one, other in pairs[:: 1 + len(pairs) // _MOST_PAIRS]:
+        yield pictures[one], pictures[other]
 
 
 def _changed_boxes(pairs: Iterable[tuple[Pixels, Pixels]]) -> NDArray[np.intp]:

@@ -43,9 +43,10 @@ def differing(one: Pixels, other: Pixels) -> Mask:
 
 def sample_pictures(rollouts: Sequence[Rollout], steps_later: int = 0) -> Pixels:
     """Return some pictures that are spread evenly over the play, or those that soon follow them."""
-    pictures = [picture for rollout in rollouts for picture in rollout.pictures]
-    numbers = range(0, len(pictures), max(1, len(pictures) // _SAMPLES))
-    return np.array([pictures[min(each + steps_later, len(pictures) - 1)] for each in numbers])
+    steps = [(rollout, step) for rollout in rollouts for step in range(len(rollout))]
+    numbers = range(0, len(steps), max(1, len(steps) // _SAMPLES))
+    chosen = (steps[min(each + steps_later, len(steps) - 1)] for each in numbers)
+    return np.array([rollout.pictures[step] for rollout, step in chosen])
 
 
 def fit_scenery(rollouts: Sequence[Rollout], ignored: Box | None) -> ScenerySpec:
