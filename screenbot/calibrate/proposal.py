@@ -104,7 +104,8 @@ class Proposal:
         has_usual_controls = (
             controls.moves or controls.clicks or bool({*ARROWS, *WASD, "space"} & {*controls.keys})
         )
-        has_ended = "ending" not in self.doubts and has_usual_controls
+        # A loading screen that differs once by chance may pass for an effect, and the menu for its ending.
+        has_ended = has_usual_controls and self.doubts.keys().isdisjoint(("controls", "ending"))
         return "starts" not in self.failed and (has_ended or bool(score and score.rises))
 
     @property

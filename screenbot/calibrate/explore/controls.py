@@ -85,7 +85,8 @@ def find_controls(
         test.add_each(["space"])
         unwanted |= {*_SELDOM_PLAYED} - {*words.named_keys(texts)}
         if steering == ARROWS:
-            unwanted |= {twin for twin, arrow in zip(WASD, ARROWS, strict=True) if arrow in test.keys}
+            # W may turn a piece where Up does nothing, but S alone is more likely for the sound.
+            unwanted |= {*WASD} if "up" in test.keys else {*WASD} - {"w"}
         test.add_from([key for key in LETTERS if key not in unwanted and key not in steering])
         if not test.keys:
             test.add_each([*(each for each in starters if isinstance(each, str)), "enter"])
@@ -267,12 +268,13 @@ class _KeyTest:
         explorer, looks = self._explorer, _EARLY_LOOKS[2:]
         if (
             len(key) > 1
+            or not self._any_acts([key])  # A player who blinks may be seen to move only later.
             or explorer.first_effect(self.reach, tap(key) * 2, looks, _presses(self._idle_keys)) is not None
         ):
             return False
         runs = (explorer.glances(self.reach, script, looks) for script in (tap(key), ()))
-        changes = list(map(explorer.effect, *runs))
-        return all(each.any() for each in changes) and len({boxes.bounds(each)[:2] for each in changes}) == 1
+        changes = [boxes.bounds(explorer.effect(*pair)) for pair in zip(*runs, strict=True)]
+        return len({box[:2] for box in changes}) == 1
 
 
 def _presses(keys: Sequence[str]) -> Script:
