@@ -237,7 +237,8 @@ class Examiner:
             (each for each in range(subject.key, camera.frame + 1) if subject.shows(each)),
             default=subject.key,
         )
-        is_left = last < camera.frame
+        # A button that reloads the page does not show that the game could have gone on.
+        is_left = last < camera.frame and not (is_dead and left_by and camera.has_page_ended)
         if camera.has_page_ended or not is_left:
             left_by = None  # With no input to restart by, the page is reloaded anyway.
         camera.has_page_ended = False

@@ -55,6 +55,11 @@ class RealInput:
         )
 
     def _send_mouse(self, kind: str, time: float, point: Pixel) -> None:
+        # After a press on a scrollbar, the browser draws no more frames on demand.
+        if kind == "down" and self._devtools.evaluate("screenbot.isOnScrollbar({}, {})".format(*point)):
+            return
+        if kind == "up" and not self._is_down:
+            return
         if kind == "down":
             (then, there), self._last_press = self._last_press, (time, point)
             is_near = all(abs(a - b) <= _DOUBLE_CLICK_PIXELS for a, b in zip(point, there, strict=True))

@@ -224,6 +224,16 @@ function install({ seed, start, size, keys, trustsOnlyRealKeys, importsModules, 
     paint,
     strayWork,
 
+    isOnScrollbar(x, y) {
+      if (x >= visualViewport.width || y >= visualViewport.height) return true;
+      const element = document.elementFromPoint(x, y);
+      if (!element?.clientWidth || element === document.documentElement) return false;
+      if (!/auto|scroll/.test(getComputedStyle(element).overflow)) return false;
+      const { left, top, width, height } = element.getBoundingClientRect();
+      const [across, down] = [((x - left) * element.offsetWidth) / width, ((y - top) * element.offsetHeight) / height];
+      return across >= element.clientLeft + element.clientWidth || down >= element.clientTop + element.clientHeight;
+    },
+
     // Returns the game's box in the window, or null if it is not there.
     async selectGame(where) {
       await window.screenbotLoaded; // A page may make the stage wait for a promise of its own.

@@ -130,6 +130,16 @@ def test_a_click_on_a_drop_down_list_leaves_the_page_running():
         assert not explorer.stage.devtools.evaluate("document.querySelector('select').matches(':open')")
 
 
+@pytest.mark.parametrize("box", ["", "overflow: auto; width: 320px; height: 200px"], ids=["page", "element"])
+def test_a_click_on_a_scrollbar_leaves_the_page_running_where_it_was(box):
+    clock = '<p id="clock"></p><script>setInterval(() => (clock.textContent = Date.now()), 50)</script>'
+    tall = f'<div style="{box}"><div style="height: 900px">{clock}</div></div>'
+    Path("page.html").write_text(f'<!doctype html><body style="margin: 0">{tall}')
+    with exploring("page", (320, 210), make_launch({"source": "page.html"}, "stepped")) as explorer:
+        *_, earlier, later = explorer.glances(explorer.after(SEED, idle(1)), tap((313, 150)) * 3, (1, 7, 9))
+        assert explorer.differ(earlier, later)
+
+
 def first_way_in(rules):
     Path("page.html").write_text(PAGE.replace("RULES", rules))
     with exploring("page", (240, 220), make_launch({"source": "page.html"}, "stepped")) as explorer:
