@@ -15,7 +15,7 @@ from screenbot.calibrate.footage import Control, Footage, Stop
 from screenbot.calibrate.frame_log import Rectangle
 from screenbot.calibrate.readouts import Readout
 from screenbot.calibrate.signs import Sign, is_seen_elsewhere, propose_signs, separating, sign_of
-from screenbot.calibrate.start import Start
+from screenbot.calibrate.start import Start, Step
 from screenbot.spec.images import Pixels
 from screenbot.spec.steps import Phase
 
@@ -308,6 +308,17 @@ class EndingFinder:
         passing = [stop.frames[-1] for stop in pauses if not stop.left_by] + self._play
         longest = max((footage.seconds(footage.still_since(each), each) for each in passing), default=0)
         return round(longest + _STILL_MARGIN_SECONDS, 1)
+
+
+def steps_after_restart(footage: Footage, endings: Endings, start: Start) -> Sequence[Step]:
+    """Return the last steps of the start, if a restart leads to a later one of its screens than the first."""
+    for ending, following in itertools.pairwise(footage.stops):
+        is_restart = ending in endings.stops and ending.left_by == endings.restart
+        is_next = following.frames.start in footage.near(ending.frames[-1], 0, _RESET_SECONDS)
+        if is_restart and is_next and following.left_by in start.controls[1:]:
+            is_first = following.left_by == start.controls[0]
+            return () if is_first else start.steps[start.controls.index(following.left_by) :]
+    return ()
 
 
 def spent_clock(footage: Footage, readouts: Sequence[Readout], score: Readout | None) -> Readout | None:

@@ -1,8 +1,11 @@
 """Turns a fit into a draft calibration, and into a phrase on each of its parts."""
 
+from collections.abc import Sequence
+
 from screenbot.calibrate import boxes
 from screenbot.calibrate.controls import ARROWS
 from screenbot.calibrate.draft import Draft, Table
+from screenbot.calibrate.endings import steps_after_restart
 from screenbot.calibrate.final_score import final_score_sensor, hiding_seconds
 from screenbot.calibrate.finders import add_finders, stays_alike
 from screenbot.calibrate.footage import Control, Stop
@@ -13,6 +16,7 @@ from screenbot.calibrate.score import ScoreSensor, add_number, moved_sensor, put
 from screenbot.calibrate.settings import UNMARKED_TIMING, UNMARKED_TRAINING
 from screenbot.calibrate.sides import find_sides
 from screenbot.calibrate.signs import Sign
+from screenbot.calibrate.start import Step
 from screenbot.spec.calibration import MOST_OFF_LIMITS
 from screenbot.spec.geometry import View, holds
 from screenbot.spec.images import Pixels
@@ -211,15 +215,17 @@ class Writer:
         self._draft.put(f"steps.{name}", steps)
         self.found[name] = described(steps)
 
-    def _countdown(self) -> list[Table]:
-        seconds = self._fit.controls.countdown
-        return [{"wait": seconds}] if seconds else []
+    def _into_play(self, steps: Sequence[Step]) -> list[Table]:
+        """Return the tables of some steps, and then the wait for any countdown."""
+        tables: list[Table] = []
+        for step in steps:
+            tables += [{"wait": step.wait}, self._step(step.control)]
+        if seconds := self._fit.controls.countdown:
+            tables.append({"wait": seconds})
+        return tables
 
     def _add_start(self) -> None:
-        steps: list[Table] = []
-        for step in self._fit.start.steps:
-            steps += [{"wait": step.wait}, self._step(step.control)]
-        if steps := steps + self._countdown():
+        if steps := self._into_play(self._fit.start.steps):
             self._put_steps("start", [*steps, {"until": "playing"}])
         if not self._fit.start.steps:
             self.found["start"] = "by itself"
@@ -273,7 +279,8 @@ class Writer:
     def _add_restart(self) -> None:
         endings = self._fit.endings
         if endings.restart:
-            steps = [{"wait": _RESTART_SECONDS}, self._step(endings.restart), *self._countdown()]
+            later = steps_after_restart(self._footage, endings, self._fit.start)
+            steps = [{"wait": _RESTART_SECONDS}, self._step(endings.restart), *self._into_play(later)]
             self._put_steps("restart", [*steps, {"until": ["playing", "ready"]}])
         elif endings.exist:
             self.found["restart"] = (

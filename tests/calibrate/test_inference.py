@@ -8,7 +8,7 @@ from PIL import Image, ImageDraw
 from screenbot.api.learn import name_for
 from screenbot.calibrate import words
 from screenbot.calibrate.controls import Controls
-from screenbot.calibrate.endings import EndingFinder, spent_clock
+from screenbot.calibrate.endings import EndingFinder, Endings, spent_clock, steps_after_restart
 from screenbot.calibrate.finders import stays_alike
 from screenbot.calibrate.footage import Footage, Stop
 from screenbot.calibrate.frame_log import Clip, FrameLog
@@ -18,7 +18,7 @@ from screenbot.calibrate.show.showing import Press, Showing
 from screenbot.calibrate.show.stops import StopFinder
 from screenbot.calibrate.sides import find_sides
 from screenbot.calibrate.signs import Sign, best_sign, sign_of
-from screenbot.calibrate.start import Start
+from screenbot.calibrate.start import Start, Step
 from screenbot.calibrate.words import TextReader
 from screenbot.spec.geometry import View
 from screenbot.spec.inputs import InputState
@@ -243,6 +243,15 @@ def test_a_player_who_waits_before_an_ending_in_words_is_not_over():
     footage = footage_of([*game, ("Score 0",), ("Score 0",), ("Score 1",), ("Score 1",)])
     endings = endings_in(footage, (range(3, 6), left), (range(6, 8), left))
     assert [sign.matches_keyword for sign in endings.signs] == [True] and not endings.still_seconds
+
+
+@pytest.mark.parametrize(("left_by", "later"), [("space", ["space"]), ("enter", []), (None, [])])
+def test_a_restart_that_leads_to_the_second_start_screen_skips_the_first(left_by, later):
+    footage = footage_of([("",)] * 8)
+    footage.stops += [ending := Stop(range(2, 4), 3, (), True, "r"), Stop(range(4, 6), 4, (), True, left_by)]
+    start = Start((Step(1, "enter", None), Step(1, "space", None)))
+    steps = steps_after_restart(footage, Endings(stops=[ending], restart="r"), start)
+    assert [step.control for step in steps] == later
 
 
 def test_a_dead_picture_is_an_ending_though_the_game_was_never_seen_to_run_by_itself():

@@ -14,7 +14,7 @@ from screenbot.spec.calibration import Calibration, Game, PhaseRule
 from screenbot.spec.errors import EpisodeInterruptedError
 from screenbot.spec.geometry import View
 from screenbot.spec.inputs import NO_INPUT
-from screenbot.spec.protocols import NO_ACTION, Frame
+from screenbot.spec.protocols import Action, Frame
 from screenbot.spec.sensors.state import ProbeSpec
 from screenbot.spec.steps import Phase
 from screenbot.stages.seated import StageWrapper
@@ -78,8 +78,10 @@ def _is_lost_at_once(trials: Trials, seed: int) -> bool:
     episode.reset(seed)
     if trials.stage.realtime:  # A busy machine may be late for a short game.
         return False
+    # With no press, a bird may fall to the ground as soon as that.
+    pressing = Action(frozenset(trials.calibration.actions))
     while not episode.end and episode.time < _SHORTEST_SECONDS:
-        episode.step(NO_ACTION)
+        episode.step(pressing)
     return episode.end == "over"
 
 
