@@ -32,6 +32,7 @@ _EARLY_LOOKS = (1, 3, 7, 11, 15)
 _LEAST_COUNTDOWN_SECONDS = 1
 _LEAST_PAUSE_SECONDS = 1.5
 _SEEDS = 3
+_UNDISTURBED_SHARE = 0.3
 _ABANDONED_SHARE = 0.25
 _MOST_KEYS = 8
 _AIMED_CLICKS = 5
@@ -237,7 +238,7 @@ class _KeyTest:
             )
 
         # A turn may lead into a corridor or an enemy, where the other keys do nothing.
-        if any(key in group and {*group} & {*others} for group in (ARROWS, WASD)):
+        if key in _OPPOSITES and (self._goes_on_after(key) or not self._can_be_undone(key)):
             return False
         # A game that waits for its first move cannot be paused until then.
         moves: list[Script] = [(), *(tap(each) for each in others[1:2])]
@@ -262,6 +263,22 @@ class _KeyTest:
         own = soon_after(played, tap(key))
         distance, usual_distance = (changed(opening, each).sum() for each in (own, usual))
         return explorer.page_ended or bool(distance < _ABANDONED_SHARE * usual_distance)
+
+    def _goes_on_after(self, key: str) -> bool:
+        """Return whether much of what moves by itself moves just the same after a key."""
+        explorer, looks = self._explorer, _EARLY_LOOKS[-2:]
+        usual, own = (explorer.glances(self.reach, script, looks) for script in ((), tap(key)))
+        moving = explorer.effect(*usual)
+        same = moving & ~explorer.effect(usual[0], own[0]) & ~explorer.effect(usual[1], own[1])
+        return bool(same.sum() > _UNDISTURBED_SHARE * moving.sum())
+
+    def _can_be_undone(self, direction: str) -> bool:
+        """Return whether a direction key leads to something that can be left, as a menu can and no loss."""
+        reach = self._explorer.following(self.reach, tap(direction) + idle(_LEAST_PAUSE_SECONDS))
+        ways_back = (tap(each) for each in (_OPPOSITES[direction], direction))
+        return any(
+            self._explorer.first_effect(reach, each, _EARLY_LOOKS[:3]) is not None for each in ways_back
+        )
 
     def _is_switch(self, key: str) -> bool:
         """Return whether a key changes the picture at a fixed place, and a second press undoes it."""

@@ -14,7 +14,7 @@ from screenbot.spec.calibration import Calibration, Game, PhaseRule
 from screenbot.spec.errors import EpisodeInterruptedError
 from screenbot.spec.geometry import View
 from screenbot.spec.inputs import NO_INPUT
-from screenbot.spec.protocols import Action, Frame
+from screenbot.spec.protocols import NO_ACTION, Action, Frame
 from screenbot.spec.sensors.state import ProbeSpec
 from screenbot.spec.steps import Phase
 from screenbot.stages.seated import StageWrapper
@@ -63,8 +63,10 @@ def check_finders(game: Game, stage: SteppedStage, at_first: View | None, is_pla
 
 
 def check_start(trials: Trials, check: str = "starts") -> Finding:
+    # With no press a bird may fall at once, and with every press a snake may hit a wall.
+    tries = enumerate((NO_ACTION, Action(frozenset(trials.calibration.actions))))
     try:
-        is_too_late = all(_is_lost_at_once(trials, seed) for seed in (0, 1))
+        is_too_late = all(_is_lost_at_once(trials, seed, action) for seed, action in tries)
     except EpisodeInterruptedError:
         return replace(_why_no_start(trials), check=check)
     if is_too_late:
@@ -73,15 +75,13 @@ def check_start(trials: Trials, check: str = "starts") -> Finding:
     return Finding(check, "ok", "the phase becomes playing")
 
 
-def _is_lost_at_once(trials: Trials, seed: int) -> bool:
+def _is_lost_at_once(trials: Trials, seed: int, action: Action) -> bool:
     episode = trials.episode
     episode.reset(seed)
     if trials.stage.realtime:  # A busy machine may be late for a short game.
         return False
-    # With no press, a bird may fall to the ground as soon as that.
-    pressing = Action(frozenset(trials.calibration.actions))
     while not episode.end and episode.time < _SHORTEST_SECONDS:
-        episode.step(pressing)
+        episode.step(action)
     return episode.end == "over"
 
 
