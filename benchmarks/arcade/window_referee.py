@@ -1,4 +1,4 @@
-"""Runs a Python game by others, and prints when each game begins, and its own score as it ends.
+"""Runs a Python game by others, and prints "began", each new "score N", and "ended" for each game.
 
     PYTHON window_referee.py SCRIPT FUNCTION SCORE
 
@@ -31,11 +31,13 @@ def watch(function, expression):
             # A coroutine is off the stack between two frames.
             is_gone = score is None and time.monotonic() - seen_at > GONE_SECONDS
             if last is not None and (is_gone or (score is not None and score < last)):
-                print("score", last, flush=True)
+                print("ended", flush=True)
                 last = None
             if score is not None:
                 if last is None:
                     print("began", flush=True)
+                if score != last:
+                    print("score", score, flush=True)
                 last, seen_at = score, time.monotonic()
         time.sleep(POLL_SECONDS)
 

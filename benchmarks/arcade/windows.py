@@ -10,6 +10,7 @@ import contextlib
 import json
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import time
@@ -23,6 +24,8 @@ from screenbot.stages.display import virtual_display
 GAMES = json.loads((HERE / "windows.json").read_text())
 JUDGED_GAMES, JUDGED_SECONDS = 5, 60
 _OPENING_SECONDS = 3
+_FROZEN_SECONDS = 3
+_POLL_SECONDS = 0.05
 
 
 @contextlib.contextmanager
@@ -39,32 +42,54 @@ def running(entry, folder, python, desktop, scores):
     with scores.open("w") as output, subprocess.Popen(command, env=variables, stdout=output) as game:
         time.sleep(_OPENING_SECONDS)
         try:
-            yield
+            yield game
         finally:
             game.kill()  # pygame takes SIGTERM for a request, which a game may mishandle.
 
 
-def finished_scores(scores):
-    """Wait for a game that is under way to be lost, and return the score of each game so far."""
-    give_up_at = time.monotonic() + GAME_SECONDS
-    while scores.read_text().endswith("began\n") and time.monotonic() < give_up_at:
-        time.sleep(0.2)
-    return [float(line.split()[1]) for line in scores.read_text().splitlines() if line.startswith("score")]
-
-
-def judged_games(name, genome, work, desktop):
-    """Return the game's own score, the reported one and the end of each of some games."""
-    games, scores = [], work / "scores.txt"
-    for _ in range(JUDGED_GAMES):
-        earlier = len(finished_scores(scores))
-        flags = ["--genome", genome, "--episodes", "1", "--seconds", str(JUDGED_SECONDS), "--json"]
-        command = [sys.executable, "-m", "screenbot", "play", name, *flags]
-        ran = subprocess.run(command, cwd=work, env=environment() | desktop, capture_output=True)
-        said = json.loads(ran.stdout.splitlines()[0]) if ran.stdout else {}
-        games.append(
-            [next(iter(finished_scores(scores)[earlier:]), None), said.get("score"), said.get("end")]
-        )
+def refereed_games(scores):
+    """Return the last score of each game so far, and whether that game has ended."""
+    games = []
+    for kind, *values in map(str.split, scores.read_text().splitlines()):
+        if kind == "began":
+            games.append({"score": None, "over": False})
+        elif kind == "score":
+            games[-1]["score"] = float(values[0])
+        elif kind == "ended":
+            games[-1]["over"] = True
     return games
+
+
+def wait_until(condition, seconds):
+    give_up_at = time.monotonic() + seconds
+    while not condition() and time.monotonic() < give_up_at:
+        time.sleep(_POLL_SECONDS)
+
+
+def judged_game(name, genome, work, desktop, game):
+    """Return the referee's score and ending of one game, beside those that the bot reports.
+
+    The game's process is frozen at the time limit, just before the bot stops, so both see the same score.
+    """
+    scores = work / "scores.txt"
+    wait_until(lambda: all(each["over"] for each in refereed_games(scores)), GAME_SECONDS)
+    earlier = len(refereed_games(scores))
+    seconds = JUDGED_SECONDS + _FROZEN_SECONDS
+    flags = ["--genome", genome, "--episodes", "1", "--seconds", str(seconds), "--json"]
+    command = [sys.executable, "-m", "screenbot", "play", name, *flags]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen(command, cwd=work, env=environment() | desktop, **pipes) as bot:
+        wait_until(lambda: bot.poll() is not None or refereed_games(scores)[earlier:], GAME_SECONDS)
+        try:
+            output = bot.communicate(timeout=JUDGED_SECONDS)[0]
+            time.sleep(1)  # The referee takes a moment to be sure that a game has ended.
+        except subprocess.TimeoutExpired:
+            game.send_signal(signal.SIGSTOP)
+            output = bot.communicate()[0]
+    true = next(iter(refereed_games(scores)[earlier:]), {"score": None, "over": False})
+    game.send_signal(signal.SIGCONT)
+    said = json.loads(output.splitlines()[0]) if output else {}
+    return true | {"reported": said.get("score"), "end": said.get("end")}
 
 
 def measure(name, folder, python, work, minutes):
@@ -75,14 +100,17 @@ def measure(name, folder, python, work, minutes):
     command = [sys.executable, "-m", "screenbot", *command, "--window", entry["title"], "--show", "--json"]
     with (
         virtual_display((1024, 768)) as desktop,
-        running(entry, folder, python, desktop, work / "scores.txt"),
+        running(entry, folder, python, desktop, work / "scores.txt") as game,
     ):
         ran, seconds = run_shown(command, entry, desktop, cwd=work, env=environment())
         (work / "learn.log").write_text(ran.stderr + ran.stdout)
         if ran.returncode:
             return {"error": ran.stderr.splitlines()[-1]}
         genomes = ("random", "latest") if minutes else ("random",)
-        played = {genome: judged_games(name, genome, work, desktop) for genome in genomes}
+        played = {
+            genome: [judged_game(name, genome, work, desktop, game) for _ in range(JUDGED_GAMES)]
+            for genome in genomes
+        }
     return {"seconds": round(seconds), **played}
 
 
