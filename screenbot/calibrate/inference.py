@@ -33,7 +33,7 @@ class Fit:
     score: Readout | None
     rival: Readout | None
     """Another number that may be the score just as well."""
-    final_score: Readout | None
+    ending_only_score: Readout | None
     """The score of a game that shows none until it is over."""
     goal: Goal | None
     """Which way the score is better, or None if that cannot be told."""
@@ -119,7 +119,7 @@ class Inference:
         ]
         self.start_signs = [sign for sign in self.start_signs if not any(map(sign.is_on, play))]
         endings = self.endings(score)
-        if final_score := self._final_score(score, endings):
+        if ending_only_score := self._ending_only_score(score, endings):
             score = None
         return Fit(
             footage=self.footage,
@@ -129,7 +129,7 @@ class Inference:
             endings=endings,
             score=score,
             rival=self._readouts.rival_of(score) if score else None,
-            final_score=final_score,
+            ending_only_score=ending_only_score,
             goal=self._goal(score, endings),
             field=self.field,
             page=self.page,
@@ -156,8 +156,8 @@ class Inference:
             self._rejected_restarts.append(restart)
         elif "resets" in failed and fit.score:
             self._rejected_scores.append(fit.score)
-        elif "score" in failed and fit.final_score:
-            self._rejected_scores.append(fit.final_score)
+        elif "score" in failed and fit.ending_only_score:
+            self._rejected_scores.append(fit.ending_only_score)
         elif "score" in failed and fit.score:
             self._rejected_scores.append(fit.score)
             return self.score() is not None
@@ -165,7 +165,7 @@ class Inference:
             return False
         return True
 
-    def _final_score(self, score: Readout | None, endings: Endings) -> Readout | None:
+    def _ending_only_score(self, score: Readout | None, endings: Endings) -> Readout | None:
         """Return a number of the endings, if it shows points that no number of play has counted."""
         frames = [stop.key for stop in endings.stops]
         if not frames or (score and score.rises):

@@ -89,7 +89,7 @@ class Writer:
         signs = [*fit.start_signs, *(screen.sign for screen in fit.endings.screens)]
         parts = [fit.field, *(sign.kept_within(fit.field).area for sign in signs)]
         parts += [(*each, 1, 1) for each in clicked if isinstance(each, tuple)]
-        for number in filter(None, (fit.score, fit.final_score, fit.endings.clock)):
+        for number in filter(None, (fit.score, fit.ending_only_score, fit.endings.clock)):
             if not holds(fit.field, boxes.centre(number.box)):
                 parts.append(boxes.padded(number.box, 4 * number.box[3], 4, fit.page))
         region = boxes.around(*parts)
@@ -130,7 +130,7 @@ class Writer:
 
     def _add_score(self) -> None:
         score, draft = self._fit.score, self._draft
-        if final := self._fit.final_score:
+        if final := self._fit.ending_only_score:
             put_score(draft, self._sensor_of(final, self.region))
             draft.put("score_starts_hidden", True)
             self.found["score"] = f"the number at {self.place_of(final)}, which shows once a game is over"
@@ -140,7 +140,7 @@ class Writer:
             put_score(draft, self._sensor_of(score, self.region))
             if score.starts_hidden:
                 draft.put("score_starts_hidden", True)
-            self._add_final_score(score)
+            self._add_score_on_endings(score)
             self._add_hiding(score)
             self.score_box = score.box
             name = f' "{score.name}"' if score.name else ""
@@ -162,7 +162,7 @@ class Writer:
         frames = [cut(self._footage.log.picture(each), region) for each in shown]
         return moved_sensor(score.sensor, frames, region[:2])
 
-    def _add_final_score(self, score: Readout) -> None:
+    def _add_score_on_endings(self, score: Readout) -> None:
         """Add the place in which an ending shows the score, if it hides the usual one."""
         signs, footage = self._fit.endings.signs, self._footage
         stops: list[Stop] = [

@@ -63,17 +63,13 @@ class Examiner:
             self._in_control[frame] = self._camera.has_effect(frame, self._inputs.trying())
         return self._in_control.get(frame, False)
 
-    def examine_words(self) -> Stop | None:
+    def examine_words(self, *, only_of_an_ending: bool = False) -> Stop | None:
         """Examine the last frame if it says something new."""
         texts = self._texts_of(self._camera.frame)
         sign = self._likeliest_sign(texts)
-        return self.examine_sign(sign, texts) if sign else None
-
-    def examine_ending_words(self) -> Stop | None:
-        """Examine the last frame if it says that a game has ended."""
-        texts = self._texts_of(self._camera.frame)
-        sign = self._likeliest_sign(texts)
-        return self.examine_sign(sign, texts) if sign and sign.matches_keyword else None
+        if not sign or (only_of_an_ending and not sign.matches_keyword):
+            return None
+        return self.examine_sign(sign, texts)
 
     def examine_anything(self) -> Stop | None:
         """Examine the present screen, though nothing suggests that play has stopped."""

@@ -207,7 +207,7 @@ class GameSeries:
         """Go back to a frame, press nothing, and examine what shows."""
         player, camera = self._player, self._camera
         player.begin(camera.reach_of(frame), is_from_start=False)
-        stop = player.examiner.examine_ending_words()
+        stop = player.examiner.examine_words(only_of_an_ending=True)
         stop = stop or player.play(itertools.repeat(NO_INPUT), 1.5, is_idle=True)
         if not stop and not camera.has_page_ended:
             player.examiner.examine_anything()
