@@ -1,5 +1,6 @@
 """Finds the keys, and the use of the mouse, that affect a game in play."""
 
+import functools
 import itertools
 import math
 import random
@@ -170,9 +171,13 @@ class _KeyTest:
             self.left_out |= dict.fromkeys(("space", "enter"), "it presses the start button again")
 
     def add_from(self, keys: Sequence[str]) -> None:
-        """Add those of many keys that act."""
-        found = keys_that_act(self._any_acts, [key for key in keys if key != UNUSED_KEY])
-        self._add(list(itertools.islice(found, _MOST_KEYS)))
+        """Add those of many keys that act. Two games are tried, as a square piece shows no turn."""
+        candidates = [key for key in keys if key != UNUSED_KEY]
+        for seed in (self._seed, self._seed + 1):
+            any_acts = functools.partial(self._any_acts, reach=self._explorer.after(seed, self._before))
+            if found := list(itertools.islice(keys_that_act(any_acts, candidates), _MOST_KEYS)):
+                self._add(found)
+                break
         if self._takes_any_key and not self.keys and "space" not in self.left_out:
             self.keys.append("space")
 
@@ -193,9 +198,9 @@ class _KeyTest:
             self.left_out[self.keys.pop()] = _SAME_AS.format("space")
             self.keys.append("space")
 
-    def _any_acts(self, keys: Sequence[str]) -> bool:
-        baseline = _presses(self._idle_keys)
-        return self._explorer.first_effect(self.reach, _presses(keys), _EARLY_LOOKS, baseline) is not None
+    def _any_acts(self, keys: Sequence[str], reach: Reach | None = None) -> bool:
+        reach, baseline = reach or self.reach, _presses(self._idle_keys)
+        return self._explorer.first_effect(reach, _presses(keys), _EARLY_LOOKS, baseline) is not None
 
     def _is_twin(self, key: str, other: str) -> bool:
         """Several games are compared, as a square piece looks the same whichever way it is turned."""
@@ -295,11 +300,18 @@ class _KeyTest:
 
 
 def _presses(keys: Sequence[str]) -> Script:
-    """Return a few presses of these keys. They go down by halves, so opposite ones seldom cancel."""
+    """Return three presses of some of these keys each.
+
+    Opposite keys cancel if they go down together, so neighbours in the list get different presses.
+    """
     if not keys:
         return ()
-    early, late = InputState.holding(*keys[::2]), InputState.holding(*keys[1::2] or keys)
-    return early, early, *idle(0.2), late, *idle(0.3), late, late
+    patterns = [each for each in itertools.product((True, False), repeat=3) if any(each)]
+    first, second, third = (
+        InputState.holding(*itertools.compress(keys, itertools.cycle(is_down)))
+        for is_down in zip(*patterns, strict=True)
+    )
+    return first, first, *idle(0.2), second, *idle(0.3), third, third
 
 
 def effect_among(explorer: Explorer, reach: Reach, key: str, known: Sequence[str], seed: int) -> Reach | None:
