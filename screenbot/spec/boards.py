@@ -138,6 +138,8 @@ class SnakeSpec(BoardSpec):
     """The colours of the cells that brought points."""
     wraps: bool = False
     """Whether the head leaves at one side and comes back at the other."""
+    is_late: bool = False
+    """Whether the picture is one move behind, as in a game that draws before it moves."""
 
     @property
     def buttons(self) -> set[str]:

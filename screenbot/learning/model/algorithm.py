@@ -4,7 +4,7 @@ import itertools
 import logging
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
@@ -91,31 +91,33 @@ class ModelLearning:
             self._without_model.load(folder, state["without_model"])
 
     def _begin(self) -> Iteration:
-        if policies := self._first_policies():
+        cause = "No model predicts this game"
+        for policies in filter(None, self._proposals()):
             standings = self._race([RandomSpec(), *policies], _FIRST_ROUNDS)
             if standings.winner:
                 return self._adopt(policies[standings.winner - 1], standings)
-        cause = "No model's policy beat random input" if policies else "No model predicts this game"
+            cause = "No model's policy beat random input"
         log.info("%s, so it is learned by trial and error.", cause)
         self._approach, self._without_model = "no model", self._q_learning()
         return self._without_model.iterate()
 
-    def _first_policies(self) -> Sequence[ModelPolicy]:
+    def _proposals(self) -> Iterator[Sequence[ModelPolicy]]:
+        """Yield the policies of each kind of model. A later kind is fitted only if the earlier ones lose."""
         log.info("Playing at random, to find out how the game works.")
         calibration, seed = self._context.game.calibration, self._seed("fit")
         area = study.study_area(calibration)
         if not (rollouts := self._study(area)):
-            return []
-        if policies := boards.first_policies(calibration.actions, area, rollouts, self._filming(area), seed):
-            return policies
-        if mazes := maze.first_policies(calibration.actions, area, rollouts):
-            return mazes
+            return
+        # The player of a maze moves from tile to tile as a snake does.
+        yield [
+            *boards.first_policies(calibration.actions, area, rollouts, self._filming(area), seed),
+            *maze.first_policies(calibration.actions, area, rollouts),
+        ]
         if area != (finer := study.study_area(calibration, is_fine=True)) and is_line_art(rollouts):
             area, rollouts = finer, self._study(finer)
-        among_objects = (
-            objects.first_policies(calibration, area, rollouts, self._filming(area), seed) if rollouts else []
-        )
-        return among_objects or holding.first_policies(calibration, area, self._filming(area))
+        if rollouts:
+            yield objects.first_policies(calibration, area, rollouts, self._filming(area), seed)
+        yield holding.first_policies(calibration, area, self._filming(area))
 
     def _study(self, area: Area) -> list[Rollout]:
         shown = study.shown_rollouts(self._context.game, self._recordings, area)

@@ -11,7 +11,7 @@ from screenbot.spec.boards import MAX_RANKS, FallingSpec, SlidingSpec, SnakeSpec
 from screenbot.spec.geometry import Area
 from screenbot.spec.rollout import Rollout
 from screenbot.world.board.falling import FallingRule
-from screenbot.world.board.fit import BoardRule, fit_board
+from screenbot.world.board.fit import BoardRule, fit_boards
 from screenbot.world.board.sliding import SlidingRule
 from screenbot.world.board.snake import SnakeRule
 from screenbot.world.board.stack_values import learn_weights
@@ -26,16 +26,25 @@ _FIRST_HASTE = 0.01
 def first_policies(
     actions: Sequence[str], area: Area, rollouts: Sequence[Rollout], film: Film, seed: int
 ) -> list[BoardPolicySpec]:
-    if not (rule := fit_board(rollouts, actions)):
-        return []
+    """A game may pass for two kinds of board, and then only the race can tell."""
+    rules = fit_boards(rollouts, actions)
+    return [policy for rule in rules for policy in _policies_of(rule, actions, area, rollouts, film, seed)]
+
+
+def _policies_of(
+    rule: BoardRule, actions: Sequence[str], area: Area, rollouts: Sequence[Rollout], film: Film, seed: int
+) -> list[BoardPolicySpec]:
+    def fitted_again(play: Sequence[Rollout]) -> BoardRule | None:
+        return next((each for each in fit_boards(play, actions) if type(each) is type(rule)), None)
+
     if isinstance(rule, FallingRule):  # Random input seldom takes a piece as far as the walls.
         rollouts = [*rollouts, *film(sweeping_player([rule.keys["left"], rule.keys["right"]]))]
-        rule = fit_board(rollouts, actions) or rule
+        rule = fitted_again(rollouts) or rule
     policy = _policy(rule, area, seed)
     if isinstance(policy, SlidingSpec):
         return [policy]
     # Random input may never have eaten, or have seen every piece.
-    better = fit_board([*rollouts, *film(policy)], actions)
+    better = fitted_again([*rollouts, *film(policy)])
     return [_policy(better, area, seed), policy] if better else [policy]
 
 
@@ -87,6 +96,7 @@ def _policy(rule: BoardRule, area: Area, seed: int) -> BoardPolicySpec:
                 head=rule.head,
                 food=rule.food,
                 wraps=rule.wraps,
+                is_late=rule.is_late,
             )
 
 

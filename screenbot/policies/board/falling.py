@@ -18,8 +18,8 @@ from screenbot.spec.protocols import (
     Overlay,
     Policy,
 )
-from screenbot.world.board.falling import Piece, Well, cells_of, contrasts, read_well, turns_of
-from screenbot.world.board.lattice import CellReader
+from screenbot.world.board.falling import Piece, Well, cells_of, read_well, turns_of
+from screenbot.world.board.lattice import CellReader, contrasts
 from screenbot.world.board.stack_values import FEATURES, landings
 
 # A press that has shown no effect after this long was blocked or lost.

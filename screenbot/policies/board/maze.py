@@ -30,6 +30,8 @@ _LEAD, _EATING_REACH, _LEAST_MOVE = 0.25, 0.35, 0.3
 # A way that is not taken in this time, while enemies move, is shut for a while.
 _BLOCKED_SECONDS, _SHUT_SECONDS = 0.5, 20
 _WAKING_SECONDS = 0.5
+# A speck that only passes a tile, such as an arrow ahead of the player, is no pellet. One that blinks is.
+_PRESENCE_GAIN, _LEAST_PRESENCE = 0.05, 0.35
 
 
 class MazePolicy(Policy):
@@ -49,6 +51,8 @@ class MazePolicy(Policy):
     def reset(self, seed: int) -> None:
         self._sight: MazeSight | None = None
         self._pellets: Mask = np.zeros(self._spec.maze.exits.shape, np.bool_)
+        self._presence = np.ones(self._pellets.shape, np.float32)
+        """How much of late each tile has shown a pellet."""
         self._last_place = np.zeros(2, np.float32)
         self._heading: Direction | None = None
         self._wanted: Direction | None = None
@@ -59,7 +63,9 @@ class MazePolicy(Policy):
     def act(self, observation: Observation) -> Action:
         last, time = self._sight, observation.time
         self._sight = sight = self._reader.read(observation.images["game"])
-        self._pellets = np.where(sight.hidden, self._pellets, sight.pellets)
+        self._presence += _PRESENCE_GAIN * (sight.pellets - self._presence) * ~sight.hidden
+        is_pellet = sight.pellets & (self._presence > _LEAST_PRESENCE)
+        self._pellets = np.where(sight.hidden, self._pellets, is_pellet)
         if last and (last.enemies != sight.enemies).any():
             self._enemies_moved_at = time
         if sight.player is None or not len(self._tiles):
@@ -103,7 +109,7 @@ class MazePolicy(Policy):
             self._heading = None
         (column, row), gap = self._nearest(place)
         if gap <= _EATING_REACH or not self._heading:
-            self._pellets[row, column] = False
+            self._pellets[row, column], self._presence[row, column] = False, 0
 
     def _notice_walls(self, tile: int, time: float) -> None:
         """A door, or a wall that is too thin to be seen, shows only by stopping the player."""
@@ -126,10 +132,10 @@ class MazePolicy(Policy):
 
         def cost(way: Direction) -> tuple[float, ...]:
             first = grid.moved(tile & exits[way], way)
-            frontier, reached, lead = first, tile, 0
+            # A way may turn back, so a dead end is safe while the enemies are far.
+            frontier, lead = first, 0
             while lead < spec.escape and (frontier := frontier & ~dangers[spec.margin + lead + 1]):
-                reached, lead = reached | frontier, lead + 1
-                frontier = grid.neighbours(frontier, exits) & ~reached
+                frontier, lead = grid.neighbours(frontier, exits), lead + 1
             frontier, reached, distance = first, tile | dangers[spec.margin], 0
             while (frontier := frontier & ~reached) and not frontier & pellets:
                 frontier, reached, distance = (

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 
-import cv2
 import numpy as np
 
 from screenbot.policies.board.grid import Grid
@@ -15,18 +14,16 @@ from screenbot.spec.protocols import (
     OWN,
     TARGET,
     Action,
-    Mask,
     Needs,
     Observation,
     Overlay,
     Policy,
 )
 from screenbot.vision.palette import Floats
-from screenbot.world.board.falling import contrasts
-from screenbot.world.board.lattice import CellReader
+from screenbot.world.board.lattice import CellReader, contrasts
 from screenbot.world.board.snake import SAME_LOOK, Cell, SnakeTracker
 
-_STILL_SECONDS = 0.5
+_STILL_SECONDS, _FIRST_MOVE_SECONDS = 0.5, 1.2
 _ROOM_FACTOR = 1.5
 
 
@@ -41,7 +38,8 @@ class SnakePolicy(Policy):
 
     def reset(self, seed: int) -> None:
         self._tracker = SnakeTracker(self._empty, self._spec.head)
-        self._targets = self._edible = np.zeros_like(self._walls)
+        self._targets = self._obstacles = np.zeros_like(self._walls)
+        self._chosen: Direction | None = None
         self._decided_at = -math.inf
         self._action = NO_ACTION
 
@@ -50,11 +48,15 @@ class SnakePolicy(Policy):
         # A snake may wait for its first key.
         is_due = tracker.read(colours) or observation.time - self._decided_at > _STILL_SECONDS
         last, self._action = self._action, NO_ACTION
-        if is_due and tracker.head:
-            self._decided_at, self._targets = observation.time, self._food(colours)
-            direction = self._best_direction(tracker.head)
-            action = Action(frozenset([self._spec.keys[direction]]))
-            if direction != tracker.heading and action != last:
+        # Until it has moved, its tail may be taken for its head.
+        is_unsure = not tracker.heading and tracker.body.sum() > 1 and observation.time < _FIRST_MOVE_SECONDS
+        if is_due and tracker.head and not is_unsure:
+            self._decided_at = observation.time
+            self._find_food(colours)
+            heading = self._chosen if self._spec.is_late and tracker.heading else tracker.heading
+            self._chosen = self._best_direction(tracker.head, heading)
+            action = Action(frozenset([self._spec.keys[self._chosen]]))
+            if self._chosen != heading and action != last:
                 self._action = action
         return self._action
 
@@ -63,33 +65,29 @@ class SnakePolicy(Policy):
         head = [cell_box(spec, *tracker.head, OWN, "head")] if tracker.head else []
         return [*cell_boxes(spec, tracker.body, OTHER), *cell_boxes(spec, self._targets, TARGET), *head]
 
-    def _food(self, colours: Floats) -> Mask:
-        """Return the middles of the things that are most like food. Until some was eaten, all things are."""
-        things = self._tracker.filled & ~self._tracker.body
-        _, _, boxes, middles = cv2.connectedComponentsWithStats(things.view(np.uint8))
-        columns, rows = np.rint(middles[1:]).astype(np.intp).T
+    def _find_food(self, colours: Floats) -> None:
+        """Aim at the things that are most like food, and avoid the rest. At first, all things are food."""
+        labels, (rows, columns) = self._tracker.things()
         unlikeness = np.zeros(len(rows))
         if self._spec.food:
             looks = np.array(self._spec.food, np.float32)
             unlikeness = contrasts(colours[rows, columns, None], looks).min(axis=1)
-        is_best = unlikeness <= unlikeness.min(initial=255) + SAME_LOOK
-        targets = np.zeros_like(things)
-        targets[rows[is_best], columns[is_best]] = True
-        # Food may be drawn larger than its cell.
-        self._edible = np.zeros_like(things)
-        for left, top, width, height, _ in boxes[1:][is_best]:
-            self._edible[top : top + height, left : left + width] = True
-        return targets
+        is_food = unlikeness <= unlikeness.min(initial=255) + SAME_LOOK
+        self._targets = np.zeros_like(self._walls)
+        self._targets[rows[is_food], columns[is_food]] = True
+        self._obstacles = np.isin(labels, np.flatnonzero(~is_food)) | (self._walls & (labels < 0))
 
-    def _best_direction(self, head: Cell) -> Direction:
-        tracker, grid = self._tracker, self._grid
-        blocked = tracker.body | ((tracker.filled | self._walls) & ~self._edible)
-        free, targets = grid.bits(~blocked), grid.bits(self._targets)
-        start, room_needed = grid.bit(head), _ROOM_FACTOR * int(tracker.body.sum())
-        backwards = tuple(-each for each in DIRECTIONS[tracker.heading]) if tracker.heading else None
+    def _best_direction(self, head: Cell, heading: Direction | None) -> Direction:
+        body, grid = self._tracker.body, self._grid
+        free, targets = grid.bits(~(body | self._obstacles)), grid.bits(self._targets)
+        start, room_needed = grid.bit(head), _ROOM_FACTOR * int(body.sum())
+        if self._spec.is_late and heading:
+            start = grid.moved(start, heading)
+            free &= ~start
+        backwards = tuple(-each for each in DIRECTIONS[heading]) if heading else None
 
         def cost(direction: Direction) -> tuple[float, float, bool]:
             distance, room = grid.flood(grid.moved(start, direction) & free, free, targets)
-            return -min(room, room_needed), distance, direction != tracker.heading
+            return -min(room, room_needed), distance, direction != heading
 
         return min((each for each, way in DIRECTIONS.items() if way != backwards), key=cost)

@@ -12,16 +12,15 @@ from screenbot.spec.boards import LONGEST_PIECE, WIDEST_WELL, Lattice, PieceMove
 from screenbot.spec.protocols import Mask
 from screenbot.spec.rollout import Rollout
 from screenbot.vision.palette import Floats
-from screenbot.world.board.lattice import CellReader, Proposal, busiest_part
+from screenbot.world.board.lattice import CellReader, Proposal, busiest_part, contrasts, empty_colours
 from screenbot.world.board.votes import elect
 
 _LEAST_COLUMNS, _LEAST_ROWS = 5, 8
 _LEAST_CHANGES = 30
-_SAME_COLOUR = 12
 _LEAST_CONTRAST_GAP = 8
 _THRESHOLDS_TRIED = 3
 _LEAST_SIGHTINGS = 3
-_EFFECT_SECONDS = 0.1
+_EFFECT_SECONDS, _TAP_SECONDS = 0.1, 0.15
 _LEAST_DROP_ROWS = 4
 
 
@@ -72,10 +71,6 @@ def turns_of(shape: str) -> list[str]:
     return sorted({shape_of(np.rot90(cells_of(shape), turns)) for turns in range(4)})
 
 
-def contrasts(colours: Floats, empty: Floats) -> Floats:
-    return np.asarray(abs(colours - empty).max(axis=-1))
-
-
 def read_well(filled: Mask, last: Well | None, sizes: Collection[int]) -> Well:
     """Tell the piece from the stack: it is what the last stack lacks, or the highest part that floats."""
     if last and not (last.stack & ~filled).any():
@@ -97,7 +92,7 @@ def fit_falling(
         return None
     reader = CellReader(lattice)
     colours = [np.array([reader.means(picture) for picture in each.pictures]) for each in rollouts]
-    empty = _empty_colours(colours)
+    empty = empty_colours(colours)
     levels = [contrasts(each, empty) for each in colours]
     rules = []
     for threshold in _thresholds(np.concatenate(levels)):
@@ -105,16 +100,6 @@ def fit_falling(
             keys, pieces, accuracy = found
             rules.append(FallingRule(lattice, keys, empty, threshold, pieces, accuracy))
     return max(rules, key=lambda rule: rule.accuracy, default=None)
-
-
-def _empty_colours(colours: Sequence[Floats]) -> Floats:
-    """Return each cell's colour in the moments when it is most like the usual cell."""
-    frames = np.concatenate(colours)
-    distances = contrasts(frames, np.median(frames, axis=(0, 1, 2)))
-    is_empty = distances <= np.percentile(distances, 2, axis=0) + _SAME_COLOUR
-    return np.asarray(
-        (frames * is_empty[..., None]).sum(axis=0) / is_empty.sum(axis=0)[..., None], np.float32
-    )
 
 
 def _thresholds(levels: Floats) -> list[float]:
@@ -141,7 +126,7 @@ def _rule(
                 explained.append(_is_lawful(wells[-2], wells[-1], sizes))
         pressed = rollout.pressed
         for step, action in np.argwhere(pressed):
-            later = int(np.searchsorted(rollout.times, rollout.times[step] + 0.99 * _EFFECT_SECONDS))
+            later = _effect_step(rollout, step, action)
             piece = wells[step].piece
             if later < len(wells) and pressed[step:later].sum() == 1 and piece and piece.size in sizes:
                 move = _move(wells[step], wells[later])
@@ -153,12 +138,20 @@ def _rule(
     return keys, pieces, sum(explained) / len(explained)
 
 
+def _effect_step(rollout: Rollout, press: int, action: int) -> int:
+    """Return the step by which a press has acted. Some games act only when a tap ends."""
+    times = rollout.times
+    soon, longest = np.searchsorted(times, times[press] + 0.99 * np.array([_EFFECT_SECONDS, _TAP_SECONDS]))
+    releases = press + np.flatnonzero(~rollout.held[press:longest, action])
+    return int(max(soon, releases[0] + 1) if len(releases) else soon)
+
+
 def _common_pieces(filled: Sequence[Mask]) -> tuple[str, ...]:
     """Return the shapes that were seen to float in several places, clear of the top."""
     places = defaultdict[str, set[Piece]](set)
     for grid in np.unique(np.concatenate(filled), axis=0):
         piece = read_well(grid, None, [LONGEST_PIECE]).piece
-        if piece and piece.top:
+        if piece and piece.top and piece.size > 1:
             places[turns_of(piece.shape)[0]].add(piece)
     sizes = Counter(piece.size for each in places.values() for piece in each)
     common = {size for size, count in sizes.items() if count >= sizes.total() / 10}
@@ -176,7 +169,9 @@ def _is_at_wall(piece: Piece, columns: int) -> bool:
 def _is_lawful(before: Well, after: Well, sizes: Collection[int]) -> bool:
     growth = int(after.stack.sum()) - int(before.stack.sum())
     if (after.stack == before.stack).all():
-        return bool(after.piece and (after.piece.size in sizes or not after.piece.top))
+        old, new = before.piece, after.piece
+        has_risen = old and new and old.shape == new.shape and new.top < old.top
+        return bool(new and not has_risen and (new.size in sizes or not new.top))
     return growth % before.stack.shape[1] in sizes
 
 

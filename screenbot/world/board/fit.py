@@ -14,12 +14,15 @@ _LEAST_ACCURACY = 0.7
 _SURE_ACCURACY = 0.9
 
 
-def fit_board(rollouts: Sequence[Rollout], actions: Sequence[str]) -> BoardRule | None:
-    """Return the rule that best predicts the play, if any predicts most of it."""
+def fit_boards(rollouts: Sequence[Rollout], actions: Sequence[str]) -> list[BoardRule]:
+    """Return the best rule of each kind that predicts most of the play, the most accurate first."""
     rules: list[BoardRule] = []
     for proposal in propose_lattices(rollouts):
         found = (fit(rollouts, proposal, actions) for fit in (fit_sliding, fit_falling, fit_snake))
         rules += [rule for rule in found if rule and rule.accuracy >= _LEAST_ACCURACY]
         if any(rule.accuracy >= _SURE_ACCURACY for rule in rules):
             break
-    return max(rules, key=lambda rule: rule.accuracy, default=None)
+    best: dict[type, BoardRule] = {}
+    for rule in sorted(rules, key=lambda rule: -rule.accuracy):
+        best.setdefault(type(rule), rule)
+    return list(best.values())

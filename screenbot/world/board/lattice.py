@@ -20,6 +20,7 @@ from screenbot.vision.images import contrast
 from screenbot.vision.palette import Floats
 
 _LEAST_CHANGE = 12
+_SAME_COLOUR, _LEAST_EMPTY_PERCENT, _SAMPLING = 12, 4, 5
 _LEAST_PITCH = 3
 _PITCHES = 3000
 _LEAST_BOXES = 20
@@ -33,6 +34,7 @@ _LEAST_WIDTH_SHARE = 0.4
 # A cell is read in its middle, clear of its outline and of its neighbours' shadows.
 _INNER_SHARE = 0.6
 _JOINING = np.ones((3, 3), np.uint8)
+_GLOW_SHARE, _GLOW_REACH = 0.3, np.ones((5, 5), np.uint8)
 
 
 class Proposal(NamedTuple):
@@ -125,6 +127,20 @@ class CellReader:
         return np.asarray(rows.take(self._columns.ravel(), 1, mode="clip"))
 
 
+def contrasts(colours: Floats, others: Floats) -> Floats:
+    return np.asarray(abs(colours - others).max(axis=-1))
+
+
+def empty_colours(colours: Sequence[Floats]) -> Floats:
+    """Return each cell's colour in the moments when it is most like the usual cell."""
+    frames = np.concatenate(colours)
+    distances = contrasts(frames, np.median(frames[::_SAMPLING], axis=(0, 1, 2)))
+    is_empty = distances <= np.percentile(distances, _LEAST_EMPTY_PERCENT, axis=0) + _SAME_COLOUR
+    return np.asarray(
+        (frames * is_empty[..., None]).sum(axis=0) / is_empty.sum(axis=0)[..., None], np.float32
+    )
+
+
 def _changing_pairs(rollouts: Sequence[Rollout], only_settled: bool) -> Iterator[tuple[Pixels, Pixels]]:
     pairs = []
     for pictures in (each.pictures for each in rollouts):
@@ -140,9 +156,10 @@ def _changed_boxes(pairs: Iterable[tuple[Pixels, Pixels]]) -> NDArray[np.intp]:
     """Return the left, top, right and bottom of every patch in which two pictures differ."""
     boxes = [np.zeros((0, 4), np.intp)]
     for pair in pairs:
-        patches = cv2.morphologyEx(
-            (contrast(*pair) > _LEAST_CHANGE).view(np.uint8), cv2.MORPH_CLOSE, _JOINING
-        )
+        change = contrast(*pair)
+        # A glow is fainter than what casts it.
+        is_changed = (change > _LEAST_CHANGE) & (change > _GLOW_SHARE * cv2.dilate(change, _GLOW_REACH))
+        patches = cv2.morphologyEx(is_changed.view(np.uint8), cv2.MORPH_CLOSE, _JOINING)
         found = np.asarray(cv2.connectedComponentsWithStats(patches)[2], np.intp)[1:, :4]
         boxes.append(found[found[:, 2:].min(axis=1) >= _LEAST_PITCH - 1])
     corners, sizes = np.hsplit(np.vstack(boxes), 2)

@@ -16,7 +16,7 @@ from screenbot.vision.palette import Floats
 
 FLOOR_TOLERANCE = 28
 _PLAYER_TOLERANCE = 36
-_LEAST_PLAYER_SHARE, _LEAST_ENEMY_SHARE = 0.15, 0.15
+_LEAST_PLAYER_SHARE, _LEAST_ENEMY_SHARE, _LEAST_COVERED_SHARE = 0.15, 0.4, 0.15
 """These are shares of a tile's cells."""
 
 
@@ -63,7 +63,8 @@ class MazeReader:
         self._maze, self._corridors = maze, maze.corridors.decode() > 0
         self._is_tile = maze.exits.decode() > 0
         tile_cells = pitch_of(maze.columns) * pitch_of(maze.rows)
-        self._most_pellet_cells = maze.pellet_cells.decode() + _LEAST_ENEMY_SHARE * tile_cells
+        self._most_pellet_cells = maze.pellet_cells.decode() + _LEAST_COVERED_SHARE * tile_cells
+        self._least_enemy_cells = _LEAST_ENEMY_SHARE * tile_cells
         self._least_player_cells = least_player_cells(maze.columns, maze.rows)
 
     def read(self, picture: Pixels) -> MazeSight:
@@ -71,8 +72,10 @@ class MazeReader:
         things = self._corridors & ~near_colour(picture, maze.floor, FLOOR_TOLERANCE)
         patch = largest_patch(picture, maze.player, self._corridors, self._least_player_cells)
         own = np.zeros_like(things) if patch is None else grown(patch, 2)
-        counts = tile_counts(things & ~own, maze.columns, maze.rows)
-        enemies = self._is_tile & (counts > self._most_pellet_cells)
+        others = things & ~own
+        _, labels, stats, _ = cv2.connectedComponentsWithStats(others.view(np.uint8))
+        large = others & (stats[:, cv2.CC_STAT_AREA] >= self._least_enemy_cells)[np.asarray(labels, np.intp)]
+        enemies = self._is_tile & (tile_counts(large, maze.columns, maze.rows) > self._most_pellet_cells)
         hidden = grown(enemies, 1) | (tile_counts(own, maze.columns, maze.rows) > 0)
-        pellets = self._is_tile & ~hidden & (counts > 0)
+        pellets = self._is_tile & ~hidden & (tile_counts(others, maze.columns, maze.rows) > 0)
         return MazeSight(None if patch is None else middle_of(patch), pellets, enemies, hidden)

@@ -17,7 +17,7 @@ _SPAN = 4
 """A change of velocity is measured between the so many steps before a moment and those after it."""
 _LEAST_STEPS = 100
 _MUZZLE_SIZES = 2.5
-_JITTER = 0.5
+_JITTER, _RESTING_CELLS = 0.5, 1
 _MOST_LOOKALIKES = 6
 _LEAST_GAIN = 0.04
 _OUTLIER_PERCENTILE = 97
@@ -94,6 +94,15 @@ def _explained_share(paths: Sequence[Path]) -> float:
         return 0
     is_seen = ~np.isnan(np.vstack(changes)).any(axis=1)
     targets, known, inputs = (np.vstack(each)[is_seen] for each in (changes, states, buttons))
+    # A jumper answers to its button only while it stands.
+    is_resting = known[:, 2] < _RESTING_CELLS
+    return max(
+        _gain(targets, known, inputs), _gain(targets[is_resting], known[is_resting], inputs[is_resting])
+    )
+
+
+def _gain(targets: Floats, known: Floats, inputs: Floats) -> float:
+    """Return the share of the error in predicting `targets` from `known` that `inputs` take away."""
     if len(targets) < _LEAST_STEPS:
         return 0
     limit = np.percentile(abs(targets), _OUTLIER_PERCENTILE) + 1

@@ -62,6 +62,13 @@ W_WITHOUT_UP = """
 onkeydown = ({ key }) => ((x += { ArrowLeft: -10, ArrowRight: 10 }[key] ?? 0), (y -= 10 * (key === "w")));
 setInterval(() => (frame++, draw()), 16);
 """
+OPPOSITE_LETTERS = """
+onkeydown = ({ key }) => {
+  x += { ArrowLeft: -10, ArrowRight: 10 }[key] ?? 0;
+  y += { z: -10, x: 10 }[key] ?? 0;
+};
+setInterval(() => (frame++, draw()), 16);
+"""
 
 
 @pytest.mark.parametrize(
@@ -73,6 +80,7 @@ setInterval(() => (frame++, draw()), 16);
         (FAR_TURN, {"left", "right", "up", "down"}),
         (DEADLY_TURN, {"left", "right", "up"}),
         (W_WITHOUT_UP, {"left", "right", "w"}),
+        (OPPOSITE_LETTERS, {"left", "right", "x", "z"}),
     ],
     ids=[
         "any key restarts",
@@ -81,6 +89,7 @@ setInterval(() => (frame++, draw()), 16);
         "a far turn",
         "a deadly turn",
         "w",
+        "opposite letters",
     ],
 )
 def test_the_controls_are_those_that_a_person_would_use(rules, keys):

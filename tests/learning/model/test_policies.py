@@ -14,6 +14,8 @@ from screenbot.spec.genome import Genome
 from screenbot.spec.objects import Outcomes, Tactics
 from screenbot.spec.policies import RandomSpec
 from screenbot.spec.protocols import Action
+from screenbot.world.board.fit import fit_boards
+from screenbot.world.board.snake import SnakeTracker
 from tests.toys import (
     Bridge,
     Cannon,
@@ -135,6 +137,17 @@ def test_a_maze_gets_its_corridors_and_its_pellets_are_eaten_ahead_of_the_enemy(
         type(policy).model_validate(damaged)
 
 
+def test_an_arrow_ahead_of_a_mazes_player_is_no_enemy_and_no_pellet():
+    class Guided(Muncher):
+        def boxes(self):
+            yield from super().boxes()
+            arrow = self.place + 9 * self.wanted
+            yield (250, 250, 250), arrow.real + 2, arrow.imag + 2, 5, 5
+
+    policy, _ = maze.first_policies(Muncher.actions, *studied(Muncher, 1200))
+    assert_beats_chance(Guided, policy, 45)
+
+
 def test_a_game_with_no_pellets_is_no_maze():
     assert not maze.first_policies(Snake.actions, *studied(Snake, 600))
 
@@ -160,3 +173,55 @@ def test_a_board_gets_its_lattice_and_its_rule(toy, kind, board, least, monkeypa
     policy = fitted(toy, 1500)
     assert policy.kind == kind
     assert f"a board of {board} cells" in assert_beats_chance(toy, policy, least)
+
+
+def test_a_snake_that_is_drawn_a_move_late_is_played():
+    class Late(Snake):
+        drawn = None
+
+        def advance(self, action, pressed):
+            if self.steps % 4 == 0:
+                self.drawn = list(super().boxes())
+            super().advance(action, pressed)
+
+        def boxes(self):
+            return self.drawn or super().boxes()
+
+    policy = fitted(Late, 1500)
+    assert policy.is_late and (policy.lattice.columns, policy.lattice.rows) == (15, 15)
+    assert_beats_chance(Late, policy, 6)
+
+
+def test_a_snakes_board_ends_where_its_games_did_on_a_page_of_the_floors_colour():
+    class Inset(Snake):
+        size = 136, 152
+
+        def boxes(self):
+            return ((colour, x, y + 16, *size) for colour, x, y, *size in super().boxes())
+
+    [rule] = fit_boards(studied(Inset, 2400)[1], Snake.actions)
+    assert (rule.lattice.columns, rule.lattice.rows) == (15, 15)
+
+
+def test_food_that_appears_under_a_snake_is_a_thing_once_the_tail_has_passed():
+    tracker = SnakeTracker(np.zeros((1, 12, 3), np.float32), (0, 200, 0))
+    for head in range(2, 12):
+        colours = np.zeros((1, 12, 3), np.float32)
+        colours[0, 4] = (200, 0, 0) if head >= 4 else 0
+        colours[0, head - 2 : head] = (0, 100, 0)
+        colours[0, head] = (0, 200, 0)
+        tracker.read(colours)
+    assert np.flatnonzero(tracker.body).tolist() == [9, 10, 11]
+    assert tracker.things().middles[1].tolist() == [4]
+
+
+def test_the_keys_of_falling_pieces_are_found_if_they_act_as_they_go_up():
+    class OnRelease(Stacker):
+        held = frozenset()
+
+        def advance(self, action, pressed):
+            released, self.held = self.held - action.buttons, action.buttons
+            super().advance(action, released)
+
+    [rule] = fit_boards(studied(OnRelease, 1500)[1], Stacker.actions)
+    assert (rule.keys["left"], rule.keys["right"], rule.keys["turn"]) == ("left", "right", "up")
