@@ -16,6 +16,7 @@ MAX_OBJECT_KINDS = 24
 COLOUR_WORDS = 256
 """A set of colours has a bit for each of 4,096 colours, in this many 16-bit words."""
 LONGEST_DELAY = 4
+LONGEST_FLIGHT = 90
 POINTER_MOVES = (("pointer-left", "pointer-right"), ("pointer-up", "pointer-down"))
 """For each axis, the names under which moves of the pointer count as buttons."""
 
@@ -101,6 +102,8 @@ class AxisSpec(Model):
     delay: Annotated[float, Field(ge=0, lt=LONGEST_DELAY)] = 0
     """The time from a decision until its buttons act."""
     pointing: Pointing | None = None
+    flight: Annotated[tuple[Real, ...], Field(max_length=LONGEST_FLIGHT)] = ()
+    """The move at each step after a kick, as measured. If it is given, it stands in for the forces."""
 
     @property
     def is_steered(self) -> bool:
@@ -109,6 +112,12 @@ class AxisSpec(Model):
     @property
     def has_floor(self) -> bool:
         return any(kick.needs_floor for kick in self.kicks.values())
+
+    @property
+    def flaps(self) -> bool:
+        """Whether it falls, and one button kicks it up in the air."""
+        is_kicked = len(self.kicks) == 1 and self.pushes.keys() <= self.kicks.keys()
+        return is_kicked and self.gravity > 0 and not self.has_floor
 
 
 class GunSpec(Model):

@@ -101,9 +101,10 @@ class PathPolicy(Policy):
         changes = np.diff(plans, axis=0, prepend=self._choice) != 0
         costs = costs + self._costs.weights @ ((_PRESS_COST * changes + _HOLD_COST) * (plans > 0))
         if self._kicks.any():
-            past = np.repeat(self._state.held[-LONGEST_TAP:, None, self._kicks], plans.shape[1], axis=1)
+            too_long = 2 if self._spec.player.axes[1].flaps else LONGEST_TAP
+            past = np.repeat(self._state.held[-too_long:, None, self._kicks], plans.shape[1], axis=1)
             counts = np.cumsum(np.concatenate([past, held[..., self._kicks]]), axis=0, dtype=np.int8)
-            is_repeating = (counts[LONGEST_TAP:] - counts[:-LONGEST_TAP] == LONGEST_TAP).any(axis=2)
+            is_repeating = (counts[too_long:] - counts[:-too_long] == too_long).any(axis=2)
             costs += _REPEAT_COST * self._costs.weights @ is_repeating
         return np.asarray(costs)
 

@@ -8,6 +8,7 @@ import numpy as np
 from screenbot.spec.objects import LONGEST_DELAY, BounceSpec, PlayerModel, ThrustSpec
 from screenbot.spec.protocols import Mask
 from screenbot.vision.palette import Floats
+from screenbot.world.objects.flight import ages_of, moves_of
 from screenbot.world.objects.gun import new_shots
 from screenbot.world.objects.motion import LARGE_ERROR, LONGEST_TAP, Axis, corrected
 from screenbot.world.objects.reader import Sight
@@ -46,6 +47,8 @@ class PlayerState:
         self._highest = 0.0, np.inf
         """When a bouncing player last got clearly higher, and how high."""
         self._doubted_error: float | None = None
+        self._flight_steps: int | None = None
+        """The steps since the last flap acted."""
 
     @property
     def is_known(self) -> bool:
@@ -68,6 +71,8 @@ class PlayerState:
         """Take in what was held since the last sight, and what shows now. Return the steps that passed."""
         steps = min(max(round(sight.steps), 1), _MOST_CATCH_UP_STEPS)
         paths = self.predict(np.tile(held, (steps, 1, 1)))
+        if self._model.axes[1].flight:
+            self._count_flight(self._flaps(self._with_past(np.tile(held, (steps, 1, 1)))))
         self.held = np.vstack([self.held, np.tile(held, (steps, 1))])[steps:]
         self._headings += paths.headings[:, 0].tolist()
         self._velocity = np.array([each[-1, 0] for each in paths.speeds])
@@ -94,7 +99,7 @@ class PlayerState:
     def predict(self, held: Mask) -> Paths:
         """Return the paths that follow from these buttons, which are given by step, plan and button."""
         steps, plans, _ = held.shape
-        with_past = np.concatenate([np.repeat(self.held[:, None], plans, axis=1), held])
+        with_past = self._with_past(held)
         turned = (
             np.cumsum(held @ self._turns, axis=0) if self._turns.any() else np.zeros((steps, 1), np.float32)
         )
@@ -110,6 +115,10 @@ class PlayerState:
                 falling = self._flight(bounce, float(speed), steps)[:, None]
                 places.append(place + falling.cumsum(axis=0))
                 speeds.append(falling)
+                continue
+            if spec.flight and self._flight_steps is not None:
+                speeds.append(moves_of(spec, self._flaps(with_past), self._flight_steps))
+                places.append(place + speeds[-1].cumsum(axis=0))
                 continue
             if not spec.is_steered:
                 places.append(np.full((steps, 1), place, np.float32))
@@ -129,6 +138,19 @@ class PlayerState:
             places.append(course[0])
             speeds.append(course[1])
         return Paths((places[0], places[1]), (speeds[0], speeds[1]), headings)
+
+    def _with_past(self, held: Mask) -> Mask:
+        return np.concatenate([np.repeat(self.held[:, None], held.shape[1], axis=1), held])
+
+    def _flaps(self, with_past: Mask) -> Mask:
+        """Return at which steps of each plan a flap acts."""
+        steps, first = len(with_past) - len(self.held), len(self.held) - 1 - int(self._model.axes[1].delay)
+        held = with_past[first:, :, self._axes[1].free_kicks.argmax()][: steps + 1]
+        return np.asarray(held[1:] > held[:-1])
+
+    def _count_flight(self, flaps: Mask) -> None:
+        if flaps.any() or self._flight_steps is not None:
+            self._flight_steps = int(ages_of(flaps, self._flight_steps or 0)[-1, 0])
 
     def _flown(self, thrust: ThrustSpec, is_pushed: Mask, headings: Floats) -> Paths:
         """Return the paths of a ship. Each speed is the sum of what is left of all pushes so far."""

@@ -10,6 +10,7 @@ from screenbot.spec.base import Model
 from screenbot.spec.objects import AxisSpec, Look, ObjectKind, PlayerModel, ScenerySpec
 from screenbot.spec.rollout import Rollout
 from screenbot.world.objects.bouncing import fit_bounce
+from screenbot.world.objects.flight import with_flight
 from screenbot.world.objects.gun import fit_gun
 from screenbot.world.objects.kinds import fit_kinds
 from screenbot.world.objects.motion_fit import fit_axis
@@ -105,6 +106,7 @@ class WorldFitter:
         down = fit_pointing(episodes, 1, self.step, height) or fit_axis(
             paths, 1, self.actions, (top, top + height), look.size[1], self.seed
         )
+        down = with_flight(down, paths, self.actions)
         gun = fit_gun(episodes, self.actions, look.size, self.decide_seconds)
         if gun and gun.button in {*across.pushes, *across.kicks, *down.pushes, *down.kicks}:
             gun = None  # What seems to fly out of it is only left behind.

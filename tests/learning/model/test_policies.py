@@ -64,6 +64,23 @@ def test_a_flapper_gets_its_physics_and_passes_every_pipe():
     )
 
 
+def test_a_flight_that_is_no_parabola_is_measured_and_played_with_single_taps():
+    class Hopper(Flapper):
+        """It hovers while the button is held, and then rises at a steady speed."""
+
+        gravity, course, age = 0, (-4, -4, -4, 0, 0.5, 1, 1.5), 3
+
+        def advance(self, action, pressed):
+            self.age = -1 if action.buttons else self.age + 1
+            self.speed = 0 if action.buttons else self.course[min(self.age, len(self.course) - 1)]
+            super().advance(action, set())
+
+    policy = fitted(Hopper, 1800)
+    flight = policy.player.axes[1].flight
+    assert flight[:8] == pytest.approx((0, *Hopper.course), abs=0.3)
+    assert_beats_chance(Hopper, policy, 9)
+
+
 def test_a_runner_jumps_from_the_floor_at_full_height_and_fears_only_the_hurdles():
     policy = fitted(Runner, 1800)
     down = policy.player.axes[1]
@@ -112,6 +129,17 @@ def test_a_player_that_follows_the_pointer_collects_and_dodges():
     across, down = policy.player.axes
     assert (across.inertia, down.is_steered) == (pytest.approx(0.7, abs=0.1), False)
     assert "It goes for the yellow thing" in assert_beats_chance(Catcher, policy, 9)
+
+
+def test_a_paddle_that_follows_the_pointer_is_told_from_the_opponents():
+    class Mirrored(Catcher):
+        def boxes(self):
+            yield from super().boxes()
+            yield (90, 160, 250), 50 + 45 * np.sin(self.steps / 9), 4, 20, 6
+
+    player = fitted(Mirrored, 1200).player
+    assert player.start[1] == pytest.approx(106.5, abs=1)
+    assert player.axes[0].pointing.scale == pytest.approx(1, abs=0.15)
 
 
 def test_a_curious_policy_collects_what_it_has_never_touched_and_dodges_what_kills():
