@@ -24,6 +24,7 @@ from screenbot.store.files import read_model, write_model
 from screenbot.store.genomes import random_genome
 from screenbot.store.recordings import Recording
 from screenbot.world.objects.fit import Vision, fit_vision
+from screenbot.world.objects.pointing import Mouse
 from screenbot.world.objects.scenery import fit_scenery
 
 Film = Callable[[PolicySpec], list[Rollout]]
@@ -71,6 +72,10 @@ def study_area(calibration: Calibration, is_fine: bool = False) -> Area:
     """Return the whole game, thinned to a size that can be read at every step."""
     step = math.ceil(math.sqrt(math.prod(calibration.size) / (_FINE_PIXELS if is_fine else _PIXELS)))
     return Area(0, 0, *calibration.size, step, step, colour=True, exact=True)
+
+
+def mouse_of(calibration: Calibration, area: Area) -> Mouse:
+    return Mouse(area.step_x, calibration.actions.index(calibration.click) if calibration.click else None)
 
 
 def score_cells(calibration: Calibration, area: Area) -> Box | None:
@@ -144,6 +149,6 @@ def studied_vision(runner: EpisodeRunner) -> Vision:
         rollouts = STUDY.taken_from(itertools.starmap(film, enumerate(random_players())))
         runner.filmed_area = None
         scenery = fit_scenery(rollouts, score_cells(game.calibration, area))
-        vision = fit_vision(scenery, rollouts, area.step_x, DECIDE_SECONDS)
+        vision = fit_vision(scenery, rollouts, mouse_of(game.calibration, area), DECIDE_SECONDS)
         write_model(path, vision)
         return vision

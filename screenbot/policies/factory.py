@@ -4,6 +4,7 @@ from screenbot.policies.board.falling import FallingPolicy
 from screenbot.policies.board.maze import MazePolicy
 from screenbot.policies.board.sliding import SlidingPolicy
 from screenbot.policies.board.snake import SnakePolicy
+from screenbot.policies.bubbles import BubblesPolicy
 from screenbot.policies.flappy_planner.policy import FlappyPlanner
 from screenbot.policies.hold import HoldPolicy
 from screenbot.policies.key_sequence import KeySequencePolicy, PacedSequencePolicy
@@ -13,6 +14,7 @@ from screenbot.policies.objects.path import PathPolicy
 from screenbot.policies.q_policy import QPolicy
 from screenbot.policies.random_input import RandomPolicy
 from screenbot.spec.boards import FallingSpec, SlidingSpec, SnakeSpec
+from screenbot.spec.bubbles import BubblesSpec
 from screenbot.spec.calibration import Calibration
 from screenbot.spec.genome import Genome
 from screenbot.spec.holding import HoldSpec
@@ -42,6 +44,8 @@ def build_policy(genome: Genome, calibration: Calibration, realtime: bool = Fals
             return SnakePolicy(snake)
         case MazeSpec() as maze:
             return MazePolicy(maze)
+        case BubblesSpec() as bubbles:
+            return BubblesPolicy(bubbles)
         case PathSpec() as path:
             return PathPolicy(path)
         case AimSpec() as aim:

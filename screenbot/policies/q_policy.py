@@ -25,7 +25,7 @@ _LONGEST_STILL = 15
 
 class QPolicy(Policy):
     def __init__(self, spec: QPolicySpec, calibration: Calibration, sensors: Sequence[Input] = ()) -> None:
-        self._spec = spec
+        self._spec, self._size = spec, calibration.size
         self._scenes = SceneEncoder(spec.scene, calibration.size) if spec.scene else None
         self._encoder: Encoder = self._scenes or ValueEncoder(sensors)
         self.needs = replace(self._encoder.needs, decide_seconds=spec.decide_seconds)
@@ -53,9 +53,12 @@ class QPolicy(Policy):
         self._observe(observation)
         aimed_kind = self._kind_at(shown.pointer)
 
-        def unlikeness(number: int) -> tuple[int, bool]:
+        def unlikeness(number: int) -> tuple[int, float]:
             choice = self._spec.choices[number]
-            return len(shown.buttons ^ {*choice.buttons}), choice.aim != aimed_kind
+            other_buttons = len(shown.buttons ^ {*choice.buttons})
+            if choice.place and shown.pointer:
+                return other_buttons, math.dist(self._pointer_at(choice.place), shown.pointer)
+            return other_buttons, 0 if choice.aim == aimed_kind and not choice.place else math.inf
 
         self._take(min(range(len(self._spec.choices)), key=unlikeness))
 
@@ -124,8 +127,13 @@ class QPolicy(Policy):
         values[suggested] += self._spec.rule_bonus
         return int(values.argmax())
 
+    def _pointer_at(self, place: tuple[int, int]) -> tuple[float, float]:
+        return (self._size[0] - 1) * place[0] / 100, (self._size[1] - 1) * place[1] / 100
+
     def _action_of(self, number: int) -> Action:
         choice = self._spec.choices[number]
+        if choice.place:
+            return Action(frozenset(choice.buttons), self._pointer_at(choice.place))
         if choice.aim is None or not (self._spec.scene and self._scenes and (scene := self._scenes.scene)):
             return Action(frozenset(choice.buttons))
         areas = (scene.objects.amounts * scene.objects.has_kind)[:, choice.aim]

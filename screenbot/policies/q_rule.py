@@ -39,7 +39,7 @@ class RulePlayer:
         self._rule, self._choices = spec.rule, spec.choices
         self._player = spec.scene.player if spec.scene else None
         self._directions = button_directions(calibration, spec.scene)
-        self.by_buttons = {frozenset(c.buttons): n for n, c in enumerate(spec.choices) if c.aim is None}
+        self.by_buttons = {frozenset(c.buttons): n for n, c in enumerate(spec.choices) if not c.points}
         self._clone = spec.rule.clone.decode().astype(np.float32) if spec.rule.clone else None
         self.planner = None
         if spec.rule.avoid and spec.motion and self._player:

@@ -157,6 +157,12 @@ class Calibration(Model):
         return [f"{name}.{field}" for name, sensor in self.sensors.items() for field in sensor.fields]
 
     @property
+    def click(self) -> str | None:
+        """The action that clicks wherever the pointer is."""
+        clicks = (name for name in self.actions if self.buttons[name] == MOUSE)
+        return next(clicks, None) if self.pointer else None
+
+    @property
     def uses_mouse(self) -> bool:
         """Whether a player, a button or a step uses the mouse."""
         in_steps = any(isinstance(step, Click) for _, steps in self.steps for step in steps)

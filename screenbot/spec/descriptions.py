@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from screenbot.spec.base import Colour
 from screenbot.spec.boards import FallingSpec, Lattice, SlidingSpec, SnakeSpec
+from screenbot.spec.bubbles import BubblesSpec
 from screenbot.spec.genome import Genome
 from screenbot.spec.holding import HoldSpec
 from screenbot.spec.maze import MazeSpec
@@ -54,6 +55,12 @@ def describe(genome: Genome) -> list[str]:
             return [
                 f"It sees a maze of {len(maze.columns)}x{len(maze.rows)} tiles, with pellets in it.",
                 f"It takes the {_colour(maze.player)} player to the nearest pellet, ahead of all that moves.",
+            ]
+        case BubblesSpec(launcher=launcher):
+            x, y = (round(each * policy.step) for each in launcher.place)
+            return [
+                f"It sees a launcher at {x}, {y}, whose bubbles vanish in groups of one colour.",
+                "It aims where the shot joins the largest such group.",
             ]
         case PathSpec():
             return list(_path(policy))
@@ -107,8 +114,9 @@ def _path(policy: PathSpec) -> Iterator[str]:
         for kind in policy.kinds
         if 2 * kind.outcomes.losses > kind.outcomes.contacts and kind not in sought
     ]
-    if policy.tactics.is_curious:
-        yield f"It meets whatever comes{f', but for {_things(deadly, step)}' if deadly else ''}."
+    if policy.tactics.meets != "rewarding":
+        has_exceptions = deadly and policy.tactics.meets == "harmless"
+        yield f"It meets whatever comes{f', but for {_things(deadly, step)}' if has_exceptions else ''}."
         return
     known = f"{_things(deadly, step)}, and of " if deadly else ""
     yield f"It plans a path that keeps clear of {known}anything that it has not touched unharmed."

@@ -15,10 +15,14 @@ from screenbot.spec.pictures import PictureSpec
 MAX_OBJECT_KINDS = 24
 COLOUR_WORDS = 256
 """A set of colours has a bit for each of 4,096 colours, in this many 16-bit words."""
+LEAST_CONTRAST = 28
 LONGEST_DELAY = 4
 LONGEST_FLIGHT = 90
-POINTER_MOVES = (("pointer-left", "pointer-right"), ("pointer-up", "pointer-down"))
-"""For each axis, the names under which moves of the pointer count as buttons."""
+POINTER_MOVES = (
+    {"pointer-left": -1, "pointer-right": 1, "pointer-far-left": -4, "pointer-far-right": 4},
+    {"pointer-up": -1, "pointer-down": 1, "pointer-far-up": -4, "pointer-far-down": 4},
+)
+"""For each axis, the names under which moves of the pointer count as buttons, and their lengths."""
 
 Real = Annotated[float, Field(ge=-1e6, le=1e6)]
 Extent = Annotated[float, Field(ge=0, le=1e6)]
@@ -33,6 +37,8 @@ class ScenerySpec(Model):
     row_colours: Array
     """For each row, the set of colours that scroll along it."""
     column_colours: Array
+    least_contrast: Annotated[int, Field(ge=1, le=254)] = LEAST_CONTRAST
+    """An object differs from the still picture by more than this."""
     ignored: Box | None = None
     """What lies wholly within this box is the score."""
     active: Box
@@ -83,7 +89,8 @@ class Pointing(Model):
     scale: Annotated[float, Field(ge=0.01, le=100)]
     offset: Real
     speed: Extent
-    """How fast a plan moves that place."""
+    """How far the shortest move of the pointer takes that place."""
+    needs_button: bool = False
 
 
 class AxisSpec(Model):
@@ -158,6 +165,10 @@ class PlayerModel(Model):
     bounce: BounceSpec | None = None
 
     @property
+    def is_pointed(self) -> bool:
+        return any(axis.pointing for axis in self.axes)
+
+    @property
     def steering(self) -> list[str]:
         """The buttons that move or turn it."""
         moving = [name for axis in self.axes for name in (*axis.pushes, *axis.kicks)]
@@ -191,8 +202,8 @@ class Tactics(Model):
 
     sought: Annotated[tuple[Annotated[int, Field(ge=0)], ...], Field(max_length=MAX_OBJECT_KINDS)] = ()
     """Kinds that it meets though they bring no points at once, such as a ball."""
-    is_curious: bool = False
-    """It meets whatever is not known to be deadly."""
+    meets: Literal["rewarding", "harmless", "all"] = "rewarding"
+    """What else it meets: what has brought points, also what is not known to be deadly, or everything."""
     thrusts: bool = False
     """A ship uses its thrust. To stay put may be safer."""
     tapped: Annotated[tuple[Name, ...], Field(max_length=8)] = ()

@@ -6,6 +6,7 @@ from pydantic import Field
 
 from screenbot.spec.base import Bounds, DecideSeconds, Model, Name, Share
 from screenbot.spec.boards import FallingSpec, SlidingSpec, SnakeSpec
+from screenbot.spec.bubbles import BubblesSpec
 from screenbot.spec.holding import HoldSpec
 from screenbot.spec.key_strings import parse_keys
 from screenbot.spec.maze import MazeSpec
@@ -74,7 +75,7 @@ class RandomSpec(Model):
         return missing_action(self.only, actions)
 
 
-ModelPolicy = SlidingSpec | FallingSpec | SnakeSpec | MazeSpec | PathSpec | AimSpec | HoldSpec
+ModelPolicy = SlidingSpec | FallingSpec | SnakeSpec | MazeSpec | BubblesSpec | PathSpec | AimSpec | HoldSpec
 """The policies that play by a fitted model of the game."""
 
 PolicySpec = Annotated[

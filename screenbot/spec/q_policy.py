@@ -16,6 +16,8 @@ VALUE_FEATURES = 3
 ACTION_INPUTS = 3
 """The network is given the base rule's action and its own last two."""
 
+Percent = Annotated[int, Field(ge=0, le=100)]
+
 
 class Choice(Model):
     """One of the actions among which the policy chooses."""
@@ -23,6 +25,12 @@ class Choice(Model):
     buttons: tuple[Name, ...] = ()
     aim: Kind | None = None
     """Put the pointer on the largest object of this kind."""
+    place: tuple[Percent, Percent] | None = None
+    """Put the pointer so many percent of the way across the game and down it, as to steer."""
+
+    @property
+    def points(self) -> bool:
+        return self.aim is not None or self.place is not None
 
 
 class Rule(Model):

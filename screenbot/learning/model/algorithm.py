@@ -17,10 +17,11 @@ from screenbot.env.episode import Limits
 from screenbot.learning.algorithm import AlgorithmContext, Iteration
 from screenbot.learning.evolution.algorithm import Standings, race, race_episodes
 from screenbot.learning.fitness import known, with_survival
-from screenbot.learning.model import boards, holding, maze, objects
+from screenbot.learning.model import boards, bubbles, holding, maze, objects
 from screenbot.learning.rl.algorithm import QLearning
 from screenbot.spec.base import derive_seed
 from screenbot.spec.boards import BoardSpec
+from screenbot.spec.bubbles import BubblesSpec
 from screenbot.spec.descriptions import describe
 from screenbot.spec.genome import Genome, Origin
 from screenbot.spec.geometry import Area
@@ -112,6 +113,7 @@ class ModelLearning:
         yield [
             *boards.first_policies(calibration.actions, area, rollouts, self._filming(area), seed),
             *maze.first_policies(calibration.actions, area, rollouts),
+            *bubbles.first_policies(calibration, area, rollouts),
         ]
         if area != (finer := study.study_area(calibration, is_fine=True)) and is_line_art(rollouts):
             area, rollouts = finer, self._study(finer)
@@ -131,7 +133,7 @@ class ModelLearning:
         genome = self._genome(policy, standings.winner + 1)
         log.info("%s", " ".join(describe(genome)))
         # A board's rule predicts nearly every move, and trial and error has never come near its policy.
-        if isinstance(policy, BoardSpec):
+        if isinstance(policy, BoardSpec | BubblesSpec):
             self._approach = "model"
         self._context.champion.challenge(genome, standings.winner + 1)
         return standings.first_round
@@ -147,6 +149,8 @@ class ModelLearning:
             policies = objects.variants(calibration, policy, lambda each: [*film(each), *shown], seed)
         elif isinstance(policy, MazeSpec):
             policies = maze.variants(policy, seed)
+        elif isinstance(policy, BubblesSpec):
+            policies = bubbles.variants(policy)
         elif isinstance(policy, HoldSpec):
             policies = holding.variants(policy)
         else:

@@ -5,10 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from screenbot.env.study import DECIDE_SECONDS, Film, score_cells
+from screenbot.env.study import DECIDE_SECONDS, Film, mouse_of, score_cells
 from screenbot.spec.calibration import Calibration
 from screenbot.spec.geometry import Area
-from screenbot.spec.inputs import MOUSE
 from screenbot.spec.objects import AimSpec, PathSpec, Tactics
 from screenbot.spec.rollout import Rollout
 from screenbot.world.objects.blobs import ALIKE, distances, vectors_of
@@ -30,12 +29,12 @@ def first_policies(
 ) -> list[PathSpec] | list[AimSpec]:
     """Fit a model, let its policy play, and fit again with that play, as it gets further than chance."""
     scenery = fit_scenery(rollouts, score_cells(calibration, area))
-    fitter = WorldFitter(scenery, area.step_x, DECIDE_SECONDS, calibration.actions, _click(calibration), seed)
+    fitter = WorldFitter(scenery, mouse_of(calibration, area), DECIDE_SECONDS, calibration.actions, seed)
     if not (policy := _policy(fitter.fit(rollouts), calibration, area)):
         return []
     own = film(_curious(policy))
     if isinstance(policy, PathSpec) and _has_untried_kinds(policy):
-        own = own + film(_with(policy, is_curious=True))
+        own = own + film(_with(policy, meets="harmless"))
     policy = _policy(fitter.fit([*rollouts, *own]), calibration, area) or policy
     if isinstance(policy, AimSpec):
         clicking = [policy.model_copy(update={"rest_steps": each}) for each in _REST_STEPS[::2]]
@@ -48,9 +47,8 @@ def variants(
 ) -> list[PathSpec] | list[AimSpec]:
     """Add what the policy's own play shows to its model, and vary its tactics."""
     chance = random.Random(seed)
-    fitter = WorldFitter(
-        policy.scenery, policy.step, policy.decide_seconds, calibration.actions, _click(calibration), seed
-    )
+    mouse = mouse_of(calibration, policy.area)
+    fitter = WorldFitter(policy.scenery, mouse, policy.decide_seconds, calibration.actions, seed)
     player = policy.player if isinstance(policy, PathSpec) else None
     world = fitter.refit(World(policy.scenery, policy.kinds, player), film(_curious(policy)))
     if isinstance(policy, AimSpec):
@@ -66,12 +64,6 @@ def variants(
     return [policy, *moved, *mutants]
 
 
-def _click(calibration: Calibration) -> str | None:
-    """Return the action that clicks wherever the pointer is."""
-    clicks = (name for name in calibration.actions if calibration.buttons[name] == MOUSE)
-    return next(clicks, None) if calibration.pointer else None
-
-
 def _policy(world: World, calibration: Calibration, area: Area) -> PathSpec | AimSpec | None:
     if not world.kinds:
         return None
@@ -84,12 +76,14 @@ def _policy(world: World, calibration: Calibration, area: Area) -> PathSpec | Ai
     }
     if player := world.player:
         tactics = Tactics(tapped=(player.gun.button,) if player.gun else ())
+        if calibration.click and any(axis.pointing and axis.pointing.needs_button for axis in player.axes):
+            tactics = Tactics(tapped=tuple(sorted({calibration.click, *tactics.tapped})), tap_steps=1)
         if player.bounce:  # A plan must reach the end of a whole jump.
             tactics = tactics.model_copy(update={"horizon": _HORIZONS[-2], "greed": 1})
         elif player.axes[1].kicks and not player.axes[1].has_floor:  # Each flap decides how the next can be.
             tactics = tactics.model_copy(update={"horizon": _HORIZONS[-1]})
         return PathSpec.model_validate(common | {"player": player, "tactics": tactics})
-    click = _click(calibration)
+    click = calibration.click
     return AimSpec.model_validate(common | {"button": click}) if click else None
 
 
@@ -121,13 +115,16 @@ def _first_tactics(policy: PathSpec, actions: Sequence[str]) -> list[dict[str, o
     kinds, looks = policy.kinds, vectors_of([each.look for each in policy.kinds])
     is_alike, left = distances(looks, looks) <= ALIKE, _others(policy)
     is_deadly = hazards_of(kinds) == 1
-    seeking: list[dict[str, object]] = [{"is_curious": True}]
+    seeking: list[dict[str, object]] = [{"meets": "harmless"}]
+    # Where a missed thing ends the game, those that were only grazed before seem deadly.
+    fearless: list[dict[str, object]] = [{"meets": "all"}] if is_deadly.any() and not own else []
     # What seems deadly is tried last, as a ball that is missed by a hair seems to have taken a life.
     for number in sorted(left, key=lambda each: (is_deadly[each], -min(kinds[each].activity, 1))):
         if number in left and _LEAST_ACTIVITY <= kinds[number].activity <= _MOST_ACTIVITY:
             seeking.append({"sought": tuple(each for each in left if is_alike[number, each])})
             left = [each for each in left if not is_alike[number, each]]
-    return tactics + [each | {"tapped": own or tuple(others[:1])} for each in seeking[: 1 + _MOST_SOUGHT]]
+    tapping = {"tapped": own or tuple(others[:1])}
+    return tactics + [each | tapping for each in (*seeking[: 1 + _MOST_SOUGHT], *fearless)]
 
 
 def _mutated(tactics: Tactics, chance: random.Random) -> dict[str, object]:

@@ -89,8 +89,10 @@ class Costs:
         gaps = (abs(ahead - player) - (objects.sizes / 2 + self._half_size)[:, None]).max(axis=2).clip(0)
         nearest = (gaps + self._times / 2).min(axis=1, initial=np.inf)
         hazards, desires = self._fears(objects), self._desires[objects.kinds]
-        if self._tactics.is_curious:
-            is_tried = (self._hazards[objects.kinds] < _MOST_TRIED_HAZARD) & self._may_be_met(objects, player)
+        if self._tactics.meets != "rewarding":
+            is_tried = self._may_be_met(objects, player)
+            if self._tactics.meets == "harmless":
+                is_tried &= self._hazards[objects.kinds] < _MOST_TRIED_HAZARD
             hazards, desires = hazards * ~is_tried, np.maximum(desires, np.float32(_CURIOSITY) * is_tried)
 
         def chosen(is_eligible: Mask, weights: Floats, most: int) -> Forecast:

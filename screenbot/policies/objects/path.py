@@ -18,6 +18,8 @@ from screenbot.world.objects.reader import ObjectReader, Sight
 
 _PRESS_COST, _HOLD_COST = 0.0006, 0.00005
 _REPEAT_COST = 1
+# This is not discounted, or a plan would swoop at the last moment, with no room for error.
+_FAR_MOVE_COST = 0.004
 # A game may wait for a first key, with no player to be seen.
 _WAKING_STEPS = 30
 
@@ -37,6 +39,8 @@ class PathPolicy(Policy):
             [any(name in axis.kicks for axis in player.axes) for name in player.steering], np.bool_
         )
         self._jumps = {name for name, kick in player.axes[1].kicks.items() if kick.needs_floor}
+        lengths = {name: abs(move) for moves in POINTER_MOVES for name, move in moves.items()}
+        self._is_far = np.array([any(lengths.get(name, 1) > 1 for name in each) for each in self._choices])
         self.reset(0)
 
     def reset(self, seed: int) -> None:
@@ -50,6 +54,9 @@ class PathPolicy(Policy):
         self._paths: Paths | None = None
 
     def act(self, observation: Observation) -> Action:
+        if self._paths and self._spec.player.is_pointed:
+            next_place = self._state.predict(self._held[self._choice][None, None]).places
+            self._reader.expect_player(np.array(next_place, np.float32).ravel())
         self._sight = sight = self._reader.read(observation.images["game"], observation.time)
         self._search.advance(self._state.update(self._held[self._choice], sight))
         self._steps += 1
@@ -86,13 +93,13 @@ class PathPolicy(Policy):
 
     def _moved_pointer(self, held: frozenset[str]) -> tuple[float, float] | None:
         axes, places = self._spec.player.axes, self._goal.copy()
-        for number, (axis, (backward, forward)) in enumerate(zip(axes, POINTER_MOVES, strict=True)):
+        for number, (axis, moves) in enumerate(zip(axes, POINTER_MOVES, strict=True)):
             if pointing := axis.pointing:
-                move = pointing.speed * ((forward in held) - (backward in held))
+                move = pointing.speed * sum(moves.get(name, 0) for name in held)
                 self._goal[number] = min(max(self._goal[number] + move, axis.low), axis.high)
                 places[number] = (self._goal[number] - pointing.offset) / pointing.scale
         x, y = (self._spec.step * each for each in places)
-        return (x, y) if any(axis.pointing for axis in axes) else None
+        return (x, y) if self._spec.player.is_pointed else None
 
     def _costs_of(self, plans: Plans) -> Floats:
         held = self._held[plans]
@@ -100,6 +107,7 @@ class PathPolicy(Policy):
         costs = self._costs.of(self._paths)
         changes = np.diff(plans, axis=0, prepend=self._choice) != 0
         costs = costs + self._costs.weights @ ((_PRESS_COST * changes + _HOLD_COST) * (plans > 0))
+        costs += _FAR_MOVE_COST * self._is_far[plans].sum(axis=0, dtype=np.float32)
         if self._kicks.any():
             too_long = 2 if self._spec.player.axes[1].flaps else LONGEST_TAP
             past = np.repeat(self._state.held[-too_long:, None, self._kicks], plans.shape[1], axis=1)

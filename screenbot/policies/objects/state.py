@@ -52,7 +52,8 @@ class PlayerState:
 
     @property
     def is_known(self) -> bool:
-        return self._unseen_steps < _MOST_UNSEEN_STEPS
+        """Once it has been seen, a player that follows the pointer need not be seen again."""
+        return self._unseen_steps < _MOST_UNSEEN_STEPS or (self._model.is_pointed and self._sightings > 0)
 
     @property
     def stalled_steps(self) -> float:

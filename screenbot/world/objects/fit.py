@@ -16,7 +16,7 @@ from screenbot.world.objects.kinds import fit_kinds
 from screenbot.world.objects.motion_fit import fit_axis
 from screenbot.world.objects.outcomes import with_clicks, with_touches
 from screenbot.world.objects.player_fit import find_player
-from screenbot.world.objects.pointing import find_follower, fit_pointing
+from screenbot.world.objects.pointing import Mouse, find_follower, fit_pointing
 from screenbot.world.objects.reader import ObjectReader
 from screenbot.world.objects.thrust import fit_thrust
 from screenbot.world.objects.watching import Watched, watch
@@ -32,15 +32,17 @@ class Vision(Model):
     player: Appearance | None
 
 
-def fit_vision(scenery: ScenerySpec, rollouts: Sequence[Rollout], step: int, decide_seconds: float) -> Vision:
+def fit_vision(
+    scenery: ScenerySpec, rollouts: Sequence[Rollout], mouse: Mouse, decide_seconds: float
+) -> Vision:
     episodes = [watch(each, ObjectReader(scenery, decide_seconds)) for each in rollouts]
-    return Vision(scenery=scenery, player=_appearance(episodes, fit_kinds(episodes), step, decide_seconds))
+    return Vision(scenery=scenery, player=_appearance(episodes, fit_kinds(episodes), mouse, decide_seconds))
 
 
 def _appearance(
-    episodes: Sequence[Watched], kinds: Sequence[ObjectKind], step: int, decide_seconds: float
+    episodes: Sequence[Watched], kinds: Sequence[ObjectKind], mouse: Mouse, decide_seconds: float
 ) -> Appearance | None:
-    found = find_follower(episodes, kinds, step) or find_player(episodes, kinds, decide_seconds)
+    found = find_follower(episodes, kinds, mouse) or find_player(episodes, kinds, decide_seconds)
     return (found.look, found.start) if found else None
 
 
@@ -53,18 +55,15 @@ class World(NamedTuple):
 @dataclass(frozen=True)
 class WorldFitter:
     scenery: ScenerySpec
-    step: int
-    """The game pixels to a cell."""
+    mouse: Mouse
     decide_seconds: float
     actions: Sequence[str]
-    click: str | None
-    """The action that clicks wherever the pointer is."""
     seed: int
 
     def fit(self, rollouts: Sequence[Rollout]) -> World:
         episodes = self._watch(rollouts, (), None)
         kinds, player = fit_kinds(episodes), None
-        if appearance := _appearance(episodes, kinds, self.step, self.decide_seconds):
+        if appearance := _appearance(episodes, kinds, self.mouse, self.decide_seconds):
             episodes = self._watch(rollouts, kinds, appearance)
             player = self._player(episodes, appearance, len(kinds))
         if player:
@@ -73,7 +72,7 @@ class WorldFitter:
 
     def refit(self, world: World, rollouts: Sequence[Rollout]) -> World:
         """Add the kinds and the outcomes of more play. The motion is fitted to that play alone."""
-        if not rollouts or not (world.player or self.click):
+        if not rollouts or (not world.player and self.mouse.button is None):
             return world
         player = world.player
         appearance = (player.look, player.start) if player else None
@@ -84,8 +83,8 @@ class WorldFitter:
         if player:
             kinds = with_touches(kinds, episodes, player.look.size)
             player = _with_forces_of(player, self._player(episodes, (player.look, player.start), len(kinds)))
-        elif self.click:
-            kinds = with_clicks(kinds, episodes, self.actions.index(self.click), self.step)
+        elif self.mouse.button is not None:
+            kinds = with_clicks(kinds, episodes, self.mouse.button, self.mouse.step)
         return World(self.scenery, tuple(kinds), player)
 
     def _watch(
@@ -100,10 +99,10 @@ class WorldFitter:
             each.path(np.arange(len(each.sights)), each.player_places, self.decide_seconds)
             for each in episodes
         ]
-        across = fit_pointing(episodes, 0, self.step, width) or fit_axis(
+        across = fit_pointing(episodes, 0, self.mouse, width) or fit_axis(
             paths, 0, self.actions, (left, left + width), look.size[0], self.seed
         )
-        down = fit_pointing(episodes, 1, self.step, height) or fit_axis(
+        down = fit_pointing(episodes, 1, self.mouse, height) or fit_axis(
             paths, 1, self.actions, (top, top + height), look.size[1], self.seed
         )
         down = with_flight(down, paths, self.actions)

@@ -31,12 +31,19 @@ class PlayerFollower:
 
     def __init__(self, look: Look, start: tuple[float, float], shape: tuple[int, ...]) -> None:
         self._look, self._start = vectors_of([look])[0], np.array(start, np.float32)
+        self._size = np.array(look.size, np.float32)
         self._usual_cells = (look.size[0] + 1) * (look.size[1] + 1)
         self._reach = _REACH_SHARE * max(shape[:2])
         self._place, self._move = self._start, np.zeros(2, np.float32)
         self._misses = _MISSES_BEFORE_TAKING_OVER
+        self._is_placed = False
         self._image: tuple[Pixels, Mask, Floats] | None = None
         """Its cells when it was last alone, which of them were its own, and its centroid among them."""
+
+    def expect(self, place: Floats) -> None:
+        """Take where the pointer has sent the player. A shape of its size there is it, in any colour."""
+        self._place, self._move, self._misses = place, np.zeros(2, np.float32), 0
+        self._is_placed = True
 
     def find_alone(
         self, picture: Pixels, foreground: Mask, blobs: Blobs, others: Objects, any_colour: bool
@@ -67,7 +74,8 @@ class PlayerFollower:
         if not is_possible.any():
             # It may have changed its colour, as when it is hurt or has caught something.
             has_its_size = np.linalg.norm((blobs.looks - self._look)[:, 3:], axis=1) <= _MOST_RESIZING
-            is_possible = is_near = has_its_size & is_new & (from_expected <= 1) & (self._misses < 2)
+            is_free = is_new | self._is_placed
+            is_possible = is_near = has_its_size & is_free & (from_expected <= 1) & (self._misses < 2)
         if not is_possible.any():
             return None
         costs = unlikeness + np.minimum(
@@ -100,6 +108,13 @@ class PlayerFollower:
         foreground[_box(np.maximum(corner + offset - 1, 0), size + 2)] = False
         self._note((corner + offset + centroid).astype(np.float32), is_near=True)
         return self._place
+
+    def hide_expected(self, foreground: Mask) -> bool:
+        """Take the place where the pointer has sent it out of the foreground, and say if there is one."""
+        if self._is_placed:
+            corner = np.maximum(np.rint(self._place - self._size / 2 - 1), 0)
+            foreground[_box(corner, self._size + 2)] = False
+        return self._is_placed
 
     def _note(self, place: Floats, is_near: bool) -> None:
         self._move = (place - self._place) * (is_near and self._misses <= 1)

@@ -53,6 +53,11 @@ class ObjectReader:
         self._time: float | None = None
         self._last_score: Pixels | None = None
 
+    def expect_player(self, place: Floats) -> None:
+        """Take where the player must be in the next picture."""
+        if self._follower:
+            self._follower.expect(place)
+
     def read(self, picture: Pixels, time: float) -> Sight:
         steps = 1 if self._time is None else max((time - self._time) / self._decide_seconds, _LEAST_STEPS)
         self._time = time
@@ -66,8 +71,10 @@ class ObjectReader:
             own = follower.find_alone(picture, foreground, blobs, expected, any_colour=self._scenery.is_relit)
             if own is not None:
                 player, blobs = blobs.centroids[own], blobs.part(np.arange(len(blobs.places)) != own)
-            elif (player := follower.find_touching(picture, foreground)) is not None:
-                blobs = find_blobs(picture, foreground, self._ignored)
+            else:
+                player = follower.find_touching(picture, foreground)
+                if player is not None or follower.hide_expected(foreground):
+                    blobs = find_blobs(picture, foreground, self._ignored)
         objects = self._tracker.update(blobs, steps)
         return Sight(steps, player, objects, self._tracker.scroll)
 

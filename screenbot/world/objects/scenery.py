@@ -10,14 +10,15 @@ from scipy.ndimage import maximum_filter
 from screenbot.spec.arrays import Array
 from screenbot.spec.base import Box
 from screenbot.spec.images import Pixels
-from screenbot.spec.objects import COLOUR_WORDS, ScenerySpec
+from screenbot.spec.objects import COLOUR_WORDS, LEAST_CONTRAST, ScenerySpec
 from screenbot.spec.protocols import Mask
 from screenbot.spec.rollout import Rollout
 from screenbot.vision.images import contrast, median_picture
 from screenbot.vision.palette import Floats
 
 _COLOURS = 16 * COLOUR_WORDS
-_LEAST_CONTRAST = 28
+# Faint scenery that drifts, such as stars and clouds, would be dozens of objects.
+_HIGHER_CONTRASTS, _MOST_SHAPES, _MOST_LEFT_SHARE = (56, 90), 30, 0.4
 _SAMPLES = 90
 # A cell that shows the colour of its surroundings this often is empty then, whatever else rests on it.
 _LEAST_UNCOVERED_SHARE = 0.04
@@ -38,7 +39,7 @@ _RELIT_CONTRAST_SHARE = 0.35
 
 
 def differing(one: Pixels, other: Pixels) -> Mask:
-    return contrast(one, other) > _LEAST_CONTRAST
+    return contrast(one, other) > LEAST_CONTRAST
 
 
 def sample_pictures(rollouts: Sequence[Rollout], steps_later: int = 0) -> Pixels:
@@ -64,6 +65,7 @@ def fit_scenery(rollouts: Sequence[Rollout], ignored: Box | None) -> ScenerySpec
         ignored=ignored,
         active=(0, 0, still.shape[1], still.shape[0]),
     )
+    spec = _without_faint_shapes(spec, samples)
     scenery = Scenery(spec)
     is_active = np.sum([scenery.foreground(picture) for picture in samples], axis=0) > 2
     return (
@@ -71,6 +73,25 @@ def fit_scenery(rollouts: Sequence[Rollout], ignored: Box | None) -> ScenerySpec
         if is_active.any()
         else spec
     )
+
+
+def _without_faint_shapes(spec: ScenerySpec, samples: Pixels) -> ScenerySpec:
+    """Raise the least contrast for as long as there are many shapes, and most of them are faint."""
+
+    def shapes(each: ScenerySpec) -> float:
+        foregrounds = map(Scenery(each).foreground, samples)
+        return float(
+            np.median([cv2.connectedComponents(cells.view(np.uint8))[0] - 1 for cells in foregrounds])
+        )
+
+    count = shapes(spec)
+    for least_contrast in _HIGHER_CONTRASTS:
+        higher = spec.model_copy(update={"least_contrast": least_contrast})
+        if count <= _MOST_SHAPES:
+            break
+        if (left := shapes(higher)) <= _MOST_LEFT_SHARE * count:
+            spec, count = higher, left
+    return spec
 
 
 def is_line_art(rollouts: Sequence[Rollout]) -> bool:
@@ -90,12 +111,12 @@ class Scenery:
             for each in (spec.row_colours, spec.column_colours)
         )
         self._is_band = np.logical_or.outer(self._rows.any(axis=1), self._columns.any(axis=1)).view(np.uint8)
-        self._has_bands = bool(self._is_band.any())
+        self._has_bands, self._least_contrast = bool(self._is_band.any()), spec.least_contrast
         self.is_relit = False
         """The last picture had other colours all over, as when night falls."""
 
     def foreground(self, picture: Pixels) -> Mask:
-        cells = differing(picture, self._still)
+        cells = contrast(picture, self._still) > self._least_contrast
         self.is_relit = int(np.count_nonzero(cells)) > _MOST_FOREGROUND_SHARE * cells.size
         if self.is_relit:
             cells = self._against_plain_backdrop(picture)
@@ -129,7 +150,7 @@ def _codes(colours: Pixels) -> NDArray[np.uint16]:
 def _still_picture(samples: Pixels) -> Pixels:
     usual = median_picture(samples)
     surroundings = np.asarray(cv2.medianBlur(usual, min(max(usual.shape[:2]) // 6 * 2 + 1, 255)))
-    is_uncovered = np.mean([contrast(each, surroundings) <= _LEAST_CONTRAST / 2 for each in samples], axis=0)
+    is_uncovered = np.mean([contrast(each, surroundings) <= LEAST_CONTRAST / 2 for each in samples], axis=0)
     return np.where(is_uncovered[..., None] >= _LEAST_UNCOVERED_SHARE, surroundings, usual)
 
 

@@ -147,7 +147,7 @@ def test_a_curious_policy_collects_what_it_has_never_touched_and_dodges_what_kil
     untouched = {"outcomes": Outcomes()}
     kinds = (each.model_copy(update=untouched) if each.outcomes.points > 0 else each for each in policy.kinds)
     wary = policy.model_copy(update={"kinds": tuple(kinds)})
-    curious = wary.model_copy(update={"tactics": Tactics(is_curious=True)})
+    curious = wary.model_copy(update={"tactics": Tactics(meets="harmless")})
     scores = [sum(play(Catcher, each, seed, 6)[0] for seed in range(4)) for each in (wary, curious)]
     assert scores[0] <= 1 and scores[1] >= 5
 
