@@ -62,7 +62,7 @@ def play(toy, controller, seed, seconds):
 def studied(toy, steps):
     """Return the area and the rollouts of random play."""
     rollouts = []
-    for seed, player in enumerate(random_players()):
+    for seed, player in enumerate(random_players(toy.calibration())):
         if sum(map(len, rollouts)) < steps:
             rollouts.append(play(toy, player, 100 + seed, 12)[1])
     return study_area(toy.calibration()), rollouts
@@ -404,3 +404,105 @@ class Muncher(Toy):
         yield from (((250, 240, 220), 10 * each.real + 4, 10 * each.imag + 4, 2, 2) for each in self.pellets)
         yield (250, 220, 40), self.place.real + 1, self.place.imag + 1, 8, 8
         yield (240, 50, 50), self.enemy.real + 1, self.enemy.imag + 1, 8, 8
+
+
+class Popper(Toy):
+    """A bubble flies toward each click and sticks. A group of three of one colour vanishes."""
+
+    size, actions, pointer = (120, 150), ("mouse",), True
+    colours, launcher = ((230, 40, 40), (250, 220, 40), (60, 200, 60), (90, 160, 250)), 60 + 140j
+
+    def start(self):
+        self.slots = [
+            complex(6 + 12 * column + 6 * (row % 2), 6 + 10.4 * row)
+            for row in range(11)
+            for column in range(10 - row % 2)
+        ]
+        self.bubbles = {slot: self.random.choice(self.colours) for slot in self.slots[:38]}
+        self.loaded, self.place, self.velocity = self.random.choice(self.colours), self.launcher, 0
+
+    def advance(self, action, pressed):
+        if pressed and not self.velocity:
+            way = complex(action.pointer[0] - 60, min(action.pointer[1] - 140, -20))
+            self.velocity = way / abs(way)
+        for _ in range(9 if self.velocity else 0):
+            self.place += self.velocity
+            if not 6 <= self.place.real <= 114:
+                self.velocity = -self.velocity.conjugate()
+            if self.place.imag <= 6 or any(abs(self.place - each) < 11 for each in self.bubbles):
+                self.stick()
+                break
+
+    def stick(self):
+        slot = min(
+            (each for each in self.slots if each not in self.bubbles), key=lambda each: abs(each - self.place)
+        )
+        self.bubbles[slot], group = self.loaded, [slot]
+        for member in group:
+            near = (each for each in self.bubbles if abs(each - member) < 13 and each not in group)
+            group += [each for each in near if self.bubbles[each] == self.loaded]
+        if len(group) >= 3:
+            self.score += len(group)
+            self.bubbles = {each: colour for each, colour in self.bubbles.items() if each not in group}
+        self.is_over = any(each.imag > 105 for each in self.bubbles)
+        self.loaded, self.place, self.velocity = self.random.choice(self.colours), self.launcher, 0
+
+    def boxes(self):
+        return ()
+
+    def picture(self):
+        picture = super().picture()
+        for place, colour in (*self.bubbles.items(), (self.place, self.loaded)):
+            cv2.circle(picture, (round(place.real), round(place.imag)), 5, colour, cv2.FILLED)
+        return picture
+
+
+class Tower(Toy):
+    """A block slides to and fro on top of a tower. A press sets it down, and what overhangs is cut off."""
+
+    actions = ("space",)
+
+    def start(self):
+        self.left, self.width, self.x, self.speed = 45, 30, 0, 3
+
+    def advance(self, action, pressed):
+        if pressed:
+            self.left, self.width = max(self.left, self.x), self.width - abs(self.x - self.left)
+            self.is_over = self.width <= 0
+            self.score, self.x, self.speed = self.score + (not self.is_over), 0, 3
+        self.x += self.speed
+        if not 0 < self.x < 120 - self.width:
+            self.speed = -self.speed
+
+    def boxes(self):
+        yield (200, 120, 60), self.left, 70, self.width, 50
+        yield (200, 120, 60), self.x, 60, self.width, 10
+
+
+class Gunship(Toy):
+    """It slides along the bottom, and shoots up at what comes down."""
+
+    actions, push, inertia = ("left", "right", "space"), 3, 0
+
+    def start(self):
+        self.x, self.speed, self.shots, self.enemies = 60, 0, [], []
+
+    def advance(self, action, pressed):
+        self.speed = self.inertia * self.speed + self.push * (
+            ("right" in action.buttons) - ("left" in action.buttons)
+        )
+        self.speed *= 6 <= self.x + self.speed <= 114
+        self.x += self.speed
+        self.shots = [(x, y - 5) for x, y in self.shots if y > 0] + [(self.x, 100)] * ("space" in pressed)
+        flying = [(x, y + 1) for x, y in self.enemies if y < 80]
+        self.enemies = [
+            (x, y) for x, y in flying if all(max(abs(x - a), abs(y - b)) > 5 for a, b in self.shots)
+        ]
+        self.score += len(flying) - len(self.enemies)
+        if self.steps % 30 == 1:
+            self.enemies.append((self.random.randint(10, 110), 0))
+
+    def boxes(self):
+        yield (90, 160, 250), self.x - 5, 105, 10, 10
+        yield from (((60, 200, 60), x - 5, y - 4, 10, 8) for x, y in self.enemies)
+        yield from (((230, 40, 40), x - 1, y - 1, 2, 2) for x, y in self.shots)

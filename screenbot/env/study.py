@@ -32,6 +32,7 @@ Film = Callable[[PolicySpec], list[Rollout]]
 
 DECIDE_SECONDS = 1 / 30
 _DYING_STEPS = 45
+_LEAST_STEERING_KEYS = 2
 
 
 class Amount(NamedTuple):
@@ -93,15 +94,25 @@ def score_cells(calibration: Calibration, area: Area) -> Box | None:
     return (left, top, right - left, bottom - top) if right > left and bottom > top else None
 
 
-def random_players() -> list[RandomSpec]:
-    """Return three styles in turn: single taps, long presses, and bursts of taps."""
+def random_players(calibration: Calibration) -> list[RandomSpec]:
+    """Return three styles in turn: single taps, long presses, and bursts of taps.
+
+    Where keys and the pointer may both steer, each would hide what the other does. So every other game is
+    played with the keys alone.
+    """
     styles = (
         RandomSpec(hold_seconds=(0.05, 0.1), rest_seconds=(0.25, 0.6), repeat_chance=0.5),
         RandomSpec(hold_seconds=(0.1, 0.9), rest_seconds=(0.03, 0.6)),
         RandomSpec(hold_seconds=(0.05, 0.1), rest_seconds=(0.05, 0.25), repeat_chance=0.75),
     )
     players = [each.model_copy(update={"decide_seconds": DECIDE_SECONDS}) for each in styles]
-    return list(itertools.islice(itertools.cycle(players), STUDY.games))
+    players = list(itertools.islice(itertools.cycle(players), STUDY.games))
+    keys = tuple(name for name in calibration.actions if name != calibration.click)
+    if calibration.pointer and len(keys) >= _LEAST_STEERING_KEYS:
+        players[1::2] = [
+            each.model_copy(update={"only": keys, "moves_pointer": False}) for each in players[1::2]
+        ]
+    return players
 
 
 def sweeping_player(actions: Sequence[str]) -> RandomSpec:
@@ -146,7 +157,7 @@ def studied_vision(runner: EpisodeRunner) -> Vision:
             return runner.rollout
 
         runner.filmed_area = area
-        rollouts = STUDY.taken_from(itertools.starmap(film, enumerate(random_players())))
+        rollouts = STUDY.taken_from(itertools.starmap(film, enumerate(random_players(game.calibration))))
         runner.filmed_area = None
         scenery = fit_scenery(rollouts, score_cells(game.calibration, area))
         vision = fit_vision(scenery, rollouts, mouse_of(game.calibration, area), DECIDE_SECONDS)

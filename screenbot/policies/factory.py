@@ -13,6 +13,7 @@ from screenbot.policies.objects.aim import AimPolicy
 from screenbot.policies.objects.path import PathPolicy
 from screenbot.policies.q_policy import QPolicy
 from screenbot.policies.random_input import RandomPolicy
+from screenbot.policies.timing import TimingPolicy
 from screenbot.spec.boards import FallingSpec, SlidingSpec, SnakeSpec
 from screenbot.spec.bubbles import BubblesSpec
 from screenbot.spec.calibration import Calibration
@@ -26,6 +27,7 @@ from screenbot.spec.planner import PlannerSpec
 from screenbot.spec.policies import KeySequenceSpec, PacedSequenceSpec, RandomSpec
 from screenbot.spec.protocols import Policy
 from screenbot.spec.q_policy import QPolicySpec
+from screenbot.spec.timing import TimingSpec
 
 
 def build_policy(genome: Genome, calibration: Calibration, realtime: bool = False) -> Policy:
@@ -52,6 +54,8 @@ def build_policy(genome: Genome, calibration: Calibration, realtime: bool = Fals
             return AimPolicy(aim)
         case HoldSpec() as hold:
             return HoldPolicy(hold)
+        case TimingSpec() as timing:
+            return TimingPolicy(timing, calibration.pointer)
         case RandomSpec() as chance:
             return RandomPolicy(calibration, chance)
         case PlannerSpec() as planner:

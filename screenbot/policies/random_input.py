@@ -43,7 +43,9 @@ class RandomPolicy(Policy):
 
     def _with_pointer(self, buttons: frozenset[str]) -> Action:
         # The pointer rests while a button is released, or hardly any press would count as a click.
-        if not self._calibration.pointer or (self._action.buttons and not buttons):
+        if not (self._calibration.pointer and self._spec.moves_pointer) or (
+            self._action.buttons and not buttons
+        ):
             return Action(buttons)
         width, height = self._calibration.size
         return Action(buttons, (self._random.uniform(0, width - 1), self._random.uniform(0, height - 1)))

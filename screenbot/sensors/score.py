@@ -111,7 +111,7 @@ class ScoreFilter:
     def has_begun_again(self, shown: float) -> bool:
         """Return whether a reading is that of a new game: 0, or one step on for a score that soon rises."""
         if shown == 0:
-            return self.running > 0
+            return self.running > 0 and not self._may_be_passing()
         may_be_half_hidden = f"{self.running:.0f}".endswith(f"{shown:.0f}")
         is_early = 0 < shown < _EARLY_SHARE * self.running and self._steps.is_usual(0, shown)
         return is_early and not may_be_half_hidden
@@ -125,6 +125,12 @@ class ScoreFilter:
         since = self._ending[-1].time if self._ending else self._ended_at
         wait = _PATIENCE_SECONDS if self.final() is None else _SETTLE_SECONDS
         return now - since < wait and now - self._ended_at < _LONGEST_TALLY_SECONDS
+
+    def _may_be_passing(self) -> bool:
+        """Return whether the only rise so far was so brief that something over the 0 may have faked it."""
+        if self._last is None or self._steps.largest_rise < self.running:
+            return False
+        return self._last.time - self.running_since < _PASSING_SECONDS
 
     def _likeliest(self, candidates: Mapping[float, float]) -> float | None:
         """Return the value that a look is sure of, by itself or in the light of the last."""

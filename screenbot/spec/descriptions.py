@@ -13,6 +13,7 @@ from screenbot.spec.objects import AimSpec, AxisSpec, Look, ObjectKind, PathSpec
 from screenbot.spec.planner import PlannerSpec
 from screenbot.spec.policies import RandomSpec
 from screenbot.spec.q_policy import QPolicySpec
+from screenbot.spec.timing import TimingSpec
 
 _COLOURS = {
     "black": (15, 15, 15),
@@ -68,6 +69,8 @@ def describe(genome: Genome) -> list[str]:
             return [
                 f"It waits until all stands still, and holds {button} for as long as the next target is far."
             ]
+        case TimingSpec(button=button, column=column):
+            return [f"It presses {button} as what goes to and fro passes x = {column * policy.step:.0f}."]
         case AimSpec(holds=True, button=button):
             return [f"It holds {button}, and points at what moves nearest the middle."]
         case AimSpec():
@@ -94,7 +97,7 @@ def _path(policy: PathSpec) -> Iterator[str]:
     effects = [*_effects(player.axes[0], "left", "right"), *_effects(player.axes[1], "up", "down")]
     if gun := player.gun:
         effects += [f"{name} turns it {'right' if turn > 0 else 'left'}" for name, turn in gun.turns.items()]
-        effects.append(f"{gun.button} shoots")
+        effects.append(f"{gun.button} shoots" if gun.button else "it shoots by itself")
     if player.thrust:
         effects.append(f"{player.thrust.button} thrusts")
     yield f"{'It falls, and ' if player.axes[1].gravity > 0 else 'As for its controls, '}{_listed(effects)}."

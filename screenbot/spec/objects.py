@@ -39,6 +39,8 @@ class ScenerySpec(Model):
     column_colours: Array
     least_contrast: Annotated[int, Field(ge=1, le=254)] = LEAST_CONTRAST
     """An object differs from the still picture by more than this."""
+    has_specks: bool = False
+    """Pale shapes of a few cells are scenery, as stars are."""
     ignored: Box | None = None
     """What lies wholly within this box is the score."""
     active: Box
@@ -128,7 +130,8 @@ class AxisSpec(Model):
 
 
 class GunSpec(Model):
-    button: Name
+    button: Name | None
+    """Without one, it fires by itself."""
     speed: Extent
     """That of a shot."""
     heading: Real

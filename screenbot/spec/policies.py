@@ -15,6 +15,7 @@ from screenbot.spec.objects import AimSpec, PathSpec
 from screenbot.spec.pictures import missing_action
 from screenbot.spec.planner import PlannerSpec
 from screenbot.spec.q_policy import QPolicySpec
+from screenbot.spec.timing import TimingSpec
 
 
 class KeySequenceSpec(Model):
@@ -69,13 +70,24 @@ class RandomSpec(Model):
     """The actions that it chooses from, if not all."""
     repeat_chance: Share = 0
     """The chance that a rest is followed by the same button again."""
+    moves_pointer: bool = True
     decide_seconds: DecideSeconds | None = None
 
     def incompatibility(self, sensors: tuple[Input, ...], actions: tuple[str, ...]) -> str | None:
         return missing_action(self.only, actions)
 
 
-ModelPolicy = SlidingSpec | FallingSpec | SnakeSpec | MazeSpec | BubblesSpec | PathSpec | AimSpec | HoldSpec
+ModelPolicy = (
+    SlidingSpec
+    | FallingSpec
+    | SnakeSpec
+    | MazeSpec
+    | BubblesSpec
+    | PathSpec
+    | AimSpec
+    | HoldSpec
+    | TimingSpec
+)
 """The policies that play by a fitted model of the game."""
 
 PolicySpec = Annotated[

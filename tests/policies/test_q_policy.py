@@ -6,7 +6,9 @@ import zlib
 import numpy as np
 import pytest
 
+from screenbot.learning.rl.choices import choice_symmetries, list_choices
 from screenbot.policies.q_policy import QPolicy
+from screenbot.policies.scene_features import Symmetry
 from screenbot.spec.arrays import Array
 from screenbot.spec.calibration import Calibration
 from screenbot.spec.errors import BadInputError
@@ -93,3 +95,14 @@ def test_a_network_that_is_stuck_on_a_still_picture_tries_other_keys():
     taken = actions([picture((30, 50))] * 50, layers=(Array.of(layer, "float16"),))
     assert set(taken[:15]) == {Action()}
     assert {name for action in taken for name in action.buttons} == {"left", "right"}
+
+
+def test_a_game_with_no_direction_keys_is_steered_by_places_of_the_pointer_which_mirror_each_other():
+    calibration = CALIBRATION.model_copy(update={"actions": ("click",)})
+    choices = list_choices(calibration, SCENE)
+    left, right = (choices.index(Choice(buttons=("click",), place=(x, 50))) for x in (5, 95))
+    assert choice_symmetries(calibration, SCENE, choices)[Symmetry(flip_x=True)][left] == right
+    [action] = actions([picture((30, 50), (12, 20))], choices=choices, rule=Rule(cycle=(left,)))
+    width, height = SCENE.size
+    assert (action.buttons, action.pointer) == ({"click"}, ((width - 1) / 20, (height - 1) / 2))
+    assert not any(each.place for each in list_choices(CALIBRATION, SCENE))

@@ -114,6 +114,14 @@ def test_a_new_game_is_known_by_its_first_steps_unless_a_digit_may_be_hidden(sho
     assert score.has_begun_again(shown) == is_new
 
 
+@pytest.mark.parametrize(("looks", "is_new"), [(3, False), (8, True)])
+def test_a_return_to_0_is_no_new_game_if_the_only_rise_was_as_brief_as_something_passing(looks, is_new):
+    score = ScoreFilter()
+    for look, value in enumerate([0] * 5 + [8] * looks + [0]):
+        score.add(look / 10, {value: 1}, "playing")
+    assert score.has_begun_again(0) == is_new
+
+
 def test_a_start_screen_is_ignored():
     assert track([0, 5, 5], [0, 0], phase="ready") == ([0, 0, 5, 5, 5], 5)
 

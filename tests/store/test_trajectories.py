@@ -5,7 +5,7 @@ from tests import toys
 
 
 def test_a_rollout_comes_back_from_a_worker_with_every_picture():
-    _, sent = toys.play(toys.Flapper, toys.random_players()[0], seed=1, seconds=2)
+    _, sent = toys.play(toys.Flapper, toys.random_players(toys.Flapper.calibration())[0], seed=1, seconds=2)
     received = unpack_rollout(pack_rollout(sent))
     assert np.array_equal(received.pictures[0], toys.Flapper(1).picture())
     assert np.array_equal(list(received.pictures), list(sent.pictures))

@@ -17,7 +17,7 @@ from screenbot.env.episode import Limits
 from screenbot.learning.algorithm import AlgorithmContext, Iteration
 from screenbot.learning.evolution.algorithm import Standings, race, race_episodes
 from screenbot.learning.fitness import known, with_survival
-from screenbot.learning.model import boards, bubbles, holding, maze, objects
+from screenbot.learning.model import boards, bubbles, holding, maze, objects, timing
 from screenbot.learning.rl.algorithm import QLearning
 from screenbot.spec.base import derive_seed
 from screenbot.spec.boards import BoardSpec
@@ -30,6 +30,7 @@ from screenbot.spec.maze import MazeSpec
 from screenbot.spec.objects import AimSpec, PathSpec
 from screenbot.spec.policies import ModelPolicy, PolicySpec, RandomSpec
 from screenbot.spec.rollout import Rollout
+from screenbot.spec.timing import TimingSpec
 from screenbot.spec.training import Round
 from screenbot.store.recordings import open_recording
 from screenbot.workers.jobs import Job
@@ -117,13 +118,19 @@ class ModelLearning:
         ]
         if area != (finer := study.study_area(calibration, is_fine=True)) and is_line_art(rollouts):
             area, rollouts = finer, self._study(finer)
-        if rollouts:
-            yield objects.first_policies(calibration, area, rollouts, self._filming(area), seed)
-        yield holding.first_policies(calibration, area, self._filming(area))
+        film = self._filming(area)
+        among_objects = objects.first_policies(calibration, area, rollouts, film, seed) if rollouts else []
+        yield [each for each in among_objects if isinstance(each, PathSpec)]
+        # Each of these might beat chance in a game of another's kind, so they race each other.
+        yield [
+            *(each for each in among_objects if isinstance(each, AimSpec)),
+            *holding.first_policies(calibration, area, film),
+            *timing.first_policies(calibration, area, film),
+        ]
 
     def _study(self, area: Area) -> list[Rollout]:
         shown = study.shown_rollouts(self._context.game, self._recordings, area)
-        return [*self._film(study.random_players(), study.STUDY, area), *shown]
+        return [*self._film(study.random_players(self._context.game.calibration), study.STUDY, area), *shown]
 
     def _adopt(self, policy: ModelPolicy, standings: Standings) -> Iteration:
         own, chance = standings.means[standings.winner], standings.means[0]
@@ -151,6 +158,8 @@ class ModelLearning:
             policies = maze.variants(policy, seed)
         elif isinstance(policy, BubblesSpec):
             policies = bubbles.variants(policy)
+        elif isinstance(policy, TimingSpec):
+            policies = timing.variants(policy, seed)
         elif isinstance(policy, HoldSpec):
             policies = holding.variants(policy)
         else:

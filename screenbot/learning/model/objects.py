@@ -75,7 +75,7 @@ def _policy(world: World, calibration: Calibration, area: Area) -> PathSpec | Ai
         "kinds": world.kinds,
     }
     if player := world.player:
-        tactics = Tactics(tapped=(player.gun.button,) if player.gun else ())
+        tactics = Tactics(tapped=(player.gun.button,) if player.gun and player.gun.button else ())
         if calibration.click and any(axis.pointing and axis.pointing.needs_button for axis in player.axes):
             tactics = Tactics(tapped=tuple(sorted({calibration.click, *tactics.tapped})), tap_steps=1)
         if player.bounce:  # A plan must reach the end of a whole jump.

@@ -61,9 +61,15 @@ def distances(some: Floats, others: Floats) -> Floats:
     return np.asarray(np.sqrt(np.einsum("abc,abc->ab", offsets, offsets)))
 
 
+def label_shapes(cells: Mask) -> tuple[int, NDArray[np.int32]]:
+    """Number the shapes from 1. Cells with a small gap between them, as on a thin line, belong together."""
+    count, labels = cv2.connectedComponents(cv2.dilate(cells.view(np.uint8), _JOINING))
+    return count, np.asarray(labels, np.int32)
+
+
 def find_blobs(picture: Pixels, foreground: Mask, ignored: Box | None) -> Blobs:
-    """Return the largest shapes. Cells with a small gap between them, as on a thin line, belong together."""
-    count, labels = cv2.connectedComponents(cv2.dilate(foreground.view(np.uint8), _JOINING))
+    """Return the largest shapes."""
+    count, labels = label_shapes(foreground)
     cells = np.flatnonzero(foreground)
     if not len(cells):
         return Blobs(*(np.zeros((0, width), np.float32) for width in (2, 2, 2, 3)))

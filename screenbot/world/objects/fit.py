@@ -95,9 +95,11 @@ class WorldFitter:
 
     def _player(self, episodes: Sequence[Watched], appearance: Appearance, kinds: int) -> PlayerModel | None:
         (look, start), (left, top, width, height) = appearance, self.scenery.active
+        # The pointer may steer as well, so games without it show best what the keys do.
+        by_keys = [each for each in episodes if np.isnan(each.rollout.pointers).all()] or episodes
         paths = [
             each.path(np.arange(len(each.sights)), each.player_places, self.decide_seconds)
-            for each in episodes
+            for each in by_keys
         ]
         across = fit_pointing(episodes, 0, self.mouse, width) or fit_axis(
             paths, 0, self.actions, (left, left + width), look.size[0], self.seed
@@ -106,9 +108,8 @@ class WorldFitter:
             paths, 1, self.actions, (top, top + height), look.size[1], self.seed
         )
         down = with_flight(down, paths, self.actions)
-        gun = fit_gun(episodes, self.actions, look.size, self.decide_seconds)
-        if gun and gun.button in {*across.pushes, *across.kicks, *down.pushes, *down.kicks}:
-            gun = None  # What seems to fly out of it is only left behind.
+        steering = {*across.pushes, *across.kicks, *down.pushes, *down.kicks}
+        gun = fit_gun(episodes, self.actions, look.size, self.decide_seconds, steering)
         bounce = None if down.is_steered else fit_bounce(episodes, kinds, look.size, self.decide_seconds)
         only_turns = not (across.is_steered or down.is_steered)
         thrust = fit_thrust(paths, self.actions, gun) if gun and gun.turns and only_turns else None

@@ -1,7 +1,7 @@
 """Finds the button that shoots, and the heading of the gun, from the objects that fly out of the player."""
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -22,7 +22,9 @@ _FIRING_SECONDS = (-0.07, 0.17)
 _LEAST_SHOTS, _LEAST_SHARE = 4, 0.25
 _TURNS = np.linspace(0.01, 0.5, 250)
 _SHARPNESS, _LEAST_AGREEMENT = 6, 0.5
-_LEAST_STRAIGHTNESS = 0.9
+_LEAST_STRAIGHTNESS, _LEAST_STRAIGHT_SHARE, _LEAST_FAN_SHARE = 0.9, 0.85, 0.3
+_LEAST_AUTOMATIC_RATE = 1
+"""A gun with no button fires at least so many shots a second."""
 _SAME_SPEED_SHARE, _LEAST_SCENERY = 0.15, 2
 
 
@@ -62,8 +64,13 @@ class _Firing(NamedTuple):
 
 
 def fit_gun(
-    episodes: Sequence[Watched], actions: Sequence[str], player_size: tuple[float, float], seconds: float
+    episodes: Sequence[Watched],
+    actions: Sequence[str],
+    player_size: tuple[float, float],
+    seconds: float,
+    steering: Collection[str] = (),
 ) -> GunSpec | None:
+    """`steering` has the buttons that move the player, and so neither shoot nor turn the gun."""
     firings = [
         _Firing(
             number,
@@ -85,14 +92,43 @@ def fit_gun(
     )
     excess = was_down.mean(axis=0) - usually_down.mean(axis=0)
     button = int(excess.argmax())
+    if excess[button] < _LEAST_SHARE:
+        is_steady = len(firings) >= _LEAST_AUTOMATIC_RATE * sum(each.rollout.times[-1] for each in episodes)
+        return _fixed_gun(None, firings, _LEAST_STRAIGHT_SHARE) if is_steady else None
     firings = [each for each, down in zip(firings, was_down, strict=True) if down[button]]
-    if excess[button] < _LEAST_SHARE or len(firings) < _LEAST_SHOTS:
+    # What seems to fly out of a player at a steering button is only left behind.
+    if len(firings) < _LEAST_SHOTS or actions[button] in steering:
         return None
+    turning = [number for number, name in enumerate(actions) if number != button and name not in steering]
+    if fixed := _fixed_gun(actions[button], firings, _LEAST_STRAIGHT_SHARE):
+        return fixed
+    turned = _turning_gun(episodes, actions, button, turning, firings, seconds)
+    # A ship may bank as it moves, or shoot a fan.
+    return turned or _fixed_gun(actions[button], firings, _LEAST_FAN_SHARE if steering else 1)
+
+
+def _fixed_gun(button: str | None, firings: Sequence[_Firing], least_share: float) -> GunSpec | None:
+    """Return a gun that points along an axis, if such a share of the shots do."""
+    ways = np.arange(-1, 3) * np.pi / 2
+    is_along = np.cos(np.subtract.outer(ways, [each.shot.heading for each in firings])) >= _LEAST_STRAIGHTNESS
+    best = int(is_along.sum(axis=1).argmax())
+    if is_along[best].mean() < least_share:
+        return None
+    speed = float(np.median([each.shot.speed for each in itertools.compress(firings, is_along[best])]))
+    return GunSpec(button=button, speed=speed, heading=float(ways[best]))
+
+
+def _turning_gun(
+    episodes: Sequence[Watched],
+    actions: Sequence[str],
+    button: int,
+    turning: Sequence[int],
+    firings: Sequence[_Firing],
+    seconds: float,
+) -> GunSpec | None:
+    """Return the gun whose heading a pair of the `turning` buttons best predicts, if any does."""
     headings = np.exp(1j * np.array([each.shot.heading for each in firings]))
     speed = float(np.median([each.shot.speed for each in firings]))
-    if abs(headings.mean()) >= _LEAST_STRAIGHTNESS:
-        straight = round(float(np.angle(headings.mean())) / (np.pi / 2)) * np.pi / 2
-        return GunSpec(button=actions[button], speed=speed, heading=straight)
     held_steps = np.array([_held_seconds(episodes[each.episode], each.step) / seconds for each in firings])
     is_first = np.diff([each.episode for each in firings], prepend=-1) > 0
     # From one shot to the next the heading changes by what the turning buttons were held. So it does between
@@ -101,7 +137,7 @@ def fit_gun(
     earlier, later = np.append(others - 1, firsts[:-1]), np.append(others, firsts[1:])
     turned, held_between = headings[later] / headings[earlier], held_steps[later] - held_steps[earlier]
     best, turns = _LEAST_AGREEMENT * len(turned), np.zeros(len(actions))
-    for left, right in itertools.permutations(set(range(len(actions))) - {button}, 2):
+    for left, right in itertools.permutations(turning, 2):
         expected = np.exp(1j * np.outer(_TURNS, held_between[:, right] - held_between[:, left]))
         agreements = ((turned / expected).real.clip(0) ** _SHARPNESS).sum(axis=1)
         if agreements.max() > best:

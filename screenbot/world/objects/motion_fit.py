@@ -28,6 +28,7 @@ _TOLERATED_ERROR = 2
 _LEAST_RANGE = 4
 _LEAST_PRESSES, _LEAST_SIGNIFICANCE, _MOST_BUTTONS = 4, 3, 3
 _FIRST_RESPONSE_SHARE = 0.35
+_SLOW_STRIDE = 3
 _POPULATION_FACTOR, _GENERATIONS = 6, 100
 # A part of the model is dropped unless the error is this much larger without it.
 _LEAST_USE, _LEAST_CONTROL = 1.05, 1.25
@@ -67,8 +68,10 @@ def fit_axis(
     low, high = np.nanpercentile(places, (0.3, 99.7)).tolist()
     uncontrolled = AxisSpec(low=min(low, bounds[0]), high=max(high, bounds[1]))
     unwrapped = [_without_wraps(each, bounds) for each in courses]
-    buttons, delay = _responding_buttons(unwrapped) if high - low > max(_LEAST_RANGE, size) else ([], 0)
-    if not buttons:
+    buttons, delay = _responding_buttons(unwrapped, 1)
+    if not buttons:  # A heavy ship gains speed too slowly to show it in single steps.
+        buttons, delay = _responding_buttons(unwrapped, _SLOW_STRIDE)[0], 0
+    if not buttons or high - low <= max(_LEAST_RANGE, size):
         return uncontrolled
     floor = _floor(courses, high, size) if axis else None
     # What a wall does to the speed differs from game to game, so places near one count as unseen.
@@ -149,14 +152,14 @@ def _walls(spec: AxisSpec, courses: Sequence[_Course], actions: Sequence[str]) -
     return walls
 
 
-def _responding_buttons(courses: Sequence[_Course]) -> tuple[list[int], int]:
-    """Return the buttons whose presses change the speed, and the whole steps that pass before that."""
+def _responding_buttons(courses: Sequence[_Course], stride: int) -> tuple[list[int], int]:
+    """Return the buttons whose presses change the speed, and the whole strides that pass before that."""
     responses: dict[int, list[Floats]] = {}
     for places, held in courses:
-        speeds = sliding_window_view(np.diff(places), LONGEST_DELAY + 1)
         for step, button in np.argwhere(held[1:] > held[:-1]).tolist():
-            if step < len(speeds) and not np.isnan(speeds[step]).any():
-                responses.setdefault(button, []).append(speeds[step, 1:] - speeds[step, 0])
+            speeds = np.diff(places[step + 1 - stride :: stride][: LONGEST_DELAY + 2])
+            if len(speeds) > LONGEST_DELAY and not np.isnan(speeds).any():
+                responses.setdefault(button, []).append(speeds[1:] - speeds[0])
     common = {button: np.array(each) for button, each in responses.items() if len(each) >= _LEAST_PRESSES}
     significance = {
         button: float((abs(each.mean(axis=0)) / (each.std(axis=0) + 0.1)).max() * len(each) ** 0.5)

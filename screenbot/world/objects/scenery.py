@@ -15,10 +15,14 @@ from screenbot.spec.protocols import Mask
 from screenbot.spec.rollout import Rollout
 from screenbot.vision.images import contrast, median_picture
 from screenbot.vision.palette import Floats
+from screenbot.world.objects.blobs import label_shapes
 
 _COLOURS = 16 * COLOUR_WORDS
-# Faint scenery that drifts, such as stars and clouds, would be dozens of objects.
-_HIGHER_CONTRASTS, _MOST_SHAPES, _MOST_LEFT_SHARE = (56, 90), 30, 0.4
+# Scenery that drifts, such as stars and clouds, would be dozens of objects. These are tried in turn.
+_THINNINGS = ({"has_specks": True}, {"least_contrast": 56}, {"least_contrast": 90})
+_MOST_SHAPES, _MOST_LEFT_SHARE = 25, 0.5
+_SPECK_WINDOW, _MOST_SPECK_CELLS = np.ones((5, 5), np.uint8), 4
+_PALE_CHROMA = 50
 _SAMPLES = 90
 # A cell that shows the colour of its surroundings this often is empty then, whatever else rests on it.
 _LEAST_UNCOVERED_SHARE = 0.04
@@ -65,7 +69,7 @@ def fit_scenery(rollouts: Sequence[Rollout], ignored: Box | None) -> ScenerySpec
         ignored=ignored,
         active=(0, 0, still.shape[1], still.shape[0]),
     )
-    spec = _without_faint_shapes(spec, samples)
+    spec = _without_clutter(spec, samples, moves)
     scenery = Scenery(spec)
     is_active = np.sum([scenery.foreground(picture) for picture in samples], axis=0) > 2
     return (
@@ -75,22 +79,18 @@ def fit_scenery(rollouts: Sequence[Rollout], ignored: Box | None) -> ScenerySpec
     )
 
 
-def _without_faint_shapes(spec: ScenerySpec, samples: Pixels) -> ScenerySpec:
-    """Raise the least contrast for as long as there are many shapes, and most of them are faint."""
+def _without_clutter(spec: ScenerySpec, samples: Pixels, moves: Mask) -> ScenerySpec:
+    """While many shapes move, leave out the small or the faint ones if they are most of them."""
 
     def shapes(each: ScenerySpec) -> float:
-        foregrounds = map(Scenery(each).foreground, samples)
-        return float(
-            np.median([cv2.connectedComponents(cells.view(np.uint8))[0] - 1 for cells in foregrounds])
-        )
+        moving = map(np.logical_and, map(Scenery(each).foreground, samples), moves)
+        return float(np.median([label_shapes(cells)[0] - 1 for cells in moving]))
 
     count = shapes(spec)
-    for least_contrast in _HIGHER_CONTRASTS:
-        higher = spec.model_copy(update={"least_contrast": least_contrast})
-        if count <= _MOST_SHAPES:
-            break
-        if (left := shapes(higher)) <= _MOST_LEFT_SHARE * count:
-            spec, count = higher, left
+    for changes in _THINNINGS:
+        thinned = spec.model_copy(update=changes)
+        if count > _MOST_SHAPES and (left := shapes(thinned)) <= _MOST_LEFT_SHARE * count:
+            spec, count = thinned, left
     return spec
 
 
@@ -111,7 +111,8 @@ class Scenery:
             for each in (spec.row_colours, spec.column_colours)
         )
         self._is_band = np.logical_or.outer(self._rows.any(axis=1), self._columns.any(axis=1)).view(np.uint8)
-        self._has_bands, self._least_contrast = bool(self._is_band.any()), spec.least_contrast
+        self._has_bands = bool(self._is_band.any())
+        self._least_contrast, self._has_specks = spec.least_contrast, spec.has_specks
         self.is_relit = False
         """The last picture had other colours all over, as when night falls."""
 
@@ -128,6 +129,8 @@ class Scenery:
         if self._has_bands:  # Where two colours of a band meet, their blend is a thin line of a third.
             solid = cv2.dilate(cv2.erode(cells.view(np.uint8), _BLEND), _BLEND, anchor=(0, 0))
             cv2.copyTo(solid, self._is_band, cells.view(np.uint8))
+        if self._has_specks:
+            _drop_pale_specks(picture, cells)
         return cells
 
     def _against_plain_backdrop(self, picture: Pixels) -> Mask:
@@ -139,6 +142,14 @@ class Scenery:
             return np.asarray(levels > _RELIT_CONTRAST_SHARE * levels.max())
 
         return standing_out(picture) & ~standing_out(self._still)
+
+
+def _drop_pale_specks(picture: Pixels, cells: Mask) -> None:
+    """A speck with a hue may be a shot."""
+    crowds = cv2.boxFilter(cells.view(np.uint8), -1, _SPECK_WINDOW.shape, normalize=False)
+    is_large = cv2.dilate((cells & (crowds > _MOST_SPECK_CELLS)).view(np.uint8), _SPECK_WINDOW) > 0
+    specks = np.flatnonzero(cells & ~is_large)
+    cells.ravel()[specks] = np.ptp(picture.reshape(-1, 3).take(specks, axis=0), axis=1) > _PALE_CHROMA
 
 
 def _codes(colours: Pixels) -> NDArray[np.uint16]:

@@ -1,5 +1,6 @@
 """Each kind of policy, fitted to random play of a small game, beats that play."""
 
+import functools
 import itertools
 from statistics import median
 
@@ -7,7 +8,7 @@ import numpy as np
 import pytest
 
 from screenbot.env.study import study_area
-from screenbot.learning.model import boards, holding, maze, objects
+from screenbot.learning.model import boards, bubbles, holding, maze, objects, timing
 from screenbot.policies.objects.state import PlayerState
 from screenbot.spec.descriptions import describe
 from screenbot.spec.genome import Genome
@@ -22,19 +23,23 @@ from tests.toys import (
     Catcher,
     Climber,
     Flapper,
+    Gunship,
     Moles,
     Muncher,
+    Popper,
     Runner,
     Ship,
     Snake,
     Stacker,
     Tiles,
+    Tower,
     Turret,
     play,
     studied,
 )
 
 
+@functools.cache
 def fitted(toy, steps):
     def film(policy):
         return [play(toy, policy, seed, 6)[1] for seed in (50, 51)]
@@ -150,6 +155,88 @@ def test_a_curious_policy_collects_what_it_has_never_touched_and_dodges_what_kil
     curious = wary.model_copy(update={"tactics": Tactics(meets="harmless")})
     scores = [sum(play(Catcher, each, seed, 6)[0] for seed in range(4)) for each in (wary, curious)]
     assert scores[0] <= 1 and scores[1] >= 5
+
+
+def test_a_player_that_follows_the_pointer_only_while_the_button_is_held_is_played_so():
+    class Touched(Catcher):
+        def advance(self, action, pressed):
+            self.touch = action.pointer or getattr(self, "touch", (60, 0))
+            super().advance(Action(pointer=self.touch if action.buttons else (self.x, 0)), pressed)
+
+    policy = fitted(Touched, 1400)
+    assert policy.player.axes[0].pointing.needs_button
+    assert (policy.tactics.tapped, policy.tactics.tap_steps) == (("mouse",), 1)
+    assert_beats_chance(Touched, policy, 9)
+
+
+def test_a_player_that_follows_the_pointer_is_not_lost_when_it_changes_its_colour():
+    class Tinted(Catcher):
+        def boxes(self):
+            (_, *basket), *things = super().boxes()
+            return [((250, 250, 250) if self.steps > 30 else (90, 160, 250), *basket), *things]
+
+    assert_beats_chance(Tinted, fitted(Catcher, 1800), 9)
+
+
+def test_a_gun_that_fires_by_itself_is_aimed_among_stars_that_hide_none_of_its_shots():
+    class Starry(Gunship):
+        actions = ("left", "right")
+
+        def advance(self, action, pressed):
+            super().advance(action, {"space"} if self.steps % 8 == 0 else set())
+
+        def boxes(self):
+            for star in range(60):
+                yield (200, 200, 200), star * 37 % 120, (star * 53 + self.steps * (1 + star % 3)) % 120, 1, 1
+            yield from super().boxes()
+
+    policy = fitted(Starry, 700)
+    assert policy.scenery.has_specks
+    assert "it shoots by itself" in assert_beats_chance(Starry, policy, 9)
+
+
+def test_the_keys_of_a_heavy_ship_are_found_though_the_pointer_moves_it_too():
+    class Heavy(Gunship):
+        actions, pointer, push, inertia = (*Gunship.actions, "mouse"), True, 0.12, 0.97
+
+        def advance(self, action, pressed):
+            if action.pointer:
+                self.speed += 0.004 * (action.pointer[0] - self.x) * self.random.random()
+            super().advance(action, pressed)
+
+    player = fitted(Heavy, 2100).player
+    assert player.axes[0].pushes == pytest.approx({"left": -Heavy.push, "right": Heavy.push}, rel=0.35)
+    assert (player.gun.button, player.gun.turns) == ("space", {})
+
+
+def test_a_launcher_is_found_and_its_bubbles_go_to_groups_of_their_colour():
+    policy, _ = bubbles.first_policies(Popper.calibration(), *studied(Popper, 2400))
+    assert policy.launcher.place == pytest.approx((60, 140), abs=1)
+    assert policy.launcher.walls == pytest.approx((6, 114), abs=2)
+    assert "a launcher at 60, 140" in assert_beats_chance(Popper, policy, 30)
+
+    damaged = policy.model_dump()
+    damaged["launcher"]["walls"] = (60, 60)
+    with pytest.raises(ValueError, match="between its walls"):
+        type(policy).model_validate(damaged)
+
+
+@pytest.mark.parametrize("toy", [Moles, Cannon])
+def test_other_games_with_clicks_have_no_launcher(toy):
+    assert not bubbles.first_policies(toy.calibration(), *studied(toy, 900))
+
+
+def timed(toy):
+    def film(policy):
+        return [play(toy, policy, seed, 8)[1] for seed in range(2)]
+
+    return timing.first_policies(toy.calibration(), study_area(toy.calibration()), film)
+
+
+def test_a_block_that_goes_to_and_fro_is_set_down_on_the_last():
+    policy = timed(Tower)[-1]
+    assert "presses space as what goes to and fro passes x = 60" in assert_beats_chance(Tower, policy, 12)
+    assert not timed(Flapper)
 
 
 def test_a_maze_gets_its_corridors_and_its_pellets_are_eaten_ahead_of_the_enemy():
