@@ -44,6 +44,8 @@ _FIRST_ROUNDS = (Round(seconds=20), Round(share=0.4, episodes=2, seconds=30))
 _LATER_ROUNDS = (Round(seconds=45), Round(share=0.35, episodes=1))
 # A network improves on its first rule, so that rule need not win yet.
 _PROMISING_SHARE = 0.8
+# The best of several wrong models often beats chance in a few short games, but not by this factor.
+_CLEAR_LEAD = 2
 
 
 class ModelLearning:
@@ -58,7 +60,7 @@ class ModelLearning:
         self._context, parent = context, context.settings.parent
         self._approach: Approach = "undecided"
         self._is_stale = False
-        """The last generation's policy scored no more than the one before."""
+        """The last generation's policy scored no more than the one before, or little more than chance."""
         self._without_model: QLearning | None = None
         if parent and not isinstance(parent.controller, ModelPolicy):
             self._approach, self._without_model = "no model", self._q_learning()
@@ -142,6 +144,7 @@ class ModelLearning:
         # A board's rule predicts nearly every move, and trial and error has never come near its policy.
         if isinstance(policy, BoardSpec | BubblesSpec):
             self._approach = "model"
+        self._is_stale = own < _CLEAR_LEAD * abs(chance)
         self._context.champion.challenge(genome, standings.winner + 1)
         return standings.first_round
 

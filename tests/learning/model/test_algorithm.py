@@ -72,3 +72,12 @@ def test_a_recording_alone_is_enough_to_fit_the_model(train, monkeypatch):
     parent.write_text(json.dumps(damaged))
     with pytest.raises(screenbot.BadInputError, match=r"bounce\.kinds names a kind that does not exist"):
         read_genome(parent)
+
+
+def test_a_model_that_is_not_clearly_ahead_of_chance_is_compared_with_trial_and_error_at_once(
+    train, caplog, monkeypatch
+):
+    monkeypatch.setattr(algorithm, "_CLEAR_LEAD", 100)
+    with caplog.at_level(logging.INFO):
+        train(out="run", generations=2)
+    assert "Chose a model" in caplog.text and "trial and error" in caplog.text
