@@ -33,6 +33,8 @@ def test_a_game_behind_a_portal_is_learned_from_its_address_in_one_visit(cli, si
     monkeypatch.setattr("screenbot.env.study.OWN_PLAY", Amount(steps=100, games=1, seconds=4))
     monkeypatch.setattr("screenbot.learning.model.algorithm._FIRST_ROUNDS", (Round(),))
     monkeypatch.setattr("screenbot.learning.rl.algorithm._RULE_ROUNDS", (Round(seconds=1),))
+    monkeypatch.setattr("screenbot.world.objects.motion_fit._GENERATIONS", 25)
+    monkeypatch.setitem(UNMARKED_TRAINING, "trials", 1)
     demo = (ROOT / "screenbot/pages/demo.html").read_text()
     sites.files = portal_files("demo.html", (580, 470)) | {"demo.html": demo}
     # The name is that of a bundled game, which must not be extended.

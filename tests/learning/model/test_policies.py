@@ -39,6 +39,11 @@ from tests.toys import (
 )
 
 
+@pytest.fixture(autouse=True)
+def shorter_search(monkeypatch):
+    monkeypatch.setattr("screenbot.world.objects.motion_fit._GENERATIONS", 50)
+
+
 @functools.cache
 def fitted(toy, steps):
     def film(policy):
