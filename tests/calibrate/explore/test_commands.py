@@ -59,7 +59,11 @@ def test_a_game_behind_a_portal_is_learned_from_its_address_in_one_visit(cli, si
     seen = cli("see", "pong", "calibration/pong/exploration/over.png", "--json")
     assert [json_lines(seen.stdout)[0][key] for key in ("phase", "region")] == ["over", [50, 64, 480, 400]]
 
-    # The same address names that calibration in Python too.
+    # The same address names that calibration in Python too. A fresh run with the least study shows that.
+    monkeypatch.setattr("screenbot.env.study.STUDY", Amount(steps=1, games=1, seconds=1))
+    monkeypatch.setattr("screenbot.learning.rl.scene_fit._WATCHED_SECONDS", 2)
+    monkeypatch.setattr("screenbot.learning.rl.scene_fit._BRANCH_SECONDS", (0.2,))
+    monkeypatch.setattr("screenbot.learning.rl.choices._MOST_RULES", 2)
     again = screenbot.learn(f"{sites.a}/portal.html", name="pong", minutes=0.01, workers=1, seed=1)
     assert (again.game, again.generation) == ("pong", 1)
     with gymnasium.make(
