@@ -99,12 +99,13 @@ def fit_gun(
     # What seems to fly out of a player at a steering button is only left behind.
     if len(firings) < _LEAST_SHOTS or actions[button] in steering:
         return None
-    turning = [number for number, name in enumerate(actions) if number != button and name not in steering]
     if fixed := _fixed_gun(actions[button], firings, _LEAST_STRAIGHT_SHARE):
         return fixed
-    turned = _turning_gun(episodes, actions, button, turning, firings, seconds)
+    turning = [number for number, name in enumerate(actions) if number != button and name not in steering]
+    if turned := _turning_gun(episodes, actions, button, turning, firings, seconds):
+        return turned
     # A ship may bank as it moves, or shoot a fan.
-    return turned or _fixed_gun(actions[button], firings, _LEAST_FAN_SHARE if steering else 1)
+    return _fixed_gun(actions[button], firings, _LEAST_FAN_SHARE) if steering else None
 
 
 def _fixed_gun(button: str | None, firings: Sequence[_Firing], least_share: float) -> GunSpec | None:

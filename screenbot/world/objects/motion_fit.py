@@ -67,11 +67,13 @@ def fit_axis(
     places = np.concatenate([each.places for each in courses] or [np.zeros(1, np.float32)])
     low, high = np.nanpercentile(places, (0.3, 99.7)).tolist()
     uncontrolled = AxisSpec(low=min(low, bounds[0]), high=max(high, bounds[1]))
+    if not high - low > max(_LEAST_RANGE, size):
+        return uncontrolled
     unwrapped = [_without_wraps(each, bounds) for each in courses]
     buttons, delay = _responding_buttons(unwrapped, 1)
     if not buttons:  # A heavy ship gains speed too slowly to show it in single steps.
         buttons, delay = _responding_buttons(unwrapped, _SLOW_STRIDE)[0], 0
-    if not buttons or high - low <= max(_LEAST_RANGE, size):
+    if not buttons:
         return uncontrolled
     floor = _floor(courses, high, size) if axis else None
     # What a wall does to the speed differs from game to game, so places near one count as unseen.
